@@ -1,1 +1,55 @@
-//! Crate root.
+//! Build-time source fingerprints for `proof-runner` suites.
+//!
+//! A record is evidence only while the code that produced it is unchanged. This crate digests
+//! that code from a build script, so the fingerprint describes the binary that ran.
+//!
+//! ```no_run
+//! // build.rs of the crate that holds the proofs
+//! proof_runner_build::Build::suite().computes_with(["rand", "rand_*"]).emit();
+//! ```
+//!
+//! A library that the proofs compute with calls [`Build::library`] instead, and exposes the result
+//! for the suite to pass to `depends_on`:
+//!
+//! ```text
+//! pub const SOURCES: &str = include_str!(concat!(env!("OUT_DIR"), "/sources.json"));
+//! ```
+//!
+//! # What a fingerprint covers
+//!
+//! A **proof** is a file under `src/` with a top-level `pub fn prove`, declared with `pub mod`. Its
+//! **family** is the top-level module that holds it. Its inputs are its own file, the other files
+//! of its family that are not proofs, every file outside the families, `build.rs`, the libraries,
+//! and the locked versions of the crates named in [`Build::computes_with`].
+//!
+//! Rust files are digested by their tokens. These do not move a digest: comments, lint attributes,
+//! what rustfmt changes, line endings, `#[cfg(test)]` items and files, plain `mod name;` lines, the
+//! location of the checkout, and other proofs. A file read by `include_str!` or `include_bytes!`
+//! counts as part of the file that reads it, wherever it lies.
+//!
+//! The build fails when a proof could depend on code outside its inputs: a proof that another file
+//! uses, a family's code used from outside it, `#[path]` and `include!`.
+//!
+//! # Limits
+//!
+//! Cargo features, compiler flags and the values of `env!` are not inputs. A module path that a
+//! macro assembles from its arguments is not seen. Versions come from the suite's `Cargo.lock`,
+//! which `cargo install` obeys only with `--locked`.
+
+mod build;
+mod error;
+mod isolation;
+mod lock;
+mod manifest;
+mod package;
+mod rust;
+mod sources;
+mod table;
+
+pub use build::Build;
+#[doc(hidden)]
+pub use {
+    error::Error,
+    sources::{Inputs, Sources},
+    table::{Entry, Table},
+};

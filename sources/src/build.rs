@@ -1,0 +1,110 @@
+//! The entry point for build scripts.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use crate::error::{At, Error, Result};
+use crate::lock::Lock;
+use crate::manifest::{Manifest, Settings};
+use crate::package::Package;
+use crate::table;
+
+/// Fingerprints the package whose build script calls it.
+#[derive(Debug, Clone)]
+#[must_use = "nothing happens until `emit` is called"]
+pub struct Build {
+    settings: Settings,
+    registry: Option<String>,
+}
+
+impl Build {
+    /// For the package that holds the proofs and calls `proof_runner::suite!`.
+    pub fn suite() -> Self {
+        let mut build = Self::library();
+        build.settings.suite = true;
+        build
+    }
+
+    /// For a package that proofs compute with: all of it is an input of every proof.
+    pub fn library() -> Self {
+        Self {
+            settings: Settings::default(),
+            registry: None,
+        }
+    }
+
+    /// Makes an input of the locked version of each direct or indirect dependency whose name
+    /// matches one of these globs. A pattern that matches nothing is an error.
+    pub fn computes_with(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
+        let patterns = patterns.into_iter().map(Into::into);
+        self.settings.computes_with.extend(patterns);
+        self
+    }
+
+    /// Digests only these files or folders of a library, such as `"src/metrics.rs"`, in place of
+    /// `src` and `build.rs`.
+    pub fn only(mut self, paths: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.settings.only.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds files or folders, relative to the package, that the code reads while it runs or that
+    /// its build script generates code from. They are inputs of every proof.
+    pub fn reads(mut self, paths: impl IntoIterator<Item: Into<String>>) -> Self {
+        let paths = paths.into_iter().map(Into::into);
+        self.settings.reads.extend(paths);
+        self
+    }
+
+    /// Compiles this registry, relative to the package, into a suite's binary, which uses it
+    /// when it is run outside any project.
+    pub fn registry(mut self, path: impl Into<String>) -> Self {
+        self.registry = Some(path.into());
+        self
+    }
+
+    /// Writes `sources.json` to `OUT_DIR`, and for a suite the table of proofs that
+    /// `proof_runner::suite!` includes. Any problem fails the build with a message that names it.
+    ///
+    /// # Panics
+    ///
+    /// When it is not called from a build script.
+    pub fn emit(self) {
+        let folder = |name| PathBuf::from(env::var_os(name).expect("`emit` belongs in build.rs"));
+        if let Err(error) = self.write(&folder("CARGO_MANIFEST_DIR"), &folder("OUT_DIR")) {
+            for line in error.to_string().lines() {
+                println!("cargo::error={line}");
+            }
+        }
+    }
+
+    fn write(&self, root: &Path, out: &Path) -> Result<()> {
+        let package = Package::read(root, &self.settings)?;
+        let manifest = Manifest::of(&package, &self.settings)?;
+        for warning in package.warnings() {
+            println!("cargo::warning={warning}");
+        }
+        for path in package.watched() {
+            println!("cargo::rerun-if-changed={}", path.display());
+        }
+        if self.settings.suite {
+            println!("cargo::rerun-if-changed={}", Lock::find(root)?.display());
+            if let Some(registry) = &self.registry {
+                fs::metadata(root.join(registry)).at(registry)?;
+            }
+            let path = out.join("suite.rs");
+            fs::write(&path, table::generate(&package, self.registry.as_deref())).at(path)?;
+        } else if self.registry.is_some() {
+            return Err(Error::new("build.rs", "only a suite has a `registry`"));
+        }
+        let path = out.join("sources.json");
+        fs::write(&path, serde_json::to_string(&manifest).at(&path)?).at(path)
+    }
+
+    /// The text of `sources.json` for the package in `root`.
+    #[doc(hidden)]
+    pub fn manifest(&self, root: &Path) -> Result<String> {
+        let package = Package::read(root, &self.settings)?;
+        serde_json::to_string(&Manifest::of(&package, &self.settings)?).at(root)
+    }
+}

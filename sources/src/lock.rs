@@ -1,0 +1,117 @@
+//! The dependency graph of a `Cargo.lock`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use globset::Glob;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{At, Error, Result};
+use crate::manifest::Manifest;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Lock {
+    package: Vec<Locked>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Locked {
+    name: String,
+    version: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+    /// Each is `name`, or `name version` when the name alone is ambiguous.
+    #[serde(default)]
+    dependencies: Vec<String>,
+}
+
+impl Lock {
+    /// The lock of the workspace that holds `package`.
+    pub fn find(package: &Path) -> Result<PathBuf> {
+        package
+            .ancestors()
+            .map(|folder| folder.join("Cargo.lock"))
+            .find(|path| path.is_file())
+            .ok_or_else(|| Error::new(package, "no Cargo.lock; run `cargo generate-lockfile`"))
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut lock: Self = toml::from_str(&fs::read_to_string(path).at(path)?).at(path)?;
+        // A registry's address says nothing about the code; a git revision does.
+        for package in &mut lock.package {
+            package.source.take_if(|source| !source.starts_with("git+"));
+        }
+        lock.package.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(lock)
+    }
+
+    /// The name and version of each crate that `manifest` computes with.
+    pub fn versions(
+        &self,
+        manifest: &Manifest,
+        known: &[&Manifest],
+    ) -> Result<Vec<(String, String)>> {
+        let linked = self.linked_into(&manifest.package, known);
+        let place = format!("{}/build.rs", manifest.package);
+        let mut versions = Vec::new();
+        for pattern in &manifest.settings.computes_with {
+            let glob = Glob::new(pattern).at(&place)?.compile_matcher();
+            let before = versions.len();
+            let matches = linked.iter().filter(|package| glob.is_match(&package.name));
+            versions.extend(matches.map(|package| (package.name.clone(), package.exact_version())));
+            if versions.len() == before {
+                let problem = format!(
+                    "`computes_with` names `{pattern}`, which matches none of this package's dependencies in Cargo.lock; correct or remove it"
+                );
+                return Err(Error::new(place, problem));
+            }
+        }
+        Ok(versions)
+    }
+
+    /// The direct and indirect dependencies of `root`, without the tools of the `known` packages.
+    fn linked_into(&self, root: &str, known: &[&Manifest]) -> Vec<&Locked> {
+        let mut reached = BTreeSet::new();
+        let mut pending: Vec<usize> = self.matching(root).collect();
+        while let Some(index) = pending.pop() {
+            let package = &self.package[index];
+            let manifest = known.iter().find(|known| known.package == package.name);
+            for next in package
+                .dependencies
+                .iter()
+                .flat_map(|entry| self.matching(entry))
+            {
+                let is_tool = manifest.is_some_and(|m| m.tools.contains(&self.package[next].name));
+                if !is_tool && reached.insert(next) {
+                    pending.push(next);
+                }
+            }
+        }
+        reached.iter().map(|&index| &self.package[index]).collect()
+    }
+
+    fn matching(&self, entry: &str) -> impl Iterator<Item = usize> {
+        let mut words = entry.split(' ');
+        let (name, version) = (words.next().unwrap_or_default(), words.next());
+        let first = self
+            .package
+            .partition_point(|package| *package.name < *name);
+        (first..self.package.len())
+            .take_while(move |&index| self.package[index].name == name)
+            .filter(move |&index| version.is_none_or(|v| self.package[index].version == v))
+    }
+}
+
+impl Locked {
+    fn exact_version(&self) -> String {
+        match self
+            .source
+            .as_ref()
+            .and_then(|source| source.rsplit_once('#'))
+        {
+            Some((_, revision)) => format!("{}#{revision}", self.version),
+            None => self.version.clone(),
+        }
+    }
+}

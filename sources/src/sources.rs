@@ -1,0 +1,140 @@
+//! The runner's view: the manifests of one binary, joined.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::error::{At, Result};
+use crate::lock::Lock;
+use crate::manifest::{CargoToml, Manifest, Scope};
+use crate::package::Package;
+
+/// How far below a workspace's root its packages are looked for, as in `crates/family/name`.
+const PACKAGE_DEPTH: usize = 3;
+
+/// Name → blake3 hex. A file is named `package/src/file.rs`, a locked dependency `crate:name`.
+pub type Inputs = BTreeMap<String, String>;
+
+/// The sources of a suite and its libraries, as they were when the binary was built.
+#[derive(Debug, Clone)]
+pub struct Sources {
+    manifests: Vec<Manifest>,
+    versions: BTreeMap<String, String>,
+}
+
+impl Sources {
+    /// Joins the `sources.json` texts of a suite and of its libraries, the runner included, in any
+    /// order. Fails if a library's `computes_with` pattern matches nothing in the suite's lock.
+    pub fn parse<'a>(manifests: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let parse = |text| serde_json::from_str(text).at("sources.json");
+        Self::join(manifests.into_iter().map(parse).collect::<Result<_>>()?)
+    }
+
+    fn join(manifests: Vec<Manifest>) -> Result<Self> {
+        let known: Vec<&Manifest> = manifests.iter().collect();
+        let mut locked = BTreeSet::new();
+        for lock in manifests
+            .iter()
+            .filter_map(|manifest| manifest.lock.as_ref())
+        {
+            for manifest in &manifests {
+                locked.extend(lock.versions(manifest, &known)?);
+            }
+        }
+        let mut versions = BTreeMap::<String, String>::new();
+        for (name, version) in locked {
+            versions
+                .entry(name)
+                .and_modify(|others| *others = format!("{others}, {version}"))
+                .or_insert(version);
+        }
+        Ok(Self {
+            manifests,
+            versions,
+        })
+    }
+
+    /// The inputs of the proof in `module`, or `None` if the suite has no such proof.
+    pub fn inputs(&self, module: &str) -> Option<Inputs> {
+        let own = Scope::Proof(module.to_owned());
+        let mut files = self
+            .manifests
+            .iter()
+            .flat_map(|manifest| manifest.files.values());
+        files
+            .any(|file| file.scope == own)
+            .then(|| self.select(|scope| scope.covers(module)))
+    }
+
+    /// Crate name → locked versions, for each crate that the proofs compute with.
+    pub fn versions(&self) -> &BTreeMap<String, String> {
+        &self.versions
+    }
+
+    /// The names of the inputs, of any proof, that differ in the checkout around the folder
+    /// `project`. It is empty when the binary is up to date, or when the suite's package is not there.
+    pub fn changed_on_disk(&self, project: &Path) -> Result<Vec<String>> {
+        let packages = packages_around(&std::path::absolute(project).at(project)?);
+        let is_here =
+            |built: &Manifest| built.settings.suite && packages.contains_key(&built.package);
+        if !self.manifests.iter().any(is_here) {
+            return Ok(Vec::new());
+        }
+        let again = |built: &Manifest| match packages.get(&built.package) {
+            Some(root) => Manifest::of(&Package::read(root, &built.settings)?, &built.settings),
+            None => Ok(built.clone()),
+        };
+        let on_disk = Self::join(self.manifests.iter().map(again).collect::<Result<_>>()?)?;
+        let (built, on_disk) = (self.select(|_| true), on_disk.select(|_| true));
+        let names: BTreeSet<&String> = built.keys().chain(on_disk.keys()).collect();
+        let changed = names
+            .into_iter()
+            .filter(|name| built.get(*name) != on_disk.get(*name));
+        Ok(changed.cloned().collect())
+    }
+
+    fn select(&self, wanted: impl Fn(&Scope) -> bool) -> Inputs {
+        let mut inputs = Inputs::new();
+        for manifest in &self.manifests {
+            for (path, file) in manifest
+                .files
+                .iter()
+                .filter(|(_, file)| wanted(&file.scope))
+            {
+                inputs.insert(format!("{}/{path}", manifest.package), file.digest.clone());
+            }
+        }
+        for (name, versions) in &self.versions {
+            inputs.insert(
+                format!("crate:{name}"),
+                blake3::hash(versions.as_bytes()).to_string(),
+            );
+        }
+        inputs
+    }
+}
+
+/// The folder of each package in the workspace around `project`; the shallowest of a name wins.
+fn packages_around(project: &Path) -> BTreeMap<String, PathBuf> {
+    let lock = Lock::find(project).ok();
+    let workspace = lock.as_deref().and_then(Path::parent).unwrap_or(project);
+    let may_hold_sources = |entry: &walkdir::DirEntry| {
+        let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        // Cargo tags its target folder, which holds packaged copies of the sources.
+        entry.depth() == 0
+            || entry.file_type().is_dir() && !hidden && !entry.path().join("CACHEDIR.TAG").exists()
+    };
+    let walk = WalkDir::new(workspace).max_depth(PACKAGE_DEPTH).into_iter();
+    let mut folders: Vec<_> = walk.filter_entry(may_hold_sources).flatten().collect();
+    folders.sort_by_key(|folder| std::cmp::Reverse((folder.depth(), folder.path().to_owned())));
+    folders
+        .into_iter()
+        .filter_map(|folder| {
+            Some((
+                CargoToml::read(folder.path()).ok()?.package.name,
+                folder.into_path(),
+            ))
+        })
+        .collect()
+}
