@@ -34,7 +34,9 @@ fn may_use(user: &Scope, used: &Scope) -> bool {
 struct Tree<'a> {
     files: Vec<(&'a File, &'a RustFile, Scope)>,
     modules: BTreeSet<&'a Module>,
-    imports: BTreeMap<&'a Module, Vec<&'a Import>>,
+    /// The modules that a name, or the globs (`None`), of a module stand for.
+    bindings: BTreeMap<(Module, Option<String>), BTreeSet<Module>>,
+    crate_aliases: Vec<&'a String>,
 }
 
 impl<'a> Tree<'a> {
@@ -42,17 +44,20 @@ impl<'a> Tree<'a> {
         let mut tree = Self {
             files: Vec::new(),
             modules: BTreeSet::new(),
-            imports: BTreeMap::new(),
+            bindings: BTreeMap::new(),
+            crate_aliases: Vec::new(),
         };
         for (file, rust) in package.rust_files() {
             tree.files.push((file, rust, package.scope(file)));
+            tree.crate_aliases.extend(&rust.references.crate_aliases);
             tree.modules.insert(&file.module);
             tree.modules
                 .extend(rust.declarations.iter().map(|line| &line.module));
-            for import in &rust.references.imports {
-                tree.imports.entry(&import.within).or_default().push(import);
-            }
         }
+        let imports = package
+            .rust_files()
+            .flat_map(|(_, rust)| &rust.references.imports);
+        tree.bind(&imports.collect::<Vec<_>>());
         tree
     }
 
@@ -73,7 +78,7 @@ impl<'a> Tree<'a> {
                 if path.get(length).is_some_and(|next| next == "super") {
                     continue;
                 }
-                for module in self.resolve(within, &path[..length], &mut Vec::new()) {
+                for module in self.resolve(within, &path[..length]) {
                     let what = match self.scope_of(&module) {
                         used if may_use(scope, used) => continue,
                         Scope::Proof(proof) => format!("the proof `{proof}`"),
@@ -137,41 +142,54 @@ impl<'a> Tree<'a> {
         holder.map_or(&Scope::All, |(.., scope)| scope)
     }
 
-    /// The modules that `path` may mean. `open` holds the imports being followed, to end cycles.
-    fn resolve(&self, within: &Module, path: &[String], open: &mut Vec<&'a Import>) -> Vec<Module> {
-        path.iter().fold(vec![within.clone()], |modules, name| {
-            modules
-                .iter()
-                .flat_map(|module| self.look_up(module, name, open))
-                .collect()
-        })
-    }
-
-    fn look_up(&self, module: &Module, name: &String, open: &mut Vec<&'a Import>) -> Vec<Module> {
-        match name.as_str() {
-            "crate" => return vec![Module::new()],
-            "self" => return vec![module.clone()],
-            "super" => return vec![module[..module.len().saturating_sub(1)].to_vec()],
-            _ => {}
-        }
-        let child = [&module[..], std::slice::from_ref(name)].concat();
-        let mut found = Vec::from_iter(self.modules.contains(&child).then_some(child));
-        for &import in self.imports.get(module).into_iter().flatten() {
-            let provides = import.name.as_ref().is_none_or(|imported| imported == name);
-            if !provides || open.iter().any(|other| std::ptr::eq(*other, import)) {
-                continue;
-            }
-            open.push(import);
-            for target in self.resolve(module, &import.path, open) {
-                match import.name {
-                    Some(_) => found.push(target),
-                    None => found.extend(self.look_up(&target, name, open)),
+    /// Resolves the imports again and again, since each may go through any other.
+    fn bind(&mut self, imports: &[&Import]) {
+        let mut grew = true;
+        while std::mem::take(&mut grew) {
+            for import in imports {
+                for target in self.resolve(&import.within, &import.path) {
+                    let key = (import.within.clone(), import.name.clone());
+                    grew |= self.bindings.entry(key).or_default().insert(target);
                 }
             }
-            open.pop();
         }
-        found.sort();
-        found.dedup();
+    }
+
+    /// The modules that `path` may mean.
+    fn resolve(&self, within: &Module, path: &[String]) -> BTreeSet<Module> {
+        path.iter()
+            .fold(BTreeSet::from([within.clone()]), |modules, name| {
+                modules
+                    .iter()
+                    .flat_map(|module| self.look_up(module, name))
+                    .collect()
+            })
+    }
+
+    fn look_up(&self, module: &Module, name: &String) -> Vec<Module> {
+        match name.as_str() {
+            "self" => return vec![module.clone()],
+            "super" => return vec![module[..module.len().saturating_sub(1)].to_vec()],
+            _ if name == "crate" || self.crate_aliases.contains(&name) => {
+                return vec![Module::new()];
+            }
+            _ => {}
+        }
+        let bound = |module: &Module, name| {
+            self.bindings
+                .get(&(module.clone(), name))
+                .into_iter()
+                .flatten()
+        };
+        let (mut found, mut searched, mut pending) = (Vec::new(), BTreeSet::new(), vec![module]);
+        while let Some(module) = pending.pop() {
+            if searched.insert(module) {
+                let child = [&module[..], std::slice::from_ref(name)].concat();
+                found.extend(self.modules.contains(&child).then_some(child));
+                found.extend(bound(module, Some(name.clone())).cloned());
+                pending.extend(bound(module, None));
+            }
+        }
         found
     }
 }

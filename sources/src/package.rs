@@ -129,9 +129,12 @@ impl Package {
             Content::Rust(rust) if rust.canonical.is_empty() => return Ok(None),
             Content::Rust(rust) => rust,
         };
-        let mut hasher = blake3::Hasher::new();
         // `mod` lines are not digested, yet removing one takes its file out of the program.
         let compiled = !self.settings.only.is_empty() || self.is_declared(&file.module);
+        if !compiled && self.is_proof(file) {
+            return Ok(None);
+        }
+        let mut hasher = blake3::Hasher::new();
         hasher.update(&[u8::from(compiled)]);
         hasher.update(blake3::hash(rust.canonical.as_bytes()).as_bytes());
         for include in &rust.includes {

@@ -36,6 +36,8 @@ pub(crate) struct References {
     /// The types and traits that the file defines.
     pub defined: Vec<String>,
     pub exports_macro: bool,
+    /// From `extern crate self as name`.
+    pub crate_aliases: Vec<String>,
 }
 
 #[derive(Default)]
@@ -81,6 +83,9 @@ impl Found {
                     rest = after;
                 }
                 ("use", _) => rest = self.import(tail, module),
+                ("crate", [Ident(this), Ident(_as), Ident(alias), ..]) if this == "self" => {
+                    self.references.crate_aliases.push(name(alias));
+                }
                 ("struct" | "enum" | "union" | "trait", [Ident(defined), ..]) => {
                     self.references.defined.push(name(defined))
                 }
