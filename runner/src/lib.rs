@@ -1,1 +1,74 @@
-//! Crate root.
+//! `cargo test` for learned behaviour.
+//!
+//! A **proof** is a seeded experiment that backs one claim: it generates data, trains, intervenes
+//! with a control and returns [`Measurements`]. It never judges them. The checks live in
+//! `registry.toml`, and every run leaves a record that knows when it has gone stale.
+//!
+//! The `proof-runner` binary runs proofs written in any language. This library compiles Rust proofs
+//! into the same command line, and depends on no tensor library.
+//!
+//! ```text
+//! // build.rs
+//! fn main() { proof_runner_build::Build::suite().emit() }
+//!
+//! // src/main.rs
+//! mod fair_coin;
+//! fn main() -> std::process::ExitCode { proof_runner::suite!().main() }
+//! ```
+//!
+//! A proof is a file with a top-level `pub fn prove`, here `src/fair_coin.rs`:
+//!
+//! ```
+//! use proof_runner::{Context, Measurements, Result};
+//!
+//! pub fn prove(cx: &Context) -> Result<Measurements> {
+//!     let mut rng = cx.stream("flips");
+//!     let flips = cx.steps(10_000);
+//!     let heads = (0..flips).filter(|_| rng.coin()).count();
+//!
+//!     let mut measured = Measurements::new();
+//!     measured.add("heads", heads as f64 / flips as f64);
+//!     Ok(measured)
+//! }
+//! ```
+
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the commands that use the rest are still to land"
+)]
+
+#[macro_use]
+mod terminal;
+
+mod cell;
+mod cli;
+mod events;
+mod evidence;
+mod exit;
+mod fingerprint;
+mod limits;
+pub mod metrics;
+mod name;
+mod project;
+mod record;
+mod registry;
+mod store;
+mod stream;
+mod suite;
+mod verdict;
+mod worker;
+
+/// The result of a proof. Any standard error converts into it with `?`.
+pub use anyhow::Result;
+
+pub use crate::stream::Stream;
+pub use crate::suite::{
+    Accelerator, Backends, Context, Device, Measurements, Node, Parity, Stage, Suite,
+};
+
+/// What [`suite!`] expands to. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use proof_runner_build::{Entry, Table};
+}

@@ -1,0 +1,76 @@
+//! `list`: IDs, families and titles.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::App;
+use crate::exit::Exit;
+use crate::registry::{Kind, Proof};
+use crate::terminal::{self, Table, plain};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Only the proofs of this family
+    #[arg(long, value_name = "NAME")]
+    family: Option<String>,
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let project = app.project()?;
+        let proofs = match &self.family {
+            Some(family) => project.registry.select(&[], Some(family))?,
+            None => project.registry.proofs.iter().collect(),
+        };
+        if app.global.json {
+            terminal::json(&proofs.into_iter().map(describe).collect::<Vec<_>>())?;
+            return Ok(Exit::Pass);
+        }
+        let mut table = Table::new(["ID", "Family", "Title"]);
+        for proof in proofs {
+            let limitation = if proof.limitation {
+                " (limitation)"
+            } else {
+                ""
+            };
+            let known_miss = if proof.known_miss.is_some() {
+                " (known miss)"
+            } else {
+                ""
+            };
+            let title = format!("{}{limitation}{known_miss}", plain(&proof.title));
+            table.row([
+                proof.id.to_string(),
+                plain(proof.family.as_deref().unwrap_or("-")),
+                title,
+            ]);
+        }
+        table.print();
+        Ok(Exit::Pass)
+    }
+}
+
+/// A proof's entry in the registry, as JSON.
+pub(super) fn describe(proof: &Proof) -> Value {
+    let (command, sources) = match &proof.kind {
+        Kind::Command {
+            command, sources, ..
+        } => (Some(command), Some(sources)),
+        Kind::Compiled { .. } => (None, None),
+    };
+    json!({
+        "id": proof.id,
+        "title": proof.title,
+        "family": proof.family,
+        "module": proof.module(),
+        "command": command,
+        "sources": sources,
+        "seed": crate::record::Seed(proof.seed),
+        "checks": proof.checks,
+        "primary": proof.primary.as_ref().map(|primary| &primary.measurement),
+        "better": proof.primary.as_ref().map(|primary| primary.better),
+        "known_miss": proof.known_miss,
+        "limitation": proof.limitation,
+        "control": proof.control,
+    })
+}

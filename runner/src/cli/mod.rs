@@ -1,0 +1,99 @@
+//! The command line. Each command is a module with its `Args` and their `run`.
+
+mod flags;
+mod list;
+mod run;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::exit::Exit;
+use crate::project::Project;
+use crate::{Suite, terminal, worker};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0    the verdict is a pass
+  1    the verdict is a miss, or a replay differed
+  2    bad usage, registry or input; nothing ran
+  3    a crash, timeout, failed write, unreadable record or missing cell
+  130  interrupted";
+
+/// cargo test for learned behaviour: seeded proofs, checked thresholds and evidence records
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// The project's folder [default: the nearest with a registry.toml]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// The evidence folder [default: results, beside the registry]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub results: Option<PathBuf>,
+    /// Print one JSON document on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the proofs
+    List(list::Args),
+    /// Run proofs, check their measurements and record the evidence
+    Run(run::Args),
+}
+
+/// What every command is given.
+pub(crate) struct App<'a> {
+    pub suite: &'a Suite,
+    pub global: Global,
+}
+
+impl<'a> App<'a> {
+    pub(crate) fn project(&self) -> Result<Project<'a>> {
+        Project::open(
+            self.suite,
+            self.global.root.as_deref(),
+            self.global.results.as_deref(),
+        )
+    }
+}
+
+impl Command {
+    fn run(self, app: &App) -> Result<Exit> {
+        match self {
+            Self::List(args) => args.run(app),
+            Self::Run(args) => args.run(app),
+        }
+    }
+}
+
+pub(crate) fn main(suite: &Suite) -> Exit {
+    let result = if std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == worker::ARGUMENT)
+    {
+        worker::serve(suite).map(|()| Exit::Pass)
+    } else {
+        let Cli { command, global } = Cli::parse();
+        command.run(&App { suite, global })
+    };
+    let exit = result.unwrap_or_else(|error| {
+        terminal::error(&format!("{error:#}"));
+        Exit::of(&error)
+    });
+    terminal::lost_output().map_or(exit, |error| {
+        terminal::error(&format!("cannot write to standard output: {error}"));
+        exit.max(Exit::Incomplete)
+    })
+}

@@ -1,0 +1,196 @@
+//! `run`: one cell of each selected proof, one after another.
+
+use anyhow::{Result, ensure};
+
+use super::App;
+use super::flags::{self, AcceleratorChoice, WorkerFlags};
+use crate::cell::{Budget, Cell};
+use crate::events::{Ending, Event, Reporter};
+use crate::evidence::{Evidence, Tally, Verdict};
+use crate::exit::Exit;
+use crate::project::Project;
+use crate::record::{Mode, Outcome};
+use crate::registry::{BASE_VARIANT, Proof};
+use crate::store::Stored;
+use crate::terminal::progress::Bars;
+use crate::terminal::{self, plain};
+use crate::verdict::Judgement;
+use crate::{Accelerator, worker};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The proofs to run
+    #[arg(value_name = "ID", required_unless_present_any = ["family", "all"], conflicts_with_all = ["family", "all"])]
+    ids: Vec<String>,
+    /// Run every proof of a family
+    #[arg(long, value_name = "NAME", conflicts_with = "all")]
+    family: Option<String>,
+    /// Run every proof
+    #[arg(long)]
+    all: bool,
+    /// The seed [default: the proof's own]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    seed: Option<u64>,
+    /// Cap training at N steps: a smoke run, which is never evidence
+    #[arg(long, value_name = "N", value_parser = flags::steps, allow_negative_numbers = true)]
+    steps: Option<u64>,
+    /// The variant whose parameters the proof gets
+    #[arg(long, value_name = "NAME", default_value = BASE_VARIANT)]
+    variant: String,
+    /// Where to compute. For a command proof, auto means cpu
+    #[arg(
+        long,
+        value_name = "KIND",
+        default_value = "auto",
+        help_heading = "Device"
+    )]
+    accelerator: AcceleratorChoice,
+    /// The backend of compiled proofs; `doctor` lists them
+    #[arg(long, value_name = "NAME", help_heading = "Device")]
+    backend: Option<String>,
+    #[command(flatten)]
+    workers: WorkerFlags,
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let project = app.project()?;
+        let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
+        let cells = self.cells(&project, &proofs)?;
+        for cell in &cells {
+            project
+                .store
+                .check_writable(&cell.proof, cell.budget.mode())?;
+        }
+
+        let cancel = worker::cancel_on_signals()?;
+        let (options, bars) = (self.workers.options(), Bars::default());
+        let reporter = |event: Event<'_>| {
+            match event {
+                Event::CellStarted { cell } if bars.is_hidden() || options.no_capture => {
+                    note!("Running {cell}")
+                }
+                _ => {}
+            }
+            // A bar would be torn by what the proof prints.
+            if !options.no_capture {
+                bars.report(event);
+            }
+        };
+        let (mut exit, mut tally, mut records) = (Exit::Pass, Tally::default(), Vec::new());
+        for (proof, cell) in proofs.iter().zip(&cells) {
+            let outcome = match worker::run(&project, cell, &options, &cancel, &reporter) {
+                Ending::Recorded(stored) => {
+                    let outcome = present(app, &project, proof, &stored, proofs.len() > 1);
+                    records.push(stored.record);
+                    outcome
+                }
+                Ending::Unrecorded(reason) => {
+                    terminal::error(&format!("{cell} left no record: {reason}"));
+                    Outcome::Error
+                }
+                Ending::Interrupted => {
+                    note!("Interrupted: {cell} left no record");
+                    exit = Exit::Interrupted;
+                    break;
+                }
+            };
+            tally.add(Some(outcome));
+            exit = exit.max(Verdict::of_run(outcome, proof, cell.budget.mode()).exit());
+        }
+
+        if app.global.json {
+            terminal::json(&records)?;
+        } else if proofs.len() > 1 {
+            let (met, missed) = if self.steps.is_some() {
+                ("passed as smoke runs", "not finite")
+            } else {
+                ("met", "not met")
+            };
+            let errors = terminal::count(tally.errors, "error");
+            say!(
+                "{} of {} proofs {met}, {} {missed}, {errors}",
+                tally.met,
+                proofs.len(),
+                tally.not_met
+            );
+        }
+        Ok(exit)
+    }
+
+    /// Everything that can be wrong with the request is found here, before anything runs.
+    fn cells(&self, project: &Project, proofs: &[&Proof]) -> Result<Vec<Cell>> {
+        project.registry.variant(&self.variant)?;
+        proofs
+            .iter()
+            .try_for_each(|proof| project.code(proof).map(drop))?;
+        let (mut accelerator, backend) = (self.accelerator.named(), self.backend.as_deref());
+        let of_commands = accelerator.unwrap_or(Accelerator::Cpu);
+        if proofs.iter().any(|proof| proof.module().is_some()) {
+            let found = project.suite.probe(accelerator, backend)?.accelerator;
+            let fell_back = accelerator.replace(found).is_none() && found == Accelerator::Cpu;
+            if let Some(hint) = fell_back.then(|| project.suite.backends.hint()).flatten() {
+                note!("note: {}", plain(&hint));
+            }
+            project.outdated().inspect(|outdated| warn!("{outdated}"));
+        } else {
+            ensure!(
+                backend.is_none(),
+                "--backend is for compiled proofs; a command chooses its own"
+            );
+        }
+        let cell = |proof: &&Proof| {
+            let accelerator = proof.module().and(accelerator).unwrap_or(of_commands);
+            Ok(Cell {
+                proof: proof.id.clone(),
+                variant: self.variant.clone(),
+                target: project.target(proof, accelerator, backend)?,
+                budget: self.steps.map_or(Budget::Full, Budget::Smoke),
+                seed: self.seed.unwrap_or(proof.seed),
+            })
+        };
+        proofs.iter().map(cell).collect()
+    }
+}
+
+/// Shows a finished run, and returns what it counts as.
+fn present(
+    app: &App,
+    project: &Project,
+    proof: &Proof,
+    stored: &Stored,
+    one_of_many: bool,
+) -> Outcome {
+    let record = &stored.record;
+    let judgement = Judgement::of(record, &proof.checks);
+    if app.global.json {
+        note!(
+            "{}: {}",
+            proof.id,
+            terminal::run::summary(record, &judgement)
+        );
+    } else {
+        terminal::run::heading(proof);
+        terminal::run::print(proof, record, &judgement);
+        say!(
+            "Record: {}{}",
+            plain(&terminal::path(&stored.path)),
+            if one_of_many { "\n" } else { "" }
+        );
+    }
+    if record.mode == Mode::Full
+        && let Ok(evidence) = Evidence::load(project, proof)
+    {
+        evidence
+            .damaged
+            .iter()
+            .for_each(|damaged| warn!("{damaged}"));
+        let cell = record.cell();
+        if evidence.standing(&cell).unstable {
+            warn!(
+                "{cell} is unstable: its current records disagree, so `status` and `gate` count it as not met"
+            );
+        }
+    }
+    judgement.counts_as(record.mode)
+}

@@ -1,0 +1,220 @@
+//! The counting rules, in the one place that every reader of records goes through.
+//!
+//! [`Evidence`] sorts a proof's records into cells, a [`Standing`] is what one cell comes to, and a
+//! [`Tally`] adds cells up to a [`Verdict`].
+//!
+//! - A cell counts once, and only by its current, unretracted records.
+//! - A rerun cannot erase a miss: records that disagree make the cell unstable and not met.
+//! - A complete run supersedes errors. Until there is one, the cell stays in the denominator.
+//! - A file that cannot be read might hold a miss, so no verdict passes beside it.
+
+mod tally;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub(crate) use self::tally::{Tally, Verdict};
+use crate::cell::Cell;
+use crate::fingerprint::{self, Code};
+use crate::project::Project;
+use crate::record::{Mode, Outcome, Record};
+use crate::registry::Proof;
+use crate::store::{Damaged, Shelf, Stored};
+use crate::verdict::Judgement;
+
+/// The records of one proof, beside what the proof is today.
+pub(crate) struct Evidence<'a> {
+    pub proof: &'a Proof,
+    /// Oldest first, stale and retracted ones included. Count through [`Self::standing`].
+    pub records: Vec<Stored>,
+    pub damaged: Vec<Damaged>,
+    pub code: Arc<Code>,
+    /// Today's `params` fingerprint of each variant.
+    params: BTreeMap<&'a str, String>,
+    /// Indices of the unretracted records.
+    cells: BTreeMap<Cell, Vec<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    Current,
+    Stale,
+    Missing,
+}
+
+/// What the records of one cell come to under today's checks.
+#[derive(Clone, Debug)]
+pub(crate) struct Standing<'a> {
+    pub state: State,
+    /// What the cell counts as; `None` unless it is current. See [`Judgement::counts_as`].
+    pub outcome: Option<Outcome>,
+    /// Current records disagree.
+    pub unstable: bool,
+    /// The record that speaks for the cell: the newest current miss, or else the newest current
+    /// pass, or else the newest current error, or else the newest stale record.
+    pub witness: Option<Witness<'a>>,
+    /// An error more recent than every complete run.
+    pub newer_error: Option<&'a Stored>,
+}
+
+/// A record, judged by today's checks.
+#[derive(Clone, Debug)]
+pub(crate) struct Witness<'a> {
+    pub stored: &'a Stored,
+    pub judgement: Judgement,
+}
+
+impl<'a> Evidence<'a> {
+    /// Reads the full and ladder records of a proof. Fails if it cannot be fingerprinted.
+    pub(crate) fn load(project: &'a Project, proof: &'a Proof) -> Result<Self> {
+        Self::new(project, proof, project.store.load(&proof.id))
+    }
+
+    /// Counts the given records, such as those that a smoke sweep has just made.
+    pub(crate) fn new(project: &'a Project, proof: &'a Proof, shelf: Shelf) -> Result<Self> {
+        let Shelf { records, damaged } = shelf;
+        let mut cells: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
+        for (index, stored) in records
+            .iter()
+            .enumerate()
+            .filter(|(_, stored)| stored.retraction.is_none())
+        {
+            cells.entry(stored.record.cell()).or_default().push(index);
+        }
+        let variants = project.registry.variants.iter();
+        let params = variants
+            .map(|(name, params)| (name.as_str(), fingerprint::of_params(params)))
+            .collect();
+        Ok(Self {
+            proof,
+            records,
+            damaged,
+            code: project.code(proof)?,
+            params,
+            cells,
+        })
+    }
+
+    /// Every cell that has an unretracted record, in order.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.keys()
+    }
+
+    /// Whether today's code and parameters made this record.
+    pub(crate) fn is_current(&self, record: &Record) -> bool {
+        let then = &record.fingerprint;
+        then.scheme == fingerprint::SCHEME
+            && then.code == self.code.digest
+            && self.same_params(record)
+    }
+
+    fn same_params(&self, record: &Record) -> bool {
+        self.params.get(record.variant.as_str()) == Some(&record.fingerprint.params)
+    }
+
+    /// The inputs that make a record stale, by name. Empty for a current one.
+    pub(crate) fn changed(&self, record: &Record) -> Vec<String> {
+        let mut changed = record.fingerprint.changed_code(&self.code);
+        if !self.same_params(record) {
+            changed.push("params".to_owned());
+        }
+        changed
+    }
+
+    pub(crate) fn judge<'s>(&self, stored: &'s Stored) -> Witness<'s> {
+        Witness {
+            stored,
+            judgement: Judgement::of(&stored.record, &self.proof.checks),
+        }
+    }
+
+    pub(crate) fn standing(&self, cell: &Cell) -> Standing<'_> {
+        let indices = self.cells.get(cell).map_or(&[][..], Vec::as_slice);
+        let records = indices.iter().map(|&index| &self.records[index]);
+        let (mut met, mut missed, mut error) = (None, None, None);
+        for stored in records
+            .clone()
+            .filter(|stored| self.is_current(&stored.record))
+        {
+            let witness = self.judge(stored);
+            match witness.counts_as() {
+                Outcome::Met => (met, error) = (Some(witness), None),
+                Outcome::NotMet => (missed, error) = (Some(witness), None),
+                Outcome::Error => error = Some(witness),
+            }
+        }
+        let unstable = met.is_some() && missed.is_some();
+        let complete = missed.or(met);
+        let newer_error = complete
+            .as_ref()
+            .and(error.as_ref())
+            .map(|error| error.stored);
+        let current = complete.or(error);
+        let outcome = current.as_ref().map(Witness::counts_as);
+        let witness = current.or_else(|| records.last().map(|stored| self.judge(stored)));
+        let state = match (outcome, &witness) {
+            (Some(_), _) => State::Current,
+            (None, Some(_)) => State::Stale,
+            (None, None) => State::Missing,
+        };
+        Standing {
+            state,
+            outcome,
+            unstable,
+            witness,
+            newer_error,
+        }
+    }
+
+    /// Adds up distinct cells, usually the seeds of one variant, target and budget.
+    pub(crate) fn tally<'c>(&self, cells: impl IntoIterator<Item = &'c Cell>) -> Tally {
+        let mut tally = Tally {
+            damaged: self.damaged.len(),
+            ..Tally::default()
+        };
+        cells
+            .into_iter()
+            .for_each(|cell| tally.add(self.standing(cell).outcome));
+        tally
+    }
+}
+
+impl Standing<'_> {
+    /// Whether there is a current run that is not an error, so that a sweep can skip the cell.
+    pub(crate) fn is_complete(&self) -> bool {
+        matches!(self.outcome, Some(Outcome::Met | Outcome::NotMet))
+    }
+
+    /// The record whose measurements count for the cell, if it is complete.
+    pub(crate) fn counted(&self) -> Option<&Witness<'_>> {
+        self.witness.as_ref().filter(|_| self.is_complete())
+    }
+}
+
+impl Witness<'_> {
+    pub(crate) fn counts_as(&self) -> Outcome {
+        self.judgement.counts_as(self.stored.record.mode)
+    }
+
+    /// The recorded outcome, when today's checks give another.
+    pub(crate) fn overturned(&self) -> Option<Outcome> {
+        let record = &self.stored.record;
+        (record.mode == Mode::Full && record.outcome != self.judgement.outcome)
+            .then_some(record.outcome)
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Current => "current",
+            Self::Stale => "stale",
+            Self::Missing => "missing",
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! Fingerprints keep apart the three places that a changed result can come from: the code with
+//! its parameters, the checks, and the machine.
+
+mod files;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::files::Pattern;
+use crate::record::Environment;
+use crate::registry::{Check, Params};
+
+/// Raised whenever the same inputs would be digested differently, which makes every record stale.
+pub(crate) const SCHEME: u32 = 1;
+
+/// The name and the blake3 digest of each thing that `code` covers.
+pub(crate) type Inputs = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Fingerprint {
+    pub scheme: u32,
+    pub code: String,
+    pub params: String,
+    pub contract: String,
+    pub environment: String,
+    #[serde(with = "shared")]
+    pub inputs: Arc<Inputs>,
+}
+
+/// What produces a proof's numbers.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Code {
+    pub digest: String,
+    pub inputs: Arc<Inputs>,
+}
+
+impl Code {
+    pub(crate) fn new(inputs: Inputs) -> Self {
+        Self {
+            digest: digest(&inputs),
+            inputs: Arc::new(inputs),
+        }
+    }
+
+    pub(crate) fn of_command(
+        root: &Path,
+        command: &[String],
+        sources: &[String],
+        skipped: &[PathBuf],
+    ) -> Result<Self> {
+        let mut inputs = files::digests(root, sources, skipped)?;
+        if let Some(namesake) = inputs.insert("command".to_owned(), digest(&command)) {
+            inputs.insert("./command".to_owned(), namesake);
+        }
+        Ok(Self::new(inputs))
+    }
+}
+
+impl Fingerprint {
+    pub(crate) fn new(
+        code: &Code,
+        params: &Params,
+        checks: &[Check],
+        environment: &Environment,
+    ) -> Self {
+        Self {
+            scheme: SCHEME,
+            code: code.digest.clone(),
+            params: of_params(params),
+            contract: of_checks(checks),
+            environment: digest(&environment.facts()),
+            inputs: Arc::clone(&code.inputs),
+        }
+    }
+
+    /// The names of the inputs that differ from those of `code`. Empty only if the code is the same.
+    pub(crate) fn changed_code(&self, code: &Code) -> Vec<String> {
+        if self.scheme != SCHEME {
+            return vec!["scheme".to_owned()];
+        }
+        if self.code == code.digest {
+            return Vec::new();
+        }
+        let changed = differing(&self.inputs, &code.inputs);
+        if changed.is_empty() {
+            vec!["code".to_owned()]
+        } else {
+            changed
+        }
+    }
+}
+
+pub(crate) fn of_params(params: &Params) -> String {
+    digest(params)
+}
+
+/// The names and the order of checks decide no verdict, so they are left out.
+pub(crate) fn of_checks(checks: &[Check]) -> String {
+    let each = checks
+        .iter()
+        .map(|check| digest(&(&check.measurement, check.bound)));
+    digest(&each.collect::<BTreeSet<_>>())
+}
+
+/// The keys that only one map has, or whose values differ.
+pub(crate) fn differing<V: PartialEq>(
+    old: &BTreeMap<String, V>,
+    new: &BTreeMap<String, V>,
+) -> Vec<String> {
+    let names: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    names
+        .into_iter()
+        .filter(|name| old.get(*name) != new.get(*name))
+        .cloned()
+        .collect()
+}
+
+/// The digest of a value's compact JSON.
+fn digest(value: &impl Serialize) -> String {
+    let json =
+        serde_json::to_vec(value).expect("strings, numbers and maps keyed by strings are JSON");
+    blake3::hash(&json).to_string()
+}
+
+/// Neighbouring records nearly always have the same inputs, which are most of their size. Reading
+/// shares one copy between them.
+mod shared {
+    use std::cell::RefCell;
+
+    use serde::{Deserializer, Serializer};
+
+    use super::{Arc, Deserialize, Inputs, Serialize};
+
+    thread_local!(static PREVIOUS: RefCell<Arc<Inputs>> = RefCell::default());
+
+    pub(super) fn serialize<S: Serializer>(
+        inputs: &Inputs,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        inputs.serialize(serializer)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Arc<Inputs>, D::Error> {
+        let inputs = Inputs::deserialize(deserializer)?;
+        Ok(PREVIOUS.with_borrow_mut(|previous| {
+            if **previous != inputs {
+                *previous = Arc::new(inputs);
+            }
+            Arc::clone(previous)
+        }))
+    }
+}

@@ -1,0 +1,55 @@
+//! The stated limits. Each is far above real use, and input past one is refused at once.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+const MIB: u64 = 1 << 20;
+
+pub(crate) const REGISTRY_BYTES: u64 = 8 * MIB;
+pub(crate) const STORY_BYTES: u64 = MIB;
+/// For each of the two files that a command writes.
+pub(crate) const OUTPUT_BYTES: u64 = 16 * MIB;
+pub(crate) const RECORD_BYTES: u64 = 64 * MIB;
+/// Levels of a command's output, of a variant's parameters and of a model tree.
+pub(crate) const NESTING: usize = 32;
+pub(crate) const MEASUREMENTS: usize = 10_000;
+pub(crate) const MEASUREMENT_NAME_BYTES: usize = 256;
+/// For IDs and for the names of variants and matrices.
+pub(crate) const NAME_BYTES: usize = 64;
+pub(crate) const SEEDS: u64 = 1_000_000;
+pub(crate) const THREADS: u64 = 4096;
+pub(crate) const CURVES: usize = 1000;
+/// Longer curves are thinned, not refused.
+pub(crate) const CURVE_POINTS: usize = 100;
+/// How much of the end of standard error a record keeps.
+pub(crate) const STDERR_BYTES: usize = 8192;
+
+/// Reads a regular file of at most `limit` bytes.
+pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    // Checked before opening, because opening a named pipe would block for ever.
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        let message = format!("it is larger than the limit of {} MiB", limit / MIB);
+        return Err(io::Error::other(message));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads text in UTF-8, or in the encoding that its byte-order mark names.
+pub(crate) fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    match encoding_rs::UTF_8.decode(&read(path, limit)?) {
+        (text, _, false) => Ok(text.into_owned()),
+        (text, _, true) => {
+            let damaged = text.lines().position(|line| line.contains('\u{fffd}'));
+            let line = damaged.unwrap_or(0) + 1;
+            let message = format!("line {line} is not valid UTF-8; save the file as UTF-8");
+            Err(io::Error::other(message))
+        }
+    }
+}

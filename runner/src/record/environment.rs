@@ -1,0 +1,129 @@
+//! Where a run took place: the machine, the libraries and the revision.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Accelerator;
+use crate::cell::Target;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Environment {
+    pub accelerator: Accelerator,
+    /// False when a command did not say which accelerator it used.
+    pub accelerator_verified: bool,
+    pub backend: String,
+    pub device: Option<String>,
+    pub threads: usize,
+    pub os: String,
+    pub arch: String,
+    /// Those that change which instructions numerical code picks.
+    pub cpu_features: Vec<String>,
+    /// Of a compiled proof.
+    pub compiler: Option<String>,
+    pub versions: BTreeMap<String, String>,
+}
+
+impl Environment {
+    /// This machine, as far as it is known before any device is opened.
+    pub(crate) fn here(target: &Target, threads: usize) -> Self {
+        Self {
+            accelerator: target.accelerator,
+            accelerator_verified: false,
+            backend: target.backend.clone(),
+            device: None,
+            threads,
+            os: std::env::consts::OS.to_owned(),
+            arch: std::env::consts::ARCH.to_owned(),
+            cpu_features: cpu_features(),
+            compiler: None,
+            versions: BTreeMap::new(),
+        }
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        Target {
+            accelerator: self.accelerator,
+            backend: self.backend.clone(),
+        }
+    }
+
+    /// Every known fact by name, for showing and comparing.
+    pub(crate) fn facts(&self) -> BTreeMap<String, String> {
+        let own = [
+            ("accelerator", Some(self.accelerator.to_string())),
+            ("backend", Some(self.backend.clone())),
+            ("device", self.device.clone()),
+            ("threads", Some(self.threads.to_string())),
+            ("os", Some(self.os.clone())),
+            ("arch", Some(self.arch.clone())),
+            ("cpu_features", Some(self.cpu_features.join(" "))),
+            ("compiler", self.compiler.clone()),
+        ];
+        let own = own
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        let versions = self
+            .versions
+            .iter()
+            .map(|(name, version)| (format!("versions.{name}"), version.clone()));
+        own.chain(versions).collect()
+    }
+}
+
+fn cpu_features() -> Vec<String> {
+    macro_rules! detected {
+        ($test:ident: $($feature:tt),*) => { [$(($feature, std::arch::$test!($feature))),*] };
+    }
+    #[cfg(target_arch = "x86_64")]
+    let features = detected!(is_x86_feature_detected: "sse4.2", "avx", "avx2", "fma", "avx512f");
+    #[cfg(target_arch = "aarch64")]
+    let features = detected!(is_aarch64_feature_detected: "neon", "fp16", "dotprod", "sve");
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let features: [(&str, bool); 0] = [];
+    features
+        .into_iter()
+        .filter(|(_, present)| *present)
+        .map(|(name, _)| name.to_owned())
+        .collect()
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Git {
+    pub revision: String,
+    /// Something in the project, other than its results, differs from the revision.
+    pub dirty: bool,
+}
+
+impl Git {
+    /// `None` without git, a repository or a first commit.
+    pub(crate) fn of(root: &Path, results: &Path) -> Option<Self> {
+        root.ancestors()
+            .find(|folder| folder.join(".git").exists())?;
+        let mut git = Command::new("git");
+        git.args([
+            "--no-optional-locks",
+            "status",
+            "--porcelain=v2",
+            "--branch",
+            "--",
+            ".",
+            ":(exclude)results",
+        ]);
+        if let Ok(inside) = results.strip_prefix(root) {
+            git.arg(format!(":(exclude,literal){}", inside.display()));
+        }
+        let output = git.current_dir(root).stdin(Stdio::null()).output().ok()?;
+        let status = String::from_utf8_lossy(&output.stdout);
+        let revision = status
+            .lines()
+            .find_map(|line| line.strip_prefix("# branch.oid "))?;
+        let dirty = status.lines().any(|line| !line.starts_with('#'));
+        (revision != "(initial)").then(|| Self {
+            revision: revision.to_owned(),
+            dirty,
+        })
+    }
+}

@@ -1,0 +1,277 @@
+//! The results folder. Files are only ever added, whole and under new names, so that any number
+//! of runners can share it and folders from many machines merge by copying.
+
+use std::collections::BTreeSet;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, SubsecRound, Utc};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+
+use crate::exit::Fault;
+use crate::limits;
+use crate::name::ProofId;
+use crate::record::{self, Mode, Record};
+
+const SMOKE_FOLDER: &str = "smoke";
+const TOMBSTONE_SUFFIX: &str = ".retracted";
+
+pub(crate) struct Store {
+    root: PathBuf,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stored {
+    pub path: PathBuf,
+    pub record: Record,
+    pub retraction: Option<Retraction>,
+}
+
+/// The tombstone of a withdrawn record, kept beside it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Retraction {
+    pub schema: u32,
+    pub reason: String,
+    pub retracted_at: DateTime<Utc>,
+}
+
+/// A file that should be a record and cannot be read. It might hold a miss.
+#[derive(Clone, Debug, Serialize, thiserror::Error)]
+#[error("cannot read {}: {problem}", crate::terminal::path(path))]
+pub(crate) struct Damaged {
+    #[serde(serialize_with = "crate::terminal::serialize_path")]
+    pub path: PathBuf,
+    pub problem: String,
+}
+
+/// What one folder holds.
+#[derive(Debug, Default)]
+pub(crate) struct Shelf {
+    /// Oldest first.
+    pub records: Vec<Stored>,
+    pub damaged: Vec<Damaged>,
+}
+
+impl Store {
+    pub(crate) fn new(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn folder(&self, proof: &ProofId, mode: Mode) -> PathBuf {
+        let folder = self.root.join(&**proof);
+        if mode == Mode::Smoke {
+            folder.join(SMOKE_FOLDER)
+        } else {
+            folder
+        }
+    }
+
+    /// Fails now, and not after training, if a record could not be saved.
+    pub(crate) fn check_writable(&self, proof: &ProofId, mode: Mode) -> Result<()> {
+        let folder = self.folder(proof, mode);
+        draft(&folder, "\n")
+            .map(drop)
+            .with_context(|| cannot_write(&folder))
+    }
+
+    pub(crate) fn save(&self, record: Record) -> Result<Stored> {
+        let folder = self.folder(&record.proof, record.mode);
+        let json = record.to_json()?;
+        // The start time and the duration make the content, and so its digest, unique.
+        let path = folder.join(format!(
+            "{}-seed{}-{}-{:.12}.json",
+            record.started_at.format("%Y-%m-%dT%H%M%SZ"),
+            record.seed,
+            record.environment.accelerator,
+            blake3::hash(json.as_bytes()).to_hex(),
+        ));
+        // A smoke record is no evidence, and not worth the wait for the disk.
+        publish(&path, &json, record.mode != Mode::Smoke)?;
+        Ok(Stored {
+            path,
+            record,
+            retraction: None,
+        })
+    }
+
+    /// The full and ladder records of a proof.
+    pub(crate) fn load(&self, proof: &ProofId) -> Shelf {
+        Shelf::load(&self.folder(proof, Mode::Full), proof)
+    }
+
+    pub(crate) fn load_smoke(&self, proof: &ProofId) -> Shelf {
+        Shelf::load(&self.folder(proof, Mode::Smoke), proof)
+    }
+}
+
+impl Shelf {
+    fn load(folder: &Path, proof: &ProofId) -> Self {
+        let names = match file_names(folder) {
+            Ok(names) => names,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Self::default(),
+            Err(error) => {
+                return Self {
+                    records: Vec::new(),
+                    damaged: vec![Damaged::new(folder, error.into())],
+                };
+            }
+        };
+        let is_record = |path: &&PathBuf| {
+            path.extension()
+                .is_some_and(|end| end.eq_ignore_ascii_case("json"))
+        };
+        let paths: Vec<&PathBuf> = names.iter().filter(is_record).collect();
+        let read = |name: &&PathBuf| {
+            let path = folder.join(name);
+            let retracted = names.contains(&tombstone(name));
+            let retraction = if retracted {
+                Retraction::of(&path)?
+            } else {
+                None
+            };
+            match read_record(&path) {
+                Ok(record) if record.proof == *proof => Ok(Some(Stored {
+                    path,
+                    record,
+                    retraction,
+                })),
+                // Retracting is also the way to set a damaged file aside.
+                _ if retracted => Ok(None),
+                Ok(record) => Err(Damaged {
+                    path,
+                    problem: format!("it is a record of {}, not of {proof}", record.proof),
+                }),
+                Err(damaged) => Err(damaged),
+            }
+        };
+        let mut shelf = Self::default();
+        for result in paths
+            .par_iter()
+            .with_min_len(32)
+            .map(read)
+            .collect::<Vec<_>>()
+        {
+            match result {
+                Ok(stored) => shelf.records.extend(stored),
+                Err(damaged) => shelf.damaged.push(damaged),
+            }
+        }
+        shelf
+            .records
+            .sort_by_cached_key(|stored| stored.record.started_at);
+        shelf
+    }
+}
+
+impl Stored {
+    /// Reads one record from anywhere.
+    pub(crate) fn read(path: &Path) -> Result<Self, Damaged> {
+        Ok(Self {
+            record: read_record(path)?,
+            retraction: Retraction::of(path)?,
+            path: path.to_owned(),
+        })
+    }
+}
+
+impl Retraction {
+    pub(crate) fn of(record: &Path) -> Result<Option<Self>, Damaged> {
+        let path = tombstone(record);
+        let read = || {
+            Ok(serde_json::from_str(&limits::read_text(
+                &path,
+                limits::RECORD_BYTES,
+            )?)?)
+        };
+        path.exists()
+            .then(read)
+            .transpose()
+            .map_err(|error| Damaged::new(&path, error))
+    }
+
+    /// Withdraws the record at `path`, which stays as it is.
+    pub(crate) fn write(path: &Path, reason: String) -> Result<Self> {
+        let retraction = Self {
+            schema: record::SCHEMA,
+            reason,
+            retracted_at: Utc::now().trunc_subsecs(0),
+        };
+        publish(
+            &tombstone(path),
+            &(serde_json::to_string_pretty(&retraction)? + "\n"),
+            true,
+        )?;
+        Ok(retraction)
+    }
+}
+
+impl Damaged {
+    fn new(path: &Path, error: anyhow::Error) -> Self {
+        Self {
+            path: path.to_owned(),
+            problem: format!("{error:#}"),
+        }
+    }
+}
+
+fn tombstone(record: &Path) -> PathBuf {
+    let mut path = record.as_os_str().to_owned();
+    path.push(TOMBSTONE_SUFFIX);
+    path.into()
+}
+
+fn read_record(path: &Path) -> Result<Record, Damaged> {
+    let read = || Record::from_json(&limits::read(path, limits::RECORD_BYTES)?);
+    read().map_err(|error| Damaged::new(path, error))
+}
+
+/// Leaves out dotfiles, which is what drafts are.
+fn file_names(folder: &Path) -> io::Result<BTreeSet<PathBuf>> {
+    let mut names = BTreeSet::new();
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name();
+        if !name.as_encoded_bytes().starts_with(b".") {
+            names.insert(name.into());
+        }
+    }
+    Ok(names)
+}
+
+fn draft(folder: &Path, text: &str) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(folder)?;
+    // Left to the umask, like any file, so that colleagues can read a shared folder.
+    let permissions = Permissions::from_mode(0o666);
+    let mut file = tempfile::Builder::new()
+        .prefix(".draft-")
+        .permissions(permissions)
+        .tempfile_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    Ok(file)
+}
+
+/// Makes a file appear whole or not at all, and never replaces one.
+fn publish(path: &Path, text: &str, durable: bool) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let write = || -> io::Result<()> {
+        let file = draft(folder, text)?;
+        if durable {
+            file.as_file().sync_data()?;
+        }
+        file.persist_noclobber(path)?;
+        Ok(())
+    };
+    write().with_context(|| cannot_write(folder))
+}
+
+fn cannot_write(folder: &Path) -> Fault {
+    Fault(format!("cannot write to {}", crate::terminal::path(folder)))
+}

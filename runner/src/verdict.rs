@@ -1,0 +1,123 @@
+//! Judges measurements by checks. Proofs never do this themselves, so it can always be redone.
+
+use serde::{Deserialize, Serialize};
+
+use crate::name;
+use crate::record::{Mode, Number, Outcome, Record, Values};
+use crate::registry::{Bound, Check};
+
+/// The measurement that the runner adds when a loss stops being finite. It holds that loss.
+pub(crate) const DIVERGED_LOSS: &str = "diverged_loss";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CheckResult {
+    pub name: String,
+    /// `None` for the runner's own check, whose value counts the non-finite measurements.
+    pub measurement: Option<String>,
+    #[serde(flatten)]
+    pub bound: Bound,
+    pub value: Number,
+    pub met: bool,
+    pub margin: Number,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Judgement {
+    pub outcome: Outcome,
+    /// The runner's own check, then the registry's in order. Empty after an error.
+    pub checks: Vec<CheckResult>,
+    /// The cause, when the outcome is an error.
+    pub error: Option<String>,
+}
+
+impl Judgement {
+    /// Judges a record by `checks`, which need not be those it was recorded under.
+    pub(crate) fn of(record: &Record, checks: &[Check]) -> Self {
+        match record.cause_and_stderr() {
+            Some((cause, _)) if !record.finished() => Self::error(cause.to_owned()),
+            _ => Self::of_values(&record.measurements, checks),
+        }
+    }
+
+    pub(crate) fn of_values(values: &Values, checks: &[Check]) -> Self {
+        let non_finite = values.values().filter(|value| !value.0.is_finite()).count();
+        let finite = CheckResult::new(
+            "All measurements are finite",
+            None,
+            Bound::Equals(0.0),
+            non_finite as f64,
+        );
+        let mut results = vec![finite];
+        // A run that diverged is a miss, however little it went on to measure.
+        let diverged = values
+            .get(DIVERGED_LOSS)
+            .is_some_and(|loss| !loss.0.is_finite());
+        for Check {
+            name,
+            measurement,
+            bound,
+        } in checks
+        {
+            let Some(value) = values
+                .get(measurement)
+                .map(|value| value.0)
+                .or(diverged.then_some(f64::NAN))
+            else {
+                let unknown = name::unknown(
+                    "measurement",
+                    measurement,
+                    values.keys().map(String::as_str),
+                );
+                return Self::error(format!(
+                    "a check cannot be judged: the proof returned {unknown}"
+                ));
+            };
+            results.push(CheckResult::new(name, Some(measurement), *bound, value));
+        }
+        let outcome = if results.iter().all(|check| check.met) {
+            Outcome::Met
+        } else {
+            Outcome::NotMet
+        };
+        Self {
+            outcome,
+            checks: results,
+            error: None,
+        }
+    }
+
+    fn error(cause: String) -> Self {
+        Self {
+            outcome: Outcome::Error,
+            checks: Vec::new(),
+            error: Some(cause),
+        }
+    }
+
+    /// What the run counts as. A smoke or ladder run has only to execute and stay finite.
+    pub(crate) fn counts_as(&self, mode: Mode) -> Outcome {
+        let finite = self.checks.first().is_some_and(|check| check.met);
+        if mode != Mode::Full && finite {
+            Outcome::Met
+        } else {
+            self.outcome
+        }
+    }
+
+    pub(crate) fn checks_met(&self) -> usize {
+        self.checks.iter().filter(|check| check.met).count()
+    }
+}
+
+impl CheckResult {
+    fn new(name: &str, measurement: Option<&str>, bound: Bound, value: f64) -> Self {
+        Self {
+            name: name.to_owned(),
+            measurement: measurement.map(str::to_owned),
+            bound,
+            value: Number(value),
+            met: bound.admits(value),
+            margin: Number(bound.margin(value)),
+        }
+    }
+}

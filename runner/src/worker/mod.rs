@@ -1,0 +1,256 @@
+//! Runs one cell in a process of its own, and turns what comes back into a record.
+//!
+//! A worker is this same binary, started again as the leader of a new process group. It runs a
+//! compiled proof itself and a command proof as its child. In the runner, [`process`] holds the
+//! deadline; in the worker, [`serve`] ends the group when the runner dies.
+
+mod command;
+mod compiled;
+mod output;
+mod process;
+mod protocol;
+mod redact;
+mod serve;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use chrono::{SubsecRound, Utc};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use self::process::{Ended, Stop};
+pub(crate) use self::protocol::ARGUMENT;
+use self::protocol::{Failure, Message, Report, Request, Task};
+use self::redact::Redactor;
+pub(crate) use self::serve::serve;
+use crate::cell::Cell;
+use crate::events::{Ending, Event, Reporter};
+use crate::fingerprint::{self, Code, Fingerprint};
+use crate::project::Project;
+use crate::record::{self, Curve, Environment, ErrorKind, Record};
+use crate::registry::{Kind, Proof};
+use crate::terminal;
+use crate::verdict::{DIVERGED_LOSS, Judgement};
+
+/// How to run a cell, apart from what the cell itself says.
+#[derive(Clone, Debug)]
+pub(crate) struct Options {
+    pub threads: usize,
+    /// In place of the proof's own.
+    pub timeout: Option<Duration>,
+    /// Added to the worker's environment, such as its share of the GPUs.
+    pub env: Vec<(String, String)>,
+    /// Passes what the proof prints on to standard error.
+    pub no_capture: bool,
+}
+
+/// Reads a duration such as `90s` or `1h 30m`.
+pub(crate) fn parse_timeout(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(timeout) if !timeout.is_zero() => Ok(timeout),
+        _ => Err(
+            "a timeout is a duration above zero with its unit, such as 90s, 10m or 2h".to_owned(),
+        ),
+    }
+}
+
+/// A flag that Ctrl-C, SIGTERM and SIGHUP set from now on, in place of ending the process.
+pub(crate) fn cancel_on_signals() -> Result<Arc<AtomicBool>> {
+    let cancel = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, Arc::clone(&cancel))?;
+    }
+    Ok(cancel)
+}
+
+/// Runs a cell and stores its record. Any number of threads may call this at once.
+pub(crate) fn run(
+    project: &Project,
+    cell: &Cell,
+    options: &Options,
+    cancel: &AtomicBool,
+    reporter: &dyn Reporter,
+) -> Ending {
+    reporter.report(Event::CellStarted { cell });
+    let stored = execute(project, cell, options, cancel, reporter)
+        .and_then(|record| record.map(|record| project.store.save(record)).transpose());
+    let ending = match stored {
+        Ok(Some(stored)) => Ending::Recorded(Box::new(stored)),
+        Ok(None) => Ending::Interrupted,
+        Err(error) => Ending::Unrecorded(format!("{error:#}")),
+    };
+    reporter.report(Event::CellFinished {
+        cell,
+        ending: &ending,
+    });
+    ending
+}
+
+/// Runs a cell, reporting only its progress, and stores nothing. `None` means it was cancelled.
+pub(crate) fn execute(
+    project: &Project,
+    cell: &Cell,
+    options: &Options,
+    cancel: &AtomicBool,
+    reporter: &dyn Reporter,
+) -> Result<Option<Record>> {
+    if cancel.load(Ordering::Relaxed) {
+        return Ok(None);
+    }
+    let proof = project.registry.proof(&cell.proof)?;
+    let params = project.registry.variant(&cell.variant)?;
+    let code = project.code_now(proof)?;
+    let git = project.git();
+    let scratch;
+    let task = match &proof.kind {
+        Kind::Compiled { module } => Task::Compiled {
+            module: module.clone(),
+            code: code.digest.clone(),
+        },
+        Kind::Command { command, .. } => {
+            scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+            Task::Command {
+                command: command.clone(),
+                scratch: scratch.path().to_owned(),
+            }
+        }
+    };
+    let request = Request {
+        cell: cell.clone(),
+        params: params.clone(),
+        threads: options.threads,
+        task,
+    };
+
+    let (started_at, started) = (Utc::now().trunc_subsecs(6), Instant::now());
+    let (mut refusal, mut report) = (None, None::<Report>);
+    let timeout = options.timeout.or(proof.timeout);
+    let ended = process::supervise(
+        &request,
+        &project.root,
+        options,
+        timeout,
+        cancel,
+        |message| match message {
+            Message::Progress(progress) => reporter.report(Event::CellProgressed {
+                cell,
+                progress: &progress,
+            }),
+            Message::Refused(reason) => refusal = Some(reason),
+            // A second report comes from a panic on another thread. The failure stands, whichever is first.
+            Message::Finished(_)
+                if report.as_ref().is_some_and(|first| first.failure.is_some()) => {}
+            Message::Finished(finished) => report = Some(*finished),
+        },
+    );
+    let ended = ended.context("cannot start a worker")?;
+    let duration_seconds = started.elapsed().as_micros() as f64 / 1e6;
+    if ended.stopped == Some(Stop::Cancelled) {
+        return Ok(None);
+    }
+    if let Some(reason) = refusal {
+        bail!(reason);
+    }
+    let mut report = settle(report, &ended);
+    if let Err(error) = sources_held(project, proof, &code) {
+        report.failure = Some(error.into());
+    }
+
+    let redactor = Redactor::new(&project.root);
+    let environment = Environment {
+        accelerator_verified: report.accelerator_verified,
+        device: report.device.map(|device| redactor.clean(&device)),
+        compiler: proof
+            .module()
+            .map(|_| env!("PROOF_RUNNER_COMPILER").to_owned()),
+        versions: report
+            .versions
+            .into_iter()
+            .map(|(name, version)| (name, redactor.clean(&version)))
+            .collect(),
+        ..Environment::here(&cell.target, options.threads)
+    };
+    let judgement = Judgement::of_values(&report.measurements, &proof.checks);
+    let mut record = Record {
+        schema: record::SCHEMA,
+        proof: cell.proof.clone(),
+        variant: cell.variant.clone(),
+        params: params.clone(),
+        seed: cell.seed,
+        mode: cell.budget.mode(),
+        steps_override: cell.budget.cap(),
+        started_at,
+        duration_seconds,
+        outcome: judgement.outcome,
+        error: None,
+        error_kind: None,
+        measurements: report.measurements,
+        checks: if report.failure.is_none() {
+            judgement.checks
+        } else {
+            Vec::new()
+        },
+        fingerprint: Fingerprint::new(&code, params, &proof.checks, &environment),
+        environment,
+        git,
+        peak_memory_bytes: report.peak_memory_bytes,
+        models: report.models,
+        curves: report.curves,
+    };
+    let unjudged = judgement.error.map(|cause| Failure {
+        kind: ErrorKind::MissingMeasurement,
+        cause,
+    });
+    if let Some(Failure { kind, cause }) = report.failure.or(unjudged) {
+        record.fail(
+            kind,
+            &redactor.clean(&cause),
+            &redactor.clean(&ended.stderr),
+        );
+    }
+    Ok(Some(record))
+}
+
+/// Joins what the worker said with how its process ended.
+fn settle(report: Option<Report>, ended: &Ended) -> Report {
+    let reported = report.is_some();
+    let mut report = report.unwrap_or_default();
+    if let Some(Stop::Timeout(timeout)) = ended.stopped {
+        let cause = format!("timed out after {}", humantime::format_duration(timeout));
+        report.failure = Some(Failure {
+            kind: ErrorKind::Timeout,
+            cause,
+        });
+    } else if report.failure.is_none() && !(reported && ended.status.success()) {
+        let when = if reported { "after" } else { "before" };
+        let cause = format!(
+            "the worker {} {when} the proof returned",
+            process::describe(ended.status)
+        );
+        report.failure = Some(Failure {
+            kind: ErrorKind::Crash,
+            cause,
+        });
+    }
+    // Divergence is a miss whatever went wrong after it, because a rerun would supersede an error.
+    if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {
+        report.measurements.insert(DIVERGED_LOSS.to_owned(), loss);
+        report.failure = None;
+    }
+    report
+}
+
+/// A command reads its sources while it runs, so an edit meanwhile leaves it unknown what ran.
+fn sources_held(project: &Project, proof: &Proof, before: &Code) -> Result<()> {
+    if proof.module().is_none() {
+        let changed = fingerprint::differing(&before.inputs, &project.code_now(proof)?.inputs);
+        ensure!(
+            changed.is_empty(),
+            "sources changed while the command ran: {}",
+            terminal::some_of(&changed)
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! Tests of the real binary, in temporary projects.
+
+#![allow(
+    dead_code,
+    reason = "the tests that use the rest of the helper are still to land"
+)]
+
+mod project;
+mod run;

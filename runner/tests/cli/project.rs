@@ -1,0 +1,229 @@
+//! A temporary project, and the binary run inside it with a cleaned environment.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// The registry entry of a command proof that runs `ID.sh`, with seed 1 and the check `score >= 0.5`.
+pub fn entry(id: &str) -> String {
+    format!(
+        "\n[proof.{id}]\ntitle = \"Proof {id}\"\ncommand = [\"sh\", \"{id}.sh\"]\nsources = [\"{id}.sh\"]\n\
+         seed = 1\nchecks = [{{ measurement = \"score\", at_least = 0.5 }}]\n"
+    )
+}
+
+/// A script that measures `score`, given as shell text such as `0.9` or `$PROOF_SEED`.
+pub fn score(value: &str) -> String {
+    format!("echo \"{{\\\"score\\\": {value}}}\" > \"$PROOF_OUTPUT\"\n")
+}
+
+/// Waits for something that another process will do. The limit is for a failure, not a timing.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(
+            started.elapsed() < Duration::from_secs(60),
+            "never happened: {what}"
+        );
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub struct Project {
+    /// Its name has spaces and accents, so that every test covers those.
+    pub root: PathBuf,
+    binary: PathBuf,
+    outer: TempDir,
+}
+
+impl Project {
+    /// An empty folder.
+    pub fn empty() -> Self {
+        Self::with_binary(env!("CARGO_BIN_EXE_proof-runner"))
+    }
+
+    pub fn with_binary(binary: impl Into<PathBuf>) -> Self {
+        let outer = tempfile::tempdir().unwrap();
+        let root = outer.path().canonicalize().unwrap().join("mes expériences");
+        fs::create_dir(&root).unwrap();
+        fs::create_dir(outer.path().join("tmp")).unwrap();
+        Self {
+            root,
+            binary: binary.into(),
+            outer,
+        }
+    }
+
+    /// A registry with no proofs.
+    pub fn new() -> Self {
+        let project = Self::empty();
+        project.write("registry.toml", "schema = 1\n");
+        project
+    }
+
+    /// A project whose one proof, X001, runs `script`.
+    pub fn with_script(script: &str) -> Self {
+        let project = Self::new();
+        project.add_proof("X001", script);
+        project
+    }
+
+    /// Adds an [`entry`] and its script. Keys appended next belong to this proof.
+    pub fn add_proof(&self, id: &str, script: &str) {
+        self.append("registry.toml", &entry(id));
+        self.write(&format!("{id}.sh"), script);
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.root.join(file)
+    }
+
+    /// The binary's `TMPDIR`.
+    pub fn temporary(&self) -> PathBuf {
+        self.outer.path().join("tmp")
+    }
+
+    pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.path(file)).unwrap_or_else(|error| panic!("{file}: {error}"))
+    }
+
+    pub fn append(&self, file: &str, text: &str) {
+        self.write(file, self.read(file) + text);
+    }
+
+    #[track_caller]
+    pub fn replace(&self, file: &str, old: &str, new: &str) {
+        let text = self.read(file);
+        assert!(text.contains(old), "{file} lacks {old:?}");
+        self.write(file, text.replace(old, new));
+    }
+
+    /// The binary with `arguments`, which are split as a shell would split them.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(&self.binary);
+        command
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(&self.root)
+            .stdin(Stdio::null());
+        command
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("TMPDIR", self.temporary());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Ran {
+        Ran::of(&mut self.command(arguments))
+    }
+
+    /// The `.json` files directly in a folder, sorted, as paths from the project's root.
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).into_iter().flatten();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let mut files: Vec<String> = names
+            .filter(|name| name.ends_with(".json"))
+            .map(|name| format!("{folder}/{name}"))
+            .collect();
+        files.sort();
+        files
+    }
+
+    /// The full and ladder records of a proof, oldest first.
+    pub fn records(&self, id: &str) -> Vec<Value> {
+        let files = self.files(&format!("results/{id}"));
+        let mut records: Vec<Value> = files
+            .iter()
+            .map(|file| serde_json::from_str(&self.read(file)).unwrap())
+            .collect();
+        records.sort_by_key(|record| {
+            record["started_at"]
+                .as_str()
+                .unwrap()
+                .parse::<chrono::DateTime<chrono::Utc>>()
+                .unwrap()
+        });
+        records
+    }
+}
+
+/// What a finished command did. The assertions chain.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    fn assert(self, holds: bool, expected: &str) -> Self {
+        let Self {
+            code,
+            stdout,
+            stderr,
+        } = &self;
+        assert!(
+            holds,
+            "expected {expected}\nexit: {code:?}\nstdout:\n{stdout}\nstderr:\n{stderr}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        let holds = self.code == Some(code);
+        self.assert(holds, &format!("exit code {code}"))
+    }
+
+    /// Standard output has `text`.
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        let holds = self.stdout.contains(text);
+        self.assert(holds, &format!("{text:?} on standard output"))
+    }
+
+    /// Standard error has `text`.
+    #[track_caller]
+    pub fn notes(self, text: &str) -> Self {
+        let holds = self.stderr.contains(text);
+        self.assert(holds, &format!("{text:?} on standard error"))
+    }
+
+    /// Neither stream has `text`.
+    #[track_caller]
+    pub fn omits(self, text: &str) -> Self {
+        let holds = !self.stdout.contains(text) && !self.stderr.contains(text);
+        self.assert(holds, &format!("no {text:?}"))
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+}
