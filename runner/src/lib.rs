@@ -41,6 +41,7 @@
 #[macro_use]
 mod terminal;
 
+mod analysis;
 mod cell;
 mod cli;
 mod events;
@@ -50,12 +51,15 @@ mod fingerprint;
 mod limits;
 pub mod metrics;
 mod name;
+mod plot;
 mod project;
 mod record;
 mod registry;
+pub mod stats;
 mod store;
 mod stream;
 mod suite;
+mod table;
 mod verdict;
 mod worker;
 

@@ -1,8 +1,12 @@
 //! The command line. Each command is a module with its `Args` and their `run`.
 
+mod cliff;
+mod compare;
+mod figure;
 mod flags;
 mod list;
 mod run;
+mod winrate;
 
 use std::path::PathBuf;
 
@@ -51,6 +55,12 @@ enum Command {
     List(list::Args),
     /// Run proofs, check their measurements and record the evidence
     Run(run::Args),
+    /// Show a raw score curve beside its pass flag: did the ability jump, or only the flag?
+    Cliff(cliff::Args),
+    /// Rank the models in a file of battles or scores, with intervals and rank sets
+    Winrate(Box<winrate::Args>),
+    /// Rank variants by their win rates over proofs and seeds
+    Compare(compare::Args),
 }
 
 /// What every command is given.
@@ -74,6 +84,9 @@ impl Command {
         match self {
             Self::List(args) => args.run(app),
             Self::Run(args) => args.run(app),
+            Self::Cliff(args) => args.run(app),
+            Self::Winrate(args) => args.run(app),
+            Self::Compare(args) => args.run(app),
         }
     }
 }

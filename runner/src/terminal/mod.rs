@@ -17,8 +17,11 @@ macro_rules! warn {
     ($($argument:tt)*) => { $crate::terminal::diagnose(console::style("warning:").yellow(), &format!($($argument)*)) };
 }
 
+pub(crate) mod cliff;
 pub(crate) mod progress;
+pub(crate) mod prose;
 pub(crate) mod run;
+pub(crate) mod winrate;
 
 use std::io::{self, Write};
 use std::path::Path;

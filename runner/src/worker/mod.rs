@@ -20,6 +20,7 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::{SubsecRound, Utc};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+pub(crate) use self::output::quote_non_finite;
 use self::process::{Ended, Stop};
 pub(crate) use self::protocol::ARGUMENT;
 use self::protocol::{Failure, Message, Report, Request, Task};

@@ -34,7 +34,7 @@ pub(super) fn measurements(text: &str) -> Result<Values> {
 }
 
 /// Turns the bare words that Python writes for non-finite numbers into a record's strings.
-pub(super) fn quote_non_finite(text: &str) -> String {
+pub(crate) fn quote_non_finite(text: &str) -> String {
     const WORDS: [(&str, &str); 3] = [
         ("NaN", "\"nan\""),
         ("Infinity", "\"inf\""),

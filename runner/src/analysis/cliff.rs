@@ -1,0 +1,227 @@
+//! A curve with its cutoffs applied: what `cliff` prints, draws and serialises.
+
+use serde::Serialize;
+
+use super::ladder::Ladder;
+use crate::plot::axis::{Axis, label};
+use crate::stats::cliff::{self, Crossing, Curve, Cutoff, FirstPass, Flags, Resolution, Rung};
+
+pub(crate) const ASSUMPTION: &str =
+    "The task, the scoring rule and the environment are the same at every scale.";
+pub(crate) const CAVEAT: &str =
+    "This describes measurements. It identifies no mechanism and is no test for emergence.";
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Cliff {
+    /// The file's name, or the proof's ID.
+    pub subject: String,
+    pub provenance: &'static str,
+    pub scale: String,
+    pub measurement: String,
+    #[serde(flatten)]
+    pub curve: Curve,
+    /// False if every score is 0 or 1.
+    pub continuous: bool,
+    pub slopes: Vec<f64>,
+    pub max_raw_slope: f64,
+    /// The first of `cutoffs`, so that a single one needs no list.
+    #[serde(flatten)]
+    first: Applied,
+    pub cutoffs: Vec<Applied>,
+    pub first_pass_by_cutoff: Vec<FirstPass>,
+    pub whole_answer: Option<WholeAnswer>,
+    #[serde(flatten)]
+    pub ladder: Option<Ladder>,
+    assumption: &'static str,
+    caveat: &'static str,
+}
+
+/// What one cutoff makes of the curve.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Applied {
+    #[serde(rename = "bound")]
+    pub cutoff: Cutoff,
+    /// `None` for a band.
+    threshold: Option<f64>,
+    #[serde(flatten)]
+    pub flags: Flags,
+    #[serde(flatten)]
+    pub seeds: Option<AcrossSeeds>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct AcrossSeeds {
+    pub seeds_passing: Vec<usize>,
+    pub crossings: Vec<Crossing>,
+    /// That of the least certain crossing, if there is any.
+    resolution: Option<Resolution>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct WholeAnswer {
+    pub length: u32,
+    pub rates: Vec<f64>,
+}
+
+impl Cliff {
+    /// There must be a cutoff. With a ladder, the curve is that of its means.
+    pub(super) fn new(
+        subject: String,
+        curve: Curve,
+        cutoffs: &[Cutoff],
+        ladder: Option<Ladder>,
+    ) -> Self {
+        let apply = |&cutoff| Applied::new(&curve, cutoff, ladder.as_ref());
+        let cutoffs: Vec<Applied> = cutoffs.iter().map(apply).collect();
+        Self {
+            subject,
+            provenance: if ladder.is_some() {
+                "recorded by the runner"
+            } else {
+                "supplied and unverified"
+            },
+            scale: "scale".into(),
+            measurement: "score".into(),
+            continuous: !curve.is_binary(),
+            slopes: curve.slopes(),
+            max_raw_slope: curve.max_slope(),
+            first: cutoffs[0].clone(),
+            first_pass_by_cutoff: curve.first_passes(cutoffs[0].cutoff),
+            cutoffs,
+            curve,
+            whole_answer: None,
+            ladder,
+            assumption: ASSUMPTION,
+            caveat: CAVEAT,
+        }
+    }
+
+    /// Empty for supplied numbers.
+    pub(crate) fn rungs(&self) -> &[Rung] {
+        self.ladder.as_ref().map_or(&[], |ladder| &ladder.rungs)
+    }
+
+    pub(crate) fn title(&self) -> String {
+        format!(
+            "{}: {} by {}, and its pass flag",
+            self.subject, self.measurement, self.scale
+        )
+    }
+
+    /// Covers every score, seed and cutoff.
+    pub(crate) fn score_axis(&self, range: [f64; 2]) -> Axis {
+        let seeds = self.rungs().iter().flat_map(|rung| &rung.scores);
+        let whole = self.whole_answer.iter().flat_map(|whole| &whole.rates);
+        let edges = self
+            .cutoffs
+            .iter()
+            .flat_map(|applied| applied.cutoff.edges());
+        Axis::covering(
+            self.curve
+                .scores()
+                .iter()
+                .chain(seeds)
+                .chain(whole)
+                .copied()
+                .chain(edges),
+            range,
+        )
+    }
+
+    pub(crate) fn scale_caption(&self, axis: &Axis) -> String {
+        format!(
+            "{}{}",
+            self.scale,
+            if axis.is_log { " (log axis)" } else { "" }
+        )
+    }
+
+    pub(crate) fn score_caption(&self) -> String {
+        match (self.continuous, &self.ladder) {
+            (false, _) => format!("{}: only 0 or 1, so there is no curve", self.measurement),
+            (true, None) => format!("raw {}", self.measurement),
+            (true, Some(_)) => format!("raw {}: mean and range over seeds", self.measurement),
+        }
+    }
+
+    pub(crate) fn flag_caption(&self, applied: &Applied) -> String {
+        let mean = if self.ladder.is_some() { "mean " } else { "" };
+        format!("flag: {mean}{} {}", self.measurement, applied.rule())
+    }
+
+    /// Where the flag changes, and for a ladder how sure that is.
+    pub(crate) fn crossing_summary(&self, applied: &Applied) -> String {
+        const SPELLED_OUT: usize = 3;
+        let Flags {
+            crossing_count,
+            first_pass,
+            ..
+        } = applied.flags;
+        let first = first_pass.map(|scale| format!("{} {}", self.scale, label(scale)));
+        let overall = match (crossing_count, first) {
+            (_, None) => "The flag never passes.".into(),
+            (0, Some(_)) => "The flag passes at every scale.".into(),
+            (1, Some(first)) => format!("The flag changes once, and first passes at {first}."),
+            (count, Some(first)) => {
+                format!("The flag changes {count} times, and first passes at {first}.")
+            }
+        };
+        let crossings = applied
+            .seeds
+            .iter()
+            .flat_map(|seeds| &seeds.crossings)
+            .take(SPELLED_OUT);
+        [overall]
+            .into_iter()
+            .chain(crossings.map(describe))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
+fn describe(crossing: &Crossing) -> String {
+    let [from, to] = crossing.between.map(label);
+    let finding = match (crossing.resolution, crossing.settled_between) {
+        (Resolution::Resolved, _) => "is resolved: it stands clear of the spread over seeds".into(),
+        (Resolution::TooFewSeeds, _) => "rests on a single seed, so its noise is unknown".into(),
+        (Resolution::WithinSeedNoise, [Some(low), Some(high)]) => {
+            format!(
+                "is within seed noise: the seeds only place it between {} and {}",
+                label(low),
+                label(high)
+            )
+        }
+        (Resolution::WithinSeedNoise, _) => "is within seed noise".into(),
+    };
+    format!("The crossing from {from} to {to} {finding}.")
+}
+
+impl Applied {
+    fn new(curve: &Curve, cutoff: Cutoff, ladder: Option<&Ladder>) -> Self {
+        let seeds = ladder.map(|Ladder { rungs, .. }| {
+            let crossings = cliff::crossings(rungs, cutoff);
+            AcrossSeeds {
+                seeds_passing: rungs.iter().map(|rung| rung.passing(cutoff)).collect(),
+                resolution: crossings.iter().map(|crossing| crossing.resolution).max(),
+                crossings,
+            }
+        });
+        let threshold = <[f64; 1]>::try_from(cutoff.edges()).ok().map(|[only]| only);
+        Self {
+            cutoff,
+            threshold,
+            flags: curve.flags(cutoff),
+            seeds,
+        }
+    }
+
+    pub(crate) fn rule(&self) -> String {
+        match self.cutoff {
+            Cutoff::AtLeast(at) => format!("≥ {}", label(at)),
+            Cutoff::Above(at) => format!("> {}", label(at)),
+            Cutoff::AtMost(at) => format!("≤ {}", label(at)),
+            Cutoff::Below(at) => format!("< {}", label(at)),
+            Cutoff::Within(low, high) => format!("in [{}, {}]", label(low), label(high)),
+        }
+    }
+}

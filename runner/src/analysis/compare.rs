@@ -1,0 +1,290 @@
+//! Win rates of variants. One proof at one seed is an item, and the proof's family is its stratum.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::remedy::Sweep;
+use crate::Accelerator;
+use crate::cell::{Budget, Cell, Target};
+use crate::evidence::{Evidence, Standing, State};
+use crate::project::Project;
+use crate::record::Outcome;
+use crate::registry::{Better, Primary, Proof, Seeds};
+use crate::stats::winrate::{Analysis, Error, Options, Scores};
+use crate::terminal::{count, some_of};
+use crate::verdict::DIVERGED_LOSS;
+
+const NO_FAMILY: &str = "(no family)";
+/// Below every finished cell's score.
+const CRASHED: f64 = f64::NEG_INFINITY;
+
+/// What to compare. The default is whatever has been run on the CPU.
+#[derive(Debug, Default)]
+pub(crate) struct Request {
+    /// Empty for every variant that has a current record.
+    pub variants: Vec<String>,
+    /// `None` for each proof's seeds at which any of the variants has a current record.
+    pub seeds: Option<Seeds>,
+    pub accelerator: Option<Accelerator>,
+    pub backend: Option<String>,
+    pub cluster: Cluster,
+    pub options: Options,
+}
+
+/// What the intervals treat as drawn afresh.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cluster {
+    /// One proof at one seed: would these proofs say the same with new seeds?
+    #[default]
+    Item,
+    /// A proof with all its seeds: would new proofs like these say the same?
+    Proof,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Comparison {
+    pub variants: Vec<String>,
+    pub proofs: Vec<String>,
+    pub cluster: Cluster,
+    /// `None` until two variants have a record of one proof and seed.
+    #[serde(flatten)]
+    pub analysis: Option<Analysis>,
+    /// The proofs that cannot be compared, each with the reason.
+    pub left_out: BTreeMap<String, &'static str>,
+    /// Cells that crashed or diverged, and so lose to every finished one.
+    pub crashed: Vec<Cell>,
+    /// Cells that finished without a number for the primary measurement. They are skipped.
+    pub unscored: Vec<Cell>,
+    /// Cells whose records disagree. The miss speaks for them.
+    pub unstable: Vec<Cell>,
+    /// Cells with no current record.
+    pub missing: Vec<Cell>,
+    /// The commands that run the missing cells.
+    pub sweep_commands: Vec<String>,
+}
+
+/// Compares variants on the proofs whose `evidence` is given.
+pub(crate) fn compare<'a>(
+    project: &Project,
+    evidence: impl IntoIterator<Item = &'a Evidence<'a>>,
+    request: &Request,
+) -> Result<Comparison> {
+    let mut comparison = Comparison {
+        cluster: request.cluster,
+        ..Comparison::default()
+    };
+    let accelerator = request.accelerator.unwrap_or(Accelerator::Cpu);
+    let mut usable = Vec::new();
+    for evidence in evidence {
+        match primary(evidence.proof) {
+            Ok(primary) => usable.push((
+                evidence,
+                primary,
+                project.target(evidence.proof, accelerator, request.backend.as_deref())?,
+            )),
+            Err(reason) => {
+                _ = comparison
+                    .left_out
+                    .insert(evidence.proof.id.to_string(), reason)
+            }
+        }
+    }
+    ensure!(
+        !usable.is_empty(),
+        "no proof can be compared: each documents a limitation or has no `primary` in the registry"
+    );
+
+    let variants: BTreeSet<&String> = match request.variants[..] {
+        [] => usable
+            .iter()
+            .flat_map(|(evidence, _, target)| current(evidence, target))
+            .map(|cell| &cell.variant)
+            .collect(),
+        _ => request.variants.iter().collect(),
+    };
+    variants
+        .iter()
+        .try_for_each(|variant| project.registry.variant(variant).map(drop))?;
+    ensure!(
+        variants.len() > 1,
+        "a comparison needs two variants; name them with --variants, as in --variants base,narrow"
+    );
+    comparison.variants = variants.into_iter().cloned().collect();
+
+    let mut scores = Scores::new();
+    for (evidence, primary, target) in &usable {
+        let Proof { id, family, .. } = evidence.proof;
+        comparison.proofs.push(id.to_string());
+        let cluster = (request.cluster == Cluster::Proof).then_some(&**id);
+        for cell in cells(
+            evidence,
+            target,
+            &comparison.variants,
+            request.seeds.as_ref(),
+        ) {
+            if let Some(score) = comparison.score(&cell, &evidence.standing(&cell), primary) {
+                let item = format!("{id} {}", cell.seed);
+                scores.add(
+                    &cell.variant,
+                    &item,
+                    score,
+                    cluster,
+                    Some(family.as_deref().unwrap_or(NO_FAMILY)),
+                )?;
+            }
+        }
+    }
+    comparison.analysis = match scores.analyse(&request.options) {
+        Err(Error::NoComparisons) => None,
+        analysis => Some(analysis?),
+    };
+    comparison.sweep_commands =
+        sweeps(&comparison.missing, accelerator, request.backend.as_deref());
+    Ok(comparison)
+}
+
+/// The measurement to compare a proof by, or why there is none.
+fn primary(proof: &Proof) -> Result<&Primary, &'static str> {
+    match &proof.primary {
+        _ if proof.limitation => Err("documents a limitation"),
+        None => Err("has no primary measurement"),
+        Some(primary) => Ok(primary),
+    }
+}
+
+/// The full runs on `target` that have a current record.
+fn current<'a>(evidence: &'a Evidence, target: &Target) -> impl Iterator<Item = &'a Cell> {
+    let full = evidence
+        .cells()
+        .filter(move |cell| cell.budget == Budget::Full && cell.target == *target);
+    full.filter(|cell| evidence.standing(cell).state == State::Current)
+}
+
+/// Every variant at every seed of one proof, whether it has been run or not.
+fn cells(
+    evidence: &Evidence,
+    target: &Target,
+    variants: &[String],
+    seeds: Option<&Seeds>,
+) -> Vec<Cell> {
+    let proof = evidence.proof;
+    let mut seeds: BTreeSet<u64> = match seeds {
+        Some(seeds) => seeds.of(proof).into_iter().collect(),
+        None => current(evidence, target)
+            .filter(|cell| variants.contains(&cell.variant))
+            .map(|cell| cell.seed)
+            .collect(),
+    };
+    if seeds.is_empty() {
+        seeds.insert(proof.seed);
+    }
+    let cell = |seed, variant: &String| Cell {
+        proof: proof.id.clone(),
+        variant: variant.clone(),
+        target: target.clone(),
+        budget: Budget::Full,
+        seed,
+    };
+    seeds
+        .into_iter()
+        .flat_map(|seed| variants.iter().map(move |variant| cell(seed, variant)))
+        .collect()
+}
+
+/// One command for each set of proofs that lack the same variants and seeds.
+fn sweeps(missing: &[Cell], accelerator: Accelerator, backend: Option<&str>) -> Vec<String> {
+    let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for cells in missing.chunk_by(|a, b| a.proof == b.proof) {
+        let lacks: (BTreeSet<_>, BTreeSet<_>) = cells
+            .iter()
+            .map(|cell| (cell.variant.as_str(), cell.seed))
+            .unzip();
+        groups.entry(lacks).or_default().push(&cells[0].proof);
+    }
+    let sweep = |((variants, seeds), proofs)| Sweep {
+        proofs,
+        variants,
+        seeds,
+        budgets: BTreeSet::new(),
+        accelerator,
+        backend,
+    };
+    groups
+        .into_iter()
+        .map(|group| sweep(group).to_string())
+        .collect()
+}
+
+impl Comparison {
+    /// A cell's score, higher being better, or `None` if it is missing. Lists any unusual cell.
+    fn score(&mut self, cell: &Cell, standing: &Standing, primary: &Primary) -> Option<f64> {
+        let Some((outcome, witness)) = standing.outcome.zip(standing.witness.as_ref()) else {
+            self.missing.push(cell.clone());
+            return None;
+        };
+        let record = &witness.stored.record;
+        self.unstable
+            .extend(standing.unstable.then(|| cell.clone()));
+        if outcome == Outcome::Error
+            || record
+                .value(DIVERGED_LOSS)
+                .is_some_and(|loss| !loss.is_finite())
+        {
+            self.crashed.push(cell.clone());
+            return Some(CRASHED);
+        }
+        let value = record.value(&primary.measurement).unwrap_or(f64::NAN);
+        self.unscored.extend(value.is_nan().then(|| cell.clone()));
+        let score = if primary.better == Better::Higher {
+            value
+        } else {
+            -value
+        };
+        Some(score.clamp(f64::MIN, f64::MAX))
+    }
+
+    /// What was left out or counted in a special way, in sentences.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        self.left_out
+            .iter()
+            .for_each(|(proof, reason)| by_reason.entry(reason).or_default().push(proof));
+        let left_out = by_reason
+            .iter()
+            .map(|(reason, proofs)| format!("Left out ({reason}): {}.", proofs.join(", ")));
+        let kinds = [
+            (
+                &self.crashed,
+                "Crashed or diverged, so losing to any finished cell",
+            ),
+            (
+                &self.unscored,
+                "Skipped, because the primary measurement is NaN or absent",
+            ),
+            (&self.unstable, "Unstable, so counted by the miss"),
+            (&self.missing, "Missing or stale, so not counted"),
+        ];
+        let cells = kinds
+            .into_iter()
+            .filter(|(cells, _)| !cells.is_empty())
+            .map(|(cells, kind)| {
+                let names: Vec<String> = cells.iter().map(ToString::to_string).collect();
+                format!(
+                    "{kind} ({}): {}.",
+                    count(cells.len(), "cell"),
+                    some_of(&names)
+                )
+            });
+        left_out.chain(cells).collect()
+    }
+
+    pub(crate) fn title(&self) -> String {
+        format!(
+            "Win rates of variants over {}",
+            count(self.proofs.len(), "proof")
+        )
+    }
+}

@@ -1,0 +1,16 @@
+//! Feeds files and records to the [statistics](crate::stats), and puts the results into words.
+//!
+//! | Input | Read by | Gives | Drawn by |
+//! |---|---|---|---|
+//! | A file of scores by scale | [`curve_file`] | [`cliff::Cliff`] | [`crate::plot::cliff`] |
+//! | A proof's ladder | [`ladder`] | the same | the same |
+//! | A file of battles or scores | [`results_file`] | an `Analysis` | [`crate::plot::forest`] |
+//! | The records of variants | [`compare`] | [`compare::Comparison`], which holds one | the same |
+
+pub(crate) mod cliff;
+pub(crate) mod compare;
+pub(crate) mod curve_file;
+pub(crate) mod ladder;
+mod remedy;
+pub(crate) mod results_file;
+pub(crate) mod standings;

@@ -1,0 +1,148 @@
+//! `compare`: a board of variants, from stored records alone.
+
+use anyhow::{Result, ensure};
+
+use super::App;
+use super::figure::FigureFlag;
+use super::winrate::{self, InferenceFlags};
+use crate::Accelerator;
+use crate::analysis::compare::{self, Cluster, Comparison, Request};
+use crate::evidence::Evidence;
+use crate::exit::Exit;
+use crate::plot::forest;
+use crate::registry::{Matrix, Seeds};
+use crate::stats::winrate::Options;
+use crate::terminal::{self, count, plain, prose};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The proofs to compare on [default: all]
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// The variants to rank [default: the matrix's, or else all that have a current record]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    variants: Vec<String>,
+    /// Only the proofs of this family
+    #[arg(long, value_name = "NAME")]
+    family: Option<String>,
+    /// Take the seeds of this matrix [default: all that any of the variants has run]
+    #[arg(long, value_name = "NAME")]
+    matrix: Option<String>,
+    /// Take these seeds, such as 1,2,10..=19
+    #[arg(
+        long,
+        value_name = "LIST",
+        conflicts_with = "matrix",
+        value_delimiter = ','
+    )]
+    seeds: Option<Vec<u64>>,
+    /// Whose records to read [default: the matrix's, or else cpu]
+    #[arg(long, value_name = "KIND")]
+    accelerator: Option<Accelerator>,
+    /// Whose records to read [default: the matrix's, or else the accelerator's default]
+    #[arg(long, value_name = "NAME")]
+    backend: Option<String>,
+    /// What the intervals treat as drawn afresh
+    #[arg(long, value_enum, default_value_t)]
+    cluster: Cluster,
+    #[command(flatten)]
+    figure: FigureFlag,
+    #[command(flatten)]
+    inference: InferenceFlags,
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let project = app.project()?;
+        let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
+        let mut request = Request {
+            variants: self.variants,
+            seeds: self.seeds.map(Seeds::List),
+            accelerator: self.accelerator,
+            backend: self.backend,
+            cluster: self.cluster,
+            options: self.inference.options(),
+        };
+        if let Some(name) = &self.matrix {
+            fill_in(&mut request, project.registry.matrix(name)?)?;
+        }
+        let evidence: Vec<Evidence> = proofs
+            .iter()
+            .map(|proof| Evidence::load(&project, proof))
+            .collect::<Result<_>>()?;
+        let damaged: Vec<_> = evidence
+            .iter()
+            .flat_map(|evidence| &evidence.damaged)
+            .collect();
+        damaged
+            .iter()
+            .for_each(|damaged| terminal::error(&damaged.to_string()));
+
+        let comparison = compare::compare(&project, &evidence, &request)?;
+        if app.global.json {
+            winrate::json(&comparison, comparison.analysis.as_ref())?;
+        } else {
+            print(&comparison, &request.options);
+        }
+        if let Some(analysis) = &comparison.analysis {
+            self.figure
+                .write(|| forest::svg(analysis, &comparison.title()))?;
+        }
+        let complete =
+            comparison.analysis.is_some() && comparison.missing.is_empty() && damaged.is_empty();
+        Ok(if complete {
+            Exit::Pass
+        } else {
+            Exit::Incomplete
+        })
+    }
+}
+
+/// Takes from a matrix whatever the flags leave open.
+fn fill_in(request: &mut Request, matrix: &Matrix) -> Result<()> {
+    let is_open = |flag: bool, listed: usize| !flag && listed > 1;
+    ensure!(
+        !is_open(request.accelerator.is_some(), matrix.accelerators.len())
+            && !is_open(request.backend.is_some(), matrix.backends.len()),
+        "the matrix has several devices, whose records are never pooled; choose one with --accelerator and --backend"
+    );
+    request.seeds = Some(matrix.seeds.clone());
+    request.accelerator = request.accelerator.or(matrix.accelerators.first().copied());
+    request.backend = request.backend.take().or(matrix.backends.first().cloned());
+    if request.variants.is_empty() {
+        request.variants.clone_from(&matrix.variants);
+    }
+    Ok(())
+}
+
+fn print(comparison: &Comparison, options: &Options) {
+    match &comparison.analysis {
+        None => prose::paragraph(
+            "There is nothing to compare: no two variants have a score on the same proof and seed.",
+        ),
+        Some(analysis) => {
+            terminal::winrate::print(analysis, options, "Variant");
+            let (cluster, question) = match comparison.cluster {
+                Cluster::Item => ("one proof at one seed", "these proofs with new seeds"),
+                Cluster::Proof => ("one proof", "new proofs like these"),
+            };
+            say!();
+            prose::paragraph(&format!(
+                "{} on {}, with their families as strata. A cluster is {cluster}, so the intervals speak of {question}.",
+                count(analysis.comparisons as usize, "comparison"),
+                count(comparison.proofs.len(), "proof"),
+            ));
+        }
+    }
+    comparison
+        .notes()
+        .iter()
+        .for_each(|note| prose::paragraph(note));
+    if !comparison.missing.is_empty() {
+        say!("To run what is missing:");
+        comparison
+            .sweep_commands
+            .iter()
+            .for_each(|command| say!("  {}", plain(command)));
+    }
+}

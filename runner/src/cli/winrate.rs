@@ -1,0 +1,133 @@
+//! `winrate`: a board from a file of battles or scores. It needs no project.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::App;
+use super::figure::FigureFlag;
+use crate::analysis::results_file::{self, Analysed, Layout, Shape};
+use crate::analysis::standings;
+use crate::exit::Exit;
+use crate::plot::forest;
+use crate::stats::winrate::{Analysis, Options, Target};
+use crate::table::Source;
+use crate::terminal::{self, count, prose};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A table in CSV, TSV, JSON Lines or JSON; - for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    figure: FigureFlag,
+    #[command(flatten)]
+    layout: Layout,
+    #[command(flatten)]
+    inference: InferenceFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Inference")]
+pub(super) struct InferenceFlags {
+    /// The mix of strata to standardise to: uniform, observed, or weights such as coding=2,math=1
+    #[arg(long, value_name = "MIX", default_value = "uniform")]
+    target: Target,
+    /// The fewest comparisons that give a rate in a stratum; with fewer, a model is unranked
+    #[arg(long, value_name = "N", default_value_t = Options::default().min_count)]
+    min_count: u64,
+    /// One minus the confidence level
+    #[arg(long, value_name = "P", default_value_t = Options::default().alpha, value_parser = alpha)]
+    alpha: f64,
+}
+
+impl InferenceFlags {
+    pub(super) fn options(self) -> Options {
+        let Self {
+            target,
+            min_count,
+            alpha,
+        } = self;
+        Options {
+            target,
+            min_count,
+            alpha,
+        }
+    }
+}
+
+fn alpha(text: &str) -> Result<f64, &'static str> {
+    let alpha = text
+        .parse()
+        .ok()
+        .filter(|alpha| *alpha > 0.0 && *alpha < 1.0);
+    alpha.ok_or("it must lie strictly between 0 and 1, such as 0.05")
+}
+
+/// Prints a result that holds an analysis, with the warnings that the tables would have given.
+pub(super) fn json(result: &impl Serialize, analysis: Option<&Analysis>) -> Result<()> {
+    #[derive(Serialize)]
+    struct Warned<'a, T> {
+        #[serde(flatten)]
+        result: &'a T,
+        warnings: Vec<String>,
+    }
+    terminal::json(&Warned {
+        result,
+        warnings: analysis.map(standings::warnings).unwrap_or_default(),
+    })
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let options = self.inference.options();
+        let source = Source::open(&self.file)?;
+        let title = format!("Win rates in {}", source.short_name());
+        let analysed = results_file::analyse(source, &self.layout, &options)?;
+        if app.global.json {
+            json(&analysed, Some(&analysed.analysis))?;
+        } else {
+            terminal::winrate::print(&analysed.analysis, &options, "Model");
+            say!();
+            prose::paragraph(&basis(&analysed));
+        }
+        self.figure
+            .write(|| forest::svg(&analysed.analysis, &title))?;
+        Ok(Exit::Pass)
+    }
+}
+
+/// What was counted, and what was not.
+fn basis(
+    Analysed {
+        shape,
+        cluster_column,
+        stratum_column,
+        analysis,
+    }: &Analysed,
+) -> String {
+    let (unit, skipped) = match shape {
+        Shape::Battles => ("battle", "no verdict, or a model against itself"),
+        Shape::Scores => ("item", "no score, or no other model on the item"),
+    };
+    let clustered = match cluster_column {
+        Some(column) => format!("by {column}"),
+        None => format!("each {unit} is its own; use --cluster if some depend on each other"),
+    };
+    let strata = stratum_column
+        .as_ref()
+        .map(|column| format!(", with strata by {column}"))
+        .unwrap_or_default();
+    let [comparisons, clusters, rows] = [
+        (analysis.comparisons, "comparison"),
+        (analysis.clusters, "cluster"),
+        (analysis.skipped_rows, "row"),
+    ]
+    .map(|(number, noun)| count(number as usize, noun));
+    let why = if analysis.skipped_rows > 0 {
+        format!(" ({skipped})")
+    } else {
+        String::new()
+    };
+    format!("{comparisons} in {clusters} ({clustered}){strata}. {rows} skipped{why}.")
+}

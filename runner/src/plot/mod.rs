@@ -1,0 +1,7 @@
+//! Pictures of analyses. An [`axis::Axis`] places values, and an [`svg::Svg`] collects shapes.
+
+pub(crate) mod axis;
+pub(crate) mod cliff;
+pub(crate) mod cliff_text;
+pub(crate) mod forest;
+pub(crate) mod svg;

@@ -1,0 +1,170 @@
+//! Win rates over a mix of strata, and their cluster-robust covariance.
+//!
+//! Clusters are visited one at a time, and each touches only the models in it, so no
+//! clusters × models matrix is ever held.
+
+use super::Estimate;
+use super::estimate::Intervals;
+use super::tally::{Entry, Pairs, by_cluster};
+
+/// One model in one stratum.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Cell {
+    pub comparisons: u64,
+    clusters: u64,
+    half_wins: u64,
+    rate: f64,
+    /// Turns a cluster's surplus of wins into its influence on the rate. It holds the small-sample
+    /// factor, which belongs to the cell because the cell spends a degree of freedom on its mean.
+    leverage: f64,
+    variance: f64,
+}
+
+impl Cell {
+    fn influence(&self, entry: &Entry) -> f64 {
+        let expected = f64::from(entry.comparisons) * self.rate;
+        self.leverage * (f64::from(entry.half_wins) / 2.0 - expected)
+    }
+
+    fn df(&self) -> f64 {
+        match self.clusters {
+            0 | 1 => f64::NAN,
+            clusters => (clusters - 1) as f64,
+        }
+    }
+
+    pub fn estimate(&self, intervals: &mut Intervals) -> Estimate {
+        let (n, clusters) = (self.comparisons, self.clusters);
+        intervals.estimate(n, clusters, self.rate, self.variance, self.df())
+    }
+}
+
+/// Sums over the clusters that hold both models of a pair.
+#[derive(Debug, Clone, Copy, Default)]
+struct Shared {
+    squared_difference: f64,
+    squares: [f64; 2],
+}
+
+/// Every model's rate over one mix.
+pub(super) struct Fit {
+    pub estimates: Vec<Estimate>,
+    variances: Vec<f64>,
+    shared: Pairs<Shared>,
+}
+
+impl Fit {
+    /// The standard error of the difference between two models' rates.
+    ///
+    /// `V_aa + V_bb − 2 V_ab` would leave rounding error where the answer is zero, and a zero
+    /// calls for a more cautious test. Here the parts outside the shared clusters cancel exactly.
+    pub fn difference_se(&self, a: usize, b: usize) -> f64 {
+        let shared = self.shared.get(a, b);
+        let low_alone = self.variances[a.min(b)] - shared.squares[0];
+        let high_alone = self.variances[a.max(b)] - shared.squares[1];
+        (shared.squared_difference + low_alone + high_alone).sqrt()
+    }
+}
+
+/// Merged entries, with their totals by model and stratum.
+pub(super) struct Cells<'a> {
+    entries: &'a [Entry],
+    cells: Vec<Vec<Cell>>,
+}
+
+impl<'a> Cells<'a> {
+    /// A cell with fewer than `min_count` comparisons gets no rate.
+    pub fn new(entries: &'a [Entry], models: usize, strata: usize, min_count: u64) -> Self {
+        let mut cells = vec![vec![Cell::default(); strata]; models];
+        for entry in entries {
+            let cell = &mut cells[usize::from(entry.model)][usize::from(entry.stratum)];
+            cell.comparisons += u64::from(entry.comparisons);
+            cell.half_wins += u64::from(entry.half_wins);
+            cell.clusters += 1;
+        }
+        for cell in cells.iter_mut().flatten() {
+            let n = cell.comparisons as f64;
+            cell.leverage = (cell.clusters as f64 / cell.df()).sqrt() / n;
+            cell.rate = match cell.comparisons >= min_count {
+                true => cell.half_wins as f64 / 2.0 / n,
+                false => f64::NAN,
+            };
+        }
+        for entry in entries {
+            let cell = &mut cells[usize::from(entry.model)][usize::from(entry.stratum)];
+            cell.variance += cell.influence(entry).powi(2);
+        }
+        Self { entries, cells }
+    }
+
+    /// For each model, its cell in each stratum.
+    pub fn by_model(&self) -> &[Vec<Cell>] {
+        &self.cells
+    }
+
+    pub fn fit(&self, mix: &[f64], intervals: &mut Intervals) -> Fit {
+        let models = self.cells.len();
+        let mut variances = vec![0.0; models];
+        let mut clusters = vec![0; models];
+        let mut shared = Pairs::<Shared>::new(models);
+        let mut influences = Vec::new();
+        for cluster in by_cluster(self.entries) {
+            self.influences(cluster, mix, &mut influences);
+            for (index, &(high, on_high)) in influences.iter().enumerate() {
+                variances[high] += on_high * on_high;
+                clusters[high] += 1;
+                let pairs = shared.below_mut(high);
+                for &(low, on_low) in &influences[..index] {
+                    let pair = &mut pairs[low];
+                    pair.squared_difference += (on_high - on_low) * (on_high - on_low);
+                    pair.squares[0] += on_low * on_low;
+                    pair.squares[1] += on_high * on_high;
+                }
+            }
+        }
+        let estimates = (0..models).map(|model| {
+            let (n, rate, df) = combine(&self.cells[model], mix);
+            let most = clusters[model] as f64 - 1.0;
+            // Not `min`, which would drop a NaN.
+            let df = if df > most { most } else { df };
+            intervals.estimate(n, clusters[model], rate, variances[model], df)
+        });
+        Fit {
+            estimates: estimates.collect(),
+            variances,
+            shared,
+        }
+    }
+
+    /// One cluster's influence on each model in it. Summing over strata before anything is squared
+    /// keeps the covariance between the strata that the cluster spans.
+    fn influences(&self, cluster: &[Entry], mix: &[f64], into: &mut Vec<(usize, f64)>) {
+        into.clear();
+        for entry in cluster {
+            let (model, stratum) = (usize::from(entry.model), usize::from(entry.stratum));
+            if mix[stratum] > 0.0 {
+                let influence = mix[stratum] * self.cells[model][stratum].influence(entry);
+                match into.last_mut() {
+                    Some((last, sum)) if *last == model => *sum += influence,
+                    _ => into.push((model, influence)),
+                }
+            }
+        }
+    }
+}
+
+/// A model's comparisons, rate and Satterthwaite degrees of freedom over the strata in use.
+fn combine(cells: &[Cell], mix: &[f64]) -> (u64, f64, f64) {
+    let in_use = || cells.iter().zip(mix).filter(|(_, share)| **share > 0.0);
+    let sum = |term: fn(&Cell, f64) -> f64| in_use().map(|(c, &p)| term(c, p)).sum::<f64>();
+    // Dividing by the shares' own sum makes an unbeaten model's rate exactly 1.
+    let rate = sum(|cell, share| share * cell.rate) / sum(|_, share| share);
+    let df = match in_use().collect::<Vec<_>>()[..] {
+        [(only, _)] => only.df(),
+        _ => {
+            sum(|cell, share| share * share / cell.clusters as f64).powi(2)
+                / sum(|cell, share| (share * share / cell.clusters as f64).powi(2) / cell.df())
+        }
+    };
+    (in_use().map(|(cell, _)| cell.comparisons).sum(), rate, df)
+}
