@@ -1,0 +1,169 @@
+//! Where a model runs. Every backend is probed before use, because a missing driver otherwise
+//! surfaces as a panic on one of Burn's own threads.
+
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+mod cubecl;
+#[cfg(feature = "cuda")]
+mod cuda;
+#[cfg(feature = "tch")]
+mod tch;
+#[cfg(feature = "wgpu")]
+mod wgpu;
+
+use burn_flex::Flex;
+
+use crate::{
+    engine::{Engine, Matrix, burn::Burn, tuned::Tuned},
+    error::{Error, Result},
+};
+
+/// An implementation of the network's operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Fused CPU kernels.
+    Tuned,
+    /// Burn's own CPU backend.
+    Flex,
+    /// Burn on an NVIDIA GPU; needs the `cuda` feature.
+    Cuda,
+    /// Burn on LibTorch; needs the `tch` feature.
+    Tch,
+    /// Burn on Vulkan, Metal or DirectX; needs the `wgpu` feature.
+    Wgpu,
+}
+
+/// A kind of processor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accelerator {
+    /// The CPU, also when it is standing in for a GPU.
+    Cpu,
+    /// A graphics card.
+    Gpu,
+    /// Apple's GPU, through LibTorch.
+    Mps,
+}
+
+impl Backend {
+    /// Every backend, whether or not it is built in.
+    pub const ALL: [Self; 5] = [Self::Tuned, Self::Flex, Self::Cuda, Self::Tch, Self::Wgpu];
+
+    /// Its name, which for an optional backend is also that of its cargo feature.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tuned => "tuned",
+            Self::Flex => "flex",
+            Self::Cuda => "cuda",
+            Self::Tch => "tch",
+            Self::Wgpu => "wgpu",
+        }
+    }
+
+    /// The first choice for an accelerator among those built in, without asking the machine.
+    pub fn default_for(accelerator: Accelerator) -> Self {
+        match accelerator {
+            Accelerator::Cpu => Self::Tuned,
+            Accelerator::Mps => Self::Tch,
+            Accelerator::Gpu if cfg!(feature = "cuda") => Self::Cuda,
+            Accelerator::Gpu if cfg!(feature = "tch") => Self::Tch,
+            Accelerator::Gpu if cfg!(feature = "wgpu") => Self::Wgpu,
+            Accelerator::Gpu => Self::Cuda,
+        }
+    }
+
+    /// Whether the machine has an NVIDIA driver that this build has no backend for.
+    pub fn gpu_is_going_unused() -> bool {
+        !cfg!(feature = "cuda") && ["/dev/nvidiactl", "/dev/dxg"].iter().any(|node| std::path::Path::new(node).exists())
+    }
+
+    fn runs_on(self, accelerator: Accelerator) -> bool {
+        match self {
+            Self::Tuned | Self::Flex => accelerator == Accelerator::Cpu,
+            Self::Cuda => accelerator == Accelerator::Gpu,
+            Self::Wgpu => accelerator != Accelerator::Mps,
+            Self::Tch => true,
+        }
+    }
+}
+
+type MakeEngine = Box<dyn Fn(&[Matrix]) -> Box<dyn Engine>>;
+
+/// What probing a backend found.
+struct Found {
+    /// The device's own name, unless it is simply the CPU.
+    name: Option<String>,
+    versions: Vec<(&'static str, String)>,
+    engine: MakeEngine,
+}
+
+impl Found {
+    fn burn<B: burn_tensor::backend::Backend>(name: Option<String>, device: burn_tensor::Device<B>) -> Self {
+        let engine = move |weights: &[Matrix]| Box::new(Burn::<B>::new(weights, device.clone())) as _;
+        Self { name, versions: Vec::new(), engine: Box::new(engine) }
+    }
+}
+
+/// A backend on an accelerator that is known to be there.
+pub struct Device {
+    backend: Backend,
+    accelerator: Accelerator,
+    found: Found,
+}
+
+impl Device {
+    /// The fused CPU kernels, which every machine has.
+    pub fn tuned() -> Self {
+        let engine = Box::new(|weights: &[Matrix]| Box::new(Tuned::new(weights)) as _);
+        Self { backend: Backend::Tuned, accelerator: Accelerator::Cpu, found: Found { name: None, versions: Vec::new(), engine } }
+    }
+
+    /// Finds the device. Only LibTorch uses more than one of its `threads`.
+    ///
+    /// # Errors
+    /// Saying whether the cargo feature, the driver or the device is what is missing.
+    #[cfg_attr(not(feature = "tch"), expect(unused_variables))]
+    pub fn open(backend: Backend, accelerator: Accelerator, threads: usize) -> Result<Self> {
+        let name = backend.name();
+        if !backend.runs_on(accelerator) {
+            let accelerator = format!("{accelerator:?}").to_lowercase();
+            return Err(Error::Device(format!("the {name} backend does not run on the {accelerator} accelerator")));
+        }
+        let found = match backend {
+            Backend::Tuned => return Ok(Self::tuned()),
+            Backend::Flex => Ok(Found::burn::<Flex>(None, Default::default())),
+            #[cfg(feature = "cuda")]
+            Backend::Cuda => cuda::find(),
+            #[cfg(feature = "tch")]
+            Backend::Tch => tch::find(accelerator, threads),
+            #[cfg(feature = "wgpu")]
+            Backend::Wgpu => wgpu::find(accelerator),
+            #[cfg(not(all(feature = "cuda", feature = "tch", feature = "wgpu")))]
+            _ => Err(format!("this build has no {name} backend; rebuild with `--features {name}`")),
+        };
+        Ok(Self { backend, accelerator, found: found.map_err(Error::Device)? })
+    }
+
+    /// Its backend.
+    pub fn backend(&self) -> Backend {
+        self.backend
+    }
+
+    /// Its accelerator.
+    pub fn accelerator(&self) -> Accelerator {
+        self.accelerator
+    }
+
+    /// What the driver calls it; `None` for the CPU itself.
+    pub fn name(&self) -> Option<&str> {
+        self.found.name.as_deref()
+    }
+
+    /// The versions of the drivers behind it.
+    pub fn versions(&self) -> &[(&'static str, String)] {
+        &self.found.versions
+    }
+
+    pub(crate) fn engine(&self, weights: &[Matrix]) -> Box<dyn Engine> {
+        (self.found.engine)(weights)
+    }
+}

@@ -1,0 +1,163 @@
+//! The backward pass over the tape.
+
+use std::mem::take;
+
+use proof_kernels::{Buffer, feed_forward::Scratch, gelu, linear, norm, rows};
+
+use super::{Attend, FeedForward, Op, Operands, Step, Values, Var};
+
+pub(super) struct Gradients {
+    pub(super) weights: Vec<Buffer>,
+    computed: Vec<Option<Buffer>>,
+    /// Which results depend on a weight.
+    tracked: Vec<bool>,
+    /// Last freed, first reused: it is the likeliest to be in cache.
+    spare: Vec<Buffer>,
+}
+
+impl Gradients {
+    pub(super) fn new(weights: Vec<Buffer>) -> Self {
+        Self { weights, computed: Vec::new(), tracked: Vec::new(), spare: Vec::new() }
+    }
+
+    pub(super) fn begin(&mut self, tape: &[Step]) {
+        self.computed.resize_with(tape.len(), || None);
+        self.tracked.clear();
+        for step in tape {
+            self.tracked.push(match &step.op {
+                Op::Constant(_) => false,
+                Op::Blend(blend) => blend.terms.iter().any(|term| self.tracks(term.source)),
+                _ => true,
+            });
+        }
+    }
+
+    fn tracks(&self, var: Var) -> bool {
+        match var {
+            Var::Weight(_) => true,
+            Var::Stored(_) => false,
+            Var::Computed(index) => self.tracked[index],
+        }
+    }
+
+    /// The gradient of `var`, which starts as `len` zeros.
+    fn of(&mut self, var: Var, len: usize) -> &mut Buffer {
+        match var {
+            Var::Weight(index) => &mut self.weights[index],
+            Var::Stored(_) => unreachable!("stored rows are only ever read by a blend"),
+            Var::Computed(index) => self.computed[index]
+                .get_or_insert_with(|| self.spare.pop().unwrap_or_default().zeroed(len)),
+        }
+    }
+
+    pub(super) fn add(&mut self, var: Var, gradient: &[f32]) {
+        rows::add(self.of(var, gradient.len()), gradient);
+    }
+
+    /// Lends a kernel the gradients of several different matrices at once.
+    fn lend<const N: usize>(&mut self, vars: [Var; N], values: &Values, kernel: impl FnOnce([&mut [f32]; N])) {
+        let mut lent = vars.map(|var| take(self.of(var, values.of(var).len())));
+        kernel(lent.each_mut().map(|buffer| &mut **buffer));
+        for (var, buffer) in vars.into_iter().zip(lent) {
+            *self.of(var, 0) = buffer;
+        }
+    }
+
+    pub(super) fn propagate(&mut self, tape: &[Step], values: &Values, scratch: &mut Scratch) {
+        for (index, step) in tape.iter().enumerate().rev() {
+            let Some(d_out) = self.computed[index].take() else { continue };
+            self.step(step, values, &d_out, scratch);
+            match step.op {
+                Op::Linear { residual: Some(residual), .. } | Op::FeedForward { residual, .. } => {
+                    self.pass_on(d_out, residual);
+                }
+                _ => self.spare.push(d_out),
+            }
+        }
+    }
+
+    /// A residual's gradient is its result's, so the buffer itself moves if it is the first.
+    fn pass_on(&mut self, gradient: Buffer, residual: Var) {
+        match residual {
+            Var::Computed(index) if self.computed[index].is_none() => self.computed[index] = Some(gradient),
+            _ => {
+                self.add(residual, &gradient);
+                self.spare.push(gradient);
+            }
+        }
+    }
+
+    fn step(&mut self, step: &Step, values: &Values, d_out: &[f32], scratch: &mut Scratch) {
+        match &step.op {
+            &Op::Linear { x, map, .. } => {
+                let kernel = values.linear(map);
+                self.lend([map.weight], values, |[d_weight]| kernel.backward_weight(values.of(x), d_out, d_weight));
+                if let Some(bias) = map.bias {
+                    self.lend([bias], values, |[d_bias]| linear::backward_bias(d_out, d_bias));
+                }
+                if self.tracks(x) {
+                    self.lend([x], values, |[d_x]| kernel.backward_input(d_out, d_x));
+                }
+            }
+            &Op::Gelu(x) => self.lend([x], values, |[d_x]| gelu::backward(values.of(x), d_out, d_x)),
+            &Op::RmsNorm { x, gain } => self.lend([x, gain], values, |[d_x, d_gain]| {
+                norm::backward(values.of(x), values.of(gain), d_out, d_x, d_gain);
+            }),
+            &Op::FeedForward { x, weights, .. } => {
+                let vars = [x, weights.up, weights.up_bias, weights.down, weights.down_bias];
+                self.lend(vars, values, |[d_x, up, up_bias, down, down_bias]| {
+                    let d_weights = FeedForward { up, up_bias, down, down_bias };
+                    let layer = values.feed_forward(weights);
+                    layer.backward(values.of(x), &step.saved, d_out, d_x, d_weights, scratch);
+                });
+            }
+            Op::Attend(attend) => self.attend(attend, &step.saved, values, d_out),
+            Op::Blend(blend) => {
+                for (terms, d_out) in blend.rows().zip(d_out.chunks_exact(blend.columns)) {
+                    for term in terms {
+                        if self.tracks(term.source) {
+                            let d_source = self.of(term.source, values.of(term.source).len());
+                            let d_row = &mut d_source[term.row as usize * blend.columns..][..blend.columns];
+                            rows::add_scaled(d_row, d_out, term.weight as f32);
+                        }
+                    }
+                }
+            }
+            &Op::Join(left, right) => self.lend([left, right], values, |[d_left, d_right]| {
+                let (split, rest) = (values.columns(left), values.columns(right));
+                let halves = d_left.chunks_exact_mut(split).zip(d_right.chunks_exact_mut(rest));
+                for ((d_left, d_right), d_out) in halves.zip(d_out.chunks_exact(split + rest)) {
+                    for (into, gradient) in d_left.iter_mut().zip(d_out) {
+                        *into += gradient;
+                    }
+                    for (into, gradient) in d_right.iter_mut().zip(&d_out[split..]) {
+                        *into += gradient;
+                    }
+                }
+            }),
+            Op::Constant(_) => {}
+        }
+    }
+
+    fn attend(&mut self, attend: &Attend, column_gains: &[f32], values: &Values, d_out: &[f32]) {
+        let (kernel, inputs) = (values.attention(attend, column_gains), attend.inputs);
+        let [mut d_query_columns, mut d_key_columns] = [(); 2].map(|()| vec![0.0; kernel.query_gain.len()]);
+        self.lend([inputs.queries, inputs.keys, inputs.values], values, |[queries, keys, d_values]| {
+            let d_inputs = Operands { queries, keys, values: d_values };
+            kernel.backward(values.operands(inputs), d_out, d_inputs, [&mut d_query_columns, &mut d_key_columns]);
+        });
+
+        // The chain rule through `Values::column_gains`.
+        let (width, gain) = (kernel.head_width, values.of(attend.query_gain));
+        let root = (width as f32).sqrt();
+        let mut d_scales = Vec::new();
+        for (d_head, scale) in d_query_columns.chunks(width).zip(values.of(attend.head_scales)) {
+            rows::add_scaled(self.of(attend.query_gain, width), d_head, scale / root);
+            d_scales.push(d_head.iter().zip(gain).map(|(slope, gain)| slope * gain / root).sum());
+        }
+        self.add(attend.head_scales, &d_scales);
+        for d_head in d_key_columns.chunks(width) {
+            self.add(attend.key_gain, d_head);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The fused CPU engine: a tape of kernel calls over recycled buffers, with no rows for padding.
+
+mod backward;
+mod forward;
+mod loss;
+
+use std::mem::take;
+
+use proof_kernels::{Buffer, attention::Attention, feed_forward::Scratch, linear::Linear};
+
+use self::backward::Gradients;
+use super::{Affine, Attend, Engine, FeedForward, Loss, Matrix, Op, Operands, Update, Var};
+
+pub(crate) struct Tuned {
+    values: Values,
+    tape: Vec<Step>,
+    gradients: Gradients,
+    /// Adam's running means of each gradient and of its square.
+    moments: Vec<[Buffer; 2]>,
+    /// The last pass's buffers, in the order that the next pass will want them.
+    spare: Vec<Buffer>,
+    scratch: Scratch,
+    learns: bool,
+    losses: Vec<f32>,
+}
+
+struct Step {
+    op: Op,
+    /// What the backward pass needs besides the inputs.
+    saved: Buffer,
+}
+
+struct Value {
+    numbers: Buffer,
+    columns: usize,
+}
+
+impl From<&Matrix> for Value {
+    fn from(matrix: &Matrix) -> Self {
+        Self { numbers: Buffer::default().holding(&matrix.values), columns: matrix.columns }
+    }
+}
+
+struct Values {
+    weights: Vec<Value>,
+    stored: Vec<Value>,
+    computed: Vec<Value>,
+}
+
+impl Values {
+    fn get(&self, var: Var) -> &Value {
+        match var {
+            Var::Weight(index) => &self.weights[index],
+            Var::Stored(index) => &self.stored[index],
+            Var::Computed(index) => &self.computed[index],
+        }
+    }
+
+    fn of(&self, var: Var) -> &[f32] {
+        &self.get(var).numbers
+    }
+
+    fn columns(&self, var: Var) -> usize {
+        self.get(var).columns
+    }
+
+    fn rows(&self, var: Var) -> usize {
+        self.of(var).len() / self.columns(var)
+    }
+
+    fn linear(&self, map: Affine) -> Linear<'_> {
+        Linear {
+            weight: self.of(map.weight),
+            bias: map.bias.map(|bias| self.of(bias)),
+            outputs: self.columns(map.weight),
+        }
+    }
+
+    fn feed_forward(&self, weights: FeedForward<Var>) -> FeedForward<&[f32]> {
+        FeedForward {
+            up: self.of(weights.up),
+            up_bias: self.of(weights.up_bias),
+            down: self.of(weights.down),
+            down_bias: self.of(weights.down_bias),
+        }
+    }
+
+    fn operands(&self, inputs: Operands<Var>) -> Operands<&[f32]> {
+        Operands { queries: self.of(inputs.queries), keys: self.of(inputs.keys), values: self.of(inputs.values) }
+    }
+
+    /// The kernel's factor for each column of the queries, followed by those of the keys.
+    fn column_gains(&self, attend: &Attend) -> Vec<f32> {
+        let (query_gain, scales) = (self.of(attend.query_gain), self.of(attend.head_scales));
+        let root = (query_gain.len() as f32).sqrt();
+        let queries = scales.iter().flat_map(|scale| query_gain.iter().map(move |gain| gain * scale / root));
+        queries.chain(self.of(attend.key_gain).repeat(scales.len())).collect()
+    }
+
+    fn attention<'a>(&self, attend: &'a Attend, column_gains: &'a [f32]) -> Attention<'a> {
+        let (query_gain, key_gain) = column_gains.split_at(column_gains.len() / 2);
+        Attention {
+            queries: &attend.queries,
+            keys: &attend.keys,
+            head_width: self.columns(attend.query_gain),
+            query_gain,
+            key_gain,
+            rotation: attend.rotation.as_deref(),
+        }
+    }
+}
+
+impl Tuned {
+    pub(crate) fn new(weights: &[Matrix]) -> Self {
+        let zeros = |matrix: &Matrix| Buffer::default().zeroed(matrix.values.len());
+        Self {
+            values: Values { weights: weights.iter().map(Value::from).collect(), stored: Vec::new(), computed: Vec::new() },
+            tape: Vec::new(),
+            gradients: Gradients::new(weights.iter().map(zeros).collect()),
+            moments: weights.iter().map(|matrix| [zeros(matrix), zeros(matrix)]).collect(),
+            spare: Vec::new(),
+            scratch: Scratch::default(),
+            learns: false,
+            losses: Vec::new(),
+        }
+    }
+}
+
+impl Engine for Tuned {
+    fn keeps_padding(&self) -> bool {
+        false
+    }
+
+    fn store(&mut self, matrices: Vec<Matrix>) {
+        self.values.stored = matrices.iter().map(Value::from).collect();
+    }
+
+    fn begin(&mut self, learns: bool) {
+        self.learns = learns;
+        for (step, value) in self.tape.drain(..).zip(self.values.computed.drain(..)).rev() {
+            self.spare.extend([step.saved, value.numbers]);
+        }
+    }
+
+    fn apply(&mut self, op: Op) -> Var {
+        let [out, mut saved] = [(); 2].map(|()| self.spare.pop().unwrap_or_default());
+        let value = forward::run(&op, &self.values, out, &mut saved, &mut self.scratch);
+        self.values.computed.push(value);
+        self.tape.push(Step { op, saved });
+        Var::Computed(self.tape.len() - 1)
+    }
+
+    fn read(&mut self, var: Var) -> Vec<f32> {
+        self.values.of(var).to_vec()
+    }
+
+    fn minimise(&mut self, losses: Vec<Loss>) {
+        let mut total = 0.0;
+        self.gradients.begin(&self.tape);
+        for loss in &losses {
+            let (value, slopes) = loss::evaluate(loss, self.values.get(loss.output));
+            total += value;
+            if self.learns {
+                self.gradients.add(loss.output, &slopes);
+            }
+        }
+        self.losses.push(total as f32);
+        self.gradients.propagate(&self.tape, &self.values, &mut self.scratch);
+    }
+
+    fn update(&mut self, update: Update) {
+        let pairs = self.values.weights.iter_mut().zip(&mut self.gradients.weights);
+        for ((weight, gradient), [mean, square]) in pairs.zip(&mut self.moments) {
+            update.apply(&mut weight.numbers, gradient, mean, square);
+        }
+    }
+
+    fn take_losses(&mut self) -> Vec<f32> {
+        take(&mut self.losses)
+    }
+
+    fn gradients(&mut self) -> Vec<Vec<f32>> {
+        self.gradients.weights.iter().map(|gradient| gradient.to_vec()).collect()
+    }
+}

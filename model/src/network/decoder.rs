@@ -1,0 +1,128 @@
+//! Answers one target: a query for each of its slots reads every branch on the way down to it.
+
+use super::{
+    Batch,
+    blocks::{Comparison, Reader, Refinement},
+    branch::Encoded,
+    tokens::{Grid, Pass, Tokens},
+    weights::Weights,
+};
+use crate::{
+    Member,
+    encode::{Codec, Encoder, State},
+    engine::{Affine, Loss, Objective, Term, Var},
+};
+
+pub(super) struct Decoder {
+    field: usize,
+    /// Which member to take in each branch from the root to the target.
+    path: Vec<usize>,
+    /// The members of the target's item that have exactly one token, and what refines their mean.
+    siblings: Option<(Vec<usize>, Refinement)>,
+    is_hidden: bool,
+    queries: Var,
+    reader: Reader,
+    head: Affine,
+    columns: usize,
+    objective: Objective,
+}
+
+/// A target's head, for each slot where it is withheld.
+pub(crate) struct Output {
+    pub field: usize,
+    pub tokens: Tokens,
+    pub columns: usize,
+    objective: Objective,
+}
+
+impl Decoder {
+    /// The decoder of field number `field`, whose dotted path is `names`.
+    pub(super) fn new(encoder: &Encoder, field: usize, names: &str, weights: &mut Weights) -> Self {
+        let (mut owner, mut slots, mut path) = (&encoder.schema, 1, Vec::new());
+        let mut names = names.split('.');
+        let (place, target) = loop {
+            let name = names.next();
+            let place = owner.members.iter().position(|member| Some(member.name()) == name);
+            let place = place.expect("the path is the schema's own");
+            path.push(place);
+            match &owner.members[place] {
+                Member::Field(target) => break (place, target),
+                Member::Branch(list) => (owner, slots) = (list, slots * list.capacity),
+            }
+        };
+        let siblings = Vec::from_iter((0..owner.members.len()).filter(|&other| {
+            other != place && owner.members[other].slots() == 1 && !owner.members[other].is_hidden()
+        }));
+        let (columns, objective) = match &encoder.codecs[field] {
+            Codec::Labels(labels) => (labels.len(), Objective::CrossEntropy),
+            Codec::Boolean => (1, Objective::BinaryCrossEntropy),
+            _ if target.absolute_error => (1, Objective::AbsoluteError),
+            _ => (1, Objective::SquaredError),
+        };
+        let comparison = if slots == 1 { Comparison::Unordered } else { Comparison::Rotary };
+        let width = weights.design.width;
+        Self {
+            field,
+            path,
+            siblings: (!siblings.is_empty()).then(|| (siblings, Refinement::new(weights))),
+            is_hidden: owner.members[place].is_hidden(),
+            queries: weights.queries(slots),
+            reader: Reader::new(target.decoder_layers, owner.heads, comparison, weights),
+            head: match objective {
+                // Every label starts equally likely.
+                Objective::CrossEntropy => Affine {
+                    weight: weights.constant(width, columns, 0.0),
+                    bias: Some(weights.constant(1, columns, 0.0)),
+                },
+                _ => weights.affine(width, columns),
+            },
+            columns,
+            objective,
+        }
+    }
+
+    pub(super) fn decode(&self, pass: &mut Pass, batch: Batch, root: &Encoded) -> Output {
+        let rows = batch.rows.len();
+        let mut lineage = vec![root];
+        for (depth, &member) in self.path.iter().enumerate() {
+            lineage.push(&lineage[depth].members[member]);
+        }
+        let owner = lineage[self.path.len() - 1];
+        lineage.truncate(self.path.len() + usize::from(!self.is_hidden));
+        let parts = lineage.iter().flat_map(|step| [&step.output].into_iter().chain(&step.summarised));
+        let memory = pass.gather(&Grid::side_by_side(&Vec::from_iter(parts.map(|part| part.regrouped(rows)))));
+
+        let context = self.siblings.as_ref().map(|(siblings, refinement)| {
+            let mean = pass.mean(&Grid::side_by_side(siblings.iter().map(|&sibling| &owner.members[sibling].output)));
+            mean.in_matrix(refinement.apply(pass, mean.var))
+        });
+        let (column, places) = (&batch.columns[self.field], batch.slots(self.field));
+        let queries = pass.blend(pass.shape(rows, column.slots_per_row, 2), |slot| {
+            let context = context.as_ref().and_then(|context| context.term(slot));
+            let query = Term::row(self.queries, slot % column.slots_per_row);
+            (column.states[places[slot]] == Some(State::Masked)).then(|| [query].into_iter().chain(context))
+        });
+        let read = self.reader.read(pass, queries, &memory);
+        let tokens = read.in_matrix(pass.linear(read.var, self.head));
+        Output { field: self.field, tokens, columns: self.columns, objective: self.objective }
+    }
+}
+
+impl Output {
+    /// The mean loss over the slots whose answer is known.
+    pub(crate) fn loss(&self, batch: Batch, keeps_padding: bool) -> Loss {
+        let (slots, answers) = (&self.tokens.slots.rows, &batch.columns[self.field].answers);
+        let height = if keeps_padding { slots.len() } else { slots.iter().flatten().count() };
+        let known = slots.iter().zip(batch.slots(self.field));
+        let known = Vec::from_iter(known.filter_map(|(row, place)| Some(((*row)? as usize, answers[place]?))));
+        let (mut truth, mut weights) = (vec![0.0; height * self.columns], vec![0.0; height]);
+        for &(row, answer) in &known {
+            weights[row] = 1.0 / known.len() as f32;
+            match self.objective {
+                Objective::CrossEntropy => truth[row * self.columns + answer as usize] = 1.0,
+                _ => truth[row] = answer,
+            }
+        }
+        Loss { output: self.tokens.var, objective: self.objective, truth, weights }
+    }
+}
