@@ -34,7 +34,13 @@ impl Update {
     }
 
     /// Moves `weights` and both running means, and zeroes `gradient` for the next step.
-    pub fn apply(self, weights: &mut [f32], gradient: &mut [f32], mean: &mut [f32], square: &mut [f32]) {
+    pub fn apply(
+        self,
+        weights: &mut [f32],
+        gradient: &mut [f32],
+        mean: &mut [f32],
+        square: &mut [f32],
+    ) {
         vectorised!(simd => {
             for at in (0..weights.len()).step_by(LANES) {
                 let slope = load(simd, &gradient[at..]);

@@ -44,8 +44,16 @@ impl Scratch {
 impl<'a> FeedForward<&'a [f32]> {
     fn maps(self) -> (Linear<'a>, Linear<'a>) {
         (
-            Linear { weight: self.up, bias: None, outputs: self.up_bias.len() },
-            Linear { weight: self.down, bias: Some(self.down_bias), outputs: self.down_bias.len() },
+            Linear {
+                weight: self.up,
+                bias: None,
+                outputs: self.up_bias.len(),
+            },
+            Linear {
+                weight: self.down,
+                bias: Some(self.down_bias),
+                outputs: self.down_bias.len(),
+            },
         )
     }
 
@@ -100,7 +108,11 @@ impl<'a> FeedForward<&'a [f32]> {
         for [narrow, wide] in self.tiles(x.len()) {
             let (middle, d_out) = (&middle[wide], &d_out[narrow.clone()]);
             let (activated, d_middle) = scratch.tiles(middle.len());
-            set_product(d_middle, View::new(d_out, down.outputs), down.matrix().transposed());
+            set_product(
+                d_middle,
+                View::new(d_out, down.outputs),
+                down.matrix().transposed(),
+            );
             vectorised!(simd => {
                 for row in (0..middle.len()).step_by(up.outputs) {
                     let row = row..row + up.outputs;

@@ -17,3 +17,6 @@ pub mod rows;
 pub mod waves;
 
 pub use buffer::Buffer;
+
+/// The digests of this crate's sources, for the fingerprint of whatever computes with it.
+pub const SOURCES: &str = include_str!(concat!(env!("OUT_DIR"), "/sources.json"));

@@ -13,7 +13,13 @@ pub(crate) struct View<'a> {
 impl<'a> View<'a> {
     pub(crate) fn new(values: &'a [f32], columns: usize) -> Self {
         assert_eq!(values.len() % columns, 0);
-        Self { values, rows: values.len() / columns, columns, row_stride: columns, column_stride: 1 }
+        Self {
+            values,
+            rows: values.len() / columns,
+            columns,
+            row_stride: columns,
+            column_stride: 1,
+        }
     }
 
     pub(crate) fn transposed(self) -> Self {

@@ -43,3 +43,11 @@ pub use predictions::Predictions;
 pub use row::{Row, Value};
 pub use schema::{Branch, DatePart, Field, Member};
 pub use training::{Progress, Training};
+
+/// The digests of this crate's sources, for the fingerprint of whatever computes with it.
+pub const SOURCES: &str = include_str!(concat!(env!("OUT_DIR"), "/sources.json"));
+/// The same for the kernels beneath it.
+pub const KERNEL_SOURCES: &str = proof_kernels::SOURCES;
+
+/// The version of Burn, which the manifest pins exactly.
+pub const BURN_VERSION: &str = "0.21.0";

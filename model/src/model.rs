@@ -27,12 +27,23 @@ impl Model {
     ///
     /// # Errors
     /// If the schema describes no network of this width, or a row does not fit it.
-    pub fn new(schema: &Branch, design: Design, rows: &[Row], device: &Device, rng: &mut dyn Rng) -> Result<Self> {
+    pub fn new(
+        schema: &Branch,
+        design: Design,
+        rows: &[Row],
+        device: &Device,
+        rng: &mut dyn Rng,
+    ) -> Result<Self> {
         schema.check(design.width)?;
         let encoder = Encoder::fit(schema, rows)?;
         let (network, weights) = Network::new(&encoder, design, rng);
         let parameters = weights.iter().map(|matrix| matrix.values.len()).sum();
-        Ok(Self { encoder, network, engine: device.engine(&weights), parameters })
+        Ok(Self {
+            encoder,
+            network,
+            engine: device.engine(&weights),
+            parameters,
+        })
     }
 
     /// How many trainable numbers it has.
@@ -47,9 +58,17 @@ impl Model {
     /// If there is no such target, or a row does not fit the schema.
     pub fn predict(&mut self, rows: &[Row], target: &str) -> Result<Predictions> {
         let fields = self.encoder.schema.fields();
-        let targets = Vec::from_iter(fields.iter().filter(|(_, field)| field.role != Role::Input).map(|(path, _)| path.as_str()));
+        let targets = Vec::from_iter(
+            fields
+                .iter()
+                .filter(|(_, field)| field.role != Role::Input)
+                .map(|(path, _)| path.as_str()),
+        );
         let Some(chosen) = targets.iter().position(|path| *path == target) else {
-            return Err(Error::Usage(format!("`{target}` is not a target; the targets are {}", targets.join(", "))));
+            return Err(Error::Usage(format!(
+                "`{target}` is not a target; the targets are {}",
+                targets.join(", ")
+            )));
         };
         let mut stored = Vec::new();
         let columns = self.encoder.encode(rows, Answers::Ignored, &mut stored)?;
@@ -58,19 +77,35 @@ impl Model {
         let mut predictions = Predictions::default();
         for rows in Vec::from_iter(0..rows.len()).chunks(EVALUATION_ROWS) {
             self.engine.begin(false);
-            let batch = Batch { columns: &columns, rows, salt: EVALUATION_SALT };
+            let batch = Batch {
+                columns: &columns,
+                rows,
+                salt: EVALUATION_SALT,
+            };
             let output = &self.network.forward(&mut *self.engine, batch)[chosen];
-            predictions.extend(output, &self.engine.read(output.tokens.var), &self.encoder.codecs[output.field]);
+            predictions.extend(
+                output,
+                &self.engine.read(output.tokens.var),
+                &self.encoder.codecs[output.field],
+            );
         }
         Ok(predictions)
     }
 }
 
 /// Runs a batch, logs its loss and, if the pass `learns`, finds its gradients.
-pub(crate) fn score(network: &Network, engine: &mut dyn Engine, batch: Batch, learns: bool) -> Vec<Output> {
+pub(crate) fn score(
+    network: &Network,
+    engine: &mut dyn Engine,
+    batch: Batch,
+    learns: bool,
+) -> Vec<Output> {
     engine.begin(learns);
     let outputs = network.forward(engine, batch);
-    let losses = outputs.iter().map(|output| output.loss(batch, engine.keeps_padding())).collect();
+    let losses = outputs
+        .iter()
+        .map(|output| output.loss(batch, engine.keeps_padding()))
+        .collect();
     engine.minimise(losses);
     outputs
 }

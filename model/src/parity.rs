@@ -33,7 +33,11 @@ impl Device {
     /// # Errors
     /// If the reference cannot be opened.
     pub fn parity(&self) -> Result<Parity> {
-        let reference = if self.backend() == Backend::Flex { Backend::Tuned } else { Backend::Flex };
+        let reference = if self.backend() == Backend::Flex {
+            Backend::Tuned
+        } else {
+            Backend::Flex
+        };
         let mut rng = ChaCha8Rng::seed_from_u64(0);
         let rows = Vec::from_iter((0..19).map(|_| sample_row(&mut rng)));
         let reference = Self::open(reference, Accelerator::Cpu, 1)?;
@@ -42,7 +46,11 @@ impl Device {
             value_error: worst_error(&expected.values, &actual.values),
             gradient_error: worst_error(&expected.gradients, &actual.gradients),
             // A GPU may multiply in TF32, which keeps ten bits of each factor.
-            tolerance: if self.accelerator() == Accelerator::Cpu { 1e-3 } else { 3e-2 },
+            tolerance: if self.accelerator() == Accelerator::Cpu {
+                1e-3
+            } else {
+                3e-2
+            },
         })
     }
 }
@@ -52,7 +60,13 @@ struct Outcome {
     gradients: Vec<Vec<f32>>,
 }
 
-fn trial(devices: [&Device; 2], schema: &Branch, width: usize, rows: &[Row], rng: &mut ChaCha8Rng) -> Result<[Outcome; 2]> {
+fn trial(
+    devices: [&Device; 2],
+    schema: &Branch,
+    width: usize,
+    rows: &[Row],
+    rng: &mut ChaCha8Rng,
+) -> Result<[Outcome; 2]> {
     let encoder = Encoder::fit(schema, rows)?;
     let (network, mut weights) = Network::new(&encoder, Design::new(width), rng);
     // Weights that start at 0 or 1 would hide mistakes in what they multiply.
@@ -61,7 +75,11 @@ fn trial(devices: [&Device; 2], schema: &Branch, width: usize, rows: &[Row], rng
     }
     let mut stored: Vec<Matrix> = Vec::new();
     let columns = encoder.encode(rows, Answers::Required, &mut stored)?;
-    let batch = Batch { columns: &columns, rows: &Vec::from_iter(0..rows.len()), salt: 1 };
+    let batch = Batch {
+        columns: &columns,
+        rows: &Vec::from_iter(0..rows.len()),
+        salt: 1,
+    };
     Ok(devices.map(|device| {
         let mut engine = device.engine(&weights);
         engine.store(stored.clone());
@@ -70,24 +88,42 @@ fn trial(devices: [&Device; 2], schema: &Branch, width: usize, rows: &[Row], rng
         for output in outputs {
             let head = engine.read(output.tokens.var);
             let rows = output.tokens.slots.rows.iter().flatten();
-            values.push(rows.flat_map(|&row| &head[row as usize * output.columns..][..output.columns]).copied().collect());
+            values.push(
+                rows.flat_map(|&row| &head[row as usize * output.columns..][..output.columns])
+                    .copied()
+                    .collect(),
+            );
         }
-        Outcome { values, gradients: engine.gradients() }
+        Outcome {
+            values,
+            gradients: engine.gradients(),
+        }
     }))
 }
 
 fn worst_error(expected: &[Vec<f32>], actual: &[Vec<f32>]) -> f64 {
-    let same_shapes = expected.iter().map(Vec::len).eq(actual.iter().map(Vec::len));
-    if !same_shapes || !expected.iter().chain(actual).flatten().all(|value| value.is_finite()) {
+    let same_shapes = expected
+        .iter()
+        .map(Vec::len)
+        .eq(actual.iter().map(Vec::len));
+    if !same_shapes
+        || !expected
+            .iter()
+            .chain(actual)
+            .flatten()
+            .all(|value| value.is_finite())
+    {
         return f64::NAN;
     }
     let largest = |values: &mut dyn Iterator<Item = f32>| values.map(f32::abs).fold(0.0, f32::max);
     // A gradient that should be zero is all rounding, so it is measured against the others.
     let floor = 1e-3 * largest(&mut expected.iter().flatten().copied());
-    f64::from(largest(&mut expected.iter().zip(actual).map(|(expected, actual)| {
-        let difference = largest(&mut expected.iter().zip(actual).map(|(a, b)| a - b));
-        difference / largest(&mut expected.iter().copied()).max(floor)
-    })))
+    f64::from(largest(&mut expected.iter().zip(actual).map(
+        |(expected, actual)| {
+            let difference = largest(&mut expected.iter().zip(actual).map(|(a, b)| a - b));
+            difference / largest(&mut expected.iter().copied()).max(floor)
+        },
+    )))
 }
 
 fn sample_schema() -> Branch {
@@ -95,12 +131,22 @@ fn sample_schema() -> Branch {
         .pooled(2, 1)
         .with(Field::boolean("asked"))
         .with(Field::number("price").masked_where("asked"));
-    let orders = Branch::list("orders", 2).unreduced().with(Field::hash("id")).with(lines).with(Field::category("status").hidden());
-    let notes = Branch::list("notes", 2).layers(0).averaged().with(Field::set("tags"));
+    let orders = Branch::list("orders", 2)
+        .unreduced()
+        .with(Field::hash("id"))
+        .with(lines)
+        .with(Field::category("status").hidden());
+    let notes = Branch::list("notes", 2)
+        .layers(0)
+        .averaged()
+        .with(Field::set("tags"));
     Branch::root("customer")
         .heads(2)
         .matching_lists()
-        .with(Field::date("joined", &[DatePart::DayOfYear, DatePart::HourOfDay]))
+        .with(Field::date(
+            "joined",
+            &[DatePart::DayOfYear, DatePart::HourOfDay],
+        ))
         .with(Field::category("region"))
         .with(orders)
         .with(notes)
@@ -109,7 +155,11 @@ fn sample_schema() -> Branch {
 }
 
 fn sample_row(rng: &mut ChaCha8Rng) -> Row {
-    fn some<T>(rng: &mut ChaCha8Rng, most: usize, mut item: impl FnMut(&mut ChaCha8Rng) -> T) -> Vec<T> {
+    fn some<T>(
+        rng: &mut ChaCha8Rng,
+        most: usize,
+        mut item: impl FnMut(&mut ChaCha8Rng) -> T,
+    ) -> Vec<T> {
         (0..rng.random_range(0..=most)).map(|_| item(rng)).collect()
     }
     let label = |rng: &mut ChaCha8Rng| rng.random_range('a'..='c').to_string();
@@ -137,11 +187,30 @@ mod tests {
         for (width, count) in [(8, 7), (24, 17), (40, 33), (64, 131)] {
             let mut rng = ChaCha8Rng::seed_from_u64(count);
             let rows = Vec::from_iter((0..count).map(|_| sample_row(&mut rng)));
-            let [plain, fused] = trial([&flex, &Device::tuned()], &sample_schema(), width, &rows, &mut rng).unwrap();
-            let errors = [worst_error(&plain.values, &fused.values), worst_error(&plain.gradients, &fused.gradients)];
-            assert!(errors.iter().all(|error| *error < 2e-4), "width {width}: {errors:?}");
-            let untrained = fused.gradients.iter().filter(|gradient| gradient.iter().all(|slope| *slope == 0.0));
-            assert!(untrained.count() <= 2, "the sample should reach nearly every weight");
+            let [plain, fused] = trial(
+                [&flex, &Device::tuned()],
+                &sample_schema(),
+                width,
+                &rows,
+                &mut rng,
+            )
+            .unwrap();
+            let errors = [
+                worst_error(&plain.values, &fused.values),
+                worst_error(&plain.gradients, &fused.gradients),
+            ];
+            assert!(
+                errors.iter().all(|error| *error < 2e-4),
+                "width {width}: {errors:?}"
+            );
+            let untrained = fused
+                .gradients
+                .iter()
+                .filter(|gradient| gradient.iter().all(|slope| *slope == 0.0));
+            assert!(
+                untrained.count() <= 2,
+                "the sample should reach nearly every weight"
+            );
         }
     }
 

@@ -38,12 +38,21 @@ pub enum Progress {
 impl Training {
     /// Adam at a constant rate.
     pub fn adam(learning_rate: f64) -> Self {
-        Self { learning_rate, weight_decay: 0.0, steps: 100, batch: 128, epochs_per_validation: 5 }
+        Self {
+            learning_rate,
+            weight_decay: 0.0,
+            steps: 100,
+            batch: 128,
+            epochs_per_validation: 5,
+        }
     }
 
     /// Adam at a constant rate, with a decoupled decay of 0.01 on every weight.
     pub fn adamw(learning_rate: f64) -> Self {
-        Self { weight_decay: 0.01, ..Self::adam(learning_rate) }
+        Self {
+            weight_decay: 0.01,
+            ..Self::adam(learning_rate)
+        }
     }
 
     /// Sets the number of updates.
@@ -61,7 +70,10 @@ impl Training {
     /// Sets how many epochs pass between validation losses.
     #[must_use]
     pub fn validate_every(self, epochs_per_validation: usize) -> Self {
-        Self { epochs_per_validation, ..self }
+        Self {
+            epochs_per_validation,
+            ..self
+        }
     }
 
     /// The number of updates.
@@ -84,11 +96,15 @@ impl Model {
         mut report: impl FnMut(Progress),
     ) -> Result<()> {
         if rows.is_empty() || training.batch == 0 {
-            return Err(Error::Usage("training needs at least one row, and a batch of at least one".into()));
+            return Err(Error::Usage(
+                "training needs at least one row, and a batch of at least one".into(),
+            ));
         }
         let mut stored = Vec::new();
         let columns = self.encoder.encode(rows, Answers::Required, &mut stored)?;
-        let held_out = self.encoder.encode(validation, Answers::Required, &mut stored)?;
+        let held_out = self
+            .encoder
+            .encode(validation, Answers::Required, &mut stored)?;
         self.engine.store(stored);
 
         let mut order = Vec::from_iter(0..rows.len());
@@ -99,11 +115,25 @@ impl Model {
                 order.shuffle(rng);
             }
             let rows = &order[first..order.len().min(first + training.batch)];
-            score(&self.network, &mut *self.engine, Batch { columns: &columns, rows, salt: rng.next_u64() }, true);
-            self.engine.update(Update::new(step, training.learning_rate, training.weight_decay));
+            score(
+                &self.network,
+                &mut *self.engine,
+                Batch {
+                    columns: &columns,
+                    rows,
+                    salt: rng.next_u64(),
+                },
+                true,
+            );
+            self.engine.update(Update::new(
+                step,
+                training.learning_rate,
+                training.weight_decay,
+            ));
             report(Progress::Step(step));
 
-            let validates = !validation.is_empty() && step.is_multiple_of(steps_per_epoch * training.epochs_per_validation);
+            let validates = !validation.is_empty()
+                && step.is_multiple_of(steps_per_epoch * training.epochs_per_validation);
             if validates || step.is_multiple_of(STEPS_PER_REPORT) || step == training.steps {
                 let losses = self.engine.take_losses();
                 for (step, &loss) in (step + 1 - losses.len()..).zip(&losses) {
@@ -111,7 +141,10 @@ impl Model {
                 }
             }
             if validates {
-                report(Progress::ValidationLoss(step, self.mean_loss(&held_out, validation.len())));
+                report(Progress::ValidationLoss(
+                    step,
+                    self.mean_loss(&held_out, validation.len()),
+                ));
             }
         }
         Ok(())
@@ -120,9 +153,21 @@ impl Model {
     fn mean_loss(&mut self, columns: &[Column], count: usize) -> f64 {
         let order = Vec::from_iter(0..count);
         for rows in order.chunks(EVALUATION_ROWS) {
-            score(&self.network, &mut *self.engine, Batch { columns, rows, salt: EVALUATION_SALT }, false);
+            score(
+                &self.network,
+                &mut *self.engine,
+                Batch {
+                    columns,
+                    rows,
+                    salt: EVALUATION_SALT,
+                },
+                false,
+            );
         }
         let batches = order.chunks(EVALUATION_ROWS).zip(self.engine.take_losses());
-        batches.map(|(rows, loss)| rows.len() as f64 * f64::from(loss)).sum::<f64>() / count as f64
+        batches
+            .map(|(rows, loss)| rows.len() as f64 * f64::from(loss))
+            .sum::<f64>()
+            / count as f64
     }
 }

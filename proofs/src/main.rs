@@ -1,3 +1,19 @@
-//! The suite.
+//! The suite: the `proof-runner` command line with these proofs compiled in.
 
-fn main() {}
+mod aggregation;
+mod backends;
+mod calibration;
+mod identity;
+mod relational;
+mod state;
+mod structure;
+mod support;
+mod temporal;
+
+fn main() -> std::process::ExitCode {
+    proof_runner::suite!()
+        .depends_on(proof_model::SOURCES)
+        .depends_on(proof_model::KERNEL_SOURCES)
+        .backends(backends::Burn)
+        .main()
+}

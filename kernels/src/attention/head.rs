@@ -2,8 +2,14 @@
 
 use fearless_simd::prelude::*;
 
-use super::{dot, tile::{Block, Tile}};
-use crate::{lanes::{Lanes, splat}, norm::EPSILON};
+use super::{
+    dot,
+    tile::{Block, Tile},
+};
+use crate::{
+    lanes::{Lanes, splat},
+    norm::EPSILON,
+};
 
 /// Queries or keys as they are compared, with what the backward pass needs.
 pub(super) struct Shaping<S: Simd> {
@@ -27,7 +33,13 @@ impl<S: Simd> Shaping<S> {
     }
 
     #[inline(always)]
-    pub(super) fn forward(&mut self, block: &Block, matrix: &[f32], gain: &[f32], rotation: Option<&[f32]>) {
+    pub(super) fn forward(
+        &mut self,
+        block: &Block,
+        matrix: &[f32],
+        gain: &[f32],
+        rotation: Option<&[f32]>,
+    ) {
         self.raw.gather(block, matrix);
         for slot in 0..block.len() {
             for (head, gain) in gain.chunks_exact(self.head_width).enumerate() {
@@ -45,7 +57,13 @@ impl<S: Simd> Shaping<S> {
 
     /// Turns `gradient` from that of the shaped vectors into that of the raw ones.
     #[inline(always)]
-    pub(super) fn backward(&mut self, block: &Block, gain: &[f32], rotation: Option<&[f32]>, gradient: &mut Tile<S>) {
+    pub(super) fn backward(
+        &mut self,
+        block: &Block,
+        gain: &[f32],
+        rotation: Option<&[f32]>,
+        gradient: &mut Tile<S>,
+    ) {
         for slot in 0..block.len() {
             for (head, gain) in gain.chunks_exact(self.head_width).enumerate() {
                 let columns = head * self.head_width..(head + 1) * self.head_width;
@@ -58,7 +76,8 @@ impl<S: Simd> Shaping<S> {
                     *d_gain = (*raw * scale).mul_add(*gradient, *d_gain);
                     *gradient *= *gain;
                 }
-                let radial = dot(self.simd, gradient, raw) * scale * scale * (-1.0 / self.head_width as f32);
+                let radial =
+                    dot(self.simd, gradient, raw) * scale * scale * (-1.0 / self.head_width as f32);
                 for (gradient, raw) in gradient.iter_mut().zip(raw) {
                     *gradient = raw.mul_add(radial, *gradient) * scale;
                 }
@@ -76,14 +95,24 @@ impl<S: Simd> Shaping<S> {
 
 #[inline(always)]
 fn inverse_rms<S: Simd>(simd: S, head: &[Lanes<S>]) -> Lanes<S> {
-    splat(simd, 1.0) / dot(simd, head, head).mul_add(1.0 / head.len() as f32, EPSILON).sqrt()
+    splat(simd, 1.0)
+        / dot(simd, head, head)
+            .mul_add(1.0 / head.len() as f32, EPSILON)
+            .sqrt()
 }
 
 /// Turns adjacent pairs by their angle at `position`, forwards (1) or backwards (-1).
 #[inline(always)]
-fn rotate<S: Simd>(head: &mut [Lanes<S>], rotation: Option<&[f32]>, position: usize, direction: f32) {
+fn rotate<S: Simd>(
+    head: &mut [Lanes<S>],
+    rotation: Option<&[f32]>,
+    position: usize,
+    direction: f32,
+) {
     let Some(rotation) = rotation else { return };
-    let angles = rotation[position * head.len()..][..head.len()].as_chunks::<2>().0;
+    let angles = rotation[position * head.len()..][..head.len()]
+        .as_chunks::<2>()
+        .0;
     for (pair, &[cos, sin]) in head.as_chunks_mut::<2>().0.iter_mut().zip(angles) {
         let ([x, y], sin) = (*pair, sin * direction);
         *pair = [x.mul_sub(cos, y * sin), y.mul_add(cos, x * sin)];

@@ -73,7 +73,10 @@ impl Backend {
 
     /// Whether the machine has an NVIDIA driver that this build has no backend for.
     pub fn gpu_is_going_unused() -> bool {
-        !cfg!(feature = "cuda") && ["/dev/nvidiactl", "/dev/dxg"].iter().any(|node| std::path::Path::new(node).exists())
+        !cfg!(feature = "cuda")
+            && ["/dev/nvidiactl", "/dev/dxg"]
+                .iter()
+                .any(|node| std::path::Path::new(node).exists())
     }
 
     fn runs_on(self, accelerator: Accelerator) -> bool {
@@ -97,9 +100,17 @@ struct Found {
 }
 
 impl Found {
-    fn burn<B: burn_tensor::backend::Backend>(name: Option<String>, device: burn_tensor::Device<B>) -> Self {
-        let engine = move |weights: &[Matrix]| Box::new(Burn::<B>::new(weights, device.clone())) as _;
-        Self { name, versions: Vec::new(), engine: Box::new(engine) }
+    fn burn<B: burn_tensor::backend::Backend>(
+        name: Option<String>,
+        device: burn_tensor::Device<B>,
+    ) -> Self {
+        let engine =
+            move |weights: &[Matrix]| Box::new(Burn::<B>::new(weights, device.clone())) as _;
+        Self {
+            name,
+            versions: Vec::new(),
+            engine: Box::new(engine),
+        }
     }
 }
 
@@ -114,7 +125,15 @@ impl Device {
     /// The fused CPU kernels, which every machine has.
     pub fn tuned() -> Self {
         let engine = Box::new(|weights: &[Matrix]| Box::new(Tuned::new(weights)) as _);
-        Self { backend: Backend::Tuned, accelerator: Accelerator::Cpu, found: Found { name: None, versions: Vec::new(), engine } }
+        Self {
+            backend: Backend::Tuned,
+            accelerator: Accelerator::Cpu,
+            found: Found {
+                name: None,
+                versions: Vec::new(),
+                engine,
+            },
+        }
     }
 
     /// Finds the device. Only LibTorch uses more than one of its `threads`.
@@ -126,7 +145,9 @@ impl Device {
         let name = backend.name();
         if !backend.runs_on(accelerator) {
             let accelerator = format!("{accelerator:?}").to_lowercase();
-            return Err(Error::Device(format!("the {name} backend does not run on the {accelerator} accelerator")));
+            return Err(Error::Device(format!(
+                "the {name} backend does not run on the {accelerator} accelerator"
+            )));
         }
         let found = match backend {
             Backend::Tuned => return Ok(Self::tuned()),
@@ -138,9 +159,15 @@ impl Device {
             #[cfg(feature = "wgpu")]
             Backend::Wgpu => wgpu::find(accelerator),
             #[cfg(not(all(feature = "cuda", feature = "tch", feature = "wgpu")))]
-            _ => Err(format!("this build has no {name} backend; rebuild with `--features {name}`")),
+            _ => Err(format!(
+                "this build has no {name} backend; rebuild with `--features {name}`"
+            )),
         };
-        Ok(Self { backend, accelerator, found: found.map_err(Error::Device)? })
+        Ok(Self {
+            backend,
+            accelerator,
+            found: found.map_err(Error::Device)?,
+        })
     }
 
     /// Its backend.

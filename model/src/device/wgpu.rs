@@ -1,13 +1,19 @@
 //! Probes the graphics adapters. One that is software counts as the CPU, never as a GPU.
 
-use burn_wgpu::{Wgpu, WgpuDevice, graphics::{AutoGraphicsApi, GraphicsApi}};
+use burn_wgpu::{
+    Wgpu, WgpuDevice,
+    graphics::{AutoGraphicsApi, GraphicsApi},
+};
 use wgpu::{DeviceType, Instance, InstanceDescriptor};
 
 use super::{Accelerator, Found};
 
 pub(super) fn find(accelerator: Accelerator) -> Result<Found, String> {
     let backends = AutoGraphicsApi::backend().into();
-    let instance = Instance::new(InstanceDescriptor { backends, ..InstanceDescriptor::new_without_display_handle() });
+    let instance = Instance::new(InstanceDescriptor {
+        backends,
+        ..InstanceDescriptor::new_without_display_handle()
+    });
     let adapters = cubecl::future::block_on(instance.enumerate_adapters(backends));
     let adapters = Vec::from_iter(adapters.iter().map(wgpu::Adapter::get_info));
     let Some(first) = adapters.first() else {
@@ -20,14 +26,31 @@ pub(super) fn find(accelerator: Accelerator) -> Result<Found, String> {
             (DeviceType::IntegratedGpu, WgpuDevice::IntegratedGpu(0)),
         ],
     };
-    let chosen = wanted.iter().find_map(|(kind, device)| Some((adapters.iter().find(|adapter| adapter.device_type == *kind)?, device)));
+    let chosen = wanted.iter().find_map(|(kind, device)| {
+        Some((
+            adapters
+                .iter()
+                .find(|adapter| adapter.device_type == *kind)?,
+            device,
+        ))
+    });
     let Some((adapter, device)) = chosen else {
-        let wanted = if accelerator == Accelerator::Cpu { "software adapter" } else { "GPU" };
-        return Err(format!("wgpu sees no {wanted}, only {}; choose another `--accelerator`", first.name));
+        let wanted = if accelerator == Accelerator::Cpu {
+            "software adapter"
+        } else {
+            "GPU"
+        };
+        return Err(format!(
+            "wgpu sees no {wanted}, only {}; choose another `--accelerator`",
+            first.name
+        ));
     };
 
     super::cubecl::keep_kernels();
     let mut found = Found::burn::<Wgpu>(Some(adapter.name.clone()), device.clone());
-    found.versions.push(("graphics-driver", format!("{} {}", adapter.driver, adapter.driver_info)));
+    found.versions.push((
+        "graphics-driver",
+        format!("{} {}", adapter.driver, adapter.driver_info),
+    ));
     Ok(found)
 }

@@ -8,12 +8,17 @@ use crate::{DatePart, Value, engine::Matrix};
 pub(super) fn features<'a>(parts: &[DatePart], values: impl Iterator<Item = &'a Value>) -> Matrix {
     let circles = values.flat_map(|value| {
         parts.iter().flat_map(move |&part| {
-            let Value::Date(date) = value else { return [0.0; 2] };
+            let Value::Date(date) = value else {
+                return [0.0; 2];
+            };
             let (place, period) = place_in_cycle(part, *date);
             libm::sincosf(std::f32::consts::TAU * place as f32 / period as f32).into()
         })
     });
-    Matrix { values: circles.collect(), columns: 2 * parts.len() }
+    Matrix {
+        values: circles.collect(),
+        columns: 2 * parts.len(),
+    }
 }
 
 fn place_in_cycle(part: DatePart, date: NaiveDateTime) -> (u32, u32) {

@@ -25,10 +25,23 @@ impl Cell<'_> {
 }
 
 /// The slots of each of `schema.fields()`, row after row.
-pub(super) fn read<'a>(schema: &Branch, rows: &'a [Row], answers: Answers) -> Result<Vec<Vec<Option<Cell<'a>>>>> {
-    let mut reader = Reader { columns: vec![Vec::new(); schema.fields().len()], answers };
+pub(super) fn read<'a>(
+    schema: &Branch,
+    rows: &'a [Row],
+    answers: Answers,
+) -> Result<Vec<Vec<Option<Cell<'a>>>>> {
+    let mut reader = Reader {
+        columns: vec![Vec::new(); schema.fields().len()],
+        answers,
+    };
     for (index, row) in rows.iter().enumerate() {
-        reader.item(schema, Some(row), 0).map_err(|Misfit { path, problem }| Error::Row { row: index, path, problem })?;
+        reader
+            .item(schema, Some(row), 0)
+            .map_err(|Misfit { path, problem }| Error::Row {
+                row: index,
+                path,
+                problem,
+            })?;
     }
     Ok(reader.columns)
 }
@@ -39,7 +52,10 @@ struct Misfit {
 }
 
 fn misfit<T>(path: &str, problem: impl Into<String>) -> Result<T, Misfit> {
-    Err(Misfit { path: path.into(), problem: problem.into() })
+    Err(Misfit {
+        path: path.into(),
+        problem: problem.into(),
+    })
 }
 
 struct Reader<'a> {
@@ -50,10 +66,24 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Reads an item, or padding in its place, into the columns from `column` on, and returns the
     /// column after its last.
-    fn item(&mut self, branch: &Branch, item: Option<&'a Row>, mut column: usize) -> Result<usize, Misfit> {
+    fn item(
+        &mut self,
+        branch: &Branch,
+        item: Option<&'a Row>,
+        mut column: usize,
+    ) -> Result<usize, Misfit> {
         let known = || branch.members.iter().map(Member::name);
-        if let Some(name) = item.and_then(|item| item.names().find(|name| known().all(|other| other != *name))) {
-            return misfit(name, format!("the schema has no such field; it has {}", Vec::from_iter(known()).join(", ")));
+        if let Some(name) = item.and_then(|item| {
+            item.names()
+                .find(|name| known().all(|other| other != *name))
+        }) {
+            return misfit(
+                name,
+                format!(
+                    "the schema has no such field; it has {}",
+                    Vec::from_iter(known()).join(", ")
+                ),
+            );
         }
         for member in &branch.members {
             column = match member {
@@ -68,20 +98,39 @@ impl<'a> Reader<'a> {
         Ok(column)
     }
 
-    fn list(&mut self, list: &Branch, parent: Option<&'a Row>, column: usize) -> Result<usize, Misfit> {
+    fn list(
+        &mut self,
+        list: &Branch,
+        parent: Option<&'a Row>,
+        column: usize,
+    ) -> Result<usize, Misfit> {
         let items = match parent.map(|parent| parent.get(list.name)) {
             None => &[][..],
             Some(Some(Value::List(items))) => items,
-            Some(Some(other)) => return misfit(list.name, format!("expected a list, found {}", other.kind())),
-            Some(None) => return misfit(list.name, "it is missing; give an empty list for no items"),
+            Some(Some(other)) => {
+                return misfit(
+                    list.name,
+                    format!("expected a list, found {}", other.kind()),
+                );
+            }
+            Some(None) => {
+                return misfit(list.name, "it is missing; give an empty list for no items");
+            }
         };
         if items.len() > list.capacity {
-            let problem = format!("{} items exceed the capacity of {}; raise it in the schema", items.len(), list.capacity);
+            let problem = format!(
+                "{} items exceed the capacity of {}; raise it in the schema",
+                items.len(),
+                list.capacity
+            );
             return misfit(list.name, problem);
         }
         (0..list.capacity).try_fold(column, |_, index| {
             self.item(list, items.get(index), column)
-                .map_err(|inner| Misfit { path: format!("{}[{index}].{}", list.name, inner.path), ..inner })
+                .map_err(|inner| Misfit {
+                    path: format!("{}[{index}].{}", list.name, inner.path),
+                    ..inner
+                })
         })
     }
 
@@ -100,16 +149,20 @@ impl<'a> Reader<'a> {
             Some(value) => value,
         };
         match (&field.kind, value) {
-            (Kind::Number, Value::Number(number)) if !number.is_finite() => {
-                misfit(field.name, format!("{number} is not finite; give `Value::Null` for no value"))
-            }
+            (Kind::Number, Value::Number(number)) if !number.is_finite() => misfit(
+                field.name,
+                format!("{number} is not finite; give `Value::Null` for no value"),
+            ),
             (_, Value::Null)
             | (Kind::Number, Value::Number(_))
             | (Kind::Boolean, Value::Boolean(_))
             | (Kind::Category | Kind::Hash, Value::Text(_))
             | (Kind::Set, Value::Set(_))
             | (Kind::Date(_), Value::Date(_)) => Ok(Cell { value, withheld }),
-            _ => misfit(field.name, format!("a {} field cannot hold {}", field.type_name(), value.kind())),
+            _ => misfit(
+                field.name,
+                format!("a {} field cannot hold {}", field.type_name(), value.kind()),
+            ),
         }
     }
 }

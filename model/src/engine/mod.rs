@@ -49,11 +49,18 @@ pub(crate) struct Term {
 
 impl Term {
     pub(crate) fn row(source: Var, row: usize) -> Self {
-        Self { source, row: row as u32, weight: 1.0 }
+        Self {
+            source,
+            row: row as u32,
+            weight: 1.0,
+        }
     }
 
     pub(crate) fn times(self, weight: f64) -> Self {
-        Self { weight: self.weight * weight, ..self }
+        Self {
+            weight: self.weight * weight,
+            ..self
+        }
     }
 }
 
@@ -71,7 +78,9 @@ pub(crate) struct Blend {
 impl Blend {
     fn rows(&self) -> impl Iterator<Item = &[Term]> {
         let starts = std::iter::once(&0).chain(&self.ends);
-        starts.zip(&self.ends).map(|(&start, &end)| &self.terms[start..end])
+        starts
+            .zip(&self.ends)
+            .map(|(&start, &end)| &self.terms[start..end])
     }
 }
 
@@ -111,11 +120,22 @@ pub(crate) struct Loss {
 
 pub(crate) enum Op {
     /// `residual + x × weight + bias`
-    Linear { x: Var, map: Affine, residual: Option<Var> },
+    Linear {
+        x: Var,
+        map: Affine,
+        residual: Option<Var>,
+    },
     Gelu(Var),
-    RmsNorm { x: Var, gain: Var },
+    RmsNorm {
+        x: Var,
+        gain: Var,
+    },
     /// `residual + down(gelu(up(x)))`
-    FeedForward { x: Var, residual: Var, weights: FeedForward<Var> },
+    FeedForward {
+        x: Var,
+        residual: Var,
+        weights: FeedForward<Var>,
+    },
     Attend(Attend),
     Blend(Blend),
     /// The columns of one matrix, then those of another.

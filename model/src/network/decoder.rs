@@ -42,7 +42,10 @@ impl Decoder {
         let mut names = names.split('.');
         let (place, target) = loop {
             let name = names.next();
-            let place = owner.members.iter().position(|member| Some(member.name()) == name);
+            let place = owner
+                .members
+                .iter()
+                .position(|member| Some(member.name()) == name);
             let place = place.expect("the path is the schema's own");
             path.push(place);
             match &owner.members[place] {
@@ -59,7 +62,11 @@ impl Decoder {
             _ if target.absolute_error => (1, Objective::AbsoluteError),
             _ => (1, Objective::SquaredError),
         };
-        let comparison = if slots == 1 { Comparison::Unordered } else { Comparison::Rotary };
+        let comparison = if slots == 1 {
+            Comparison::Unordered
+        } else {
+            Comparison::Rotary
+        };
         let width = weights.design.width;
         Self {
             field,
@@ -89,22 +96,36 @@ impl Decoder {
         }
         let owner = lineage[self.path.len() - 1];
         lineage.truncate(self.path.len() + usize::from(!self.is_hidden));
-        let parts = lineage.iter().flat_map(|step| [&step.output].into_iter().chain(&step.summarised));
-        let memory = pass.gather(&Grid::side_by_side(&Vec::from_iter(parts.map(|part| part.regrouped(rows)))));
+        let parts = lineage
+            .iter()
+            .flat_map(|step| [&step.output].into_iter().chain(&step.summarised));
+        let memory = pass.gather(&Grid::side_by_side(&Vec::from_iter(
+            parts.map(|part| part.regrouped(rows)),
+        )));
 
         let context = self.siblings.as_ref().map(|(siblings, refinement)| {
-            let mean = pass.mean(&Grid::side_by_side(siblings.iter().map(|&sibling| &owner.members[sibling].output)));
+            let mean = pass.mean(&Grid::side_by_side(
+                siblings
+                    .iter()
+                    .map(|&sibling| &owner.members[sibling].output),
+            ));
             mean.in_matrix(refinement.apply(pass, mean.var))
         });
         let (column, places) = (&batch.columns[self.field], batch.slots(self.field));
         let queries = pass.blend(pass.shape(rows, column.slots_per_row, 2), |slot| {
             let context = context.as_ref().and_then(|context| context.term(slot));
             let query = Term::row(self.queries, slot % column.slots_per_row);
-            (column.states[places[slot]] == Some(State::Masked)).then(|| [query].into_iter().chain(context))
+            (column.states[places[slot]] == Some(State::Masked))
+                .then(|| [query].into_iter().chain(context))
         });
         let read = self.reader.read(pass, queries, &memory);
         let tokens = read.in_matrix(pass.linear(read.var, self.head));
-        Output { field: self.field, tokens, columns: self.columns, objective: self.objective }
+        Output {
+            field: self.field,
+            tokens,
+            columns: self.columns,
+            objective: self.objective,
+        }
     }
 }
 
@@ -112,9 +133,15 @@ impl Output {
     /// The mean loss over the slots whose answer is known.
     pub(crate) fn loss(&self, batch: Batch, keeps_padding: bool) -> Loss {
         let (slots, answers) = (&self.tokens.slots.rows, &batch.columns[self.field].answers);
-        let height = if keeps_padding { slots.len() } else { slots.iter().flatten().count() };
+        let height = if keeps_padding {
+            slots.len()
+        } else {
+            slots.iter().flatten().count()
+        };
         let known = slots.iter().zip(batch.slots(self.field));
-        let known = Vec::from_iter(known.filter_map(|(row, place)| Some(((*row)? as usize, answers[place]?))));
+        let known = Vec::from_iter(
+            known.filter_map(|(row, place)| Some(((*row)? as usize, answers[place]?))),
+        );
         let (mut truth, mut weights) = (vec![0.0; height * self.columns], vec![0.0; height]);
         for &(row, answer) in &known {
             weights[row] = 1.0 / known.len() as f32;
@@ -123,6 +150,11 @@ impl Output {
                 _ => truth[row] = answer,
             }
         }
-        Loss { output: self.tokens.var, objective: self.objective, truth, weights }
+        Loss {
+            output: self.tokens.var,
+            objective: self.objective,
+            truth,
+            weights,
+        }
     }
 }

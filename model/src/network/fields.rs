@@ -4,7 +4,11 @@ use std::f32::consts::PI;
 
 use proof_kernels::waves::Waves;
 
-use super::{Batch, tokens::{Grid, Pass, Shape, Tokens}, weights::Weights};
+use super::{
+    Batch,
+    tokens::{Grid, Pass, Shape, Tokens},
+    weights::Weights,
+};
 use crate::{
     Field,
     encode::{Codec, Column, Content, FOURIER_FEATURES, State},
@@ -26,11 +30,29 @@ pub(super) struct Embedder {
 enum Parts {
     Hidden,
     /// The last two columns of the token are the lanes themselves, or a row of `lane_states`.
-    Number { states: Var, lane_states: Var, fourier: Affine, lanes: Affine },
-    Date { states: Var, map: Affine },
-    Labels { states: Var, labels: Var, most: usize },
-    Boolean { states: Var },
-    Hash { states: Var, waves: Waves, own_salt: u64 },
+    Number {
+        states: Var,
+        lane_states: Var,
+        fourier: Affine,
+        lanes: Affine,
+    },
+    Date {
+        states: Var,
+        map: Affine,
+    },
+    Labels {
+        states: Var,
+        labels: Var,
+        most: usize,
+    },
+    Boolean {
+        states: Var,
+    },
+    Hash {
+        states: Var,
+        waves: Waves,
+        own_salt: u64,
+    },
 }
 
 impl Embedder {
@@ -53,35 +75,73 @@ impl Embedder {
             Codec::Labels(known) => Parts::Labels {
                 states: states(width),
                 labels: weights.normal(known.len().max(1), width, 1.0),
-                most: if field.kind == Kind::Set { known.len() } else { 1 },
+                most: if field.kind == Kind::Set {
+                    known.len()
+                } else {
+                    1
+                },
             },
-            Codec::Boolean => Parts::Boolean { states: states(width) },
+            Codec::Boolean => Parts::Boolean {
+                states: states(width),
+            },
             Codec::Hash => {
                 let octave = |pair: usize| HASH_OCTAVES * pair as f32 / (width / 2 - 1) as f32;
                 Parts::Hash {
                     states: states(width),
-                    waves: Waves::new((0..width / 2).map(|pair| PI / 256.0 * libm::exp2f(octave(pair)))),
-                    own_salt: if shared_salt { 0 } else { scramble(index as u64 + 1) },
+                    waves: Waves::new(
+                        (0..width / 2).map(|pair| PI / 256.0 * libm::exp2f(octave(pair))),
+                    ),
+                    own_salt: if shared_salt {
+                        0
+                    } else {
+                        scramble(index as u64 + 1)
+                    },
                 }
             }
         };
-        Self { field: index, parts }
+        Self {
+            field: index,
+            parts,
+        }
     }
 
     /// A group of one token for each of the batch's items.
     pub(super) fn embed(&self, pass: &mut Pass, batch: Batch) -> Grid {
         let column = &batch.columns[self.field];
-        let slots = FieldSlots { column, places: batch.slots(self.field) };
+        let slots = FieldSlots {
+            column,
+            places: batch.slots(self.field),
+        };
         let width = pass.width;
         let state_row = |states, state: State| Term::row(states, state as usize);
         let tokens = match (&self.parts, &column.content) {
-            (&Parts::Number { states, lane_states, fourier, lanes }, &Content::Number { fourier: waves, lanes: standardised }) => {
+            (
+                &Parts::Number {
+                    states,
+                    lane_states,
+                    fourier,
+                    lanes,
+                },
+                &Content::Number {
+                    fourier: waves,
+                    lanes: standardised,
+                },
+            ) => {
                 let waves = slots.look_up(pass, waves, FOURIER_FEATURES);
                 let plain = slots.look_up(pass, standardised, 2);
                 let periodic = pass.linear(waves.var, fourier);
                 let residual = Some(pass.apply(Op::Gelu(periodic)));
-                let learned = plain.in_matrix(pass.apply(Op::Linear { x: plain.var, map: lanes, residual }));
-                let body = slots.blend(pass, width - 2, 2, |slot, _, state| learned.term(slot).into_iter().chain([state_row(states, state)]));
+                let learned = plain.in_matrix(pass.apply(Op::Linear {
+                    x: plain.var,
+                    map: lanes,
+                    residual,
+                }));
+                let body = slots.blend(pass, width - 2, 2, |slot, _, state| {
+                    learned
+                        .term(slot)
+                        .into_iter()
+                        .chain([state_row(states, state)])
+                });
                 let tail = slots.blend(pass, 2, 1, |slot, _, state| match state {
                     State::Valued => plain.term(slot),
                     _ => Some(state_row(lane_states, state)),
@@ -91,33 +151,68 @@ impl Embedder {
             (&Parts::Date { states, map }, &Content::Date { circles, columns }) => {
                 let circles = slots.look_up(pass, circles, columns);
                 let learned = circles.in_matrix(pass.linear(circles.var, map));
-                slots.blend(pass, width, 2, |slot, _, state| learned.term(slot).into_iter().chain([state_row(states, state)]))
-            }
-            (&Parts::Labels { states, labels, most }, Content::Labels(members)) => {
-                slots.blend(pass, width, 1 + most, |_, place, state| {
-                    let share = 1.0 / members[place].len() as f64;
-                    let rows = members[place].iter().map(move |&label| Term::row(labels, label as usize).times(share));
-                    rows.chain([state_row(states, state)])
+                slots.blend(pass, width, 2, |slot, _, state| {
+                    learned
+                        .term(slot)
+                        .into_iter()
+                        .chain([state_row(states, state)])
                 })
             }
+            (
+                &Parts::Labels {
+                    states,
+                    labels,
+                    most,
+                },
+                Content::Labels(members),
+            ) => slots.blend(pass, width, 1 + most, |_, place, state| {
+                let share = 1.0 / members[place].len() as f64;
+                let rows = members[place]
+                    .iter()
+                    .map(move |&label| Term::row(labels, label as usize).times(share));
+                rows.chain([state_row(states, state)])
+            }),
             (&Parts::Boolean { states }, Content::Signs(signs)) => {
-                let ones = pass.apply(Op::Constant(Matrix { values: vec![1.0; width], columns: width }));
-                slots.blend(pass, width, 2, |_, place, state| [Term::row(ones, 0).times(signs[place]), state_row(states, state)])
+                let ones = pass.apply(Op::Constant(Matrix {
+                    values: vec![1.0; width],
+                    columns: width,
+                }));
+                slots.blend(pass, width, 2, |_, place, state| {
+                    [
+                        Term::row(ones, 0).times(signs[place]),
+                        state_row(states, state),
+                    ]
+                })
             }
-            (Parts::Hash { states, waves, own_salt }, Content::Digests(digests)) => {
+            (
+                Parts::Hash {
+                    states,
+                    waves,
+                    own_salt,
+                },
+                Content::Digests(digests),
+            ) => {
                 let mut values = vec![0.0; slots.places.len() * width];
                 for (&place, token) in slots.places.iter().zip(values.chunks_mut(width)) {
                     if column.states[place] == Some(State::Valued) {
                         add_hashes(waves, digests[place] ^ batch.salt ^ own_salt, token);
                     }
                 }
-                let hashed = pass.apply(Op::Constant(Matrix { values, columns: width }));
+                let hashed = pass.apply(Op::Constant(Matrix {
+                    values,
+                    columns: width,
+                }));
                 slots.blend(pass, width, 1, |slot, _, state| match state {
                     State::Valued => [Term::row(hashed, slot)],
                     _ => [state_row(*states, state)],
                 })
             }
-            (Parts::Hidden, _) => return Grid { per_group: 1, cells: vec![None; slots.places.len()] },
+            (Parts::Hidden, _) => {
+                return Grid {
+                    per_group: 1,
+                    cells: vec![None; slots.places.len()],
+                };
+            }
             _ => unreachable!("a field's weights and its column come from the same codec"),
         };
         tokens.grid()
@@ -132,8 +227,19 @@ struct FieldSlots<'a> {
 
 impl FieldSlots<'_> {
     /// Sums `terms(slot in the batch, place in the column, state)` wherever there is no padding.
-    fn blend<T: IntoIterator<Item = Term>>(&self, pass: &mut Pass, columns: usize, fan_in: usize, terms: impl Fn(usize, usize, State) -> T) -> Tokens {
-        let shape = Shape { groups: self.places.len(), per_group: 1, columns, fan_in };
+    fn blend<T: IntoIterator<Item = Term>>(
+        &self,
+        pass: &mut Pass,
+        columns: usize,
+        fan_in: usize,
+        terms: impl Fn(usize, usize, State) -> T,
+    ) -> Tokens {
+        let shape = Shape {
+            groups: self.places.len(),
+            per_group: 1,
+            columns,
+            fan_in,
+        };
         pass.blend(shape, |slot| {
             let place = self.places[slot];
             Some(terms(slot, place, self.column.states[place]?))

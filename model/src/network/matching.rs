@@ -5,8 +5,15 @@
 //! first step. A learned "no match" token takes the attention when there is no twin, so what a token
 //! reads back says whether it found one.
 
-use super::{blocks::{Block, Comparison}, tokens::{Grid, Pass}, weights::Weights};
-use crate::{Branch, Member, engine::{Term, Var}};
+use super::{
+    blocks::{Block, Comparison},
+    tokens::{Grid, Pass},
+    weights::Weights,
+};
+use crate::{
+    Branch, Member,
+    engine::{Term, Var},
+};
 
 pub(super) struct Matcher {
     block: Block,
@@ -27,9 +34,16 @@ impl Matcher {
 
     /// Replaces the tokens of each list among an item's `members` with what they become.
     pub(super) fn apply(&self, pass: &mut Pass, members: &mut [Grid]) {
-        let no_match = Grid { per_group: 1, cells: vec![Some(Term::row(self.no_match, 0)); members[0].groups()] };
+        let no_match = Grid {
+            per_group: 1,
+            cells: vec![Some(Term::row(self.no_match, 0)); members[0].groups()],
+        };
         let matched = Vec::from_iter(self.lists.iter().map(|&list| {
-            let others = self.lists.iter().filter(|&&other| other != list).map(|&other| &members[other]);
+            let others = self
+                .lists
+                .iter()
+                .filter(|&&other| other != list)
+                .map(|&other| &members[other]);
             let memory = pass.gather(&Grid::side_by_side(others.chain([&no_match])));
             let tokens = pass.gather(&members[list]);
             self.block.read(pass, &tokens, &memory).grid()

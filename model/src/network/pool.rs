@@ -1,7 +1,14 @@
 //! The learned summary of a list.
 
-use super::{blocks::{Comparison, Reader}, tokens::{Grid, Pass, Tokens}, weights::Weights};
-use crate::{Branch, Member, engine::{Affine, Term, Var}};
+use super::{
+    blocks::{Comparison, Reader},
+    tokens::{Grid, Pass, Tokens},
+    weights::Weights,
+};
+use crate::{
+    Branch, Member,
+    engine::{Affine, Term, Var},
+};
 
 pub(super) struct Pool {
     summaries: usize,
@@ -19,7 +26,12 @@ struct Lanes {
 }
 
 impl Pool {
-    pub(super) fn new(branch: &Branch, summaries: usize, layers: usize, weights: &mut Weights) -> Self {
+    pub(super) fn new(
+        branch: &Branch,
+        summaries: usize,
+        layers: usize,
+        weights: &mut Weights,
+    ) -> Self {
         let width = weights.design.width;
         let shown = branch.members.iter().filter(|member| !member.is_hidden());
         Self {
@@ -27,7 +39,10 @@ impl Pool {
             queries: weights.queries(summaries),
             reader: Reader::new(layers, branch.heads, Comparison::Rotary, weights),
             lanes: weights.design.sum_lane.then(|| Lanes {
-                sum: Affine { weight: weights.constant(width, summaries * width, 0.0), bias: None },
+                sum: Affine {
+                    weight: weights.constant(width, summaries * width, 0.0),
+                    bias: None,
+                },
                 count: weights.constant(summaries, width, 0.0),
                 most: (branch.capacity * shown.map(Member::slots).sum::<usize>()) as f64,
             }),
@@ -35,15 +50,27 @@ impl Pool {
     }
 
     /// The queries read the `attended` tokens; the lanes take them `before` self-attention.
-    pub(super) fn summarise(&self, pass: &mut Pass, before: &Grid, attended: &Tokens, condition: Option<&Tokens>) -> Tokens {
+    pub(super) fn summarise(
+        &self,
+        pass: &mut Pass,
+        before: &Grid,
+        attended: &Tokens,
+        condition: Option<&Tokens>,
+    ) -> Tokens {
         let (groups, summaries) = (before.groups(), self.summaries);
         let queries = pass.blend(pass.shape(groups, summaries, 2), |slot| {
             let list = slot / summaries;
             let condition = condition.and_then(|condition| condition.term(list));
-            (before.count(list) > 0).then(|| [Term::row(self.queries, slot % summaries)].into_iter().chain(condition))
+            (before.count(list) > 0).then(|| {
+                [Term::row(self.queries, slot % summaries)]
+                    .into_iter()
+                    .chain(condition)
+            })
         });
         let read = self.reader.read(pass, queries, attended);
-        let Some(lanes) = &self.lanes else { return read };
+        let Some(lanes) = &self.lanes else {
+            return read;
+        };
 
         let totals = pass.total(before, |_| 1.0 / lanes.most.sqrt());
         let sums = pass.linear(totals.var, lanes.sum);
@@ -51,7 +78,10 @@ impl Pool {
             let (list, summary) = (slot / summaries, slot % summaries);
             Some([
                 read.term(slot)?,
-                Term::row(sums, totals.slots.rows[list]? as usize * summaries + summary),
+                Term::row(
+                    sums,
+                    totals.slots.rows[list]? as usize * summaries + summary,
+                ),
                 Term::row(lanes.count, summary).times(before.count(list) as f64 / lanes.most),
             ])
         })

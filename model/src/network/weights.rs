@@ -14,14 +14,23 @@ pub(super) struct Weights<'a> {
 
 impl<'a> Weights<'a> {
     pub(super) fn new(design: Design, rng: &'a mut dyn Rng) -> Self {
-        Self { design, rng, matrices: Vec::new() }
+        Self {
+            design,
+            rng,
+            matrices: Vec::new(),
+        }
     }
 
     pub(super) fn into_matrices(self) -> Vec<Matrix> {
         self.matrices
     }
 
-    fn draw(&mut self, rows: usize, columns: usize, mut value: impl FnMut(&mut dyn Rng) -> f32) -> Var {
+    fn draw(
+        &mut self,
+        rows: usize,
+        columns: usize,
+        mut value: impl FnMut(&mut dyn Rng) -> f32,
+    ) -> Var {
         let values = (0..rows * columns).map(|_| value(self.rng)).collect();
         self.matrices.push(Matrix { values, columns });
         Var::Weight(self.matrices.len() - 1)
@@ -32,18 +41,26 @@ impl<'a> Weights<'a> {
     }
 
     pub(super) fn normal(&mut self, rows: usize, columns: usize, deviation: f32) -> Var {
-        self.draw(rows, columns, |rng| deviation * rng.sample::<f32, _>(StandardNormal))
+        self.draw(rows, columns, |rng| {
+            deviation * rng.sample::<f32, _>(StandardNormal)
+        })
     }
 
     /// A map without a bias, whose weights are uniform within ±√(`spread` / inputs).
     pub(super) fn linear(&mut self, inputs: usize, outputs: usize, spread: f32) -> Affine {
-        Affine { weight: self.uniform(inputs, outputs, (spread / inputs as f32).sqrt()), bias: None }
+        Affine {
+            weight: self.uniform(inputs, outputs, (spread / inputs as f32).sqrt()),
+            bias: None,
+        }
     }
 
     /// A map whose weights and bias are uniform within ±1 / √inputs.
     pub(super) fn affine(&mut self, inputs: usize, outputs: usize) -> Affine {
         let [weight, bias] = self.weight_and_bias(inputs, outputs);
-        Affine { weight, bias: Some(bias) }
+        Affine {
+            weight,
+            bias: Some(bias),
+        }
     }
 
     pub(super) fn weight_and_bias(&mut self, inputs: usize, outputs: usize) -> [Var; 2] {
@@ -51,7 +68,9 @@ impl<'a> Weights<'a> {
     }
 
     fn uniform(&mut self, rows: usize, columns: usize, bound: f32) -> Var {
-        self.draw(rows, columns, |rng| bound * (2.0 * rng.random::<f32>() - 1.0))
+        self.draw(rows, columns, |rng| {
+            bound * (2.0 * rng.random::<f32>() - 1.0)
+        })
     }
 
     /// The gain of a norm over whole tokens.

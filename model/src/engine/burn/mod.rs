@@ -30,10 +30,17 @@ pub(crate) struct Burn<B: Backend> {
 
 impl<B: Backend> Burn<B> {
     pub(crate) fn new(weights: &[Matrix], device: Device<B>) -> Self {
-        let values = Vec::from_iter(weights.iter().flat_map(|matrix| matrix.values.iter().copied()));
+        let values = Vec::from_iter(
+            weights
+                .iter()
+                .flat_map(|matrix| matrix.values.iter().copied()),
+        );
         let flat = Tensor::from_floats(values.as_slice(), &device);
         Self {
-            shapes: weights.iter().map(|matrix| [matrix.values.len() / matrix.columns, matrix.columns]).collect(),
+            shapes: weights
+                .iter()
+                .map(|matrix| [matrix.values.len() / matrix.columns, matrix.columns])
+                .collect(),
             gradient: flat.zeros_like(),
             mean: flat.zeros_like(),
             square: flat.zeros_like(),
@@ -66,7 +73,9 @@ impl<B: Backend> Burn<B> {
         let mut start = 0;
         Vec::from_iter(self.shapes.iter().map(|&[rows, columns]| {
             start += rows * columns;
-            flat.clone().narrow(0, start - rows * columns, rows * columns).reshape([rows, columns])
+            flat.clone()
+                .narrow(0, start - rows * columns, rows * columns)
+                .reshape([rows, columns])
         }))
     }
 }
@@ -81,14 +90,19 @@ impl<B: Backend> Engine for Burn<B> {
     }
 
     fn store(&mut self, matrices: Vec<Matrix>) {
-        self.stored = matrices.into_iter().map(|matrix| self.upload(matrix.values, matrix.columns)).collect();
+        self.stored = matrices
+            .into_iter()
+            .map(|matrix| self.upload(matrix.values, matrix.columns))
+            .collect();
     }
 
     fn begin(&mut self, learns: bool) {
         self.learns = learns;
         self.computed.clear();
         let weights = self.unflatten(&self.flat).into_iter();
-        self.weights = weights.map(|weight| Tensor::from_inner(weight).set_require_grad(learns)).collect();
+        self.weights = weights
+            .map(|weight| Tensor::from_inner(weight).set_require_grad(learns))
+            .collect();
     }
 
     fn apply(&mut self, op: Op) -> Var {
@@ -107,7 +121,10 @@ impl<B: Backend> Engine for Burn<B> {
             let mut gradients = total.backward();
             let parts = self.weights.iter().map(|weight| {
                 let unused = || weight.clone().inner().zeros_like();
-                weight.grad_remove(&mut gradients).unwrap_or_else(unused).flatten(0, 1)
+                weight
+                    .grad_remove(&mut gradients)
+                    .unwrap_or_else(unused)
+                    .flatten(0, 1)
             });
             self.gradient = Tensor::cat(parts.collect(), 0);
         }
@@ -116,8 +133,10 @@ impl<B: Backend> Engine for Burn<B> {
     fn update(&mut self, update: Update) {
         let gradient = self.gradient.clone();
         self.mean = self.mean.clone() * MEAN_DECAY + gradient.clone() * (1.0 - MEAN_DECAY);
-        self.square = self.square.clone() * SQUARE_DECAY + gradient.clone() * gradient * (1.0 - SQUARE_DECAY);
-        let change = self.mean.clone() * update.rate / (self.square.clone().sqrt() + update.epsilon);
+        self.square =
+            self.square.clone() * SQUARE_DECAY + gradient.clone() * gradient * (1.0 - SQUARE_DECAY);
+        let change =
+            self.mean.clone() * update.rate / (self.square.clone().sqrt() + update.epsilon);
         self.flat = self.flat.clone() * update.kept - change;
     }
 
@@ -129,6 +148,9 @@ impl<B: Backend> Engine for Burn<B> {
     }
 
     fn gradients(&mut self) -> Vec<Vec<f32>> {
-        self.unflatten(&self.gradient).into_iter().map(download).collect()
+        self.unflatten(&self.gradient)
+            .into_iter()
+            .map(download)
+            .collect()
     }
 }

@@ -17,7 +17,12 @@ pub(super) struct Gradients {
 
 impl Gradients {
     pub(super) fn new(weights: Vec<Buffer>) -> Self {
-        Self { weights, computed: Vec::new(), tracked: Vec::new(), spare: Vec::new() }
+        Self {
+            weights,
+            computed: Vec::new(),
+            tracked: Vec::new(),
+            spare: Vec::new(),
+        }
     }
 
     pub(super) fn begin(&mut self, tape: &[Step]) {
@@ -55,7 +60,12 @@ impl Gradients {
     }
 
     /// Lends a kernel the gradients of several different matrices at once.
-    fn lend<const N: usize>(&mut self, vars: [Var; N], values: &Values, kernel: impl FnOnce([&mut [f32]; N])) {
+    fn lend<const N: usize>(
+        &mut self,
+        vars: [Var; N],
+        values: &Values,
+        kernel: impl FnOnce([&mut [f32]; N]),
+    ) {
         let mut lent = vars.map(|var| take(self.of(var, values.of(var).len())));
         kernel(lent.each_mut().map(|buffer| &mut **buffer));
         for (var, buffer) in vars.into_iter().zip(lent) {
@@ -65,10 +75,16 @@ impl Gradients {
 
     pub(super) fn propagate(&mut self, tape: &[Step], values: &Values, scratch: &mut Scratch) {
         for (index, step) in tape.iter().enumerate().rev() {
-            let Some(d_out) = self.computed[index].take() else { continue };
+            let Some(d_out) = self.computed[index].take() else {
+                continue;
+            };
             self.step(step, values, &d_out, scratch);
             match step.op {
-                Op::Linear { residual: Some(residual), .. } | Op::FeedForward { residual, .. } => {
+                Op::Linear {
+                    residual: Some(residual),
+                    ..
+                }
+                | Op::FeedForward { residual, .. } => {
                     self.pass_on(d_out, residual);
                 }
                 _ => self.spare.push(d_out),
@@ -79,7 +95,9 @@ impl Gradients {
     /// A residual's gradient is its result's, so the buffer itself moves if it is the first.
     fn pass_on(&mut self, gradient: Buffer, residual: Var) {
         match residual {
-            Var::Computed(index) if self.computed[index].is_none() => self.computed[index] = Some(gradient),
+            Var::Computed(index) if self.computed[index].is_none() => {
+                self.computed[index] = Some(gradient)
+            }
             _ => {
                 self.add(residual, &gradient);
                 self.spare.push(gradient);
@@ -91,22 +109,39 @@ impl Gradients {
         match &step.op {
             &Op::Linear { x, map, .. } => {
                 let kernel = values.linear(map);
-                self.lend([map.weight], values, |[d_weight]| kernel.backward_weight(values.of(x), d_out, d_weight));
+                self.lend([map.weight], values, |[d_weight]| {
+                    kernel.backward_weight(values.of(x), d_out, d_weight)
+                });
                 if let Some(bias) = map.bias {
-                    self.lend([bias], values, |[d_bias]| linear::backward_bias(d_out, d_bias));
+                    self.lend([bias], values, |[d_bias]| {
+                        linear::backward_bias(d_out, d_bias)
+                    });
                 }
                 if self.tracks(x) {
                     self.lend([x], values, |[d_x]| kernel.backward_input(d_out, d_x));
                 }
             }
-            &Op::Gelu(x) => self.lend([x], values, |[d_x]| gelu::backward(values.of(x), d_out, d_x)),
+            &Op::Gelu(x) => self.lend([x], values, |[d_x]| {
+                gelu::backward(values.of(x), d_out, d_x)
+            }),
             &Op::RmsNorm { x, gain } => self.lend([x, gain], values, |[d_x, d_gain]| {
                 norm::backward(values.of(x), values.of(gain), d_out, d_x, d_gain);
             }),
             &Op::FeedForward { x, weights, .. } => {
-                let vars = [x, weights.up, weights.up_bias, weights.down, weights.down_bias];
+                let vars = [
+                    x,
+                    weights.up,
+                    weights.up_bias,
+                    weights.down,
+                    weights.down_bias,
+                ];
                 self.lend(vars, values, |[d_x, up, up_bias, down, down_bias]| {
-                    let d_weights = FeedForward { up, up_bias, down, down_bias };
+                    let d_weights = FeedForward {
+                        up,
+                        up_bias,
+                        down,
+                        down_bias,
+                    };
                     let layer = values.feed_forward(weights);
                     layer.backward(values.of(x), &step.saved, d_out, d_x, d_weights, scratch);
                 });
@@ -117,7 +152,8 @@ impl Gradients {
                     for term in terms {
                         if self.tracks(term.source) {
                             let d_source = self.of(term.source, values.of(term.source).len());
-                            let d_row = &mut d_source[term.row as usize * blend.columns..][..blend.columns];
+                            let d_row =
+                                &mut d_source[term.row as usize * blend.columns..][..blend.columns];
                             rows::add_scaled(d_row, d_out, term.weight as f32);
                         }
                     }
@@ -125,7 +161,9 @@ impl Gradients {
             }
             &Op::Join(left, right) => self.lend([left, right], values, |[d_left, d_right]| {
                 let (split, rest) = (values.columns(left), values.columns(right));
-                let halves = d_left.chunks_exact_mut(split).zip(d_right.chunks_exact_mut(rest));
+                let halves = d_left
+                    .chunks_exact_mut(split)
+                    .zip(d_right.chunks_exact_mut(rest));
                 for ((d_left, d_right), d_out) in halves.zip(d_out.chunks_exact(split + rest)) {
                     for (into, gradient) in d_left.iter_mut().zip(d_out) {
                         *into += gradient;
@@ -141,19 +179,42 @@ impl Gradients {
 
     fn attend(&mut self, attend: &Attend, column_gains: &[f32], values: &Values, d_out: &[f32]) {
         let (kernel, inputs) = (values.attention(attend, column_gains), attend.inputs);
-        let [mut d_query_columns, mut d_key_columns] = [(); 2].map(|()| vec![0.0; kernel.query_gain.len()]);
-        self.lend([inputs.queries, inputs.keys, inputs.values], values, |[queries, keys, d_values]| {
-            let d_inputs = Operands { queries, keys, values: d_values };
-            kernel.backward(values.operands(inputs), d_out, d_inputs, [&mut d_query_columns, &mut d_key_columns]);
-        });
+        let [mut d_query_columns, mut d_key_columns] =
+            [(); 2].map(|()| vec![0.0; kernel.query_gain.len()]);
+        self.lend(
+            [inputs.queries, inputs.keys, inputs.values],
+            values,
+            |[queries, keys, d_values]| {
+                let d_inputs = Operands {
+                    queries,
+                    keys,
+                    values: d_values,
+                };
+                kernel.backward(
+                    values.operands(inputs),
+                    d_out,
+                    d_inputs,
+                    [&mut d_query_columns, &mut d_key_columns],
+                );
+            },
+        );
 
         // The chain rule through `Values::column_gains`.
         let (width, gain) = (kernel.head_width, values.of(attend.query_gain));
         let root = (width as f32).sqrt();
         let mut d_scales = Vec::new();
-        for (d_head, scale) in d_query_columns.chunks(width).zip(values.of(attend.head_scales)) {
+        for (d_head, scale) in d_query_columns
+            .chunks(width)
+            .zip(values.of(attend.head_scales))
+        {
             rows::add_scaled(self.of(attend.query_gain, width), d_head, scale / root);
-            d_scales.push(d_head.iter().zip(gain).map(|(slope, gain)| slope * gain / root).sum());
+            d_scales.push(
+                d_head
+                    .iter()
+                    .zip(gain)
+                    .map(|(slope, gain)| slope * gain / root)
+                    .sum(),
+            );
         }
         self.add(attend.head_scales, &d_scales);
         for d_head in d_key_columns.chunks(width) {

@@ -7,37 +7,61 @@ use proof_kernels::{Buffer, feed_forward::Scratch, gelu, norm, rows};
 use super::{Op, Value, Values};
 
 /// Computes `op` in `out`, leaving in `saved` what its backward pass will need.
-pub(super) fn run(op: &Op, values: &Values, out: Buffer, saved: &mut Buffer, scratch: &mut Scratch) -> Value {
+pub(super) fn run(
+    op: &Op,
+    values: &Values,
+    out: Buffer,
+    saved: &mut Buffer,
+    scratch: &mut Scratch,
+) -> Value {
     let (rows, columns) = shape(op, values);
     let mut out = out.resized(rows * columns);
     match op {
         Op::Linear { x, map, residual } => {
             let residual = residual.map(|residual| values.of(residual));
-            values.linear(*map).forward(values.of(*x), residual, &mut out);
+            values
+                .linear(*map)
+                .forward(values.of(*x), residual, &mut out);
         }
         Op::Gelu(x) => gelu::forward(values.of(*x), &mut out),
         Op::RmsNorm { x, gain } => norm::forward(values.of(*x), values.of(*gain), &mut out),
-        Op::FeedForward { x, residual, weights } => {
+        Op::FeedForward {
+            x,
+            residual,
+            weights,
+        } => {
             *saved = take(saved).resized(rows * values.columns(weights.up));
             let layer = values.feed_forward(*weights);
-            layer.forward(values.of(*x), values.of(*residual), saved, &mut out, scratch);
+            layer.forward(
+                values.of(*x),
+                values.of(*residual),
+                saved,
+                &mut out,
+                scratch,
+            );
         }
         Op::Attend(attend) => {
             *saved = take(saved).holding(&values.column_gains(attend));
-            values.attention(attend, saved).forward(values.operands(attend.inputs), &mut out);
+            values
+                .attention(attend, saved)
+                .forward(values.operands(attend.inputs), &mut out);
         }
         Op::Blend(blend) => {
             let mut sources = Vec::with_capacity(blend.fan_in);
             for (terms, out) in blend.rows().zip(out.chunks_exact_mut(columns)) {
                 sources.clear();
                 sources.extend(terms.iter().map(|term| {
-                    (&values.of(term.source)[term.row as usize * columns..][..columns], term.weight)
+                    (
+                        &values.of(term.source)[term.row as usize * columns..][..columns],
+                        term.weight,
+                    )
                 }));
                 rows::weighted_sum(out, &sources);
             }
         }
         Op::Join(left, right) => {
-            let [lefts, rights] = [*left, *right].map(|var| values.of(var).chunks_exact(values.columns(var)));
+            let [lefts, rights] =
+                [*left, *right].map(|var| values.of(var).chunks_exact(values.columns(var)));
             for ((left, right), out) in lefts.zip(rights).zip(out.chunks_exact_mut(columns)) {
                 out[..left.len()].copy_from_slice(left);
                 out[left.len()..].copy_from_slice(right);
@@ -45,7 +69,10 @@ pub(super) fn run(op: &Op, values: &Values, out: Buffer, saved: &mut Buffer, scr
         }
         Op::Constant(matrix) => out.copy_from_slice(&matrix.values),
     }
-    Value { numbers: out, columns }
+    Value {
+        numbers: out,
+        columns,
+    }
 }
 
 fn shape(op: &Op, values: &Values) -> (usize, usize) {
@@ -55,7 +82,10 @@ fn shape(op: &Op, values: &Values) -> (usize, usize) {
         Op::Gelu(x) | Op::RmsNorm { x, .. } | Op::FeedForward { x, .. } => like(*x),
         Op::Attend(attend) => like(attend.inputs.queries),
         Op::Blend(blend) => (blend.ends.len(), blend.columns),
-        Op::Join(left, right) => (values.rows(*left), values.columns(*left) + values.columns(*right)),
+        Op::Join(left, right) => (
+            values.rows(*left),
+            values.columns(*left) + values.columns(*right),
+        ),
         Op::Constant(matrix) => (matrix.values.len() / matrix.columns, matrix.columns),
     }
 }

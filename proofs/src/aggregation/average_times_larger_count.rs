@@ -1,0 +1,61 @@
+//! The rule "amount times count", learned on counts of one to six, carries over to counts of seven
+//! to ten.
+//!
+//! # Example
+//!
+//! | Row | Amount | Count | Total |
+//! |---|---|---|---|
+//! | training | 0.5 | 4 | 2.0 |
+//! | long | 0.5 | 9 | 4.5 |
+//! | doubled | 0.5 | 8 | 4.0 |
+//!
+//! # What it shows
+//!
+//! The count is read as a quantity that goes on growing, not as one of six labels.
+//!
+//! # Limits
+//!
+//! The bound is loose: answers for the largest counts may fall well short and still meet it.
+//!
+//! # Remaining work
+//!
+//! Report the error at each count, to see how quickly it grows.
+
+use super::{amounts, lists::training};
+use crate::support::{
+    Context, Measurements, Result, Splits,
+    controls::{doubled, each_row},
+    draws::rows_of,
+    train,
+};
+
+pub fn prove(cx: &Context) -> Result<Measurements> {
+    let data = Splits::draw(cx, [1024, 256, 512], |split, rng, count| {
+        let (fewest, most) = if split == "test" { (7, 10) } else { (1, 6) };
+        Ok((0..count)
+            .map(|_| amounts::draw_counted(rng, fewest, most))
+            .collect())
+    })?;
+    let short = rows_of(cx.stream("short"), 256, |rng| {
+        amounts::draw_counted(rng, 1, 5)
+    });
+    let mut model = train(cx, &amounts::counted_schema(), 32, training(700), &data)?;
+
+    let long = model.answer(&data.test, "total")?;
+    let twice = each_row(&doubled(&short), |row| {
+        let count = row.list("items").len() as f64;
+        row.with("item_count", count)
+    });
+    let (once, twice) = (
+        model.answer(&short, "total")?,
+        model.answer(&twice, "total")?,
+    );
+
+    let mut measured = model.measurements();
+    measured.add("long_nrmse", long.nrmse()?);
+    measured.add(
+        "doubling_error",
+        once.distance(2.0, &twice)? / long.spread(),
+    );
+    Ok(measured)
+}

@@ -1,0 +1,65 @@
+//! A sum learned on lists of up to six amounts still holds for seven to ten, and doubles when the
+//! list is repeated.
+//!
+//! # Example
+//!
+//! | Row | Amounts | Total |
+//! |---|---|---|
+//! | training | 0.4, -0.1 | 0.3 |
+//! | doubled | 0.4, -0.1, 0.4, -0.1 | 0.6 |
+//! | probe | 0.65, six times | 3.9 |
+//!
+//! # What it shows
+//!
+//! The model has a rule that adds, not a table of the lengths that it met. Attention alone
+//! averages, and would give a list and its double the same answer.
+//!
+//! # Limits
+//!
+//! The longest list is under twice the longest in training, and most of its totals fall in the
+//! familiar range.
+//!
+//! # Remaining work
+//!
+//! Find the length at which the sum breaks down.
+
+use super::{
+    amounts,
+    lists::{attended, predicting, training},
+};
+use crate::support::{
+    Context, Measurements, Result, Splits, Stream, controls::doubled, draws::rows_of, train,
+};
+
+pub fn prove(cx: &Context) -> Result<Measurements> {
+    let sums =
+        |fewest, most| move |rng: &mut Stream| amounts::totalled(&amounts::draw(rng, fewest, most));
+    let data = Splits::of_rows(cx, [1536, 384, 512], sums(1, 6))?;
+    let long = rows_of(cx.stream("long"), 512, sums(7, 10));
+    let short = rows_of(cx.stream("short"), 256, sums(1, 5));
+    let schema = predicting("total", attended(12, &["amount"]));
+    let mut model = train(cx, &schema, 32, training(1100), &data)?;
+
+    let long = model.answer(&long, "total")?;
+    let (once, twice) = (
+        model.answer(&short, "total")?,
+        model.answer(&doubled(&short), "total")?,
+    );
+    let probes = [1, 3, 6].map(|copies| amounts::totalled(&vec![0.65; copies]));
+
+    let mut measured = model.measurements();
+    measured.add(
+        "familiar_nrmse",
+        model.answer(&data.test, "total")?.nrmse()?,
+    );
+    measured.add("long_nrmse", long.nrmse()?);
+    measured.add(
+        "doubling_error",
+        once.distance(2.0, &twice)? / long.spread(),
+    );
+    measured.add(
+        "probe_error",
+        model.answer(&probes, "total")?.rmse()? / long.spread(),
+    );
+    Ok(measured)
+}

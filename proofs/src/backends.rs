@@ -1,0 +1,78 @@
+//! Tells the runner about the model's devices. Neither crate knows of the other.
+
+use anyhow::Context as _;
+use proof_model::Backend;
+use proof_runner::{Accelerator, Backends, Device, Parity, Result};
+
+pub struct Burn;
+
+impl Backends for Burn {
+    fn names(&self) -> Vec<&'static str> {
+        Backend::ALL.map(Backend::name).into()
+    }
+
+    fn default_backend(&self, accelerator: Accelerator) -> &'static str {
+        Backend::default_for(translate(accelerator)).name()
+    }
+
+    fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device> {
+        let opened = open(accelerator, backend, 1)?;
+        Ok(Device::new(
+            accelerator,
+            backend,
+            opened.name().unwrap_or("CPU"),
+        ))
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = "this machine has an NVIDIA driver; to use it: cargo run --release --features cuda -- run …";
+        Backend::gpu_is_going_unused().then(|| hint.into())
+    }
+
+    fn parity(&self, device: &Device) -> Result<Parity> {
+        let parity = reopen(device, 1)?.parity()?;
+        Ok(Parity::new(
+            parity.value_error,
+            parity.gradient_error,
+            parity.tolerance,
+        ))
+    }
+
+    fn versions(&self, device: &Device) -> Vec<(String, String)> {
+        let mut versions = vec![("burn".into(), proof_model::BURN_VERSION.into())];
+        if let Ok(opened) = reopen(device, 1) {
+            versions.extend(
+                opened
+                    .versions()
+                    .iter()
+                    .map(|(name, version)| ((*name).into(), version.clone())),
+            );
+        }
+        versions
+    }
+}
+
+/// The model's handle on the device that the runner chose.
+pub fn reopen(device: &Device, threads: usize) -> Result<proof_model::Device> {
+    open(device.accelerator(), device.backend(), threads)
+}
+
+fn open(accelerator: Accelerator, name: &str, threads: usize) -> Result<proof_model::Device> {
+    let backend = Backend::ALL
+        .into_iter()
+        .find(|backend| backend.name() == name);
+    let backend = backend.with_context(|| format!("there is no backend called `{name}`"))?;
+    Ok(proof_model::Device::open(
+        backend,
+        translate(accelerator),
+        threads,
+    )?)
+}
+
+fn translate(accelerator: Accelerator) -> proof_model::Accelerator {
+    match accelerator {
+        Accelerator::Cpu => proof_model::Accelerator::Cpu,
+        Accelerator::Gpu => proof_model::Accelerator::Gpu,
+        Accelerator::Mps => proof_model::Accelerator::Mps,
+    }
+}

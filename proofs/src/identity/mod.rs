@@ -1,0 +1,3 @@
+//! Identifiers that training never saw.
+
+pub mod hashes_against_vocabulary;

@@ -1,0 +1,30 @@
+//! At this size and budget, the default model does not learn whether two lists of unseen
+//! identifiers have a member in common.
+//!
+//! # Example
+//!
+//! | Row | Left | Right | Overlap |
+//! |---|---|---|---|
+//! | test | p, q, r | s, q | true |
+//! | renamed | z, x, y | y, w | true |
+//! | broken | p, q, r | s, t | true, kept |
+//!
+//! # What it shows
+//!
+//! This documents a limitation. P029 shows that two such identifiers can be compared, so what fails
+//! is finding the one pair among up to 25. P101 learns the same rows with an opt-in feature.
+//!
+//! # Limits
+//!
+//! A pass means that the model stays at chance. A larger budget might not.
+//!
+//! # Remaining work
+//!
+//! Find the budget at which the default model leaves chance, if there is one.
+
+use super::overlap;
+use crate::support::{Branch, Context, Measurements, Result};
+
+pub fn prove(cx: &Context) -> Result<Measurements> {
+    overlap::experiment(cx, Branch::root("lists").layers(3).unreduced())
+}

@@ -1,0 +1,42 @@
+//! Inside one shuffled list, the model fills in a hidden value by finding the item that has the
+//! same key, although it has never seen that key.
+//!
+//! # Example
+//!
+//! | Row | Memory | Answers |
+//! |---|---|---|
+//! | test | k2 = ?, k1 = 0.4, k1 = ?, k2 = -0.8 | -0.8, 0.4 |
+//! | exchanged | k1 = ?, k1 = 0.4, k2 = ?, k2 = -0.8 | -0.8, 0.4, kept |
+//!
+//! # What it shows
+//!
+//! Position says nothing here, and exchanging the queries' keys makes the answers wrong. The model
+//! follows the keys.
+//!
+//! # Limits
+//!
+//! There are two keys, and every query has a match.
+//!
+//! # Remaining work
+//!
+//! More keys, and queries with no match.
+
+use super::lookup;
+use crate::support::{Branch, Context, Measurements, Result, Training, train};
+
+pub fn prove(cx: &Context) -> Result<Measurements> {
+    let data = lookup::memories(cx, |rng, items| rng.shuffle(items))?;
+    let schema = Branch::root("record")
+        .layers(2)
+        .unreduced()
+        .with(lookup::memory().unreduced());
+    let mut model = train(cx, &schema, 64, Training::adamw(0.003).steps(800), &data)?;
+
+    let [intact, broken] = lookup::errors(&mut model, &data.test, "memory")?;
+
+    let mut measured = model.measurements();
+    measured.add("intact_nrmse", intact);
+    measured.add("broken_nrmse", broken);
+    measured.add("corruption_gap", broken - intact);
+    Ok(measured)
+}

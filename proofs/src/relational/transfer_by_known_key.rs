@@ -1,0 +1,37 @@
+//! Two keys that recur in every row are enough to carry values from one list to its sibling,
+//! whether or not the lists are pooled.
+//!
+//! # Example
+//!
+//! | Row | Source | Target | Answers |
+//! |---|---|---|---|
+//! | test | k1 = 0.4, k2 = -0.8 | k2 = ?, k1 = ? | -0.8, 0.4 |
+//! | exchanged | k1 = 0.4, k2 = -0.8 | k1 = ?, k2 = ? | -0.8, 0.4, kept |
+//!
+//! # What it shows
+//!
+//! The two lists are shuffled apart, so only the keys connect them, and exchanging the keys makes
+//! the answers wrong. With a fixed pair of keys even one summary has room for both values. This is
+//! the control for P037.
+//!
+//! # Limits
+//!
+//! There are two keys, and training has seen both.
+//!
+//! # Remaining work
+//!
+//! Find how many keys one summary can carry.
+
+use super::lookup;
+use crate::support::{Context, Field, Measurements, Result, Training};
+
+pub fn prove(cx: &Context) -> Result<Measurements> {
+    let data = lookup::transfers(cx, |_, _| ["first", "second"].map(String::from))?;
+    lookup::both_routes(
+        cx,
+        &Field::category("entity_id"),
+        64,
+        Training::adamw(0.003).steps(600),
+        &data,
+    )
+}

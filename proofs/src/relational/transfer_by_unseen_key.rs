@@ -1,0 +1,37 @@
+//! Keys that training never saw carry values from one list to its sibling when nothing is pooled,
+//! and clearly better than when the lists are.
+//!
+//! # Example
+//!
+//! | Row | Source | Target | Answers |
+//! |---|---|---|---|
+//! | test | k1 = 0.4, k2 = -0.8 | k2 = ?, k1 = ? | -0.8, 0.4 |
+//! | exchanged | k1 = 0.4, k2 = -0.8 | k1 = ?, k2 = ? | -0.8, 0.4, kept |
+//!
+//! # What it shows
+//!
+//! Exchanging the keys makes the answers wrong, so the unpooled model matches them across lists.
+//! The pooled model has the same budget and must fit two arbitrary keys into one summary.
+//!
+//! # Limits
+//!
+//! There are two keys. The last check is about this budget: a pooled model that learned the task
+//! would fail it.
+//!
+//! # Remaining work
+//!
+//! Give the pooled model more summaries and more steps, to see where the gap closes.
+
+use super::lookup;
+use crate::support::{Context, Field, Measurements, Result, Training};
+
+pub fn prove(cx: &Context) -> Result<Measurements> {
+    let data = lookup::transfers(cx, lookup::fresh_keys)?;
+    lookup::both_routes(
+        cx,
+        &Field::hash("entity_id"),
+        64,
+        Training::adamw(0.003).steps(600),
+        &data,
+    )
+}

@@ -1,0 +1,3 @@
+//! Missing values.
+
+pub mod null_is_not_zero;

@@ -1,0 +1,122 @@
+//! Predictions beside the truth, and the scores that proofs take of them.
+
+use super::{
+    Result, Row, Value,
+    metrics::{self, mean, rmse, standard_deviation},
+};
+
+/// Every value at a dotted path, in the order that a model answers them. A Boolean is 0 or 1.
+pub fn column(rows: &[Row], path: &str) -> Vec<f64> {
+    let Some((list, rest)) = path.split_once('.') else {
+        let number = |row: &Row| {
+            if let Value::Boolean(flag) = row[path] {
+                f64::from(flag)
+            } else {
+                row.number(path)
+            }
+        };
+        return rows.iter().map(number).collect();
+    };
+    rows.iter()
+        .flat_map(|row| column(row.list(list), rest))
+        .collect()
+}
+
+pub struct Answers {
+    pub predicted: Vec<f64>,
+    pub truth: Vec<f64>,
+    /// The answer of a model with no skill: usually the mean training target.
+    pub baseline: f64,
+}
+
+impl Answers {
+    pub fn rmse(&self) -> Result<f64> {
+        rmse(&self.predicted, &self.truth)
+    }
+
+    pub fn baseline_rmse(&self) -> Result<f64> {
+        rmse(&vec![self.baseline; self.truth.len()], &self.truth)
+    }
+
+    pub fn nrmse(&self) -> Result<f64> {
+        metrics::nrmse(&self.predicted, &self.truth, self.baseline)
+    }
+
+    /// The standard deviation of the truth.
+    pub fn spread(&self) -> f64 {
+        standard_deviation(&self.truth)
+    }
+
+    /// How far `other`'s predictions are from `factor` times these, as a root mean square.
+    pub fn distance(&self, factor: f64, other: &Self) -> Result<f64> {
+        rmse(
+            &Vec::from_iter(self.predicted.iter().map(|value| factor * value)),
+            &other.predicted,
+        )
+    }
+
+    /// How far a control moved the predictions, in standard deviations of the truth.
+    pub fn drift(&self, control: &Self) -> Result<f64> {
+        Ok(self.distance(1.0, control)? / self.spread())
+    }
+
+    /// The widest range of predictions within any `bag` of consecutive rows.
+    pub fn widest_range(&self, bag: usize) -> f64 {
+        let gaps = self.predicted.chunks(bag).flat_map(|bag| {
+            bag.iter()
+                .flat_map(|a| bag.iter().map(move |b| (a - b).abs()))
+        });
+        gaps.max_by(f64::total_cmp).unwrap_or(f64::NAN)
+    }
+
+    pub fn auc(&self) -> Result<f64> {
+        metrics::auc(&self.predicted, &self.labels())
+    }
+
+    /// The accuracy of cutting the probability at one half.
+    pub fn accuracy(&self) -> Result<f64> {
+        let cut = self
+            .predicted
+            .iter()
+            .map(|probability| probability.is_finite().then_some(*probability >= 0.5));
+        metrics::accuracy(
+            &Vec::from_iter(cut),
+            &Vec::from_iter(self.labels().into_iter().map(Some)),
+        )
+    }
+
+    /// Over the true rows, the mean probability that a control takes away.
+    pub fn positive_drop(&self, control: &Self) -> f64 {
+        let rows = self
+            .predicted
+            .iter()
+            .zip(&control.predicted)
+            .zip(self.labels());
+        mean(&Vec::from_iter(rows.filter_map(
+            |((intact, broken), label)| label.then_some(intact - broken),
+        )))
+    }
+
+    fn labels(&self) -> Vec<bool> {
+        self.truth.iter().map(|&bit| bit == 1.0).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_nan_prediction_makes_the_widest_range_nan() {
+        let range = |predicted: &[f64]| {
+            Answers {
+                predicted: predicted.into(),
+                truth: vec![],
+                baseline: 0.0,
+            }
+            .widest_range(2)
+        };
+        assert_eq!(range(&[1.0, 1.5, 9.0, 7.0]), 2.0);
+        assert!(range(&[-f64::NAN, 1.5, 9.0, 7.0]).is_nan());
+    }
+}

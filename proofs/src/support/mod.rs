@@ -1,0 +1,13 @@
+//! What every proof is written with. All of it is part of every proof's fingerprint.
+
+mod answers;
+pub mod controls;
+pub mod draws;
+mod splits;
+mod trained;
+
+pub use answers::{Answers, column};
+pub use proof_model::{Branch, Field, Row, Training, Value, row};
+pub use proof_runner::{Context, Measurements, Result, Stream, metrics};
+pub use splits::Splits;
+pub use trained::{Trained, train};
