@@ -59,6 +59,7 @@ pub mod stats;
 mod store;
 mod stream;
 mod suite;
+mod sweep;
 mod table;
 mod verdict;
 mod worker;

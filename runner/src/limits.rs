@@ -18,6 +18,8 @@ pub(crate) const MEASUREMENT_NAME_BYTES: usize = 256;
 /// For IDs and for the names of variants and matrices.
 pub(crate) const NAME_BYTES: usize = 64;
 pub(crate) const SEEDS: u64 = 1_000_000;
+/// In one plan.
+pub(crate) const CELLS: u64 = 1_000_000;
 pub(crate) const THREADS: u64 = 4096;
 pub(crate) const CURVES: usize = 1000;
 /// Longer curves are thinned, not refused.

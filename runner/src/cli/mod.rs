@@ -4,8 +4,12 @@ mod cliff;
 mod compare;
 mod figure;
 mod flags;
+mod gate;
 mod list;
 mod run;
+mod selection;
+mod slurm_task;
+mod sweep;
 mod winrate;
 
 use std::path::PathBuf;
@@ -55,6 +59,12 @@ enum Command {
     List(list::Args),
     /// Run proofs, check their measurements and record the evidence
     Run(run::Args),
+    /// Run proofs over many seeds, skipping cells that have current evidence
+    Sweep(Box<sweep::Args>),
+    /// Give the verdict on a sweep from stored records alone
+    Gate(gate::Args),
+    #[command(name = crate::sweep::slurm::TASK_COMMAND, hide = true)]
+    SlurmTask(slurm_task::Args),
     /// Show a raw score curve beside its pass flag: did the ability jump, or only the flag?
     Cliff(cliff::Args),
     /// Rank the models in a file of battles or scores, with intervals and rank sets
@@ -84,6 +94,9 @@ impl Command {
         match self {
             Self::List(args) => args.run(app),
             Self::Run(args) => args.run(app),
+            Self::Sweep(args) => args.run(app),
+            Self::Gate(args) => args.run(app),
+            Self::SlurmTask(args) => args.run(app),
             Self::Cliff(args) => args.run(app),
             Self::Winrate(args) => args.run(app),
             Self::Compare(args) => args.run(app),

@@ -127,11 +127,7 @@ impl Args {
         let (mut accelerator, backend) = (self.accelerator.named(), self.backend.as_deref());
         let of_commands = accelerator.unwrap_or(Accelerator::Cpu);
         if proofs.iter().any(|proof| proof.module().is_some()) {
-            let found = project.suite.probe(accelerator, backend)?.accelerator;
-            let fell_back = accelerator.replace(found).is_none() && found == Accelerator::Cpu;
-            if let Some(hint) = fell_back.then(|| project.suite.backends.hint()).flatten() {
-                note!("note: {}", plain(&hint));
-            }
+            accelerator = Some(project.suite.choose(accelerator, backend)?);
             project.outdated().inspect(|outdated| warn!("{outdated}"));
         } else {
             ensure!(

@@ -8,6 +8,7 @@
 //! - A complete run supersedes errors. Until there is one, the cell stays in the denominator.
 //! - A file that cannot be read might hold a miss, so no verdict passes beside it.
 
+mod promotion;
 mod tally;
 
 use std::collections::BTreeMap;

@@ -69,7 +69,7 @@ pub(crate) struct Primary {
     pub better: Better,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Matrix {
     pub seeds: Seeds,
     /// The share of seeds that must be met, in (0, 1].

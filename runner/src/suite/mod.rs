@@ -169,6 +169,20 @@ impl Suite {
         Ok(device)
     }
 
+    /// As [`Self::probe`], with the suite's advice when `auto` falls back to the CPU.
+    pub(crate) fn choose(
+        &self,
+        accelerator: Option<Accelerator>,
+        backend: Option<&str>,
+    ) -> Result<Accelerator> {
+        let found = self.probe(accelerator, backend)?.accelerator;
+        let fell_back = accelerator.is_none() && found == Accelerator::Cpu;
+        if let Some(hint) = fell_back.then(|| self.backends.hint()).flatten() {
+            note!("note: {}", crate::terminal::plain(&hint));
+        }
+        Ok(found)
+    }
+
     /// Probes for a target that opens. With no accelerator it is the first that does.
     pub(crate) fn probe(
         &self,

@@ -21,6 +21,7 @@ use chrono::{SubsecRound, Utc};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub(crate) use self::output::quote_non_finite;
+pub(crate) use self::process::own_binary;
 use self::process::{Ended, Stop};
 pub(crate) use self::protocol::ARGUMENT;
 use self::protocol::{Failure, Message, Report, Request, Task};

@@ -135,14 +135,18 @@ pub(super) fn supervise(
     })
 }
 
-fn command(folder: &Path, options: &Options) -> io::Result<Command> {
-    // On Linux this names the running binary even after a rebuild has replaced its file.
+/// On Linux this names the running binary even after a rebuild has replaced its file.
+pub(crate) fn own_binary() -> io::Result<PathBuf> {
     let running = PathBuf::from("/proc/self/exe");
-    let mut command = Command::new(if running.exists() {
-        running
+    if running.exists() {
+        Ok(running)
     } else {
-        std::env::current_exe()?
-    });
+        std::env::current_exe()
+    }
+}
+
+fn command(folder: &Path, options: &Options) -> io::Result<Command> {
+    let mut command = Command::new(own_binary()?);
     command
         .arg0(crate::terminal::program())
         .arg(protocol::ARGUMENT)

@@ -7,3 +7,4 @@
 
 mod project;
 mod run;
+mod sweep;

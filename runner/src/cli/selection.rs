@@ -1,0 +1,86 @@
+//! The flags with which `sweep` and `gate` choose the same cells.
+
+use anyhow::{Result, bail, ensure};
+
+use super::App;
+use super::flags::AcceleratorChoice;
+use crate::project::Project;
+use crate::registry::{Proof, Seeds};
+use crate::sweep::output::Rerun;
+use crate::sweep::plan::Axes;
+use crate::sweep::seeds;
+
+#[derive(clap::Args)]
+pub(super) struct Selection {
+    /// The proofs [default: all]
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Only the proofs of a family
+    #[arg(long, value_name = "NAME")]
+    family: Option<String>,
+    /// A matrix of the registry, which gives the seeds and the share that must be met
+    #[arg(long, value_name = "NAME", conflicts_with = "seeds")]
+    matrix: Option<String>,
+    /// Seeds that must all be met, such as 1,2,10..=19 [default: the proof's own]
+    #[arg(long, value_name = "LIST", value_parser = seeds::parse, allow_negative_numbers = true)]
+    seeds: Option<Seeds>,
+    /// Variants, such as base,narrow [default: the matrix's, or base]
+    #[arg(long, alias = "variant", value_name = "LIST", value_delimiter = ',')]
+    variants: Vec<String>,
+    /// Where to compute. auto is what the matrix says, and otherwise cpu, unless a local sweep of
+    /// compiled proofs finds better
+    #[arg(
+        long,
+        value_name = "KIND",
+        default_value = "auto",
+        help_heading = "Device"
+    )]
+    accelerator: AcceleratorChoice,
+    /// The backend of compiled proofs, in place of the matrix's
+    #[arg(long, value_name = "NAME", help_heading = "Device")]
+    backend: Option<String>,
+}
+
+impl Selection {
+    /// Refuses a binary that is older than its checkout, whose verdict would be on other code.
+    pub(super) fn resolve<'p>(&self, project: &'p Project) -> Result<(Vec<&'p Proof>, Axes)> {
+        let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
+        let mut axes = match &self.matrix {
+            Some(name) => Axes::of(project.registry.matrix(name)?.clone()),
+            None => Axes::of_seeds(self.seeds.clone().unwrap_or(Seeds::Count(1))),
+        };
+        if !self.variants.is_empty() {
+            axes.matrix.variants.clone_from(&self.variants);
+        }
+        if let Some(accelerator) = self.accelerator.named() {
+            axes.matrix.accelerators = vec![accelerator];
+        }
+        if let Some(backend) = &self.backend {
+            ensure!(
+                any_compiled(&proofs),
+                "--backend is for compiled proofs; a command chooses its own"
+            );
+            axes.matrix.backends = vec![backend.clone()];
+        }
+        if let Some(outdated) = any_compiled(&proofs).then(|| project.outdated()).flatten() {
+            bail!(outdated);
+        }
+        Ok((proofs, axes))
+    }
+}
+
+pub(super) fn any_compiled(proofs: &[&Proof]) -> bool {
+    proofs.iter().any(|proof| proof.module().is_some())
+}
+
+/// Repeats the flags that say where the project is.
+pub(super) fn rerun(app: &App) -> Rerun {
+    let folders = [
+        ("--root", &app.global.root),
+        ("--results", &app.global.results),
+    ];
+    let given = folders.into_iter().filter_map(|(flag, folder)| {
+        Some([flag.to_owned(), folder.as_ref()?.display().to_string()])
+    });
+    Rerun(given.flatten().collect())
+}

@@ -1,0 +1,298 @@
+//! `sweep`: runs the cells of a plan that lack evidence, and gives the verdict on all of them.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+use clap::builder::RangedU64ValueParser;
+use serde::Serialize;
+
+use super::App;
+use super::flags::{self, WorkerFlags};
+use super::selection::{self, Selection};
+use crate::cell::{Budget, Cell};
+use crate::events::Ending;
+use crate::evidence::Evidence;
+use crate::exit::Exit;
+use crate::project::Project;
+use crate::store::{Shelf, Stored};
+use crate::sweep::output::{Files, Live, Rerun};
+use crate::sweep::plan::{Library, Plan, Shard};
+use crate::sweep::schedule::{self, Attempts, FailFast, Scheduler};
+use crate::sweep::slurm::{self, Array, Work};
+use crate::sweep::summary::Summary;
+use crate::terminal::{self, count};
+use crate::{Accelerator, limits, worker};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// Cap training at N steps: a smoke sweep, which skips nothing and is never evidence
+    #[arg(long, value_name = "N", value_parser = flags::steps, allow_negative_numbers = true)]
+    steps: Option<u64>,
+    /// Run at each of these step caps, such as 25,50,100: a ladder, for `cliff`
+    #[arg(long, value_name = "LIST", value_parser = flags::steps, value_delimiter = ',', conflicts_with = "steps")]
+    budgets: Vec<u64>,
+    /// Run only part m of n, and leave the verdict to `gate`
+    #[arg(long, value_name = "M/N")]
+    shard: Option<Shard>,
+    /// Run cells that have current evidence too. This cannot erase a miss
+    #[arg(long)]
+    force: bool,
+    /// Start no more cells once the sweep can no longer pass
+    #[arg(long)]
+    fail_fast: bool,
+    /// List the cells and run nothing
+    #[arg(long, conflicts_with_all = ["junit", "summary"])]
+    dry_run: bool,
+    /// Cells to run at once [default: as many as fit the cores, or one for each GPU]
+    #[arg(short, long, value_name = "N", help_heading = "Workers", value_parser = RangedU64ValueParser::<usize>::new().range(1..=limits::THREADS))]
+    jobs: Option<usize>,
+    #[command(flatten)]
+    workers: WorkerFlags,
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    slurm: slurm::Flags,
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        self.files.clear()?;
+        let project = app.project()?;
+        let plan = self.plan(&project)?;
+        let before = plan.evidence(&project)?;
+        let queue = schedule::queue(&plan, &before, self.force);
+        if self.dry_run {
+            return preview(app, &plan, &queue).map(|()| Exit::Pass);
+        }
+        if !self.slurm.slurm {
+            schedule::check_devices(&project, &queue)?;
+        }
+        schedule::check_writable(&project, &queue)?;
+        let cancel = worker::cancel_on_signals()?;
+        if self.slurm.detach {
+            return self.detach(app, &project, queue).map(|()| Exit::Pass);
+        }
+
+        let rerun = self.rerun(app);
+        let (attempts, stopped) = if queue.is_empty() {
+            (Attempts::new(), false)
+        } else if self.slurm.slurm {
+            (self.run_on_slurm(&project, &plan, queue, &cancel)?, false)
+        } else {
+            let scheduler = Scheduler {
+                project: &project,
+                options: self.workers.options(),
+                jobs: self.jobs,
+                cancel: &cancel,
+                reporter: &Live::new(queue.len(), &before, &rerun, self.workers.no_capture),
+                fail_fast: self
+                    .fail_fast
+                    .then(|| FailFast::new(&plan, &before, self.force)),
+            };
+            (
+                scheduler.run(&queue),
+                scheduler.fail_fast.is_some_and(|watch| watch.has_failed()),
+            )
+        };
+
+        let after = match self.steps {
+            Some(_) => smoke_evidence(&project, &plan, &attempts)?,
+            None if attempts.is_empty() => before,
+            None => plan.evidence(&project)?,
+        };
+        let mut summary = Summary::new(&plan, &after, &attempts);
+        if stopped {
+            note!("Stopped by --fail-fast");
+            summary.excuse_skipped_cells();
+        }
+        self.files.present(&summary, &rerun, app.global.json)?;
+        if cancel.load(Ordering::Relaxed) {
+            note!("Interrupted. The records of finished cells are kept");
+            return Ok(Exit::Interrupted);
+        }
+        Ok(summary.exit())
+    }
+
+    fn plan<'p>(&self, project: &'p Project) -> Result<Plan<'p>> {
+        let (proofs, mut axes) = self.selection.resolve(project)?;
+        if let Some(steps) = self.steps {
+            axes.budgets = vec![Budget::Smoke(steps)];
+        } else if !self.budgets.is_empty() {
+            axes.budgets = self.budgets.iter().copied().map(Budget::Ladder).collect();
+        }
+        if axes.matrix.accelerators.is_empty() {
+            if self.slurm.gpus.is_some() {
+                axes.matrix.accelerators.push(Accelerator::Gpu);
+            // The machine that submits a job says nothing about the nodes that run it.
+            } else if !self.slurm.slurm && selection::any_compiled(&proofs) {
+                axes.fallback = project
+                    .suite
+                    .choose(None, axes.matrix.backends.first().map(String::as_str))?;
+            }
+        }
+        let mut plan = Plan::new(project, &proofs, &axes)?;
+        self.shard.inspect(|shard| plan.narrow(*shard));
+        Ok(plan)
+    }
+
+    fn rerun(&self, app: &App) -> Rerun {
+        let mut rerun = selection::rerun(app);
+        if let Some(threads) = self.workers.threads {
+            rerun
+                .0
+                .extend(["--threads".to_owned(), threads.to_string()]);
+        }
+        if let Some(timeout) = self.workers.timeout {
+            rerun.0.extend([
+                "--timeout".to_owned(),
+                humantime::format_duration(timeout).to_string(),
+            ]);
+        }
+        rerun
+    }
+
+    fn work(&self, cells: Vec<Cell>) -> Work {
+        let worker::Options {
+            threads,
+            timeout,
+            no_capture,
+            ..
+        } = self.workers.options();
+        let jobs = self
+            .jobs
+            .or(self.slurm.gpus.map(|gpus| gpus.get().into()))
+            .unwrap_or(1);
+        Work {
+            cells,
+            force: self.force,
+            jobs,
+            threads,
+            timeout,
+            no_capture,
+        }
+    }
+
+    fn detach(&self, app: &App, project: &Project, queue: Vec<Cell>) -> Result<()> {
+        let job = if queue.is_empty() {
+            note!("Nothing to submit: every cell has a current record");
+            None
+        } else {
+            Some(Array::submit(project, &self.work(queue), &self.slurm)?.job)
+        };
+        if app.global.json {
+            return terminal::json(&serde_json::json!({ "job_id": job }));
+        }
+        job.inspect(|job| say!("{job}"));
+        Ok(())
+    }
+
+    /// A cell's attempt is the record that appears for it while the array runs.
+    fn run_on_slurm(
+        &self,
+        project: &Project,
+        plan: &Plan,
+        queue: Vec<Cell>,
+        cancel: &AtomicBool,
+    ) -> Result<Attempts> {
+        let load = if self.steps.is_some() {
+            crate::store::Store::load_smoke
+        } else {
+            crate::store::Store::load
+        };
+        let records = || {
+            plan.proofs()
+                .flat_map(|proof| load(&project.store, &proof.id).records)
+        };
+        let old: HashSet<PathBuf> = records().map(|stored| stored.path).collect();
+        let work = self.work(queue);
+        let array = Array::submit(project, &work, &self.slurm)?;
+        array.wait(cancel)?;
+
+        let new = records().filter(|stored| !old.contains(&stored.path));
+        let mut new: BTreeMap<Cell, Stored> =
+            new.map(|stored| (stored.record.cell(), stored)).collect();
+        if !cancel.load(Ordering::Relaxed) {
+            array.clean_up(&Vec::from_iter(
+                (0..work.cells.len()).filter(|&place| !new.contains_key(&work.cells[place])),
+            ));
+        }
+        let attempt = |cell| {
+            let ending = new.remove(&cell).map_or(Ending::Interrupted, |stored| {
+                Ending::Recorded(Box::new(stored))
+            });
+            (cell, ending)
+        };
+        Ok(work.cells.into_iter().map(attempt).collect())
+    }
+}
+
+/// A smoke sweep answers for the runs that it has just made, and for no others.
+fn smoke_evidence<'a>(
+    project: &'a Project,
+    plan: &Plan<'a>,
+    attempts: &Attempts,
+) -> Result<Library<'a>> {
+    let mut shelves = BTreeMap::<_, Shelf>::new();
+    for (cell, ending) in attempts {
+        if let Ending::Recorded(stored) = ending {
+            shelves
+                .entry(&cell.proof)
+                .or_default()
+                .records
+                .push((**stored).clone());
+        }
+    }
+    plan.proofs()
+        .map(|proof| {
+            Ok((
+                &proof.id,
+                Evidence::new(
+                    project,
+                    proof,
+                    shelves.remove(&proof.id).unwrap_or_default(),
+                )?,
+            ))
+        })
+        .collect()
+}
+
+fn preview(app: &App, plan: &Plan, queue: &[Cell]) -> Result<()> {
+    #[derive(Serialize)]
+    struct Step<'a> {
+        action: &'static str,
+        #[serde(flatten)]
+        cell: &'a Cell,
+    }
+    let pending: HashSet<&Cell> = queue.iter().collect();
+    let reused = plan
+        .cells()
+        .filter(|cell| !pending.contains(cell))
+        .map(|cell| Step {
+            action: "reuse",
+            cell,
+        });
+    let steps: Vec<Step> = reused
+        .chain(queue.iter().map(|cell| Step {
+            action: "run",
+            cell,
+        }))
+        .collect();
+    if app.global.json {
+        return terminal::json(&steps);
+    }
+    let lines: String = steps
+        .iter()
+        .map(|Step { action, cell }| format!("{action:5}  {cell}\n"))
+        .collect();
+    say!(
+        "{lines}{}: {} to run, {} to reuse",
+        count(steps.len(), "cell"),
+        queue.len(),
+        steps.len() - queue.len()
+    );
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! Evidence is provisional until it passes a named matrix.
+
+use super::Evidence;
+use crate::evidence::Verdict;
+use crate::project::Project;
+use crate::record::Mode;
+use crate::registry::{Matrix, Seeds};
+use crate::sweep::plan::{Axes, Plan};
+
+impl Evidence<'_> {
+    /// The matrices whose `gate` this proof passes on its merits, the one with most seeds last.
+    pub(crate) fn promoted_by<'p>(&self, project: &'p Project) -> Vec<&'p str> {
+        let seeds = |matrix: &Matrix| match &matrix.seeds {
+            Seeds::Count(count) => *count,
+            Seeds::List(seeds) => seeds.len() as u64,
+        };
+        let passes = |matrix: &Matrix| {
+            // A matrix that this binary cannot plan, such as one on a backend it lacks, promotes nothing.
+            Plan::new(project, &[self.proof], &Axes::of(matrix.clone())).is_ok_and(|plan| {
+                plan.groups.iter().all(|group| {
+                    let verdict =
+                        self.tally(&group.cells)
+                            .verdict(self.proof, Mode::Full, plan.min_pass);
+                    matches!(verdict, Verdict::Pass | Verdict::UnexpectedPass)
+                })
+            })
+        };
+        let mut matrices: Vec<_> = project.registry.matrices.iter().collect();
+        matrices.retain(|(_, matrix)| seeds(matrix) <= self.records.len() as u64 && passes(matrix));
+        matrices.sort_by_key(|(_, matrix)| seeds(matrix));
+        matrices
+            .into_iter()
+            .map(|(name, _)| name.as_str())
+            .collect()
+    }
+}

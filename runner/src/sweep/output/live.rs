@@ -1,0 +1,110 @@
+//! A running sweep on standard error: bars on a terminal, a line for each cell in a log, and each
+//! failure as it happens.
+
+use console::style;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::Rerun;
+use crate::cell::Cell;
+use crate::events::{Ending, Event, Reporter};
+use crate::record::{Mode, Outcome};
+use crate::sweep::plan::Library;
+use crate::sweep::summary;
+use crate::terminal::progress::Bars;
+use crate::terminal::{plain, plain_lines};
+
+/// The rest of a failed cell's standard error is in its record.
+const STDERR_LINES: usize = 10;
+
+pub(crate) struct Live<'a> {
+    library: &'a Library<'a>,
+    rerun: &'a Rerun,
+    /// `None` where what the proofs print would tear them.
+    bars: Option<Bars>,
+    total: ProgressBar,
+}
+
+impl<'a> Live<'a> {
+    pub(crate) fn new(
+        cells: usize,
+        library: &'a Library,
+        rerun: &'a Rerun,
+        no_capture: bool,
+    ) -> Self {
+        let bars = (!no_capture).then(Bars::default);
+        let style = ProgressStyle::with_template("Cells {wide_bar} {pos}/{len} {elapsed}")
+            .expect("the template is valid");
+        let total = ProgressBar::hidden()
+            .with_style(style)
+            .with_finish(ProgressFinish::AndClear);
+        total.set_length(cells as u64);
+        bars.iter().for_each(|bars| bars.add(total.clone()).tick());
+        Self {
+            library,
+            rerun,
+            bars,
+            total,
+        }
+    }
+
+    fn finished(&self, cell: &Cell, ending: &Ending) {
+        let (outcome, faults, stderr) = match ending {
+            Ending::Recorded(stored) => {
+                let witness = self.library[&cell.proof].judge(stored);
+                let stderr = stored
+                    .record
+                    .cause_and_stderr()
+                    .map_or("", |(_, stderr)| stderr);
+                (witness.counts_as(), summary::faults(&witness), stderr)
+            }
+            Ending::Unrecorded(reason) => (
+                Outcome::Error,
+                vec![format!("left no record: {reason}")],
+                "",
+            ),
+            Ending::Interrupted => return,
+        };
+        self.total.inc(1);
+        let mut text = format!(
+            "[{}/{}] {cell}: ",
+            self.total.position(),
+            self.total.length().unwrap_or(0)
+        );
+        if outcome == Outcome::Met {
+            if self.total.is_hidden() {
+                note!(
+                    "{text}{}",
+                    if cell.budget.mode() == Mode::Full {
+                        "met"
+                    } else {
+                        "finite"
+                    }
+                );
+            }
+            return;
+        }
+        text += &format!(
+            "{}: {}\n",
+            style(outcome).red().bold().for_stderr(),
+            plain(&faults.join("; "))
+        );
+        let stderr = plain_lines(&stderr.replace('\r', "\n"));
+        for line in stderr
+            .lines()
+            .skip(stderr.lines().count().saturating_sub(STDERR_LINES))
+        {
+            text += &format!("  | {line}\n");
+        }
+        self.total
+            .suspend(|| note!("{text}  {}", plain(&self.rerun.command(cell))));
+    }
+}
+
+impl Reporter for Live<'_> {
+    fn report(&self, event: Event<'_>) {
+        self.bars.iter().for_each(|bars| bars.report(event));
+        if let Event::CellFinished { cell, ending } = event {
+            self.finished(cell, ending);
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Runs cells on this machine, several at once.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZero;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::gpus;
+use super::plan::{Group, Library, Plan};
+use crate::cell::{COMMAND_BACKEND, Cell};
+use crate::events::{Ending, Reporter};
+use crate::evidence::{Evidence, Tally, Verdict};
+use crate::project::Project;
+use crate::record::{Mode, Outcome};
+use crate::{Accelerator, worker};
+
+/// How each cell that was to run ended. One that never started counts as interrupted.
+pub(crate) type Attempts = BTreeMap<Cell, Ending>;
+
+/// Whether a sweep has to run a cell, or can reuse its record.
+pub(crate) fn must_run(cell: &Cell, evidence: &Evidence, force: bool) -> bool {
+    force || cell.budget.mode() == Mode::Smoke || !evidence.standing(cell).is_complete()
+}
+
+/// The cells to run, longest first, so that no long one is left to run alone at the end.
+pub(crate) fn queue(plan: &Plan, library: &Library, force: bool) -> Vec<Cell> {
+    let mut groups: Vec<_> = plan
+        .groups
+        .iter()
+        .map(|group| (group, &library[&group.proof.id]))
+        .collect();
+    groups.sort_by_cached_key(|(group, evidence)| {
+        // A proof that has never run may be the longest of all.
+        Reverse((
+            past_duration(group, evidence).unwrap_or(Duration::MAX),
+            group.first().budget,
+        ))
+    });
+    let pending = groups.iter().flat_map(|(group, evidence)| {
+        group
+            .cells
+            .iter()
+            .filter(|cell| must_run(cell, evidence, force))
+    });
+    pending.cloned().collect()
+}
+
+/// That of the newest run which is most like the group's. Stale records serve as well as any.
+fn past_duration(group: &Group, evidence: &Evidence) -> Option<Duration> {
+    let cell = group.first();
+    let finished = evidence
+        .records
+        .iter()
+        .map(|stored| &stored.record)
+        .filter(|record| record.finished());
+    let closest = finished.max_by_key(|record| {
+        (
+            record.budget() == cell.budget,
+            record.environment.accelerator == cell.target.accelerator,
+            record.variant == cell.variant,
+        )
+    });
+    Duration::try_from_secs_f64(closest?.duration_seconds).ok()
+}
+
+pub(crate) fn check_writable(project: &Project, cells: &[Cell]) -> Result<()> {
+    let folders: BTreeMap<_, _> = cells
+        .iter()
+        .map(|cell| (&cell.proof, cell.budget.mode()))
+        .collect();
+    folders
+        .into_iter()
+        .try_for_each(|(proof, mode)| project.store.check_writable(proof, mode))
+}
+
+pub(crate) fn check_devices(project: &Project, cells: &[Cell]) -> Result<()> {
+    let targets: BTreeSet<_> = cells.iter().map(|cell| &cell.target).collect();
+    let mut compiled = targets
+        .into_iter()
+        .filter(|target| target.backend != COMMAND_BACKEND);
+    compiled.try_for_each(|target| project.suite.open(target).map(drop))
+}
+
+pub(crate) struct Scheduler<'a> {
+    pub project: &'a Project<'a>,
+    pub options: worker::Options,
+    /// How many cells run at once. The default fits the machine.
+    pub jobs: Option<usize>,
+    pub cancel: &'a AtomicBool,
+    pub reporter: &'a dyn Reporter,
+    pub fail_fast: Option<FailFast<'a>>,
+}
+
+impl Scheduler<'_> {
+    pub(crate) fn run(&self, queue: &[Cell]) -> Attempts {
+        let mut attempts = Attempts::new();
+        // One kind of device at a time: a GPU cell needs a core too.
+        for accelerator in Accelerator::ALL {
+            let cells: Vec<&Cell> = queue
+                .iter()
+                .filter(|cell| cell.target.accelerator == accelerator)
+                .collect();
+            if cells.is_empty() {
+                continue;
+            }
+            let slots = self.slots(accelerator, cells.len());
+            let waiting = Mutex::new(cells.into_iter());
+            let next = || {
+                waiting
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .next()
+            };
+            let work = |options| {
+                Vec::from_iter(
+                    std::iter::from_fn(next)
+                        .map(|cell| (cell.clone(), self.attempt(cell, options))),
+                )
+            };
+            thread::scope(|scope| {
+                let threads: Vec<_> = slots
+                    .iter()
+                    .map(|options| scope.spawn(move || work(options)))
+                    .collect();
+                for thread in threads {
+                    attempts.extend(
+                        thread
+                            .join()
+                            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                    );
+                }
+            });
+        }
+        attempts
+    }
+
+    fn attempt(&self, cell: &Cell, options: &worker::Options) -> Ending {
+        if self.cancel.load(Ordering::Relaxed)
+            || self.fail_fast.as_ref().is_some_and(FailFast::has_failed)
+        {
+            return Ending::Interrupted;
+        }
+        let ending = worker::run(self.project, cell, options, self.cancel, self.reporter);
+        if let Some(fail_fast) = &self.fail_fast {
+            fail_fast.observe(cell, &ending);
+        }
+        ending
+    }
+
+    /// The options of each cell that can run at one time.
+    fn slots(&self, accelerator: Accelerator, cells: usize) -> Vec<worker::Options> {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let gpus = if accelerator == Accelerator::Gpu {
+            gpus::visible()
+        } else {
+            Vec::new()
+        };
+        let devices = if accelerator == Accelerator::Cpu {
+            cores
+        } else {
+            gpus.len()
+        };
+        let fitting = (cores / self.options.threads).min(devices).max(1);
+        let jobs = self.jobs.unwrap_or(fitting).min(cells);
+        if jobs > 1 && jobs * self.options.threads > cores {
+            warn!(
+                "--jobs {jobs} with --threads {} asks for more than the {cores} cores here",
+                self.options.threads
+            );
+        }
+        let slot = |index: usize| {
+            let mut options = self.options.clone();
+            if gpus.len() > 1 {
+                options
+                    .env
+                    .push((gpus::VARIABLE.to_owned(), gpus[index % gpus.len()].clone()));
+            }
+            options
+        };
+        (0..jobs).map(slot).collect()
+    }
+}
+
+/// Tells when a sweep can no longer pass: after an error, or more misses than a group may have.
+pub(crate) struct FailFast<'a> {
+    plan: &'a Plan<'a>,
+    library: &'a Library<'a>,
+    /// For each group, the tally that it would have if all its other cells were met.
+    best_cases: Mutex<Vec<Tally>>,
+    failed: AtomicBool,
+}
+
+impl<'a> FailFast<'a> {
+    pub(crate) fn new(plan: &'a Plan, library: &'a Library, force: bool) -> Self {
+        let unspoilt = |group: &Group| Tally {
+            met: group.cells.len(),
+            ..Tally::default()
+        };
+        let best_cases = Mutex::new(plan.groups.iter().map(unspoilt).collect());
+        let this = Self {
+            plan,
+            library,
+            best_cases,
+            failed: AtomicBool::new(false),
+        };
+        for cell in plan.cells() {
+            let evidence = &library[&cell.proof];
+            if !must_run(cell, evidence, force)
+                && evidence.standing(cell).outcome == Some(Outcome::NotMet)
+            {
+                this.count_miss(cell);
+            }
+        }
+        this
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.failed.load(Ordering::Relaxed)
+    }
+
+    fn observe(&self, cell: &Cell, ending: &Ending) {
+        let outcome = match ending {
+            Ending::Recorded(stored) => self.library[&cell.proof].judge(stored).counts_as(),
+            Ending::Unrecorded(_) => Outcome::Error,
+            Ending::Interrupted => return,
+        };
+        match outcome {
+            Outcome::Met => {}
+            Outcome::NotMet => self.count_miss(cell),
+            Outcome::Error => self.failed.store(true, Ordering::Relaxed),
+        }
+    }
+
+    fn count_miss(&self, cell: &Cell) {
+        let index = self
+            .plan
+            .groups
+            .partition_point(|group| group.first() <= cell)
+            - 1;
+        let group = &self.plan.groups[index];
+        let best = &mut self
+            .best_cases
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)[index];
+        best.met -= 1;
+        best.not_met += 1;
+        // A shard has only some of a group's seeds, and so cannot tell.
+        if self.plan.shard.is_none()
+            && best.verdict(group.proof, group.mode(), self.plan.min_pass) == Verdict::Miss
+        {
+            self.failed.store(true, Ordering::Relaxed);
+        }
+    }
+}

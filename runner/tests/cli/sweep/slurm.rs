@@ -1,0 +1,80 @@
+//! Against stand-ins for Slurm's commands, which can fail in ways that a real cluster seldom does.
+
+use super::{project, with_programs};
+use crate::project::{Project, Ran};
+
+/// `sbatch` saves its arguments and runs `tasks`, in which `task N` runs one task.
+fn sweep(project: &Project, arguments: &str, tasks: &str) -> Ran {
+    let sbatch = format!(
+        "echo \"$@\" > submitted\nfor script; do :; done\n\
+         task() {{ SLURM_ARRAY_TASK_ID=$1 sh \"$script\" > \"${{script%/*}}/task-$1.log\" 2>&1; }}\n\
+         {tasks}\necho '42;cluster'"
+    );
+    let squeue = "[ -e asked ] && echo 'Invalid job id specified' >&2 || echo 'Socket timed out' >&2\ntouch asked; exit 1";
+    let programs = [
+        ("scontrol", "echo 'MaxArraySize = 2'"),
+        ("sbatch", &sbatch),
+        ("squeue", squeue),
+    ];
+    Ran::of(&mut with_programs(
+        project,
+        &format!("sweep --slurm {arguments}"),
+        &programs,
+    ))
+}
+
+#[test]
+fn an_array_fits_the_cluster_and_survives_an_outage_and_a_requeue() {
+    let project = project(&[]);
+    let arguments = "--matrix core --partition short --time 30 --gpus 1 --throttle 5 --threads 4";
+    sweep(&project, arguments, "task 0; task 0; task 1")
+        .exits(0)
+        .prints("X001 on gpu")
+        .notes("trying again");
+    assert_eq!(project.records("X001").len(), 3);
+    let submitted = project.read("submitted");
+    for option in [
+        "--array=0-1%5",
+        "--partition=short",
+        "--time=30",
+        "--gres=gpu:1",
+        "--cpus-per-task=4",
+    ] {
+        assert!(submitted.contains(option), "{submitted}");
+    }
+}
+
+#[test]
+fn earlier_records_cannot_stand_in_for_a_dead_task() {
+    for arguments in ["--seeds 1,2 --steps 1", "--seeds 1,2 --force"] {
+        let project = project(&[]);
+        project.run(&format!("sweep {arguments}")).exits(0);
+        sweep(&project, arguments, "task 0")
+            .exits(3)
+            .prints("missing seed 2")
+            .notes("task 1 left cells");
+    }
+}
+
+#[test]
+fn a_task_refuses_what_changed_after_submission() {
+    for (edit, named) in [
+        ("echo : >> X001.sh", "X001.sh"),
+        ("sed -i.old s/16/32/ registry.toml", "the variant narrow"),
+    ] {
+        let project = project(&[]);
+        sweep(&project, "--variants narrow", &format!("{edit}; task 0"))
+            .exits(3)
+            .notes(&format!("since submission: {named}"));
+        assert_eq!(project.read("starts"), "");
+    }
+}
+
+#[test]
+fn a_submission_is_either_rejected_or_has_an_id() {
+    let project = project(&[]);
+    sweep(&project, "", "echo 'over quota' >&2; exit 1")
+        .exits(2)
+        .notes("over quota");
+    assert_eq!(sweep(&project, "--detach", "").exits(0).stdout, "42\n");
+}
