@@ -7,7 +7,7 @@ use crate::error::{At, Error, Result};
 use crate::lock::Lock;
 use crate::manifest::{Manifest, Settings};
 use crate::package::Package;
-use crate::table;
+use crate::{table, workspace};
 
 /// Fingerprints the package whose build script calls it.
 #[derive(Debug, Clone)]
@@ -89,6 +89,12 @@ impl Build {
         }
         if self.settings.suite {
             println!("cargo::rerun-if-changed={}", Lock::find(root)?.display());
+            for member in workspace::packages_around(root).values() {
+                println!(
+                    "cargo::rerun-if-changed={}",
+                    member.join("Cargo.toml").display()
+                );
+            }
             if let Some(registry) = &self.registry {
                 fs::metadata(root.join(registry)).at(registry)?;
             }

@@ -45,6 +45,7 @@ mod package;
 mod rust;
 mod sources;
 mod table;
+mod workspace;
 
 pub use build::Build;
 #[doc(hidden)]

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{At, Error, Result};
 use crate::manifest::Manifest;
+use crate::workspace::{self, CargoToml};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Lock {
@@ -36,8 +37,28 @@ impl Lock {
             .ok_or_else(|| Error::new(package, "no Cargo.lock; run `cargo generate-lockfile`"))
     }
 
-    pub fn read(path: &Path) -> Result<Self> {
-        let mut lock: Self = toml::from_str(&fs::read_to_string(path).at(path)?).at(path)?;
+    /// Reads the lock that governs `package`.
+    pub fn read(package: &Path) -> Result<Self> {
+        let path = Self::find(package)?;
+        let mut lock: Self = toml::from_str(&fs::read_to_string(&path).at(&path)?).at(&path)?;
+        // A workspace's lock lists what its members' tests need, and an archive's does not.
+        let members = workspace::packages_around(package);
+        for local in lock
+            .package
+            .iter_mut()
+            .filter(|locked| locked.source.is_none())
+        {
+            if let Some(folder) = members.get(&local.name) {
+                let cargo = CargoToml::read(folder)?;
+                let for_tests = cargo.test_dependencies();
+                local.dependencies.retain(|entry| {
+                    !entry
+                        .split(' ')
+                        .next()
+                        .is_some_and(|name| for_tests.contains(name))
+                });
+            }
+        }
         // A registry's address says nothing about the code; a git revision does.
         for package in &mut lock.package {
             package.source.take_if(|source| !source.starts_with("git+"));
@@ -47,12 +68,8 @@ impl Lock {
     }
 
     /// The name and version of each crate that `manifest` computes with.
-    pub fn versions(
-        &self,
-        manifest: &Manifest,
-        known: &[&Manifest],
-    ) -> Result<Vec<(String, String)>> {
-        let linked = self.linked_into(&manifest.package, known);
+    pub fn versions(&self, manifest: &Manifest) -> Result<Vec<(String, String)>> {
+        let linked = self.linked_into(&manifest.package);
         let place = format!("{}/build.rs", manifest.package);
         let mut versions = Vec::new();
         for pattern in &manifest.settings.computes_with {
@@ -70,23 +87,16 @@ impl Lock {
         Ok(versions)
     }
 
-    /// The direct and indirect dependencies of `root`, without the tools of the `known` packages.
-    fn linked_into(&self, root: &str, known: &[&Manifest]) -> Vec<&Locked> {
+    /// The direct and indirect dependencies of `root`.
+    fn linked_into(&self, root: &str) -> Vec<&Locked> {
         let mut reached = BTreeSet::new();
         let mut pending: Vec<usize> = self.matching(root).collect();
         while let Some(index) = pending.pop() {
-            let package = &self.package[index];
-            let manifest = known.iter().find(|known| known.package == package.name);
-            for next in package
+            let dependencies = self.package[index]
                 .dependencies
                 .iter()
-                .flat_map(|entry| self.matching(entry))
-            {
-                let is_tool = manifest.is_some_and(|m| m.tools.contains(&self.package[next].name));
-                if !is_tool && reached.insert(next) {
-                    pending.push(next);
-                }
-            }
+                .flat_map(|entry| self.matching(entry));
+            pending.extend(dependencies.filter(|&next| reached.insert(next)));
         }
         reached.iter().map(|&index| &self.package[index]).collect()
     }

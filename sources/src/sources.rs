@@ -1,17 +1,12 @@
 //! The runner's view: the manifests of one binary, joined.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-
-use walkdir::WalkDir;
+use std::path::Path;
 
 use crate::error::{At, Result};
-use crate::lock::Lock;
-use crate::manifest::{CargoToml, Manifest, Scope};
+use crate::manifest::{Manifest, Scope};
 use crate::package::Package;
-
-/// How far below a workspace's root its packages are looked for, as in `crates/family/name`.
-const PACKAGE_DEPTH: usize = 3;
+use crate::workspace::packages_around;
 
 /// Name → blake3 hex. A file is named `package/src/file.rs`, a locked dependency `crate:name`.
 pub type Inputs = BTreeMap<String, String>;
@@ -32,14 +27,13 @@ impl Sources {
     }
 
     fn join(manifests: Vec<Manifest>) -> Result<Self> {
-        let known: Vec<&Manifest> = manifests.iter().collect();
         let mut locked = BTreeSet::new();
         for lock in manifests
             .iter()
             .filter_map(|manifest| manifest.lock.as_ref())
         {
             for manifest in &manifests {
-                locked.extend(lock.versions(manifest, &known)?);
+                locked.extend(lock.versions(manifest)?);
             }
         }
         let mut versions = BTreeMap::<String, String>::new();
@@ -113,28 +107,4 @@ impl Sources {
         }
         inputs
     }
-}
-
-/// The folder of each package in the workspace around `project`; the shallowest of a name wins.
-fn packages_around(project: &Path) -> BTreeMap<String, PathBuf> {
-    let lock = Lock::find(project).ok();
-    let workspace = lock.as_deref().and_then(Path::parent).unwrap_or(project);
-    let may_hold_sources = |entry: &walkdir::DirEntry| {
-        let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        // Cargo tags its target folder, which holds packaged copies of the sources.
-        entry.depth() == 0
-            || entry.file_type().is_dir() && !hidden && !entry.path().join("CACHEDIR.TAG").exists()
-    };
-    let walk = WalkDir::new(workspace).max_depth(PACKAGE_DEPTH).into_iter();
-    let mut folders: Vec<_> = walk.filter_entry(may_hold_sources).flatten().collect();
-    folders.sort_by_key(|folder| std::cmp::Reverse((folder.depth(), folder.path().to_owned())));
-    folders
-        .into_iter()
-        .filter_map(|folder| {
-            Some((
-                CargoToml::read(folder.path()).ok()?.package.name,
-                folder.into_path(),
-            ))
-        })
-        .collect()
 }

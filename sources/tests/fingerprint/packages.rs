@@ -114,3 +114,12 @@ fn a_binary_knows_when_its_checkout_has_moved_on() {
         [""; 0]
     );
 }
+
+#[test]
+fn the_tests_of_a_member_without_a_fingerprint_do_not_count() {
+    let checkout = workspace("1.0.0", "4.0.0", "'tensor', 'tensor-check'");
+    let sources = checkout
+        .build(Build::suite().computes_with(["tensor-*"]))
+        .unwrap();
+    assert_eq!(Vec::from_iter(sources.versions().keys()), ["tensor-core"]);
+}
