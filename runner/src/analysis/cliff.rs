@@ -159,11 +159,11 @@ impl Cliff {
         } = applied.flags;
         let first = first_pass.map(|scale| format!("{} {}", self.scale, label(scale)));
         let overall = match (crossing_count, first) {
-            (_, None) => "The flag never passes.".into(),
-            (0, Some(_)) => "The flag passes at every scale.".into(),
-            (1, Some(first)) => format!("The flag changes once, and first passes at {first}."),
+            (_, None) => "never passes".into(),
+            (0, Some(_)) => "passes at every scale".into(),
+            (1, Some(first)) => format!("changes once, and first passes at {first}"),
             (count, Some(first)) => {
-                format!("The flag changes {count} times, and first passes at {first}.")
+                format!("changes {count} times, and first passes at {first}")
             }
         };
         let crossings = applied
@@ -171,7 +171,7 @@ impl Cliff {
             .iter()
             .flat_map(|seeds| &seeds.crossings)
             .take(SPELLED_OUT);
-        [overall]
+        [format!("The flag for {} {overall}.", applied.rule())]
             .into_iter()
             .chain(crossings.map(describe))
             .collect::<Vec<_>>()

@@ -29,6 +29,8 @@ pub(crate) struct Request {
     pub seeds: Option<Seeds>,
     pub accelerator: Option<Accelerator>,
     pub backend: Option<String>,
+    /// `--root` and `--results` as given, for the commands that are suggested.
+    pub folders: Vec<String>,
     pub cluster: Cluster,
     pub options: Options,
 }
@@ -141,8 +143,7 @@ pub(crate) fn compare<'a>(
         Err(Error::NoComparisons) => None,
         analysis => Some(analysis?),
     };
-    comparison.sweep_commands =
-        sweeps(&comparison.missing, accelerator, request.backend.as_deref());
+    comparison.sweep_commands = sweeps(&comparison.missing, accelerator, request);
     Ok(comparison)
 }
 
@@ -195,7 +196,7 @@ fn cells(
 }
 
 /// One command for each set of proofs that lack the same variants and seeds.
-fn sweeps(missing: &[Cell], accelerator: Accelerator, backend: Option<&str>) -> Vec<String> {
+fn sweeps(missing: &[Cell], accelerator: Accelerator, request: &Request) -> Vec<String> {
     let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for cells in missing.chunk_by(|a, b| a.proof == b.proof) {
         let lacks: (BTreeSet<_>, BTreeSet<_>) = cells
@@ -210,7 +211,8 @@ fn sweeps(missing: &[Cell], accelerator: Accelerator, backend: Option<&str>) -> 
         seeds,
         budgets: BTreeSet::new(),
         accelerator,
-        backend,
+        backend: request.backend.as_deref(),
+        folders: &request.folders,
     };
     groups
         .into_iter()

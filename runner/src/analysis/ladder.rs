@@ -28,6 +28,8 @@ pub(crate) struct Choice {
     pub thresholds: Vec<f64>,
     pub accelerator: Option<Accelerator>,
     pub backend: Option<String>,
+    /// `--root` and `--results` as given, for the commands that are suggested.
+    pub folders: Vec<String>,
 }
 
 /// What records add to a curve.
@@ -379,6 +381,7 @@ impl Choice {
             budgets,
             accelerator,
             backend,
+            folders: &self.folders,
         }
         .to_string()
     }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use crate::cell::COMMAND_BACKEND;
 use crate::registry::BASE_VARIANT;
+use crate::sweep::seeds;
 use crate::{Accelerator, terminal};
 
 pub(super) struct Sweep<'a> {
@@ -15,6 +16,8 @@ pub(super) struct Sweep<'a> {
     pub budgets: BTreeSet<u64>,
     pub accelerator: Accelerator,
     pub backend: Option<&'a str>,
+    /// The words that say where the project is.
+    pub folders: &'a [String],
 }
 
 impl fmt::Display for Sweep<'_> {
@@ -34,15 +37,17 @@ impl fmt::Display for Sweep<'_> {
         write!(
             formatter,
             " --seeds {} --accelerator {}",
-            list(&self.seeds),
+            seeds::format(&Vec::from_iter(self.seeds.clone())),
             self.accelerator
         )?;
-        match self.backend {
-            Some(backend) if backend != COMMAND_BACKEND => {
-                write!(formatter, " --backend {backend}")
-            }
-            _ => Ok(()),
+        let backend = self.backend.filter(|backend| *backend != COMMAND_BACKEND);
+        let backend = backend
+            .into_iter()
+            .flat_map(|backend| ["--backend", backend]);
+        for word in backend.chain(self.folders.iter().map(String::as_str)) {
+            write!(formatter, " {}", shlex::try_quote(word).unwrap_or_default())?;
         }
+        Ok(())
     }
 }
 

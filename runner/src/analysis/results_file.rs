@@ -1,7 +1,10 @@
 //! Reads a table of battles or of per-item scores, and analyses it.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, anyhow, bail};
 use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::stats::winrate::{Analysis, Battles, Error, Options, Outcome, Scores};
 use crate::table::{Column, Source, quote};
@@ -145,6 +148,31 @@ pub(crate) fn analyse(source: Source, layout: &Layout, options: &Options) -> Res
         stratum_column: headings[STRATUM].clone(),
         analysis: analysis.map_err(|error| explain(error).context(name))?,
     })
+}
+
+impl Analysed {
+    /// A warning for each set of names that look like slips for one model or one stratum.
+    pub(crate) fn look_alikes(&self) -> Vec<String> {
+        let models = self.analysis.raw.keys().map(|name| ("models", name));
+        let strata = self.analysis.strata.iter().map(|name| ("strata", name));
+        let mut spellings: BTreeMap<_, Vec<String>> = BTreeMap::new();
+        for (kind, name) in models.chain(strata) {
+            let bare = console::strip_ansi_codes(name.trim_end_matches('.'));
+            let visible = bare
+                .nfkc()
+                .filter(|c| !c.is_whitespace() && !c.is_control());
+            let key: String = visible.flat_map(char::to_lowercase).collect();
+            spellings.entry((kind, key)).or_default().push(quote(name));
+        }
+        let twins = spellings.iter().filter(|(_, names)| names.len() > 1);
+        let warning = |((kind, _), names): (&(&str, _), &Vec<String>)| {
+            format!(
+                "{} count as different {kind}; if they are one, spell them alike",
+                names.join(" and ")
+            )
+        };
+        twins.map(warning).collect()
+    }
 }
 
 fn column(given: &Option<String>, default: &str, option: &'static str) -> Column {

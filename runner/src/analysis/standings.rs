@@ -1,7 +1,5 @@
 //! The order, wording and warnings that every view of a win-rate analysis shares.
 
-use std::collections::BTreeMap;
-
 use crate::plot::axis::label;
 use crate::stats::winrate::{Analysis, Board, Imbalance, Standing};
 use crate::terminal::some_of;
@@ -112,25 +110,5 @@ pub(crate) fn warnings(analysis: &Analysis) -> Vec<String> {
             "The {} differs between models on one item, so it does not describe the prompt. Nothing is standardised.",
         );
     }
-    let twins = twins(analysis.raw.keys()).chain(twins(analysis.target.keys()));
-    warn(
-        twins.collect(),
-        "Names that differ only in letter case or spacing are counted apart: {}.",
-    );
     warnings
-}
-
-/// Names that look like spellings of one.
-fn twins<'a>(names: impl Iterator<Item = &'a String>) -> impl Iterator<Item = String> {
-    let mut spellings: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for name in names {
-        spellings
-            .entry(name.to_lowercase().split_whitespace().collect())
-            .or_default()
-            .push(format!("{name:?}"));
-    }
-    spellings
-        .into_values()
-        .filter(|same| same.len() > 1)
-        .map(|same| same.join(" and "))
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::App;
 use super::figure::FigureFlag;
+use super::{App, selection};
 use crate::analysis::cliff::Cliff;
 use crate::analysis::curve_file;
 use crate::analysis::ladder::{self, Choice};
@@ -93,12 +93,15 @@ impl Args {
             self.length.is_none(),
             "--length goes with a file of per-token scores, not a proof"
         );
+        if proof.module().is_some() {
+            project.outdated().inspect(|outdated| warn!("{outdated}"));
+        }
         let evidence = Evidence::load(&project, proof)?;
         evidence
             .damaged
             .iter()
             .for_each(|damaged| terminal::error(&damaged.to_string()));
-        let cliff = ladder::cliff(&evidence, &self.choice(&project)?);
+        let cliff = ladder::cliff(&evidence, &self.choice(app, &project)?);
         match evidence.damaged[..] {
             [] => Ok((cliff?, Exit::Pass)),
             _ => Ok((
@@ -108,7 +111,7 @@ impl Args {
         }
     }
 
-    fn choice(&self, project: &Project) -> Result<Choice> {
+    fn choice(&self, app: &App, project: &Project) -> Result<Choice> {
         let RecordFlags {
             scale,
             variants,
@@ -156,6 +159,7 @@ impl Args {
             thresholds: self.threshold.clone(),
             accelerator: *accelerator,
             backend: backend.clone(),
+            folders: selection::rerun(app).0,
         })
     }
 }

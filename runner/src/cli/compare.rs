@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use super::App;
 use super::figure::FigureFlag;
 use super::winrate::{self, InferenceFlags};
+use super::{App, selection};
 use crate::Accelerator;
 use crate::analysis::compare::{self, Cluster, Comparison, Request};
 use crate::evidence::Evidence;
@@ -12,6 +12,7 @@ use crate::exit::Exit;
 use crate::plot::forest;
 use crate::registry::{Matrix, Seeds};
 use crate::stats::winrate::Options;
+use crate::sweep::seeds;
 use crate::terminal::{self, count, plain, prose};
 
 #[derive(clap::Args)]
@@ -33,9 +34,8 @@ pub(super) struct Args {
         long,
         value_name = "LIST",
         conflicts_with = "matrix",
-        value_delimiter = ','
-    )]
-    seeds: Option<Vec<u64>>,
+        value_parser = seeds::parse)]
+    seeds: Option<Seeds>,
     /// Whose records to read [default: the matrix's, or else cpu]
     #[arg(long, value_name = "KIND")]
     accelerator: Option<Accelerator>,
@@ -55,9 +55,13 @@ impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
         let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
+        if selection::any_compiled(&proofs) {
+            project.outdated().inspect(|outdated| warn!("{outdated}"));
+        }
         let mut request = Request {
             variants: self.variants,
-            seeds: self.seeds.map(Seeds::List),
+            seeds: self.seeds,
+            folders: selection::rerun(app).0,
             accelerator: self.accelerator,
             backend: self.backend,
             cluster: self.cluster,

@@ -84,6 +84,10 @@ impl Args {
         let source = Source::open(&self.file)?;
         let title = format!("Win rates in {}", source.short_name());
         let analysed = results_file::analyse(source, &self.layout, &options)?;
+        analysed
+            .look_alikes()
+            .iter()
+            .for_each(|warning| warn!("{warning}"));
         if app.global.json {
             json(&analysed, Some(&analysed.analysis))?;
         } else {
@@ -116,8 +120,8 @@ fn basis(
     };
     let strata = stratum_column
         .as_ref()
-        .map(|column| format!(", with strata by {column}"))
-        .unwrap_or_default();
+        .map(|column| format!("Strata by {column}"))
+        .unwrap_or("No strata (use --stratum to standardise)".into());
     let [comparisons, clusters, rows] = [
         (analysis.comparisons, "comparison"),
         (analysis.clusters, "cluster"),
@@ -129,5 +133,5 @@ fn basis(
     } else {
         String::new()
     };
-    format!("{comparisons} in {clusters} ({clustered}){strata}. {rows} skipped{why}.")
+    format!("{comparisons} in {clusters} ({clustered}). {strata}. {rows} skipped{why}.")
 }

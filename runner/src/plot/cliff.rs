@@ -19,13 +19,21 @@ pub(crate) fn svg(cliff: &Cliff) -> String {
     let x = Axis::through(cliff.curve.scales(), [left + 24.0, RIGHT - 24.0]);
 
     let mut svg = Svg::new(WIDTH, &cliff.title());
+    let below = |panels: usize| RAW_PANEL[1] + FLAG_PANEL_HEIGHT * panels as f64;
+    let bottom = below(cliff.cutoffs.len());
+    svg.horizontal_axis(&x, [RAW_PANEL[0], bottom + 12.0]);
     raw_panel(&mut svg, cliff, &x, &y, left);
-    let mut bottom = RAW_PANEL[1];
     for (index, applied) in cliff.cutoffs.iter().enumerate() {
-        flag_panel(&mut svg, cliff, applied, &x, (left, bottom), &tone(index));
-        bottom += FLAG_PANEL_HEIGHT;
+        flag_panel(
+            &mut svg,
+            cliff,
+            applied,
+            &x,
+            (left, below(index)),
+            &tone(index),
+        );
     }
-    svg.horizontal_axis(&x, [bottom + 6.0, bottom + 12.0]);
+
     svg.text(
         (left.midpoint(RIGHT), bottom + 52.0),
         "middle",
@@ -33,7 +41,11 @@ pub(crate) fn svg(cliff: &Cliff) -> String {
     );
 
     let mut end = bottom + 62.0 + LINE;
-    for note in [cliff.crossing_summary(&cliff.cutoffs[0]), CAVEAT.to_owned()] {
+    let findings = cliff
+        .cutoffs
+        .iter()
+        .map(|applied| cliff.crossing_summary(applied));
+    for note in findings.chain([format!("Provenance: {}. {CAVEAT}", cliff.provenance)]) {
         end = svg.note(end, &note);
     }
     svg.finish(end)
@@ -135,7 +147,7 @@ fn flag_panel(
     svg.text(
         (left, top + 34.0),
         tone,
-        &svg::fit(&cliff.flag_caption(applied), RIGHT - left),
+        &svg::fit(&cliff.flag_caption(applied), RIGHT - left - 210.0),
     );
     for (flag, word) in [(0, "fail"), (1, "pass")] {
         svg.line("grid", [(left, level(flag)), (RIGHT, level(flag))]);
@@ -157,6 +169,13 @@ fn flag_panel(
     svg.line(&format!("line {tone}"), steps);
     for &point in &points {
         svg.circle(point, radius(cliff), &format!("dot {tone}"), "");
+    }
+    if cliff.ladder.is_some() {
+        svg.text(
+            (RIGHT, top + 34.0),
+            "small end muted",
+            "with the share of seeds that pass",
+        );
     }
     let mut taken = f64::NEG_INFINITY;
     for (rung, (x, y)) in cliff.rungs().iter().zip(points) {

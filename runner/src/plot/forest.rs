@@ -81,6 +81,13 @@ pub(crate) fn svg(analysis: &Analysis, title: &str) -> String {
 
     for (row, (model, standing)) in order.iter().enumerate() {
         let top = TOP + row_height * row as f64;
+        if row % 2 == 0 {
+            svg.rectangle(
+                "stripe",
+                (MARGIN - 8.0, top),
+                (width - MARGIN + 8.0, top + row_height),
+            );
+        }
         let baseline = top + row_height / 2.0 + 4.0;
         svg.text((left - 16.0, baseline), "end", &svg::fit(model, names));
         let rank = standing

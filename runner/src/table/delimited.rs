@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 
 use super::{NOT_UTF8, Peeked, Place, ROW_BYTES, ROW_TOO_LONG, Row, whole_lines};
+use crate::terminal::count;
 
 /// How far down the header may be, below titles and export notes.
 const HEADER_ROWS: usize = 50;
@@ -25,7 +26,7 @@ pub(super) fn read(
         b'\n'
     };
     let (delimiter, above) = find_header(sample, line_end, row);
-    row.decimals.comma_is_decimal = delimiter == b';';
+    row.decimals.expect_comma = delimiter == b';';
 
     let mut records = Records::new(text, delimiter, line_end);
     for _ in 0..=above {
@@ -42,8 +43,8 @@ pub(super) fn read(
         let record = &records.record;
         ensure!(
             record.len() >= named && record.iter().skip(header.len()).all(is_blank),
-            "the row has {} fields, but the header has {named}; a value that holds {:?} needs quotes",
-            record.len(),
+            "the row has {}, but the header has {named}; complete it, and quote any value that holds {:?}",
+            count(record.len(), "field"),
             char::from(delimiter)
         );
         for (column, position) in positions.iter().enumerate() {

@@ -117,6 +117,14 @@ fn decode(bytes: Box<dyn Read>) -> Result<Peeked> {
     let sample = whole_lines(&text);
     ensure!(!sample.trim_ascii().is_empty(), "it is empty");
     ensure!(
+        !sample.starts_with(b"```"),
+        "it is wrapped in a Markdown code fence; remove the ``` lines"
+    );
+    ensure!(
+        !sample.starts_with(b"//"),
+        "it starts with a // comment; remove that line"
+    );
+    ensure!(
         !sample.iter().take(32).any(|&byte| byte == 0),
         "it is a workbook, an archive or UTF-16 without a byte-order mark; export it as CSV in UTF-8"
     );

@@ -89,8 +89,8 @@ impl<'a> Row<'a> {
         value.clear();
         match text.trim() {
             text if text.is_ascii() => value.push_str(text),
-            // An accent can be spelled in two ways, which must not make two models.
-            text => value.extend(text.nfc()),
+            // Two spellings of an accent, or a no-break space, must not make two models.
+            text => value.extend(text.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c })),
         }
     }
 

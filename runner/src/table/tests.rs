@@ -101,7 +101,7 @@ fn faults_name_their_line_and_cause() {
         ),
         (
             "model_name,score\na,1\nb,1\nc",
-            "line 4: the row has 1 fields",
+            "line 4: the row has 1 field,",
         ),
         (
             "model_name,score,note\na,1,x\nb,1,\"so\nc,1,x\n",
@@ -109,11 +109,16 @@ fn faults_name_their_line_and_cause() {
         ),
         (
             "model_name\tscore\na\t7\nb\t1,250\n",
-            r#"line 3: "1,250" could mean 1.250 or 1250"#,
+            r#"line 3: the mark in "1,250" is ambiguous; write 1250 if"#,
         ),
         (
+            "model_name;score\na;950\nb;1.250\n",
+            r#"line 3: the mark in "1.250" is ambiguous"#,
+        ),
+        ("```csv\nmodel_name,score\na,1\n```\n", "code fence"),
+        (
             "model_name;score\na;0,5\nb;1.250\n",
-            r#"line 3: column "score": "1.250" and "0,5" cannot both"#,
+            r#"line 3: column "score": "0,5" and "1.250" cannot both"#,
         ),
         (
             "{\"model_name\":\"a\",\"score\":1}\n\n{\"model_name\":\"b\"}\n",

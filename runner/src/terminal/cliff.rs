@@ -102,12 +102,7 @@ fn findings(cliff: &Cliff) {
         let holds = range
             .map(|range| format!(" Any cutoff in {range} gives the same flags."))
             .unwrap_or_default();
-        paragraph(&format!(
-            "{} {}: {}{holds}",
-            cliff.measurement,
-            applied.rule(),
-            cliff.crossing_summary(applied)
-        ));
+        paragraph(&format!("{}{holds}", cliff.crossing_summary(applied)));
     }
     if !cliff.continuous {
         return caution(

@@ -5,6 +5,9 @@
     reason = "the tests that use the rest of the helper are still to land"
 )]
 
+mod cliff;
+mod compare;
 mod project;
 mod run;
 mod sweep;
+mod winrate;

@@ -76,6 +76,10 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
         skipped_rows: tally.skipped_rows,
         clusters: tally::by_cluster(&tally.entries).count() as u64,
         alpha: options.alpha,
+        strata: present()
+            .filter(|_| tally.stratified)
+            .map(|stratum| strata[stratum].clone())
+            .collect(),
         cancellation: Cancellation {
             model_side_difference_max_abs: tally.sides_differ.into(),
             levels,

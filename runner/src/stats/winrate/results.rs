@@ -1,6 +1,6 @@
 //! What an analysis reports. Models and strata are keyed by name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Serialize, Serializer};
 
@@ -21,6 +21,8 @@ pub struct Analysis {
     pub alpha: f64,
     /// The board over all comparisons, whatever their stratum.
     pub raw: Board,
+    /// The strata that hold a comparison.
+    pub strata: BTreeSet<String>,
     /// Whether the strata describe the prompt.
     pub cancellation: Cancellation,
     /// Each stratum's rates, by model. Empty if there is no standardised board.
