@@ -44,6 +44,7 @@ mod terminal;
 mod analysis;
 mod cell;
 mod cli;
+mod difference;
 mod events;
 mod evidence;
 mod exit;

@@ -16,6 +16,12 @@ use crate::{Accelerator, Suite, limits, terminal};
 
 const RESULTS_FOLDER: &str = "results";
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "there is no registry.toml in this folder or above it; start a project with `init`, or name one with --root"
+)]
+pub(crate) struct NoProject;
+
 pub(crate) struct Project<'a> {
     pub suite: &'a Suite,
     /// The registry's folder, or the working directory for one that is compiled in. Absolute.
@@ -59,10 +65,7 @@ impl<'a> Project<'a> {
                 )?
             }
             (None, Some(text)) => Registry::parse(text, "the compiled-in registry")?,
-            (None, None) => bail!(
-                "there is no {} in this folder or above it; start a project with `init`, or name one with --root",
-                registry::FILE_NAME
-            ),
+            (None, None) => bail!(NoProject),
         };
         let root = folder.unwrap_or(here);
         let store = Store::new(results.map_or(Ok(root.join(RESULTS_FOLDER)), path::absolute)?);

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, SubsecRound, Utc};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -81,6 +81,18 @@ impl Store {
         draft(&folder, "\n")
             .map(drop)
             .with_context(|| cannot_write(&folder))
+    }
+
+    /// As [`Self::check_writable`], for the folder as a whole, which it does not create.
+    pub(crate) fn check_root_writable(&self) -> Result<()> {
+        let nearest = self
+            .root
+            .ancestors()
+            .find(|folder| folder.exists())
+            .unwrap_or(&self.root);
+        draft(nearest, "\n")
+            .map(drop)
+            .with_context(|| cannot_write(&self.root))
     }
 
     pub(crate) fn save(&self, record: Record) -> Result<Stored> {
@@ -173,11 +185,13 @@ impl Shelf {
 }
 
 impl Stored {
-    /// Reads one record from anywhere.
-    pub(crate) fn read(path: &Path) -> Result<Self, Damaged> {
+    /// Reads a record that the user named. No such file is bad usage, and a damaged one is a fault.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        ensure!(path.is_file(), "there is no record at {}", path.display());
+        let fault = |damaged: Damaged| Fault(damaged.to_string());
         Ok(Self {
-            record: read_record(path)?,
-            retraction: Retraction::of(path)?,
+            record: read_record(path).map_err(fault)?,
+            retraction: Retraction::of(path).map_err(fault)?,
             path: path.to_owned(),
         })
     }

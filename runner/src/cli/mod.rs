@@ -2,13 +2,20 @@
 
 mod cliff;
 mod compare;
+mod diff;
+mod doctor;
 mod figure;
 mod flags;
 mod gate;
 mod list;
+mod prune;
+mod replay;
+mod retract;
 mod run;
 mod selection;
+mod show;
 mod slurm_task;
+mod status;
 mod sweep;
 mod winrate;
 
@@ -57,6 +64,8 @@ pub(crate) struct Global {
 enum Command {
     /// List the proofs
     List(list::Args),
+    /// Show a proof's claim, checks and latest evidence
+    Show(show::Args),
     /// Run proofs, check their measurements and record the evidence
     Run(run::Args),
     /// Run proofs over many seeds, skipping cells that have current evidence
@@ -65,6 +74,18 @@ enum Command {
     Gate(gate::Args),
     #[command(name = crate::sweep::slurm::TASK_COMMAND, hide = true)]
     SlurmTask(slurm_task::Args),
+    /// Say whether each proof's evidence is current, and what it comes to under today's checks
+    Status(status::Args),
+    /// Run a recorded cell again and compare its measurements bit for bit
+    Replay(replay::Args),
+    /// Show what moved between two records, and why
+    Diff(diff::Args),
+    /// Withdraw a record that is not to be trusted
+    Retract(retract::Args),
+    /// Remove stale and smoke records
+    Prune(prune::Args),
+    /// Check the project, and compare each device with the CPU
+    Doctor(doctor::Args),
     /// Show a raw score curve beside its pass flag: did the ability jump, or only the flag?
     Cliff(cliff::Args),
     /// Rank the models in a file of battles or scores, with intervals and rank sets
@@ -93,6 +114,7 @@ impl Command {
     fn run(self, app: &App) -> Result<Exit> {
         match self {
             Self::List(args) => args.run(app),
+            Self::Show(args) => args.run(app),
             Self::Run(args) => args.run(app),
             Self::Sweep(args) => args.run(app),
             Self::Gate(args) => args.run(app),
@@ -100,6 +122,12 @@ impl Command {
             Self::Cliff(args) => args.run(app),
             Self::Winrate(args) => args.run(app),
             Self::Compare(args) => args.run(app),
+            Self::Status(args) => args.run(app),
+            Self::Replay(args) => args.run(app),
+            Self::Diff(args) => args.run(app),
+            Self::Retract(args) => args.run(app),
+            Self::Prune(args) => args.run(app),
+            Self::Doctor(args) => args.run(app),
         }
     }
 }

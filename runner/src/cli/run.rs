@@ -167,7 +167,8 @@ fn present(
         );
     } else {
         terminal::run::heading(proof);
-        terminal::run::print(proof, record, &judgement);
+        terminal::run::print(record, &judgement);
+        terminal::run::known_miss(proof, record);
         say!(
             "Record: {}{}",
             plain(&terminal::path(&stored.path)),

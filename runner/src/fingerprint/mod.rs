@@ -2,6 +2,8 @@
 //! its parameters, the checks, and the machine.
 
 mod files;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use serde::{Deserialize, Serialize};
 
 use crate::Accelerator;
-use crate::cell::Target;
+use crate::cell::{COMMAND_BACKEND, Target};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Environment {
@@ -38,7 +38,8 @@ impl Environment {
             os: std::env::consts::OS.to_owned(),
             arch: std::env::consts::ARCH.to_owned(),
             cpu_features: cpu_features(),
-            compiler: None,
+            compiler: (target.backend != COMMAND_BACKEND)
+                .then(|| env!("PROOF_RUNNER_COMPILER").to_owned()),
             versions: BTreeMap::new(),
         }
     }
@@ -48,6 +49,22 @@ impl Environment {
             accelerator: self.accelerator,
             backend: self.backend.clone(),
         }
+    }
+
+    /// The facts in which this machine and binary differ, of those that need no device opened.
+    pub(crate) fn changed_here(&self) -> Vec<String> {
+        let here = Self::here(&self.target(), self.threads);
+        let facts = [
+            ("os", self.os == here.os),
+            ("arch", self.arch == here.arch),
+            ("cpu_features", self.cpu_features == here.cpu_features),
+            ("compiler", self.compiler == here.compiler),
+        ];
+        facts
+            .into_iter()
+            .filter(|(_, same)| !same)
+            .map(|(name, _)| name.to_owned())
+            .collect()
     }
 
     /// Every known fact by name, for showing and comparing.

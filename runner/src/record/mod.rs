@@ -3,6 +3,8 @@
 mod curve;
 mod environment;
 mod number;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -128,8 +130,22 @@ impl Record {
         Ok(record)
     }
 
+    /// Indented, but with each curve on one line and not on four lines a point.
     pub(crate) fn to_json(&self) -> serde_json::Result<String> {
-        Ok(serde_json::to_string_pretty(self)? + "\n")
+        let json = serde_json::to_string_pretty(&Self {
+            curves: Vec::new(),
+            ..self.clone()
+        })?;
+        let curves: Vec<String> = self
+            .curves
+            .iter()
+            .map(serde_json::to_string)
+            .collect::<Result<_, _>>()?;
+        let head = json.strip_suffix("]\n}").expect("`curves` is the last key");
+        Ok(match curves.is_empty() {
+            true => format!("{json}\n"),
+            false => format!("{head}\n    {}\n  ]\n}}\n", curves.join(",\n    ")),
+        })
     }
 
     pub(crate) fn budget(&self) -> Budget {

@@ -33,6 +33,16 @@ pub(crate) enum Better {
     Lower,
 }
 
+impl Check {
+    /// The name, with the measurement and its bound unless that is the name.
+    pub(crate) fn name_and_bound(&self) -> String {
+        match format!("{} {}", self.measurement, self.bound) {
+            bound if bound == self.name => bound,
+            bound => format!("{}: {bound}", self.name),
+        }
+    }
+}
+
 impl Bound {
     /// NaN meets no bound.
     pub(crate) fn admits(self, value: f64) -> bool {

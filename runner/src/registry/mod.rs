@@ -4,7 +4,9 @@
 
 mod check;
 mod document;
+mod flaw;
 mod parse;
+mod parse_proof;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;

@@ -51,6 +51,7 @@ pub struct Stage<'a> {
     context: &'a Context,
     index: usize,
     reported_at: Option<Instant>,
+    diverged: bool,
 }
 
 impl Context {
@@ -131,6 +132,7 @@ impl Context {
             context: self,
             index: stages.len() - 1,
             reported_at: None,
+            diverged: false,
         }
     }
 
@@ -211,11 +213,13 @@ impl Stage<'_> {
 
     /// Reports the training loss at a step, in any order. One that is not finite makes the run a miss.
     pub fn loss(&mut self, step: usize, loss: f64) {
+        self.note_divergence(step, loss);
         self.update(|entry| entry.curve.loss.push((step as u64, Number(loss))));
     }
 
     /// Reports the validation loss at a step. One that is not finite makes the run a miss.
     pub fn validation_loss(&mut self, step: usize, loss: f64) {
+        self.note_divergence(step, loss);
         self.update(|entry| {
             entry
                 .curve
@@ -227,6 +231,22 @@ impl Stage<'_> {
     /// Ends the stage before its last step, on purpose.
     pub fn stop_early(mut self) {
         self.update(|entry| entry.stopped_early = true);
+    }
+
+    /// Tells the runner at once, so that it is known even if the worker then hangs or is killed.
+    fn note_divergence(&mut self, step: usize, loss: f64) {
+        if loss.is_finite() || std::mem::replace(&mut self.diverged, true) {
+            return;
+        }
+        let Curve { stage, steps, .. } = self.context.journal.entries().stages[self.index]
+            .curve
+            .clone();
+        (self.context.on_progress)(Progress {
+            stage,
+            step: step as u64,
+            steps,
+            loss: Some(Number(loss)),
+        });
     }
 
     fn update(&mut self, change: impl FnOnce(&mut StageEntry)) {

@@ -18,6 +18,7 @@ macro_rules! warn {
 }
 
 pub(crate) mod cliff;
+pub(crate) mod difference;
 pub(crate) mod progress;
 pub(crate) mod prose;
 pub(crate) mod run;

@@ -3,6 +3,7 @@
 use console::style;
 
 use super::{Table, coloured, number, plain, plain_lines, signed};
+use crate::Accelerator;
 use crate::record::{Mode, Outcome, Record};
 use crate::registry::{BASE_VARIANT, Proof};
 use crate::verdict::Judgement;
@@ -17,7 +18,7 @@ pub(crate) fn heading(proof: &Proof) {
     );
 }
 
-pub(crate) fn print(proof: &Proof, record: &Record, judgement: &Judgement) {
+pub(crate) fn print(record: &Record, judgement: &Judgement) {
     if judgement.error.is_none() {
         table(record, judgement);
     }
@@ -38,7 +39,11 @@ pub(crate) fn print(proof: &Proof, record: &Record, judgement: &Judgement) {
             .lines()
             .for_each(|line| say!("  | {line}"));
     }
-    match (&proof.known_miss, record.mode, judgement.outcome) {
+}
+
+/// Points out a known miss, and above all one that passed.
+pub(crate) fn known_miss(proof: &Proof, record: &Record) {
+    match (&proof.known_miss, record.mode, record.outcome) {
         (Some(why), Mode::Full, Outcome::NotMet) => say!("This is a known miss: {}", plain(why)),
         (Some(why), Mode::Full, Outcome::Met) => say!(
             "Unexpected pass: the registry has it as a known miss ({}).",
@@ -51,6 +56,12 @@ pub(crate) fn print(proof: &Proof, record: &Record, judgement: &Judgement) {
 /// A line such as "Seed 3701 on cpu: 4 of 4 checks met".
 pub(crate) fn summary(record: &Record, judgement: &Judgement) -> String {
     let mut line = format!("Seed {} on {}", record.seed, record.environment.accelerator);
+    // To be wrong about the CPU is harmless enough to leave to `show`.
+    if !record.environment.accelerator_verified
+        && record.environment.accelerator != Accelerator::Cpu
+    {
+        line += " (unverified)";
+    }
     if record.variant != BASE_VARIANT {
         line += &format!(", variant {}", plain(&record.variant));
     }

@@ -6,6 +6,7 @@
 
 mod command;
 mod compiled;
+mod heard;
 mod output;
 mod process;
 mod protocol;
@@ -16,25 +17,26 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use chrono::{SubsecRound, Utc};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
+use self::heard::Heard;
 pub(crate) use self::output::quote_non_finite;
+use self::process::Stop;
 pub(crate) use self::process::own_binary;
-use self::process::{Ended, Stop};
 pub(crate) use self::protocol::ARGUMENT;
-use self::protocol::{Failure, Message, Report, Request, Task};
+use self::protocol::{Failure, Message, Request, Task};
 use self::redact::Redactor;
 pub(crate) use self::serve::serve;
 use crate::cell::Cell;
 use crate::events::{Ending, Event, Reporter};
 use crate::fingerprint::{self, Code, Fingerprint};
 use crate::project::Project;
-use crate::record::{self, Curve, Environment, ErrorKind, Record};
-use crate::registry::{Kind, Proof};
+use crate::record::{self, Environment, ErrorKind, Record};
+use crate::registry::{Kind, Params, Proof};
 use crate::terminal;
-use crate::verdict::{DIVERGED_LOSS, Judgement};
+use crate::verdict::Judgement;
 
 /// How to run a cell, apart from what the cell itself says.
 #[derive(Clone, Debug)]
@@ -58,10 +60,11 @@ pub(crate) fn parse_timeout(text: &str) -> Result<Duration, String> {
     }
 }
 
-/// A flag that Ctrl-C, SIGTERM and SIGHUP set from now on, in place of ending the process.
+/// A flag that Ctrl-C and SIGTERM set from now on, in place of ending the process.
+/// SIGHUP is left alone, or `nohup` would not work.
 pub(crate) fn cancel_on_signals() -> Result<Arc<AtomicBool>> {
     let cancel = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, Arc::clone(&cancel))?;
     }
     Ok(cancel)
@@ -76,7 +79,10 @@ pub(crate) fn run(
     reporter: &dyn Reporter,
 ) -> Ending {
     reporter.report(Event::CellStarted { cell });
-    let stored = execute(project, cell, options, cancel, reporter)
+    let stored = project
+        .registry
+        .variant(&cell.variant)
+        .and_then(|params| execute(project, cell, params, options, cancel, reporter))
         .and_then(|record| record.map(|record| project.store.save(record)).transpose());
     let ending = match stored {
         Ok(Some(stored)) => Ending::Recorded(Box::new(stored)),
@@ -94,6 +100,7 @@ pub(crate) fn run(
 pub(crate) fn execute(
     project: &Project,
     cell: &Cell,
+    params: &Params,
     options: &Options,
     cancel: &AtomicBool,
     reporter: &dyn Reporter,
@@ -102,7 +109,7 @@ pub(crate) fn execute(
         return Ok(None);
     }
     let proof = project.registry.proof(&cell.proof)?;
-    let params = project.registry.variant(&cell.variant)?;
+
     let code = project.code_now(proof)?;
     let git = project.git();
     let scratch;
@@ -127,35 +134,21 @@ pub(crate) fn execute(
     };
 
     let (started_at, started) = (Utc::now().trunc_subsecs(6), Instant::now());
-    let (mut refusal, mut report) = (None, None::<Report>);
+    let mut heard = Heard::default();
     let timeout = options.timeout.or(proof.timeout);
-    let ended = process::supervise(
-        &request,
-        &project.root,
-        options,
-        timeout,
-        cancel,
-        |message| match message {
-            Message::Progress(progress) => reporter.report(Event::CellProgressed {
-                cell,
-                progress: &progress,
-            }),
-            Message::Refused(reason) => refusal = Some(reason),
-            // A second report comes from a panic on another thread. The failure stands, whichever is first.
-            Message::Finished(_)
-                if report.as_ref().is_some_and(|first| first.failure.is_some()) => {}
-            Message::Finished(finished) => report = Some(*finished),
-        },
-    );
+    let listen = |message| {
+        if let Message::Progress(progress) = &message {
+            reporter.report(Event::CellProgressed { cell, progress });
+        }
+        heard.take(message);
+    };
+    let ended = process::supervise(&request, &project.root, options, timeout, cancel, listen);
     let ended = ended.context("cannot start a worker")?;
     let duration_seconds = started.elapsed().as_micros() as f64 / 1e6;
     if ended.stopped == Some(Stop::Cancelled) {
         return Ok(None);
     }
-    if let Some(reason) = refusal {
-        bail!(reason);
-    }
-    let mut report = settle(report, &ended);
+    let mut report = heard.settle(&ended)?;
     if let Err(error) = sources_held(project, proof, &code) {
         report.failure = Some(error.into());
     }
@@ -164,9 +157,7 @@ pub(crate) fn execute(
     let environment = Environment {
         accelerator_verified: report.accelerator_verified,
         device: report.device.map(|device| redactor.clean(&device)),
-        compiler: proof
-            .module()
-            .map(|_| env!("PROOF_RUNNER_COMPILER").to_owned()),
+
         versions: report
             .versions
             .into_iter()
@@ -213,35 +204,6 @@ pub(crate) fn execute(
         );
     }
     Ok(Some(record))
-}
-
-/// Joins what the worker said with how its process ended.
-fn settle(report: Option<Report>, ended: &Ended) -> Report {
-    let reported = report.is_some();
-    let mut report = report.unwrap_or_default();
-    if let Some(Stop::Timeout(timeout)) = ended.stopped {
-        let cause = format!("timed out after {}", humantime::format_duration(timeout));
-        report.failure = Some(Failure {
-            kind: ErrorKind::Timeout,
-            cause,
-        });
-    } else if report.failure.is_none() && !(reported && ended.status.success()) {
-        let when = if reported { "after" } else { "before" };
-        let cause = format!(
-            "the worker {} {when} the proof returned",
-            process::describe(ended.status)
-        );
-        report.failure = Some(Failure {
-            kind: ErrorKind::Crash,
-            cause,
-        });
-    }
-    // Divergence is a miss whatever went wrong after it, because a rerun would supersede an error.
-    if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {
-        report.measurements.insert(DIVERGED_LOSS.to_owned(), loss);
-        report.failure = None;
-    }
-    report
 }
 
 /// A command reads its sources while it runs, so an edit meanwhile leaves it unknown what ran.

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -34,6 +34,20 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// Whether a process exists and is not a zombie, which it stays where nothing reaps orphans.
+pub fn is_running(pid: i32) -> bool {
+    let exists = || {
+        Command::new("sh")
+            .args(["-c", &format!("kill -0 {pid} 2>/dev/null")])
+            .status()
+            .unwrap()
+            .success()
+    };
+    let zombie =
+        fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    !zombie && exists()
+}
+
 pub struct Project {
     /// Its name has spaces and accents, so that every test covers those.
     pub root: PathBuf,
@@ -44,7 +58,7 @@ pub struct Project {
 impl Project {
     /// An empty folder.
     pub fn empty() -> Self {
-        Self::with_binary(env!("CARGO_BIN_EXE_proof-runner"))
+        Self::with_binary(crate::BINARY)
     }
 
     pub fn with_binary(binary: impl Into<PathBuf>) -> Self {
@@ -125,6 +139,23 @@ impl Project {
 
     pub fn run(&self, arguments: &str) -> Ran {
         Ran::of(&mut self.command(arguments))
+    }
+
+    /// Starts a command with its output captured.
+    pub fn spawn(&self, command: &mut Command) -> Child {
+        command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    }
+
+    /// Waits for a proof to write a process ID, and its newline, to a file.
+    pub fn pid(&self, file: &str) -> i32 {
+        eventually(file, || {
+            fs::read_to_string(self.path(file)).is_ok_and(|text| text.ends_with('\n'))
+        });
+        self.read(file).trim().parse().unwrap()
     }
 
     /// The `.json` files directly in a folder, sorted, as paths from the project's root.

@@ -1,0 +1,102 @@
+//! `prune`: removes stale and smoke records. What still counts, or was retracted, stays.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use anyhow::{Context, Result, bail};
+use serde_json::json;
+
+use super::App;
+use crate::evidence::Evidence;
+use crate::exit::{Exit, Fault};
+use crate::fingerprint;
+use crate::record::Mode;
+use crate::terminal::{self, count, plain};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The proofs whose records to prune [default: all]
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// List what would be removed, and remove nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let project = app.project()?;
+        // To an old binary, the newest evidence looks stale.
+        if let Some(outdated) = project.outdated() {
+            bail!(outdated);
+        }
+        let (mut stale, mut smoke, mut damaged, mut kept) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        for proof in project.registry.select(&self.ids, None)? {
+            let mut shelf = project.store.load(&proof.id);
+            shelf
+                .records
+                .extend(project.store.load_smoke(&proof.id).records);
+            damaged.append(&mut shelf.damaged);
+            if shelf.records.is_empty() {
+                continue;
+            }
+            let evidence = Evidence::new(&project, proof, shelf)?;
+            for stored in &evidence.records {
+                let record = &stored.record;
+                let from_newer_runner = record.fingerprint.scheme > fingerprint::SCHEME;
+                if stored.retraction.is_some() || from_newer_runner {
+                    kept += 1;
+                } else if record.mode == Mode::Smoke {
+                    smoke.push(stored.path.clone());
+                } else if evidence.is_current(record) {
+                    kept += 1;
+                } else {
+                    stale.push(stored.path.clone());
+                }
+            }
+        }
+
+        if !self.dry_run {
+            stale.iter().chain(&smoke).try_for_each(remove)?;
+        }
+        damaged
+            .iter()
+            .for_each(|damaged| warn!("{damaged}; it was left in place"));
+        let [stale, smoke] = [stale, smoke]
+            .map(|paths| Vec::from_iter(paths.iter().map(|path| terminal::path(path))));
+        if app.global.json {
+            terminal::json(
+                &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "kept": kept, "damaged": damaged }),
+            )?;
+        } else {
+            stale
+                .iter()
+                .chain(&smoke)
+                .for_each(|path| say!("{}", plain(path)));
+            let verb = if self.dry_run {
+                "Would remove"
+            } else {
+                "Removed"
+            };
+            say!(
+                "{verb} {} and {}; kept {kept}",
+                count(stale.len(), "stale record"),
+                count(smoke.len(), "smoke record")
+            );
+        }
+        Ok(if damaged.is_empty() {
+            Exit::Pass
+        } else {
+            Exit::Incomplete
+        })
+    }
+}
+
+fn remove(path: &PathBuf) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => {
+            removed.with_context(|| Fault(format!("cannot remove {}", terminal::path(path))))
+        }
+    }
+}

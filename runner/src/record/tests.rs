@@ -1,0 +1,99 @@
+//! A record reads back as it was written, whatever numbers and text it holds.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::Accelerator;
+use crate::cell::Target;
+use crate::fingerprint::{Code, Inputs};
+use crate::registry::{Bound, Check};
+use crate::verdict::Judgement;
+
+fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
+    let measurements = Values::from([(name.to_owned(), Number(value))]);
+    let checks = [Check {
+        name: name.to_owned(),
+        measurement: name.to_owned(),
+        bound: Bound::Within(-bound.abs(), bound.abs()),
+    }];
+    let judgement = Judgement::of_values(&measurements, &checks);
+    let params = Params::from([(name.to_owned(), bound.into())]);
+    let environment = Environment::here(
+        &Target {
+            accelerator: Accelerator::Cpu,
+            backend: name.to_owned(),
+        },
+        1,
+    );
+    let curve = Curve {
+        stage: name.to_owned(),
+        steps: 1,
+        loss: vec![(1, Number(value))],
+        validation_loss: Vec::new(),
+    };
+    Record {
+        schema: SCHEMA,
+        proof: "P001".to_owned().try_into().unwrap(),
+        variant: "base".to_owned(),
+        seed,
+        mode: Mode::Full,
+        steps_override: None,
+        started_at: DateTime::UNIX_EPOCH,
+        duration_seconds: 0.1,
+        outcome: judgement.outcome,
+        error: None,
+        error_kind: None,
+        measurements,
+        checks: judgement.checks,
+        fingerprint: Fingerprint::new(&Code::new(Inputs::new()), &params, &checks, &environment),
+        params,
+        environment,
+        git: None,
+        peak_memory_bytes: None,
+        models: Vec::new(),
+        curves: vec![curve; seed as usize % 3],
+    }
+}
+
+fn seeds() -> impl Strategy<Value = u64> {
+    prop_oneof![
+        any::<u64>(),
+        0..10u64,
+        (1u64 << 53) - 2..(1 << 53) + 3,
+        Just(u64::MAX)
+    ]
+}
+
+/// Every bit pattern, and the special values far more often than by chance.
+fn floats() -> impl Strategy<Value = f64> {
+    prop_oneof![any::<u64>().prop_map(f64::from_bits), prop::num::f64::ANY]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_record_reads_back_to_the_same_bits(seed in seeds(), name in "(?s).{1,8}", value in floats(), bound in any::<f64>()) {
+        let written = record(seed, &name, value, bound);
+        let json = written.to_json().unwrap();
+        let read = Record::from_json(json.as_bytes()).unwrap();
+        let back = read.value(&name).unwrap();
+        prop_assert!(back.to_bits() == value.to_bits() || back.is_nan() && value.is_nan());
+        prop_assert_eq!(read, written);
+
+        let plain: serde_json::Value = serde_json::from_str(&json).unwrap();
+        prop_assert_eq!(plain["seed"].is_string(), seed > 1 << 53);
+    }
+
+    #[test]
+    fn thinning_keeps_the_ends_and_the_divergence(length in 1..700u64, diverges in 1..900u64) {
+        let loss = (1..=length).map(|step| (step, Number(if step < diverges { 1.0 } else { f64::NAN })));
+        let mut curve = Curve { loss: loss.collect(), ..Curve::default() };
+        let divergence = curve.divergence();
+        curve.thin();
+        prop_assert!(curve.loss.len() <= crate::limits::CURVE_POINTS);
+        prop_assert_eq!((curve.loss[0].0, curve.loss[curve.loss.len() - 1].0), (1, length));
+        prop_assert_eq!(curve.divergence(), divergence);
+    }
+}

@@ -1,0 +1,106 @@
+//! `retract` and `prune`.
+
+use crate::status::{fickle, row, run_scoring};
+
+#[test]
+fn a_retracted_record_stays_on_disk_and_stops_counting() {
+    let project = fickle();
+    let miss = run_scoring(&project, "0", "");
+    let before = project.read(&miss);
+    run_scoring(&project, "1", "");
+    project
+        .run(&format!("retract {miss} --reason 'bad driver'"))
+        .exits(0);
+    assert_eq!(row(&project)["outcome"], "met");
+    assert_eq!(project.read(&miss), before);
+    project.run("status").prints("1 retracted record");
+    project
+        .run("show X001")
+        .prints(&format!("Retracted: {miss} (bad driver)"));
+    project
+        .run(&format!("retract {miss} --reason other"))
+        .exits(2)
+        .notes("already retracted: bad driver");
+
+    project.write(&format!("{miss}.retracted"), "");
+    assert_eq!(row(&project)["verdict"], "incomplete");
+}
+
+#[test]
+fn retracting_needs_a_record_and_a_reason() {
+    let project = fickle();
+    let record = run_scoring(&project, "0", "");
+    project.write("other.json", "{}");
+    project
+        .run(&format!("retract {record}"))
+        .exits(2)
+        .notes("--reason");
+    project
+        .run(&format!("retract {record} --reason ' '"))
+        .exits(2)
+        .notes("say why");
+    project
+        .run("retract results/X001/none.json --reason x")
+        .exits(2)
+        .notes("no record at");
+    project
+        .run("retract other.json --reason x")
+        .exits(2)
+        .notes("cannot read other.json");
+    assert_eq!(row(&project)["outcome"], "not_met");
+}
+
+#[test]
+fn a_damaged_record_can_be_retracted() {
+    let project = fickle();
+    run_scoring(&project, "1", "");
+    project.write("results/X001/bad.json", "{");
+    project
+        .run("retract results/X001/bad.json --reason truncated")
+        .exits(0);
+    assert_eq!(row(&project)["verdict"], "pass");
+}
+
+#[test]
+fn prune_removes_stale_and_smoke_records_and_nothing_else() {
+    let project = fickle();
+    let (stale, retracted) = (
+        run_scoring(&project, "1", ""),
+        run_scoring(&project, "0", ""),
+    );
+    project
+        .run(&format!("retract {retracted} --reason x"))
+        .exits(0);
+    project.append("X001.sh", "true\n");
+    let smoke = run_scoring(&project, "1", "--steps 2");
+    let mut kept = Vec::from_iter(["0", "", "1"].map(|score| run_scoring(&project, score, "")));
+    kept.push(retracted);
+
+    project
+        .run("prune --dry-run")
+        .exits(0)
+        .prints(&stale)
+        .prints(&smoke)
+        .prints("Would remove");
+    assert!(project.path(&stale).exists() && project.path(&smoke).exists());
+    project
+        .run("prune")
+        .exits(0)
+        .prints("Removed 1 stale record and 1 smoke record; kept 4");
+    kept.sort();
+    assert_eq!(project.files("results/X001"), kept);
+    assert!(!project.path(&smoke).exists());
+
+    project.write("results/X001/bad.json", "{");
+    project.run("prune").exits(3).notes("left in place");
+    assert!(project.path("results/X001/bad.json").exists());
+}
+
+#[test]
+fn prune_removes_nothing_while_a_proof_cannot_be_fingerprinted() {
+    let project = fickle();
+    let record = run_scoring(&project, "1", "");
+    std::fs::remove_file(project.path("X001.sh")).unwrap();
+    project.run("prune").exits(2).notes("matches no file");
+    assert!(project.path(&record).exists());
+}

@@ -1,0 +1,7 @@
+//! Finds and fingerprints the proofs.
+
+fn main() {
+    proof_runner_build::Build::suite()
+        .registry("registry.toml")
+        .emit();
+}

@@ -1,0 +1,55 @@
+//! A pretend GPU, which the environment variable `GPU` makes `sound`, `wrong`, `nan` or `panicky`.
+
+use std::{env, io, thread};
+
+use proof_runner::{Accelerator, Backends, Device, Parity, Result};
+
+pub struct Pretend;
+
+impl Backends for Pretend {
+    fn names(&self) -> Vec<&'static str> {
+        vec!["plain", "pretend"]
+    }
+
+    fn default_backend(&self, accelerator: Accelerator) -> &'static str {
+        if accelerator == Accelerator::Cpu {
+            "plain"
+        } else {
+            "pretend"
+        }
+    }
+
+    fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device> {
+        match (accelerator, backend) {
+            (Accelerator::Cpu, "plain") => Ok(Device::new(accelerator, backend, "CPU")),
+            (Accelerator::Gpu, "pretend") if env::var("GPU").is_ok() => {
+                Ok(Device::new(accelerator, backend, "Pretend 9000"))
+            }
+            (Accelerator::Gpu, "pretend") => Err(io::Error::other("no driver is installed").into()),
+            _ => Err(io::Error::other(format!("{backend} has no {accelerator}")).into()),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some("set GPU for a pretend one".to_owned())
+    }
+
+    fn parity(&self, device: &Device) -> Result<Parity> {
+        let gpu = env::var("GPU")
+            .ok()
+            .filter(|_| device.accelerator() == Accelerator::Gpu);
+        if gpu.as_deref() == Some("panicky") {
+            drop(thread::spawn(|| panic!("the kernel did not compile")).join());
+        }
+        let gradient_error = match gpu.as_deref() {
+            Some("wrong") => 0.5,
+            Some("nan") => f64::NAN,
+            _ => 0.0,
+        };
+        Ok(Parity::new(0.0, gradient_error, 1e-4))
+    }
+
+    fn versions(&self, device: &Device) -> Vec<(String, String)> {
+        vec![(device.backend().to_owned(), "1.2.3".to_owned())]
+    }
+}
