@@ -47,6 +47,8 @@ pub(super) struct Row<'a> {
     #[serde(flatten)]
     pub own: CellStatus,
     verdict: Verdict,
+    /// The matrices that it passes, the largest last. With none, its evidence is provisional.
+    promoted_by: Vec<String>,
     known_miss: Option<&'a str>,
     limitation: bool,
     control: Option<Control<'a>>,
@@ -139,6 +141,7 @@ impl<'a> Row<'a> {
             proof: &proof.id,
             own: CellStatus::missing(cell),
             verdict: Verdict::Incomplete,
+            promoted_by: Vec::new(),
             known_miss: proof.known_miss.as_deref(),
             limitation: proof.limitation,
             control: proof.control.as_ref().map(|proof| Control {
@@ -165,6 +168,11 @@ impl<'a> Row<'a> {
         Self {
             own: status(cell),
             verdict: evidence.tally([cell]).verdict(proof, Mode::Full, 1.0),
+            promoted_by: evidence
+                .promoted_by(project, &cell.target)
+                .into_iter()
+                .map(String::from)
+                .collect(),
             control: proof.control.as_ref().map(control),
             retracted: evidence
                 .records
@@ -195,6 +203,11 @@ impl<'a> Row<'a> {
     /// Everything that qualifies the state and the outcome.
     pub(super) fn notes(&self) -> Vec<String> {
         let mut notes = self.own.notes();
+        match self.promoted_by.last() {
+            Some(matrix) => notes.push(format!("promoted by {matrix}")),
+            None if self.own.outcome == Some(Outcome::Met) => notes.push("provisional".to_owned()),
+            None => {}
+        }
         match (self.own.outcome, self.known_miss) {
             (Some(Outcome::NotMet), Some(why)) => notes.push(format!("known miss: {why}")),
             (Some(Outcome::Met), Some(why)) => {

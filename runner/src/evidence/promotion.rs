@@ -1,7 +1,7 @@
 //! Evidence is provisional until it passes a named matrix.
 
-use super::Evidence;
-use crate::evidence::Verdict;
+use super::{Evidence, Verdict};
+use crate::cell::Target;
 use crate::project::Project;
 use crate::record::Mode;
 use crate::registry::{Matrix, Seeds};
@@ -9,14 +9,22 @@ use crate::sweep::plan::{Axes, Plan};
 
 impl Evidence<'_> {
     /// The matrices whose `gate` this proof passes on its merits, the one with most seeds last.
-    pub(crate) fn promoted_by<'p>(&self, project: &'p Project) -> Vec<&'p str> {
+    /// `target` fills in the device where a matrix leaves it open.
+    pub(crate) fn promoted_by<'p>(&self, project: &'p Project, target: &Target) -> Vec<&'p str> {
         let seeds = |matrix: &Matrix| match &matrix.seeds {
             Seeds::Count(count) => *count,
             Seeds::List(seeds) => seeds.len() as u64,
         };
         let passes = |matrix: &Matrix| {
+            let mut matrix = matrix.clone();
+            if matrix.accelerators.is_empty() {
+                matrix.accelerators.push(target.accelerator);
+                if matrix.backends.is_empty() {
+                    matrix.backends.push(target.backend.clone());
+                }
+            }
             // A matrix that this binary cannot plan, such as one on a backend it lacks, promotes nothing.
-            Plan::new(project, &[self.proof], &Axes::of(matrix.clone())).is_ok_and(|plan| {
+            Plan::new(project, &[self.proof], &Axes::of(matrix)).is_ok_and(|plan| {
                 plan.groups.iter().all(|group| {
                     let verdict =
                         self.tally(&group.cells)

@@ -177,3 +177,19 @@ fn a_bad_request_runs_nothing() {
     project.run("sweep").exits(3).notes("cannot write");
     assert_eq!(take_starts(&project), "");
 }
+
+#[test]
+fn status_tells_provisional_evidence_from_promoted() {
+    let project = project(&["miss-4"]);
+    let promoted_by = || project.run("status --json").json()[0]["promoted_by"].to_string();
+    project.run("sweep --seeds 1,2,11").exits(0);
+    project.run("status").prints("provisional");
+    project.run("sweep --matrix promotion").exits(0);
+    project.run("status").prints("promoted by promotion");
+    project.run("status --accelerator gpu").omits("promoted");
+    assert_eq!(promoted_by(), r#"["core","promotion"]"#);
+    project.replace("registry.toml", "min_pass = 0.9", "min_pass = 1.0");
+    assert_eq!(promoted_by(), r#"["core"]"#);
+    project.append("X001.sh", ":\n");
+    assert_eq!(promoted_by(), "[]");
+}
