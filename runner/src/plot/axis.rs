@@ -87,7 +87,9 @@ impl Axis {
     fn share(&self, value: f64) -> f64 {
         let value = if self.is_log { value.ln() } else { value };
         let [low, high] = self.domain;
-        ((value / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0)).clamp(0.0, 1.0)
+        // Halved, so that no difference overflows.
+        let span = (high / 2.0 - low / 2.0).max(f64::MIN_POSITIVE);
+        ((value / 2.0 - low / 2.0) / span).clamp(0.0, 1.0)
     }
 
     /// The position and text of each tick's label.
@@ -144,6 +146,11 @@ mod tests {
 
     #[test]
     fn any_values_get_a_finite_position() {
+        assert!(
+            Axis::through(&[0.0, 5e-324], [0.0, 1.0])
+                .at(0.0)
+                .is_finite()
+        );
         for values in [
             &[][..],
             &[0.0],

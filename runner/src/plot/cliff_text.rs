@@ -19,7 +19,7 @@ impl Panel {
     fn join(&mut self, points: &[(f64, f64)]) {
         for pair in points.windows(2) {
             let [(x0, y0), (x1, y1)] = [pair[0], pair[1]];
-            for column in x0.ceil() as usize..x1 as usize {
+            for column in x0.round() as usize + 1..x1.round() as usize {
                 self.put(
                     column as f64,
                     y0 + (y1 - y0) * (column as f64 - x0) / (x1 - x0),

@@ -1,7 +1,8 @@
 //! A cliff analysis in words, tables and a plot.
 
+use super::figures::Figures;
 use super::prose::{self, caution, heading, paragraph};
-use super::{Table, number, plain};
+use super::{number, plain};
 use crate::analysis::cliff::{ASSUMPTION, CAVEAT, Cliff};
 use crate::plot::axis::{label, rounded};
 use crate::plot::cliff_text;
@@ -18,7 +19,7 @@ pub(crate) fn print(cliff: &Cliff) {
     findings(cliff);
     if cliff.continuous && !cliff.first_pass_by_cutoff.is_empty() {
         heading("Where the first pass falls");
-        let mut table = Table::new(["Cutoffs".into(), plain(&cliff.scale)]);
+        let mut table = Figures::new(1, ["Cutoffs", &cliff.scale]);
         for pass in &cliff.first_pass_by_cutoff {
             table.row([
                 pass.cutoffs.notation(number),
@@ -42,7 +43,7 @@ pub(crate) fn print(cliff: &Cliff) {
     paragraph(CAVEAT);
 }
 
-fn points(cliff: &Cliff) -> Table {
+fn points(cliff: &Cliff) -> Figures {
     let mut columns: Vec<(String, Vec<String>)> = Vec::new();
     let numbers = |values: &[f64]| values.iter().copied().map(number).collect();
     columns.push((
@@ -86,7 +87,7 @@ fn points(cliff: &Cliff) -> Table {
             });
         columns.push((applied.rule(), flags.collect()));
     }
-    let mut table = Table::new(columns.iter().map(|(title, _)| plain(title)));
+    let mut table = Figures::new(1, columns.iter().map(|(title, _)| title));
     for point in 0..cliff.curve.scales().len() {
         table.row(columns.iter().map(|(_, cells)| &cells[point]));
     }

@@ -19,6 +19,7 @@ macro_rules! warn {
 
 pub(crate) mod cliff;
 pub(crate) mod difference;
+mod figures;
 pub(crate) mod progress;
 pub(crate) mod prose;
 pub(crate) mod run;

@@ -1,13 +1,13 @@
 //! A win-rate analysis in tables and words: the board first, then what qualifies it.
 
+use super::figures::Figures;
 use super::prose::{caution, heading, paragraph};
-use super::{Table, plain};
 use crate::analysis::standings::{self, figure, interval, rank_set, with_interval};
 use crate::plot::axis::rounded;
 use crate::stats::winrate::{Analysis, Options, Target};
 
-/// A table of models by strata is left to `--json` beyond this many of both.
-const WIDEST_GRID: usize = 10;
+/// A table of models by strata with more cells than this is left to `--json`.
+const LARGEST_GRID: usize = 600;
 
 /// `subject` is what is ranked, such as `Model`.
 pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
@@ -37,7 +37,8 @@ pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
         standings::confidence(analysis),
         subject.to_lowercase()
     ));
-    if analysis.standardized.is_some() {
+    if let Some(board) = &analysis.standardized {
+        let all_ranked = board.values().all(|standing| standing.rank.is_some());
         let moves = standings::in_order(analysis)
             .into_iter()
             .filter_map(|(model, _)| {
@@ -46,7 +47,10 @@ pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
             });
         match moves.collect::<Vec<_>>().join(", ") {
             moves if moves.is_empty() => paragraph("Standardising moved no rank."),
-            moves => paragraph(&format!("Standardising moved {moves}.")),
+            moves if all_ranked => paragraph(&format!("Standardising moved {moves}.")),
+            moves => paragraph(&format!(
+                "Among those on both boards, standardising moved {moves}."
+            )),
         }
     }
     for (model, standing) in standings::in_order(analysis) {
@@ -61,16 +65,19 @@ pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
         .for_each(|warning| caution(warning));
 
     heading("Net benefit (wins minus losses) and marginal win odds");
-    let mut table = Table::new([
-        subject,
-        "Net benefit",
-        "Win odds",
-        "Comparisons",
-        "Clusters",
-    ]);
+    let mut table = Figures::new(
+        1,
+        [
+            subject,
+            "Net benefit",
+            "Win odds",
+            "Comparisons",
+            "Clusters",
+        ],
+    );
     for (model, standing) in standings::in_order(analysis) {
         table.row([
-            plain(model),
+            model.to_string(),
             with_interval(standing.net_benefit, standing.net_benefit_ci),
             with_interval(standing.win_odds, standing.win_odds_ci),
             standing.estimate.n.to_string(),
@@ -83,17 +90,17 @@ pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
     }
 }
 
-fn board(analysis: &Analysis, subject: &str) -> Table {
+fn board(analysis: &Analysis, subject: &str) -> Figures {
     let level = format!("{} interval", standings::confidence(analysis));
     let mut header = vec!["Rank", subject, "Win rate", &level, "Rank set", "Marginal"];
     header.extend(analysis.standardized.as_ref().map(|_| "Raw (rank)"));
-    let mut table = Table::new(header);
+    let mut table = Figures::new(2, header);
     for (model, standing) in standings::in_order(analysis) {
         let rank = |rank: Option<usize>| rank.map_or("–".into(), |rank| rank.to_string());
         let raw = &analysis.raw[model];
         let cells = [
             rank(standing.rank),
-            plain(model),
+            model.to_string(),
             figure(standing.estimate.win_rate),
             interval(standing.estimate.ci),
             rank_set(standing.rank_simultaneous),
@@ -111,66 +118,32 @@ fn board(analysis: &Analysis, subject: &str) -> Table {
 fn by_stratum(analysis: &Analysis, subject: &str) {
     let order = standings::in_order(analysis);
     heading("Spread over strata");
-    let mut table = Table::new([subject, "Lowest", "Highest", "Spread"]);
+    let mut table = Figures::new(1, [subject, "Lowest", "Highest", "Spread"]);
     for (model, spread) in order
         .iter()
         .filter_map(|(model, _)| Some((model, analysis.spread.get(*model)?)))
     {
         table.row([
-            plain(model),
-            format!("{} {}", figure(spread.min), plain(&spread.min_stratum)),
-            format!("{} {}", figure(spread.max), plain(&spread.max_stratum)),
+            model.to_string(),
+            format!("{} {}", figure(spread.min), spread.min_stratum),
+            format!("{} {}", figure(spread.max), spread.max_stratum),
             figure(spread.max - spread.min),
         ]);
     }
     table.print();
 
     heading("Win rate in each stratum");
-    let rate =
-        |stratum: &String, model: &String| figure(analysis.per_stratum[stratum][model].win_rate);
-    if order.len() <= WIDEST_GRID {
-        // Models go by their place in the tables above, because their names would not fit.
-        let short = order
-            .iter()
-            .map(|(model, _)| model.len().max(5) + 2)
-            .sum::<usize>()
-            <= 56;
-        let titles = order.iter().zip(1..).map(|((model, _), row)| {
-            if short {
-                plain(model)
-            } else {
-                format!("#{row}")
-            }
-        });
-        let mut table = Table::new(
-            ["Stratum".into(), "Weight".into()]
-                .into_iter()
-                .chain(titles),
-        );
+    if order.len() * analysis.target.len() <= LARGEST_GRID {
+        let models = order.iter().map(|(model, _)| model.as_str());
+        let mut table = Figures::new(2, ["Stratum", "Weight"].into_iter().chain(models.clone()));
         for (stratum, &share) in &analysis.target {
-            let rates = order.iter().map(|(model, _)| rate(stratum, model));
-            table.row([plain(stratum), rounded(share, 3)].into_iter().chain(rates));
-        }
-        table.print();
-        if !short {
-            let key: Vec<_> = order
-                .iter()
-                .zip(1..)
-                .map(|((model, _), row)| format!("#{row} {model}"))
-                .collect();
-            paragraph(&key.join(", "));
-        }
-    } else if analysis.target.len() <= WIDEST_GRID {
-        let mut table = Table::new(
-            [subject.into()]
-                .into_iter()
-                .chain(analysis.target.keys().map(|name| plain(name))),
-        );
-        for (model, _) in &order {
+            let rates = models
+                .clone()
+                .map(|model| figure(analysis.per_stratum[stratum][model].win_rate));
             table.row(
-                [plain(model)]
+                [stratum.clone(), rounded(share, 3)]
                     .into_iter()
-                    .chain(analysis.target.keys().map(|stratum| rate(stratum, model))),
+                    .chain(rates),
             );
         }
         table.print();
