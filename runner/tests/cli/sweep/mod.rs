@@ -6,10 +6,9 @@ mod shards;
 mod slurm;
 mod verdicts;
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::project::{Project, score};
+use crate::project::{Project, Ran, score};
 
 const MATRICES: &str = "
 [matrix.core]
@@ -55,9 +54,15 @@ fn take_starts(project: &Project) -> String {
 /// The binary, with each named program replaced by a shell script.
 fn with_programs(project: &Project, arguments: &str, programs: &[(&str, &str)]) -> Command {
     for (name, script) in programs {
-        let file = format!("bin/{name}");
-        project.write(&file, format!("#!/bin/sh\n{script}\n"));
-        std::fs::set_permissions(project.path(&file), PermissionsExt::from_mode(0o755)).unwrap();
+        // Had this process written it, another test's child could inherit it open and keep it from running.
+        let install =
+            r#"mkdir -p bin && printf '#!/bin/sh\n%s\n' "$1" > "bin/$0" && chmod +x "bin/$0""#;
+        Ran::of(
+            Command::new("sh")
+                .args(["-c", install, name, script])
+                .current_dir(&project.root),
+        )
+        .exits(0);
     }
     let mut command = project.command(arguments);
     command.env(
