@@ -11,6 +11,6 @@ pub(crate) mod cliff;
 pub(crate) mod compare;
 pub(crate) mod curve_file;
 pub(crate) mod ladder;
-mod remedy;
+pub(crate) mod remedy;
 pub(crate) mod results_file;
 pub(crate) mod standings;

@@ -8,7 +8,7 @@ use crate::registry::BASE_VARIANT;
 use crate::sweep::seeds;
 use crate::{Accelerator, terminal};
 
-pub(super) struct Sweep<'a> {
+pub(crate) struct Sweep<'a> {
     pub proofs: Vec<&'a str>,
     pub variants: BTreeSet<&'a str>,
     pub seeds: BTreeSet<u64>,

@@ -2,14 +2,17 @@
 
 mod cliff;
 mod compare;
+mod completions;
 mod diff;
 mod doctor;
+mod export;
 mod figure;
 mod flags;
 mod gate;
 mod list;
 mod prune;
 mod replay;
+mod report;
 mod retract;
 mod run;
 mod selection;
@@ -92,6 +95,12 @@ enum Command {
     Winrate(Box<winrate::Args>),
     /// Rank variants by their win rates over proofs and seeds
     Compare(compare::Args),
+    /// Write the evidence as a static site
+    Report(report::Args),
+    /// Print the records as tidy CSV, one row for each measurement
+    Export(export::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 /// What every command is given.
@@ -128,6 +137,9 @@ impl Command {
             Self::Retract(args) => args.run(app),
             Self::Prune(args) => args.run(app),
             Self::Doctor(args) => args.run(app),
+            Self::Report(args) => args.run(app),
+            Self::Export(args) => args.run(app),
+            Self::Completions(args) => args.run(app),
         }
     }
 }

@@ -79,6 +79,24 @@ impl Axis {
         }
     }
 
+    /// A logarithmic axis with ticks at powers of ten, if the finite `values` are all positive and
+    /// span a factor of a hundred.
+    pub(crate) fn over_decades(values: &[f64], range: [f64; 2]) -> Option<Self> {
+        let finite = || values.iter().copied().filter(|value| value.is_finite());
+        let (low, high) = (finite().reduce(f64::min)?, finite().reduce(f64::max)?);
+        if low < 1e-300 || high > 1e300 || high < 100.0 * low {
+            return None;
+        }
+        let (first, last) = (low.log10().floor() as i32, high.log10().ceil() as i32);
+        let powers = (first..=last).step_by((last - first) as usize / 6 + 1);
+        Some(Self {
+            domain: [first, last].map(|power| 10_f64.powi(power).ln()),
+            range,
+            is_log: true,
+            ticks: powers.map(|power| 10_f64.powi(power)).collect(),
+        })
+    }
+
     /// The position of `value`. One beyond an end is drawn at that end.
     pub(crate) fn at(&self, value: f64) -> f64 {
         self.range[0] + self.share(value) * (self.range[1] - self.range[0])

@@ -4,4 +4,6 @@ pub(crate) mod axis;
 pub(crate) mod cliff;
 pub(crate) mod cliff_text;
 pub(crate) mod forest;
+pub(crate) mod loss;
+pub(crate) mod seeds;
 pub(crate) mod svg;

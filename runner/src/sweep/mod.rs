@@ -10,5 +10,5 @@ pub(crate) mod plan;
 pub(crate) mod schedule;
 pub(crate) mod seeds;
 pub(crate) mod slurm;
-mod spread;
+pub(crate) mod spread;
 pub(crate) mod summary;

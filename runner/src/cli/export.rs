@@ -1,0 +1,59 @@
+//! `export`: records as tidy CSV.
+
+use anyhow::Result;
+
+use super::App;
+use crate::evidence::Evidence;
+use crate::exit::Exit;
+use crate::project::Project;
+use crate::registry::Proof;
+use crate::{export, terminal};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The proofs whose records to write [default: all]
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Only the proofs of this family
+    #[arg(long, value_name = "NAME")]
+    family: Option<String>,
+    /// Only the runs that count: one current, full run for each cell
+    #[arg(long)]
+    evidence: bool,
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let project = app.project()?;
+        let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
+        let (evidence, exit) = load(&project, &proofs)?;
+        let rows = evidence.iter().flat_map(export::rows);
+        let rows = rows.filter(|row| row.evidence || !self.evidence);
+        if app.global.json {
+            terminal::json(&rows.collect::<Vec<_>>())?;
+        } else {
+            let mut table = Vec::new();
+            export::write_csv(rows, &mut table)?;
+            terminal::write_out(str::from_utf8(&table)?);
+        }
+        Ok(exit)
+    }
+}
+
+/// Reads the records that are about to be published, and says what makes them unreliable.
+pub(super) fn load<'a>(
+    project: &'a Project,
+    proofs: &[&'a Proof],
+) -> Result<(Vec<Evidence<'a>>, Exit)> {
+    if let Some(outdated) = project.outdated() {
+        warn!("{outdated}");
+    }
+    let evidence = proofs.iter().map(|proof| Evidence::load(project, proof));
+    let evidence: Vec<Evidence> = evidence.collect::<Result<_>>()?;
+    let mut exit = Exit::Pass;
+    for damaged in evidence.iter().flat_map(|evidence| &evidence.damaged) {
+        terminal::error(&damaged.to_string());
+        exit = Exit::Incomplete;
+    }
+    Ok((evidence, exit))
+}

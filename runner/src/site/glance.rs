@@ -1,0 +1,267 @@
+//! What a proof's evidence comes to, for every page that mentions it.
+
+use anyhow::Result;
+use serde::Serialize;
+use statrs::statistics::{Data, Median};
+
+use crate::cell::{Budget, Cell, Target};
+use crate::evidence::{Evidence, Standing, State, Tally};
+use crate::plot::axis::rounded;
+use crate::project::Project;
+use crate::record::Outcome;
+use crate::registry::{BASE_VARIANT, Check};
+use crate::sweep::spread::Spread;
+use crate::terminal::signed;
+
+/// More seeds than this are counted, and not drawn one by one.
+const MOST_PIPS: usize = 20;
+
+pub(super) struct Glance<'a> {
+    pub evidence: &'a Evidence<'a>,
+    /// The default seed of the base variant. It is on the CPU, unless only another device has a
+    /// current record of it.
+    pub cell: Cell,
+    pub standing: Standing<'a>,
+    /// The base variant first.
+    pub groups: Vec<Group<'a>>,
+    pub promoted_by: Vec<&'a str>,
+}
+
+/// The full runs of one variant on one device, which alone may be counted together.
+pub(super) struct Group<'a> {
+    pub variant: &'a str,
+    pub target: &'a Target,
+    pub seeds: Vec<(u64, Standing<'a>)>,
+    pub tally: Tally,
+}
+
+/// In the order that the index lists them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Status {
+    Met,
+    NotMet,
+    KnownMiss,
+    Error,
+    Unreadable,
+    Stale,
+    Missing,
+}
+
+/// A proof, as a link to its page.
+#[derive(Serialize)]
+pub(super) struct Link<'a> {
+    id: &'a str,
+    title: &'a str,
+    status: Status,
+}
+
+/// The seeds of a group, counted.
+#[derive(Serialize)]
+pub(super) struct Seeds {
+    target: String,
+    met: usize,
+    /// Those with a current record, errors included.
+    current: usize,
+    stale: usize,
+    pips: Vec<(String, Status)>,
+}
+
+impl<'a> Glance<'a> {
+    pub(super) fn of(project: &'a Project, evidence: &'a Evidence<'a>) -> Result<Self> {
+        let full = evidence.cells().filter(|cell| cell.budget == Budget::Full);
+        let full: Vec<&Cell> = full.collect();
+        let mut groups: Vec<Group> = full
+            .chunk_by(|a, b| (&a.variant, &a.target) == (&b.variant, &b.target))
+            .map(|cells| Group::of(evidence, cells))
+            .collect();
+
+        let default = project.default_cell(evidence.proof)?;
+        let elsewhere = full
+            .iter()
+            .copied()
+            .filter(|cell| cell.variant == BASE_VARIANT && cell.seed == default.seed);
+        let cell = std::iter::once(&default)
+            .chain(elsewhere)
+            .find(|cell| evidence.standing(cell).state == State::Current)
+            .unwrap_or(&default)
+            .clone();
+        groups.sort_by_key(|group| (!group.is_base(), *group.target != cell.target));
+        Ok(Self {
+            evidence,
+            standing: evidence.standing(&cell),
+            promoted_by: evidence.promoted_by(project, &cell.target),
+            cell,
+            groups,
+        })
+    }
+
+    pub(super) fn status(&self) -> Status {
+        match Status::of(&self.standing) {
+            // A file that cannot be read might hold a miss.
+            _ if !self.evidence.damaged.is_empty() => Status::Unreadable,
+            Status::NotMet if self.evidence.proof.known_miss.is_some() => Status::KnownMiss,
+            status => status,
+        }
+    }
+
+    pub(super) fn link(&self) -> Link<'a> {
+        Link {
+            id: &self.evidence.proof.id,
+            title: &self.evidence.proof.title,
+            status: self.status(),
+        }
+    }
+
+    /// The base variant, on each device.
+    pub(super) fn base(&self) -> impl Iterator<Item = &Group<'a>> {
+        self.groups.iter().filter(|group| group.is_base())
+    }
+
+    /// `None` without a current run to be provisional about.
+    pub(super) fn maturity(&self) -> Option<&'static str> {
+        if self.promoted_by.is_empty() {
+            self.base().any(Group::has_run).then_some("provisional")
+        } else {
+            Some("promoted")
+        }
+    }
+
+    /// What qualifies the status, in a word or two each.
+    pub(super) fn tags(&self) -> Vec<&'static str> {
+        let proof = self.evidence.proof;
+        let expected_to_miss = proof.known_miss.is_some();
+        let seeds = || self.base().flat_map(|group| &group.seeds);
+        let tags = [
+            (proof.limitation, "limitation"),
+            (
+                expected_to_miss && self.status() == Status::Met,
+                "unexpected pass",
+            ),
+            (
+                expected_to_miss && ![Status::Met, Status::KnownMiss].contains(&self.status()),
+                "known miss",
+            ),
+            (seeds().any(|(_, seed)| seed.unstable), "unstable"),
+            (
+                seeds().any(|(_, seed)| seed.newer_error.is_some()),
+                "newer error",
+            ),
+        ];
+        let tags = tags.into_iter();
+        tags.filter_map(|(holds, tag)| holds.then_some(tag))
+            .collect()
+    }
+}
+
+impl<'a> Group<'a> {
+    fn of(evidence: &'a Evidence, cells: &[&'a Cell]) -> Self {
+        let standings = cells
+            .iter()
+            .map(|cell| (cell.seed, evidence.standing(cell)));
+        Self {
+            variant: &cells[0].variant,
+            target: &cells[0].target,
+            seeds: standings.collect(),
+            tally: evidence.tally(cells.iter().copied()),
+        }
+    }
+
+    pub(super) fn is_base(&self) -> bool {
+        self.variant == BASE_VARIANT
+    }
+
+    /// Whether any seed has a current record.
+    pub(super) fn has_run(&self) -> bool {
+        self.tally.missing < self.tally.cells()
+    }
+
+    /// The value of a measurement at each seed that counts. A run that diverged may lack it.
+    pub(super) fn samples(&self, measurement: &str) -> Vec<(u64, f64)> {
+        let sample = |(seed, standing): &(u64, Standing)| {
+            let value = standing.counted()?.stored.record.value(measurement);
+            Some((*seed, value.unwrap_or(f64::NAN)))
+        };
+        self.seeds.iter().filter_map(sample).collect()
+    }
+
+    /// NaN if any seed's value is.
+    pub(super) fn median(&self, measurement: &str) -> Option<f64> {
+        let values: Vec<f64> = self
+            .samples(measurement)
+            .into_iter()
+            .map(|(_, value)| value)
+            .collect();
+        match values.iter().find(|value| value.is_nan()) {
+            Some(nan) => Some(*nan),
+            None => (!values.is_empty()).then(|| Data::new(values).median()),
+        }
+    }
+
+    pub(super) fn spreads<'c>(&self, checks: &'c [Check]) -> Vec<Spread<'c>> {
+        let spread = |check: &'c Check| Spread::of(check, &self.samples(&check.measurement));
+        checks.iter().filter_map(spread).collect()
+    }
+
+    pub(super) fn count(&self) -> Seeds {
+        let drawn = self.seeds.iter().filter(|_| self.seeds.len() <= MOST_PIPS);
+        Seeds {
+            target: self.target.to_string(),
+            met: self.tally.met,
+            current: self.tally.cells() - self.tally.missing,
+            stale: self.tally.missing,
+            pips: drawn
+                .map(|(seed, standing)| (seed.to_string(), Status::of(standing)))
+                .collect(),
+        }
+    }
+}
+
+impl Status {
+    pub(super) fn of(standing: &Standing) -> Self {
+        match (standing.outcome, standing.state) {
+            (Some(outcome), _) => outcome.into(),
+            (None, State::Stale) => Self::Stale,
+            (None, _) => Self::Missing,
+        }
+    }
+}
+
+impl From<Outcome> for Status {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Met => Self::Met,
+            Outcome::NotMet => Self::NotMet,
+            Outcome::Error => Self::Error,
+        }
+    }
+}
+
+/// How near the worst seed comes to missing a check.
+#[derive(Serialize)]
+pub(super) struct Margin {
+    measurement: String,
+    value: String,
+    deviations: Option<String>,
+    seed: String,
+    missed: bool,
+    fragile: bool,
+}
+
+impl Margin {
+    pub(super) fn of(spread: &Spread) -> Self {
+        let ends = [spread.min.0, spread.max.0];
+        Self {
+            measurement: spread.check.measurement.clone(),
+            value: signed(
+                rounded(spread.margin.0, 3)
+                    .parse()
+                    .unwrap_or(spread.margin.0),
+            ),
+            deviations: spread.deviations().map(|ratio| rounded(ratio, 2)),
+            seed: spread.worst_seed.to_string(),
+            missed: !ends.into_iter().all(|end| spread.check.bound.admits(end)),
+            fragile: spread.fragile,
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The front page: the whole suite, by family.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::glance::{Glance, Group, Link, Margin, Seeds, Status};
+use crate::sweep::spread::Spread;
+
+#[derive(Serialize)]
+pub(super) struct Page<'a> {
+    families: Vec<Family<'a>>,
+    proofs: usize,
+    statuses: Vec<(Status, usize)>,
+    promoted: usize,
+    /// Current full runs of the base variant.
+    runs: usize,
+    runs_met: usize,
+    newest: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Family<'a> {
+    name: Option<&'a str>,
+    met: usize,
+    rows: Vec<Row<'a>>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    proof: Link<'a>,
+    tags: Vec<&'static str>,
+    maturity: Option<&'static str>,
+    /// The matrix with most seeds that the proof passes.
+    matrix: Option<&'a str>,
+    seeds: Vec<Seeds>,
+    /// Some seed is current and not met.
+    misses: bool,
+    thinnest: Option<Margin>,
+}
+
+/// Families by name, and then the proofs that have none.
+pub(super) fn families<'g, 'a>(
+    glances: &'g [Glance<'a>],
+) -> BTreeMap<(bool, Option<&'a str>), Vec<&'g Glance<'a>>> {
+    let mut families: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for glance in glances {
+        let name = glance.evidence.proof.family.as_deref();
+        families
+            .entry((name.is_none(), name))
+            .or_default()
+            .push(glance);
+    }
+    families
+}
+
+impl<'a> Page<'a> {
+    pub(super) fn of(glances: &[Glance<'a>]) -> Self {
+        let mut statuses = BTreeMap::new();
+        for glance in glances {
+            *statuses.entry(glance.status()).or_default() += 1;
+        }
+        let family = |((_, name), members): (_, Vec<&Glance<'a>>)| Family {
+            name,
+            met: members
+                .iter()
+                .filter(|glance| glance.status() == Status::Met)
+                .count(),
+            rows: members.into_iter().map(Row::of).collect(),
+        };
+        let groups = || glances.iter().flat_map(Glance::base);
+        let counted = groups()
+            .flat_map(|group| &group.seeds)
+            .filter_map(|(_, standing)| standing.counted());
+        let newest = counted
+            .map(|witness| witness.stored.record.started_at)
+            .max();
+        Self {
+            families: families(glances).into_iter().map(family).collect(),
+            proofs: glances.len(),
+            statuses: statuses.into_iter().collect(),
+            promoted: glances
+                .iter()
+                .filter(|glance| !glance.promoted_by.is_empty())
+                .count(),
+            runs: groups()
+                .map(|group| group.tally.cells() - group.tally.missing)
+                .sum(),
+            runs_met: groups().map(|group| group.tally.met).sum(),
+            newest: newest.map(|time| time.date_naive().to_string()),
+        }
+    }
+}
+
+impl<'a> Row<'a> {
+    fn of(glance: &Glance<'a>) -> Self {
+        let checks = &glance.evidence.proof.checks;
+        let spreads: Vec<Spread> = glance
+            .base()
+            .flat_map(|group| group.spreads(checks))
+            .collect();
+        Self {
+            proof: glance.link(),
+            tags: glance.tags(),
+            maturity: glance.maturity(),
+            matrix: glance.promoted_by.last().copied(),
+            seeds: glance.base().map(Group::count).collect(),
+            misses: glance
+                .base()
+                .any(|group| group.tally.not_met + group.tally.errors > 0),
+            thinnest: Spread::thinnest(&spreads).map(Margin::of),
+        }
+    }
+}

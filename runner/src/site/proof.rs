@@ -1,0 +1,263 @@
+//! The page of one proof.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use minijinja::Value;
+use serde::Serialize;
+
+use super::folder::File;
+use super::glance::{Glance, Group, Link, Margin, Seeds, Status};
+use super::history::History;
+use super::run::{self, Failure, Run};
+use super::source::Sources;
+use super::story::Story;
+use crate::analysis::ladder::{self, Choice};
+use crate::analysis::remedy::Sweep;
+use crate::evidence::{Evidence, Witness};
+use crate::plot;
+use crate::project::Project;
+use crate::registry::Check;
+use crate::sweep::spread::{Spread, exact_interval};
+use crate::terminal::{self, number};
+
+#[derive(Serialize)]
+pub(super) struct Page<'a> {
+    proof: Link<'a>,
+    family: Option<&'a str>,
+    previous: Option<Link<'a>>,
+    next: Option<Link<'a>>,
+    control: Option<Link<'a>>,
+    tags: Vec<&'static str>,
+    known_miss: Option<&'a str>,
+    maturity: Option<&'static str>,
+    promoted_by: &'a [&'a str],
+    seed: String,
+    target: String,
+    unstable: bool,
+    newer_error: Option<Failure>,
+    damaged: Vec<(String, String)>,
+    story: Story,
+    /// The record that speaks for the default seed.
+    run: Option<Run<'a>>,
+    /// For a page with no run to show them in.
+    checks: Vec<(Option<&'a str>, &'a str, String)>,
+    devices: Vec<Device<'a>>,
+    variants: Vec<Variant<'a>>,
+    ladder: Option<Ladder>,
+    history: History<'a>,
+    commands: Vec<(&'static str, String)>,
+    sources: Sources,
+}
+
+/// The seeds of the base variant on one device.
+#[derive(Serialize)]
+struct Device<'a> {
+    seeds: Seeds,
+    /// For the chance that a new seed is met, in per cent.
+    interval: [String; 2],
+    /// The seeds that are current and not met.
+    misses: Vec<(String, Status)>,
+    plots: Vec<SeedPlot<'a>>,
+}
+
+#[derive(Serialize)]
+struct SeedPlot<'a> {
+    name: Option<&'a str>,
+    figure: Value,
+    margin: Margin,
+}
+
+#[derive(Serialize)]
+struct Variant<'a> {
+    name: &'a str,
+    params: String,
+    seeds: Seeds,
+    median: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Ladder {
+    figure: Option<Value>,
+    /// What was left out, or why there is no figure.
+    notes: Vec<String>,
+}
+
+impl<'a> Page<'a> {
+    /// The page of the proof at `position`, and the source files that it links to.
+    pub(super) fn of(
+        project: &'a Project,
+        order: &[&'a Glance<'a>],
+        position: usize,
+    ) -> Result<(Self, Vec<File>)> {
+        let glance = order[position];
+        let Glance {
+            evidence,
+            cell,
+            standing,
+            ..
+        } = glance;
+        let proof = evidence.proof;
+        let (sources, files) = Sources::of(project, proof, evidence.code.inputs.keys())?;
+        let link = |position: usize| order.get(position).map(|other| other.link());
+        let control = order
+            .iter()
+            .position(|other| Some(&other.evidence.proof.id) == proof.control.as_ref());
+        let story = project.story(proof)?;
+        let history = History::of(evidence);
+        let varies = glance
+            .groups
+            .iter()
+            .any(|group| !group.is_base() && group.has_run());
+        let variants = glance
+            .groups
+            .iter()
+            .filter(|group| varies && group.has_run());
+        let check =
+            |check: &'a Check| (name_of(check), &*check.measurement, run::bound(check.bound));
+        // The whole path of a damaged file would publish the machine's folders.
+        let damaged = evidence.damaged.iter().map(|damaged| {
+            let name = damaged.path.file_name().unwrap_or_default();
+            (name.to_string_lossy().into_owned(), damaged.problem.clone())
+        });
+        let page = Self {
+            proof: glance.link(),
+            family: proof.family.as_deref(),
+            previous: position.checked_sub(1).and_then(link),
+            next: link(position + 1),
+            control: control.and_then(link),
+            tags: glance.tags(),
+            known_miss: proof.known_miss.as_deref(),
+            maturity: glance.maturity(),
+            promoted_by: &glance.promoted_by,
+            seed: cell.seed.to_string(),
+            target: cell.target.to_string(),
+            unstable: standing.unstable,
+            newer_error: standing
+                .newer_error
+                .and_then(|stored| Failure::of(&evidence.judge(stored))),
+            damaged: damaged.collect(),
+            story: story.map_or_else(Story::default, |text| {
+                Story::parse(&text, proof, &project.registry)
+            }),
+            run: standing
+                .witness
+                .as_ref()
+                .map(|witness| Run::of(evidence, witness)),
+            checks: proof.checks.iter().map(check).collect(),
+            devices: glance
+                .base()
+                .filter(|group| group.has_run())
+                .map(|group| Device::of(group, &proof.checks))
+                .collect(),
+            variants: variants
+                .map(|group| Variant::of(project, group, history.measurement))
+                .collect(),
+            ladder: Ladder::of(evidence),
+            history,
+            commands: commands(glance),
+            sources,
+        };
+        Ok((page, files))
+    }
+}
+
+fn name_of(check: &Check) -> Option<&str> {
+    run::given_name(&check.name, &check.measurement, check.bound)
+}
+
+/// What reproduces the page, each with its purpose.
+fn commands(glance: &Glance) -> Vec<(&'static str, String)> {
+    let (program, id) = (terminal::program(), &glance.evidence.proof.id);
+    let mut commands = vec![(
+        "Run it",
+        format!("{program} {}", glance.cell.rerun_arguments()),
+    )];
+    if let Some(Witness { stored, .. }) = glance.standing.counted() {
+        let name = stored
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let path = format!("results/{id}/{name}");
+        commands.extend(shlex::try_quote(&path).ok().map(|path| {
+            (
+                "Repeat the recorded run, and compare it bit for bit",
+                format!("{program} replay {path}"),
+            )
+        }));
+    }
+    for group in glance.base().filter(|group| group.seeds.len() > 1) {
+        let sweep = Sweep {
+            proofs: vec![id],
+            variants: BTreeSet::new(),
+            seeds: group.seeds.iter().map(|(seed, _)| *seed).collect(),
+            budgets: BTreeSet::new(),
+            accelerator: group.target.accelerator,
+            backend: Some(&group.target.backend),
+            folders: &[],
+        };
+        commands.push(("Run every seed again", format!("{sweep} --force")));
+    }
+    commands.extend(glance.promoted_by.last().map(|matrix| {
+        (
+            "Check the stored evidence, without training",
+            format!("{program} gate {id} --matrix {matrix}"),
+        )
+    }));
+    commands
+}
+
+impl<'a> Device<'a> {
+    fn of(group: &Group, checks: &'a [Check]) -> Self {
+        let plot = |check: &'a Check| {
+            let samples = group.samples(&check.measurement);
+            let title = format!("{} {}", check.measurement, run::bound(check.bound));
+            Some(SeedPlot {
+                name: name_of(check),
+                margin: Margin::of(&Spread::of(check, &samples)?),
+                figure: Value::from_safe_string(plot::seeds::svg(&title, check.bound, &samples)),
+            })
+        };
+        let statuses = group
+            .seeds
+            .iter()
+            .map(|(seed, standing)| (seed.to_string(), Status::of(standing)));
+        let tally = group.tally;
+        Self {
+            seeds: group.count(),
+            interval: exact_interval(tally.met, tally.cells() - tally.missing)
+                .map(|end| format!("{:.0}", 100.0 * end)),
+            misses: statuses
+                .filter(|(_, status)| matches!(status, Status::NotMet | Status::Error))
+                .collect(),
+            plots: checks.iter().filter_map(plot).collect(),
+        }
+    }
+}
+
+impl<'a> Variant<'a> {
+    fn of(project: &Project, group: &Group<'a>, measurement: &str) -> Self {
+        Self {
+            name: group.variant,
+            params: super::comparison::params(project, group.variant),
+            seeds: group.count(),
+            median: group.median(measurement).map(number),
+        }
+    }
+}
+
+impl Ladder {
+    fn of(evidence: &Evidence) -> Option<Self> {
+        ladder::exists(evidence).then(|| match ladder::cliff(evidence, &Choice::default()) {
+            Ok(cliff) => Self {
+                figure: Some(Value::from_safe_string(plot::cliff::svg(&cliff))),
+                notes: cliff.ladder.map_or(Vec::new(), |ladder| ladder.warnings),
+            },
+            Err(error) => Self {
+                figure: None,
+                notes: format!("{error:#}").lines().map(str::to_owned).collect(),
+            },
+        })
+    }
+}
