@@ -97,10 +97,10 @@ impl fmt::Display for Cell {
             write!(formatter, " {}", self.variant)?;
         }
         write!(formatter, " seed {} on {}", self.seed, self.target)?;
-        match self.budget {
-            Budget::Full => Ok(()),
-            Budget::Smoke(steps) => write!(formatter, " (smoke, {steps} steps)"),
-            Budget::Ladder(steps) => write!(formatter, " (ladder, {steps} steps)"),
+        match self.budget.cap() {
+            None => Ok(()),
+            Some(1) => write!(formatter, " ({}, 1 step)", self.budget.mode()),
+            Some(steps) => write!(formatter, " ({}, {steps} steps)", self.budget.mode()),
         }
     }
 }

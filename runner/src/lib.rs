@@ -32,12 +32,6 @@
 //! }
 //! ```
 
-#![allow(
-    dead_code,
-    unused_imports,
-    reason = "the commands that use the rest are still to land"
-)]
-
 #[macro_use]
 mod terminal;
 

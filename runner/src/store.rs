@@ -180,7 +180,31 @@ impl Shelf {
         shelf
             .records
             .sort_by_cached_key(|stored| stored.record.started_at);
+        shelf.retract_copies();
         shelf
+    }
+
+    /// A tombstone withdraws a run, under whatever other names it was copied.
+    fn retract_copies(&mut self) {
+        for same_start in self
+            .records
+            .chunk_by_mut(|a, b| a.record.started_at == b.record.started_at)
+        {
+            let retracted = Vec::from_iter(
+                same_start
+                    .iter()
+                    .filter(|stored| stored.retraction.is_some())
+                    .cloned(),
+            );
+            for original in retracted {
+                for copy in same_start
+                    .iter_mut()
+                    .filter(|stored| stored.record == original.record)
+                {
+                    copy.retraction = copy.retraction.take().or(original.retraction.clone());
+                }
+            }
+        }
     }
 }
 

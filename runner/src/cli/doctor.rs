@@ -69,9 +69,9 @@ impl Args {
                 "the device that was asked for is not there".to_owned(),
             ));
         }
-        let only_cpu = devices
-            .iter()
-            .all(|examined| !examined.ok || examined.target.accelerator == Accelerator::Cpu);
+        let only_cpu = devices.iter().all(|examined| {
+            examined.device.is_none() || examined.target.accelerator == Accelerator::Cpu
+        });
         let hint = only_cpu.then(|| app.suite.backends.hint()).flatten();
 
         if app.global.json {

@@ -2,6 +2,7 @@
 //! its parameters, the checks, and the machine.
 
 mod files;
+mod shared;
 #[cfg(test)]
 mod tests;
 
@@ -126,35 +127,4 @@ fn digest(value: &impl Serialize) -> String {
     let json =
         serde_json::to_vec(value).expect("strings, numbers and maps keyed by strings are JSON");
     blake3::hash(&json).to_string()
-}
-
-/// Neighbouring records nearly always have the same inputs, which are most of their size. Reading
-/// shares one copy between them.
-mod shared {
-    use std::cell::RefCell;
-
-    use serde::{Deserializer, Serializer};
-
-    use super::{Arc, Deserialize, Inputs, Serialize};
-
-    thread_local!(static PREVIOUS: RefCell<Arc<Inputs>> = RefCell::default());
-
-    pub(super) fn serialize<S: Serializer>(
-        inputs: &Inputs,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        inputs.serialize(serializer)
-    }
-
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<Arc<Inputs>, D::Error> {
-        let inputs = Inputs::deserialize(deserializer)?;
-        Ok(PREVIOUS.with_borrow_mut(|previous| {
-            if **previous != inputs {
-                *previous = Arc::new(inputs);
-            }
-            Arc::clone(previous)
-        }))
-    }
 }

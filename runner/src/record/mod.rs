@@ -99,21 +99,17 @@ impl Record {
         struct Version {
             schema: u32,
         }
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let parsed = serde_json::from_slice::<Self>(bytes);
+        let text = str::from_utf8(bytes)?.trim_start_matches('\u{feff}');
+        let parsed = serde_json::from_str::<Self>(text);
         let schema = match &parsed {
             Ok(record) => record.schema,
-            Err(_) => serde_json::from_slice(bytes).map_or(SCHEMA, |Version { schema }| schema),
+            Err(_) => serde_json::from_str(text).map_or(SCHEMA, |Version { schema }| schema),
         };
         ensure!(
             schema == SCHEMA,
             "it has schema {schema}, and this version reads schema {SCHEMA}; upgrade proof-runner"
         );
-        if parsed.is_err()
-            && bytes
-                .split(|&byte| byte == b'\n')
-                .any(|line| line.starts_with(b"<<<<<<<"))
-        {
+        if parsed.is_err() && text.lines().any(|line| line.starts_with("<<<<<<<")) {
             bail!("it holds a merge conflict");
         }
         let record = parsed?;

@@ -46,7 +46,12 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
         error_kind: None,
         measurements,
         checks: judgement.checks,
-        fingerprint: Fingerprint::new(&Code::new(Inputs::new()), &params, &checks, &environment),
+        fingerprint: Fingerprint::new(
+            &Code::new(Inputs::from([(name.to_owned(), seed.to_string())])),
+            &params,
+            &checks,
+            &environment,
+        ),
         params,
         environment,
         git: None,

@@ -29,6 +29,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 
+use comfy_table::ColumnConstraint::LowerBoundary;
+use comfy_table::Width::Fixed;
 use comfy_table::{ContentArrangement, Row, presets};
 use console::{StyledObject, Term, style};
 use serde::{Serialize, Serializer};
@@ -148,8 +150,11 @@ pub(crate) fn number(value: f64) -> String {
         let text = format!("{value:.decimals$}");
         let digits = text.trim_end_matches('0');
         // A rounded value keeps its zeros, so that it is not taken for an exact one.
-        if digits.parse() == Ok(value) {
-            digits.to_owned()
+        if digits
+            .parse::<f64>()
+            .is_ok_and(|short| (short - value).abs() < size * 1e-13)
+        {
+            digits.trim_end_matches('.').to_owned()
         } else {
             text
         }
@@ -172,6 +177,8 @@ pub(crate) fn coloured<T>(text: T, outcome: Outcome) -> StyledObject<T> {
     }
 }
 
+const PADDING: u16 = 2;
+
 /// A borderless table that wraps to the terminal. Pass users' text through [`plain`] first.
 pub(crate) struct Table(comfy_table::Table);
 
@@ -186,7 +193,7 @@ impl Table {
             .set_header(header.collect::<Vec<_>>());
         table
             .column_iter_mut()
-            .for_each(|column| _ = column.set_padding((0, 2)));
+            .for_each(|column| _ = column.set_padding((0, PADDING)));
         if let Some((_, width)) = Term::stdout().size_checked() {
             table
                 .set_content_arrangement(ContentArrangement::Dynamic)
@@ -195,11 +202,60 @@ impl Table {
         Self(table)
     }
 
+    /// Adds a row. A narrow terminal wraps between words, so that no number is cut in two.
     pub(crate) fn row(&mut self, cells: impl Into<Row>) {
-        self.0.add_row(cells);
+        const LONGEST_WORD: usize = 24;
+        let (row, padding) = (cells.into(), usize::from(PADDING));
+        for (cell, column) in row.cell_iter().zip(self.0.column_iter_mut()) {
+            let longest = cell
+                .content()
+                .split(' ')
+                .map(console::measure_text_width)
+                .max();
+            let width = (longest.unwrap_or(0).min(LONGEST_WORD) + padding) as u16;
+            if !matches!(column.constraint(), Some(LowerBoundary(Fixed(wider))) if *wider >= width)
+            {
+                column.set_constraint(LowerBoundary(Fixed(width)));
+            }
+        }
+        self.0.add_row(row);
     }
 
     pub(crate) fn print(&self) {
         say!("{}", self.0.trim_fmt());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rounded_number_does_not_pass_for_an_exact_one() {
+        let cases = [
+            (0.55 - 0.5074, "0.0426"),
+            (0.99999999, "1.000000"),
+            (275_042.0, "275042"),
+            (-1.5e-7, "-1.500e-7"),
+            (f64::NAN, "nan"),
+        ];
+        for (value, shown) in cases {
+            assert_eq!(number(value), shown);
+        }
+    }
+
+    #[test]
+    fn a_narrow_table_wraps_between_words() {
+        let mut table = Table::new(["Name", "Margin", "Note"]);
+        table
+            .0
+            .set_content_arrangement(ContentArrangement::Dynamic)
+            .set_width(30);
+        table.row(["intact_auc", "+0.0498251", "in a few short words"]);
+        let text = table.0.trim_fmt();
+        assert!(
+            text.contains("intact_auc  +0.0498251") && text.lines().count() > 2,
+            "{text}"
+        );
     }
 }

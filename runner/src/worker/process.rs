@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -89,8 +90,10 @@ pub(super) fn supervise(
     watch(&notices, move |_| capture(stderr, &captured, echo))?;
     watch(&notices, move |notices| relay(reader, notices))?;
     watch(&notices, move |_| Notice::Exited(child.wait()))?;
-    // A worker that died before it read this is reported by its exit status.
-    let _ = protocol::send(&socket, request);
+    // A worker that is left without its request exits, and is reported by its status.
+    if protocol::send(&socket, request).is_err() {
+        let _ = socket.shutdown(Shutdown::Write);
+    }
 
     let mut inbox = Inbox {
         inbox,

@@ -7,13 +7,14 @@ fn a_retracted_record_stays_on_disk_and_stops_counting() {
     let project = fickle();
     let miss = run_scoring(&project, "0", "");
     let before = project.read(&miss);
+    project.write("results/X001/copy.json", &before);
     run_scoring(&project, "1", "");
     project
         .run(&format!("retract {miss} --reason 'bad driver'"))
         .exits(0);
     assert_eq!(row(&project)["outcome"], "met");
     assert_eq!(project.read(&miss), before);
-    project.run("status").prints("1 retracted record");
+    project.run("status").prints("2 retracted records");
     project
         .run("show X001")
         .prints(&format!("Retracted: {miss} (bad driver)"));
