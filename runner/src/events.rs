@@ -7,6 +7,10 @@ use crate::record::Number;
 use crate::store::Stored;
 
 #[derive(Clone, Copy, Debug)]
+#[expect(
+    clippy::enum_variant_names,
+    reason = "an event says what happened to what"
+)]
 pub(crate) enum Event<'a> {
     CellStarted {
         cell: &'a Cell,

@@ -136,7 +136,7 @@ impl<'a> Evidence<'a> {
 
     pub(crate) fn standing(&self, cell: &Cell) -> Standing<'_> {
         let indices = self.cells.get(cell).map_or(&[][..], Vec::as_slice);
-        let records = indices.iter().map(|&index| &self.records[index]);
+        let mut records = indices.iter().map(|&index| &self.records[index]);
         let (mut met, mut missed, mut error) = (None, None, None);
         for stored in records
             .clone()
@@ -157,7 +157,7 @@ impl<'a> Evidence<'a> {
             .map(|error| error.stored);
         let current = complete.or(error);
         let outcome = current.as_ref().map(Witness::counts_as);
-        let witness = current.or_else(|| records.last().map(|stored| self.judge(stored)));
+        let witness = current.or_else(|| records.next_back().map(|stored| self.judge(stored)));
         let state = match (outcome, &witness) {
             (Some(_), _) => State::Current,
             (None, Some(_)) => State::Stale,

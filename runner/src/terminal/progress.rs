@@ -28,11 +28,6 @@ struct Running {
 }
 
 impl Bars {
-    /// Clears the bars while `print` runs.
-    pub(crate) fn suspend(&self, print: impl FnOnce()) {
-        self.bars.suspend(print);
-    }
-
     /// Adds a bar of the caller's own, such as one for a whole sweep.
     pub(crate) fn add(&self, bar: ProgressBar) -> ProgressBar {
         self.bars.add(bar)
