@@ -340,10 +340,15 @@ fn a_binary_older_than_its_checkout_says_so_and_prunes_nothing() {
     {
         project.write(file, fs::read(package.join(file)).unwrap());
     }
-    project.write(
+    for file in [
         "Cargo.lock",
-        fs::read(package.join("../../../Cargo.lock")).unwrap(),
-    );
+        "sources/Cargo.toml",
+        "runner/Cargo.toml",
+        "runner/src/stream.rs",
+        "runner/src/metrics.rs",
+    ] {
+        project.write(file, fs::read(package.join("../../..").join(file)).unwrap());
+    }
     project.append("src/fair_coin.rs", "// A comment changes nothing.\n");
     project.run("run F001").exits(0).omits("older");
 
