@@ -54,6 +54,9 @@ impl Branch {
         })?;
         for (index, member) in self.members.iter().enumerate() {
             let path = format!("{path}.{}", member.name());
+            require(&path, !member.name().contains('.'), || {
+                "a name cannot hold a dot, which joins the parts of a path".into()
+            })?;
             let repeated = self.members[..index]
                 .iter()
                 .any(|other| other.name() == member.name());
