@@ -7,6 +7,9 @@ use proof_kernels::waves::Waves;
 use crate::engine::Matrix;
 
 const OCTAVES: std::ops::RangeInclusive<i32> = -8..=4;
+/// Each faster wave has half the amplitude of the last, so that all are equally steep. At full
+/// strength the fast ones memorise the training values and are noise between and beyond them.
+const LAST_FULL_OCTAVE: i32 = -2;
 /// A sine and a cosine for each octave of each lane.
 pub(crate) const FOURIER_FEATURES: usize = 4 * (*OCTAVES.end() - *OCTAVES.start() + 1) as usize;
 /// Keeps an outlier within half a period of the slowest wave.
@@ -81,6 +84,10 @@ impl NumberCodec {
         let mut fourier = vec![0.0; lanes.len() * waves.width()];
         for (&lane, out) in lanes.iter().zip(fourier.chunks_mut(waves.width())) {
             waves.add(lane, out);
+            for (pair, octave) in out.chunks_mut(2).zip(OCTAVES) {
+                let amplitude = 1.0 / (1 << (octave - LAST_FULL_OCTAVE).max(0)) as f32;
+                pair.iter_mut().for_each(|feature| *feature *= amplitude);
+            }
         }
         (
             Matrix {

@@ -165,22 +165,17 @@ impl Block {
     }
 }
 
-/// Cross-attention blocks and a closing norm: how summaries and targets read their tokens.
+/// Cross-attention blocks, and perhaps a closing norm: how summaries and targets read their tokens.
 pub(super) struct Reader {
     blocks: Vec<Block>,
-    gain: Var,
+    closing_gain: Option<Var>,
 }
 
 impl Reader {
-    pub(super) fn new(
-        layers: usize,
-        heads: usize,
-        comparison: Comparison,
-        weights: &mut Weights,
-    ) -> Self {
+    pub(super) fn new(blocks: Vec<Block>, closing_gain: Option<Var>) -> Self {
         Self {
-            blocks: Block::stack(layers, heads, comparison, weights),
-            gain: weights.gain(),
+            blocks,
+            closing_gain,
         }
     }
 
@@ -189,10 +184,10 @@ impl Reader {
             .blocks
             .iter()
             .fold(queries, |queries, block| block.read(pass, &queries, memory));
-        read.in_matrix(pass.apply(Op::RmsNorm {
-            x: read.var,
-            gain: self.gain,
-        }))
+        let Some(gain) = self.closing_gain else {
+            return read;
+        };
+        read.in_matrix(pass.apply(Op::RmsNorm { x: read.var, gain }))
     }
 }
 

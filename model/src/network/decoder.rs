@@ -2,7 +2,7 @@
 
 use super::{
     Batch,
-    blocks::{Comparison, Reader, Refinement},
+    blocks::{Block, Comparison, Reader, Refinement},
     branch::Encoded,
     tokens::{Grid, Pass, Tokens},
     weights::Weights,
@@ -11,6 +11,7 @@ use crate::{
     Member,
     encode::{Codec, Encoder, State},
     engine::{Affine, Loss, Objective, Term, Var},
+    schema::Kind,
 };
 
 pub(super) struct Decoder {
@@ -74,7 +75,11 @@ impl Decoder {
             siblings: (!siblings.is_empty()).then(|| (siblings, Refinement::new(weights))),
             is_hidden: owner.members[place].is_hidden(),
             queries: weights.queries(slots),
-            reader: Reader::new(target.decoder_layers, owner.heads, comparison, weights),
+            reader: Reader::new(
+                Block::stack(target.decoder_layers, owner.heads, comparison, weights),
+                // A norm would bound a number, which then could not outgrow its training range.
+                (target.kind != Kind::Number).then(|| weights.gain()),
+            ),
             head: match objective {
                 // Every label starts equally likely.
                 Objective::CrossEntropy => Affine {

@@ -1,11 +1,8 @@
 //! One token for each value.
 
-use std::f32::consts::PI;
-
-use proof_kernels::waves::Waves;
-
 use super::{
     Batch,
+    hashes::Hasher,
     tokens::{Grid, Pass, Shape, Tokens},
     weights::Weights,
 };
@@ -16,10 +13,9 @@ use crate::{
     schema::{Kind, Role},
 };
 
-/// How many hashes of an identifier are summed into its token.
-const HASHES: u64 = 4;
-/// A Hash token's frequencies run from π / 256 up this many octaves.
-const HASH_OCTAVES: f32 = 12.0;
+/// A Number's state row outweighs its value, which keeps the norms after it close to linear in the
+/// value, also some way past the training range.
+const NUMBER_STATE_DEVIATION: f32 = 3.0;
 
 pub(super) struct Embedder {
     field: usize,
@@ -50,15 +46,19 @@ enum Parts {
     },
     Hash {
         states: Var,
-        waves: Waves,
-        own_salt: u64,
+        hasher: Hasher,
     },
 }
 
 impl Embedder {
     pub(super) fn new(field: &Field, index: usize, codec: &Codec, weights: &mut Weights) -> Self {
         let (width, shared_salt) = (weights.design.width, weights.design.shared_salt);
-        let mut states = |columns| weights.normal(State::COUNT, columns, 1.0);
+        let deviation = if field.kind == Kind::Number {
+            NUMBER_STATE_DEVIATION
+        } else {
+            1.0
+        };
+        let mut states = |columns| weights.normal(State::COUNT, columns, deviation);
         let parts = match codec {
             _ if field.role == Role::Hidden => Parts::Hidden,
             Codec::Number(_) => Parts::Number {
@@ -84,20 +84,10 @@ impl Embedder {
             Codec::Boolean => Parts::Boolean {
                 states: states(width),
             },
-            Codec::Hash => {
-                let octave = |pair: usize| HASH_OCTAVES * pair as f32 / (width / 2 - 1) as f32;
-                Parts::Hash {
-                    states: states(width),
-                    waves: Waves::new(
-                        (0..width / 2).map(|pair| PI / 256.0 * libm::exp2f(octave(pair))),
-                    ),
-                    own_salt: if shared_salt {
-                        0
-                    } else {
-                        scramble(index as u64 + 1)
-                    },
-                }
-            }
+            Codec::Hash => Parts::Hash {
+                states: states(width),
+                hasher: Hasher::new(width, (!shared_salt).then_some(index)),
+            },
         };
         Self {
             field: index,
@@ -184,18 +174,11 @@ impl Embedder {
                     ]
                 })
             }
-            (
-                Parts::Hash {
-                    states,
-                    waves,
-                    own_salt,
-                },
-                Content::Digests(digests),
-            ) => {
+            (Parts::Hash { states, hasher }, Content::Digests(digests)) => {
                 let mut values = vec![0.0; slots.places.len() * width];
                 for (&place, token) in slots.places.iter().zip(values.chunks_mut(width)) {
                     if column.states[place] == Some(State::Valued) {
-                        add_hashes(waves, digests[place] ^ batch.salt ^ own_salt, token);
+                        hasher.write(digests[place], batch.salt, token);
                     }
                 }
                 let hashed = pass.apply(Op::Constant(Matrix {
@@ -249,18 +232,4 @@ impl FieldSlots<'_> {
     fn look_up(&self, pass: &mut Pass, stored: Var, columns: usize) -> Tokens {
         self.blend(pass, columns, 1, |_, place, _| [Term::row(stored, place)])
     }
-}
-
-fn add_hashes(waves: &Waves, salted: u64, token: &mut [f32]) {
-    for hash in 0..HASHES {
-        let bits = scramble(scramble(salted).wrapping_add(hash));
-        waves.add(bits as i64 as f32 / i64::MAX as f32, token);
-    }
-}
-
-/// The SplitMix64 finaliser (Steele, Lea and Flood, 2014).
-fn scramble(mut bits: u64) -> u64 {
-    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ (bits >> 31)
 }

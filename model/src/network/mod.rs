@@ -9,6 +9,7 @@ mod blocks;
 mod branch;
 mod decoder;
 mod fields;
+mod hashes;
 mod matching;
 mod pool;
 pub(crate) mod tokens;

@@ -1,7 +1,7 @@
 //! The learned summary of a list.
 
 use super::{
-    blocks::{Comparison, Reader},
+    blocks::{Block, Comparison, Reader},
     tokens::{Grid, Pass, Tokens},
     weights::Weights,
 };
@@ -37,7 +37,10 @@ impl Pool {
         Self {
             summaries,
             queries: weights.queries(summaries),
-            reader: Reader::new(layers, branch.heads, Comparison::Rotary, weights),
+            reader: Reader::new(
+                Block::stack(layers, branch.heads, Comparison::Rotary, weights),
+                Some(weights.gain()),
+            ),
             lanes: weights.design.sum_lane.then(|| Lanes {
                 sum: Affine {
                     weight: weights.constant(width, summaries * width, 0.0),

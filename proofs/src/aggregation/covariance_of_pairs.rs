@@ -37,7 +37,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         row! { items: Vec::from_iter(xs.into_iter().zip(ys).map(|(x, y)| row! { x, y })), covariance }
     })?;
     let schema = predicting("covariance", attended(8, &["x", "y"]).unreduced());
-    let mut model = train(cx, &schema, 32, training(1100), &data)?;
+    let mut model = train(cx, &schema, 32, training(600), &data)?;
 
     let mut rng = cx.stream("shifted");
     let shifted = each_list(&data.test, "items", |items| {

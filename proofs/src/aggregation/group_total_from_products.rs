@@ -31,8 +31,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = train(
         cx,
         &groups::schema(&["contribution"]),
-        48,
-        training(800).batch(96),
+        32,
+        training(400).batch(96),
         &data,
     )?;
 

@@ -46,7 +46,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         )
         .with(Field::category("rank"))
         .with(Field::number("answer").hidden());
-    let mut model = train(cx, &schema, 64, Training::adamw(0.003).steps(800), &data)?;
+    let mut model = train(cx, &schema, 32, Training::adamw(0.003).steps(500), &data)?;
 
     let next_rank = RANKS.iter().cycle().skip(1);
     let cycled = Vec::from_iter(

@@ -34,8 +34,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = train(
         cx,
         &groups::schema(&["value", "weight"]),
-        48,
-        training(1100).batch(96),
+        32,
+        training(600).batch(96),
         &data,
     )?;
 

@@ -26,7 +26,7 @@ pub fn experiment(cx: &Context, root: Branch, items: Branch) -> Result<Measureme
                 .with(Field::number("payload")),
         )
         .with(Field::number("answer").hidden().absolute_error());
-    let mut model = train(cx, &schema, 48, Training::adamw(0.003).steps(800), &data)?;
+    let mut model = train(cx, &schema, 32, Training::adamw(0.003).steps(800), &data)?;
 
     let broken = each_list(&data.test, "items", |items| rotated(items, "payload", 1));
     let intact = model.answer(&data.test, "answer")?.nrmse()?;

@@ -27,7 +27,7 @@ use crate::support::{Branch, Context, Measurements, Result, Training, train};
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = lookup::memories(cx, |_, _| {})?;
     let schema = Branch::root("record").layers(2).with(lookup::memory());
-    let mut model = train(cx, &schema, 64, Training::adamw(0.003).steps(800), &data)?;
+    let mut model = train(cx, &schema, 32, Training::adamw(0.003).steps(500), &data)?;
 
     let [intact, broken] = lookup::errors(&mut model, &data.test, "memory")?;
 

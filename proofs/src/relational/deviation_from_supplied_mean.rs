@@ -27,7 +27,7 @@ use crate::support::{Context, Field, Measurements, Result, Splits, Training, tra
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [1024, 256, 512], |rng| deviations::ungrouped(rng, true))?;
     let schema = deviations::schema(deviations::items().with(Field::number("peer_mean")));
-    let mut model = train(cx, &schema, 48, Training::adam(0.001).steps(600), &data)?;
+    let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(300), &data)?;
 
     let mut measured = model.measurements();
     measured.add("intact_nrmse", model.answer(&data.test, TARGET)?.nrmse()?);

@@ -32,7 +32,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
             .pooled(1, 2)
             .with(Field::category("group")),
     );
-    let mut model = train(cx, &schema, 48, Training::adam(0.001).steps(1200), &data)?;
+    let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(1200), &data)?;
 
     let intact = model.answer(&data.test, TARGET)?.nrmse()?;
     let corrupted = model

@@ -28,7 +28,7 @@ use crate::support::{Context, Field, Measurements, Result, Splits, Training, tra
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [2048, 512, 768], deviations::grouped)?;
     let schema = deviations::schema(deviations::items().with(Field::category("group")));
-    let mut model = train(cx, &schema, 48, Training::adam(0.001).steps(900), &data)?;
+    let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(900), &data)?;
 
     let intact = model.answer(&data.test, TARGET)?.nrmse()?;
     let corrupted = model

@@ -29,7 +29,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         deviations::ungrouped(rng, false)
     })?;
     let schema = deviations::schema(deviations::items().pooled(1, 2));
-    let mut model = train(cx, &schema, 48, Training::adam(0.001).steps(900), &data)?;
+    let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(400), &data)?;
 
     let translated = deviations::translated(&data.test, cx.stream("translated"));
 

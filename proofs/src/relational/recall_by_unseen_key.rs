@@ -30,7 +30,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         .layers(2)
         .unreduced()
         .with(lookup::memory().unreduced());
-    let mut model = train(cx, &schema, 64, Training::adamw(0.003).steps(800), &data)?;
+    let mut model = train(cx, &schema, 32, Training::adamw(0.003).steps(800), &data)?;
 
     let [intact, broken] = lookup::errors(&mut model, &data.test, "memory")?;
 

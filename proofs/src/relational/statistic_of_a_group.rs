@@ -38,7 +38,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         Branch::root("request").layers(2).pooled(12, 2),
         Branch::list("items", 12).layers(2).unreduced(),
     );
-    let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(1200), &data)?;
+    let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(600), &data)?;
 
     let test = model.answer(&data.test, "answer")?;
 

@@ -47,7 +47,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         )
         .with(Field::number("answer").hidden())
         .with(Field::category("operation"));
-    let mut model = train(cx, &schema, 64, Training::adam(0.001).steps(800), &data)?;
+    let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(800), &data)?;
 
     let intact = model.answer(&data.test, "answer")?;
     let permuted = model.answer(

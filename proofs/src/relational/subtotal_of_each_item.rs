@@ -48,8 +48,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = train(
         cx,
         &Branch::root("order").heads(2).with(items),
-        64,
-        Training::adam(0.001).steps(800),
+        32,
+        Training::adam(0.001).steps(400),
         &data,
     )?;
 

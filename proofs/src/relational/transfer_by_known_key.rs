@@ -30,8 +30,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     lookup::both_routes(
         cx,
         &Field::category("entity_id"),
-        64,
-        Training::adamw(0.003).steps(600),
+        32,
+        Training::adamw(0.003).steps(400),
         &data,
     )
 }

@@ -30,7 +30,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     lookup::both_routes(
         cx,
         &Field::hash("entity_id"),
-        64,
+        32,
         Training::adamw(0.003).steps(600),
         &data,
     )
