@@ -16,7 +16,7 @@ use crate::events::Ending;
 use crate::evidence::Evidence;
 use crate::exit::Exit;
 use crate::project::Project;
-use crate::store::{Shelf, Stored};
+use crate::store::{Shelf, Store, Stored};
 use crate::sweep::output::{Files, Live, Rerun};
 use crate::sweep::plan::{Library, Plan, Shard};
 use crate::sweep::schedule::{self, Attempts, FailFast, Scheduler};
@@ -199,9 +199,9 @@ impl Args {
         cancel: &AtomicBool,
     ) -> Result<Attempts> {
         let load = if self.steps.is_some() {
-            crate::store::Store::load_smoke
+            Store::load_smoke
         } else {
-            crate::store::Store::load
+            Store::load
         };
         let records = || {
             plan.proofs()

@@ -1,7 +1,7 @@
 //! The cells that a selection asks for. A plan depends on the registry and the request alone, never
 //! on the records or on the order in which things were named.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
@@ -120,7 +120,7 @@ impl<'a> Plan<'a> {
 }
 
 /// The evidence of every proof in a plan.
-pub(crate) type Library<'a> = std::collections::BTreeMap<&'a ProofId, Evidence<'a>>;
+pub(crate) type Library<'a> = BTreeMap<&'a ProofId, Evidence<'a>>;
 
 impl Group<'_> {
     /// Stands for the group in everything but the seed.

@@ -11,6 +11,7 @@ use crate::evidence::{Evidence, State, Tally, Verdict, Witness};
 use crate::exit::Exit;
 use crate::name::ProofId;
 use crate::record::{Mode, Outcome, seed};
+use crate::registry::Check;
 use crate::store::Damaged;
 use crate::terminal;
 
@@ -141,7 +142,7 @@ impl<'a> Row<'a> {
             Verdict::Miss if !full => Some(Verdict::Incomplete),
             _ => None,
         };
-        let spread = |check: &'a crate::registry::Check| {
+        let spread = |check: &'a Check| {
             let sample = |entry: &Entry| {
                 let record = &entry
                     .witness

@@ -167,34 +167,24 @@ fn groups(summary: &Summary, mode: Mode) -> Sheet {
     }
 }
 
+/// A group's name gets a line and not a column, which leaves the numbers room in a narrow terminal.
 fn measurements(summary: &Summary) -> Sheet {
+    let measured = |row: &&Row| row.budget.mode() != Mode::Smoke && !row.checks.is_empty();
     let mut rows = Vec::new();
-    for row in summary
-        .rows
-        .iter()
-        .filter(|row| !matches!(row.budget, Budget::Smoke(_)))
-    {
-        for (index, spread) in row.checks.iter().enumerate() {
-            let check = spread.check;
-            let mut line = vec![
-                if index == 0 { name(row) } else { String::new() },
-                format!("{} {}", check.measurement, check.bound),
-            ];
+    for row in summary.rows.iter().filter(measured) {
+        rows.push(vec![name(row)]);
+        for spread in &row.checks {
+            let mut line = vec![format!(
+                "  {} {}",
+                spread.check.measurement, spread.check.bound
+            )];
             line.extend([spread.min, spread.median, spread.max].map(|value| number(value.0)));
             line.extend([spread.worst_seed.to_string(), margin(spread)]);
             rows.push(line);
         }
     }
     Sheet {
-        header: vec![
-            "Proof",
-            "Check",
-            "Min",
-            "Median",
-            "Max",
-            "Worst seed",
-            "Margin",
-        ],
+        header: vec!["Check", "Min", "Median", "Max", "Worst seed", "Margin"],
         rows,
     }
 }

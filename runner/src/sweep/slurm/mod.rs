@@ -4,7 +4,7 @@
 mod cluster;
 mod frozen;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -165,8 +165,7 @@ impl Array {
             return;
         }
         let _ = fs::remove_file(frozen::binary(&self.folder));
-        let tasks: std::collections::BTreeSet<usize> =
-            lost.iter().map(|place| place % self.tasks).collect();
+        let tasks: BTreeSet<usize> = lost.iter().map(|place| place % self.tasks).collect();
         for task in tasks.into_iter().take(LOGS_SHOWN) {
             let path = self.folder.join(format!("task-{task}.log"));
             let log = fs::read(&path).unwrap_or_default();

@@ -60,7 +60,7 @@ fn markdown_keeps_users_text_as_text() {
     assert!(markdown.starts_with("## Verdict: miss"), "{markdown}");
     assert_eq!(
         (text.matches(hostile).count(), cells),
-        (3, 2 * (5 + 7)),
+        (3, 2 * 5 + 3 * 6),
         "{markdown}"
     );
 }
