@@ -73,7 +73,8 @@ impl Embedder {
                 map: weights.linear(2 * parts.len(), width, parts.len() as f32),
             },
             Codec::Labels(known) => Parts::Labels {
-                states: states(width),
+                // A null that training never showed then reads as no label, not as a random one.
+                states: weights.alike(State::COUNT),
                 labels: weights.normal(known.len().max(1), width, 1.0),
                 most: if field.kind == Kind::Set {
                     known.len()

@@ -32,7 +32,11 @@ impl<'a> Weights<'a> {
         mut value: impl FnMut(&mut dyn Rng) -> f32,
     ) -> Var {
         let values = (0..rows * columns).map(|_| value(self.rng)).collect();
-        self.matrices.push(Matrix { values, columns });
+        self.add(Matrix { values, columns })
+    }
+
+    fn add(&mut self, matrix: Matrix) -> Var {
+        self.matrices.push(matrix);
         Var::Weight(self.matrices.len() - 1)
     }
 
@@ -43,6 +47,15 @@ impl<'a> Weights<'a> {
     pub(super) fn normal(&mut self, rows: usize, columns: usize, deviation: f32) -> Var {
         self.draw(rows, columns, |rng| {
             deviation * rng.sample::<f32, _>(StandardNormal)
+        })
+    }
+
+    /// Rows that all start as the same standard normal token.
+    pub(super) fn alike(&mut self, rows: usize) -> Var {
+        let token = Vec::from_iter((0..self.design.width).map(|_| self.rng.sample(StandardNormal)));
+        self.add(Matrix {
+            values: token.repeat(rows),
+            columns: token.len(),
         })
     }
 

@@ -1,0 +1,201 @@
+//! The real binary, on its real proofs.
+
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Output},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// Runs in `folder`, where with no registry the binary uses its own.
+fn proofs(folder: &TempDir, arguments: &str) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_proofs"));
+    command
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .output()
+        .unwrap()
+}
+
+fn json(folder: &TempDir, arguments: &str, exit: i32) -> Value {
+    let output = proofs(folder, &format!("{arguments} --json"));
+    assert_eq!(
+        output.status.code(),
+        Some(exit),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn empty() -> TempDir {
+    TempDir::new().unwrap()
+}
+
+#[test]
+fn ids_and_modules_are_in_step_and_both_cpu_backends_hold_parity() {
+    let report = json(&empty(), "doctor --accelerator cpu", 0);
+    assert_eq!(report["problems"], serde_json::json!([]));
+    for backend in ["tuned", "flex"] {
+        let devices = report["devices"].as_array().unwrap();
+        assert!(
+            devices
+                .iter()
+                .any(|device| device["backend"] == backend && device["ok"] == true)
+        );
+    }
+}
+
+#[test]
+fn p029_is_met_and_repeats_bit_for_bit_on_two_threads() {
+    let folder = empty();
+    let [one, two] = [1, 2].map(|threads| {
+        json(
+            &folder,
+            &format!("run p029 --accelerator cpu --threads {threads}"),
+            0,
+        )[0]
+        .take()
+    });
+    assert_eq!(one["outcome"], "met");
+    assert_eq!(one["checks"].as_array().unwrap().len(), 4);
+    assert_eq!(one["measurements"], two["measurements"]);
+    assert_eq!(one["curves"], two["curves"]);
+}
+
+#[test]
+fn p029_is_not_met_when_the_two_fields_are_salted_differently() {
+    let record = &json(
+        &empty(),
+        "run P029 --accelerator cpu --variant unshared-salt",
+        1,
+    )[0];
+    assert_eq!(record["outcome"], "not_met");
+    assert!(record["measurements"]["intact_auc"].as_f64().unwrap() < 0.6);
+}
+
+#[test]
+fn the_benchmarked_proofs_are_within_a_tenth_of_relflows_size() {
+    let records = json(
+        &empty(),
+        "run P029 P014 P026 --accelerator cpu --steps 1",
+        0,
+    );
+    for (id, peer) in [
+        ("P029", 275_042.0),
+        ("P014", 255_746.0),
+        ("P026", 1_000_658.0),
+    ] {
+        let record = records
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|record| record["proof"] == id);
+        let ours = record.unwrap()["measurements"]["parameters"]
+            .as_f64()
+            .unwrap();
+        assert!((ours / peer - 1.0).abs() < 0.1, "{id} has {ours}");
+    }
+}
+
+#[test]
+fn every_proof_tells_its_whole_story() {
+    let folder = empty();
+    for proof in json(&folder, "list", 0).as_array().unwrap() {
+        let shown = json(
+            &folder,
+            &format!("show {}", proof["id"].as_str().unwrap()),
+            0,
+        );
+        for heading in [
+            "# Example",
+            "# What it shows",
+            "# Limits",
+            "# Remaining work",
+        ] {
+            assert!(
+                shown["story"].as_str().unwrap().contains(heading),
+                "{} lacks {heading}",
+                proof["id"]
+            );
+        }
+    }
+}
+
+#[cfg(not(any(feature = "cuda", feature = "tch", feature = "wgpu")))]
+#[test]
+fn a_gpu_run_names_the_missing_feature_and_records_nothing() {
+    let folder = empty();
+    let output = proofs(&folder, "run P029 --accelerator gpu");
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("--features cuda"));
+    assert!(!folder.path().join("results/P029").exists());
+}
+
+/// The sources that this binary was built from.
+fn checkout() -> TempDir {
+    let (from, copy) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), empty());
+    let parts = [
+        "Cargo.toml",
+        "Cargo.lock",
+        "registry.toml",
+        "kernels",
+        "model",
+        "proofs",
+        "runner",
+        "sources",
+    ];
+    let copied = Command::new("cp")
+        .current_dir(from)
+        .arg("-R")
+        .args(parts)
+        .arg(copy.path())
+        .status();
+    assert!(copied.unwrap().success());
+    copy
+}
+
+#[test]
+fn the_code_fingerprint_sees_the_proof_the_model_the_kernels_and_burn_but_no_comment() {
+    let proof = "proofs/src/relational/unseen_hash_equality.rs";
+    let edits = [
+        (
+            proof,
+            "//! # Limits",
+            "// A remark.\n//! # Limits, reworded",
+            false,
+        ),
+        (proof, "steps(600)", "steps(601)", true),
+        (
+            "model/src/network/blocks.rs",
+            "WIDENING: usize = 8",
+            "WIDENING: usize = 4",
+            true,
+        ),
+        ("kernels/src/norm.rs", "1e-5", "1e-6", true),
+        (
+            "Cargo.lock",
+            "\"burn-tensor\"\nversion = \"0.21.0\"",
+            "\"burn-tensor\"\nversion = \"0.21.1\"",
+            true,
+        ),
+    ];
+    let folder = checkout();
+    for (file, old, new, moves) in edits {
+        let path = folder.path().join(file);
+        let original = fs::read_to_string(&path).unwrap();
+        assert!(original.contains(old), "{file} no longer has {old}");
+        fs::write(&path, original.replace(old, new)).unwrap();
+        // A binary whose fingerprints differ from its checkout's refuses to plan a sweep.
+        let planned = proofs(&folder, "sweep P029 --dry-run --accelerator cpu");
+        assert_eq!(
+            planned.status.code(),
+            Some(if moves { 2 } else { 0 }),
+            "{file}: {}",
+            String::from_utf8_lossy(&planned.stderr)
+        );
+        fs::write(&path, original).unwrap();
+    }
+}
