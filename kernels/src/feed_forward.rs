@@ -7,7 +7,7 @@ use crate::{
     Buffer, gelu,
     lanes::{LANES, accumulate, load, store, vectorised},
     linear::{Linear, backward_bias},
-    product::{View, set_product},
+    product::{View, add_product, set_product, transpose_into},
 };
 
 /// How many numbers of the middle make a tile.
@@ -29,12 +29,19 @@ pub struct FeedForward<T> {
 /// Working memory, to be kept between calls.
 #[derive(Default)]
 pub struct Scratch {
+    tiles: Tiles,
+    up_transposed: Buffer,
+    down_transposed: Buffer,
+}
+
+#[derive(Default)]
+struct Tiles {
     activated: Buffer,
     d_middle: Buffer,
 }
 
-impl Scratch {
-    fn tiles(&mut self, len: usize) -> (&mut [f32], &mut [f32]) {
+impl Tiles {
+    fn sized(&mut self, len: usize) -> (&mut [f32], &mut [f32]) {
         self.activated = std::mem::take(&mut self.activated).resized(len);
         self.d_middle = std::mem::take(&mut self.d_middle).resized(len);
         (&mut self.activated, &mut self.d_middle)
@@ -78,7 +85,7 @@ impl<'a> FeedForward<&'a [f32]> {
         let (up, down) = self.maps();
         for [narrow, wide] in self.tiles(x.len()) {
             let middle = &mut middle[wide];
-            let (activated, _) = scratch.tiles(middle.len());
+            let (activated, _) = scratch.tiles.sized(middle.len());
             up.forward(&x[narrow.clone()], None, middle);
             vectorised!(simd => {
                 let rows = middle.chunks_exact(up.outputs).zip(activated.chunks_exact_mut(up.outputs));
@@ -104,15 +111,13 @@ impl<'a> FeedForward<&'a [f32]> {
         scratch: &mut Scratch,
     ) {
         let (up, down) = self.maps();
+        let up_transposed = transpose_into(&mut scratch.up_transposed, self.up, up.outputs);
+        let down_transposed = transpose_into(&mut scratch.down_transposed, self.down, down.outputs);
         backward_bias(d_out, d_weights.down_bias);
         for [narrow, wide] in self.tiles(x.len()) {
             let (middle, d_out) = (&middle[wide], &d_out[narrow.clone()]);
-            let (activated, d_middle) = scratch.tiles(middle.len());
-            set_product(
-                d_middle,
-                View::new(d_out, down.outputs),
-                down.matrix().transposed(),
-            );
+            let (activated, d_middle) = scratch.tiles.sized(middle.len());
+            set_product(d_middle, View::new(d_out, down.outputs), down_transposed);
             vectorised!(simd => {
                 for row in (0..middle.len()).step_by(up.outputs) {
                     let row = row..row + up.outputs;
@@ -130,7 +135,11 @@ impl<'a> FeedForward<&'a [f32]> {
             });
             down.backward_weight(activated, d_out, d_weights.down);
             up.backward_weight(&x[narrow.clone()], d_middle, d_weights.up);
-            up.backward_input(d_middle, &mut d_x[narrow]);
+            add_product(
+                &mut d_x[narrow],
+                View::new(d_middle, up.outputs),
+                up_transposed,
+            );
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Affine maps, with an optional residual.
 
 use crate::{
-    lanes::{LANES, load, store, vectorised},
+    lanes::{LANES, load, splat, store, vectorised},
     product::{View, add_product, set_product},
     rows::add_rows,
 };
@@ -18,11 +18,11 @@ pub struct Linear<'a> {
 }
 
 impl<'a> Linear<'a> {
-    pub(crate) fn matrix(self) -> View<'a> {
+    fn matrix(self) -> View<'a> {
         View::new(self.weight, self.outputs)
     }
 
-    pub(crate) fn inputs(self) -> usize {
+    fn inputs(self) -> usize {
         self.weight.len() / self.outputs
     }
 
@@ -35,7 +35,7 @@ impl<'a> Linear<'a> {
         vectorised!(simd => {
             for (row, out) in out.chunks_exact_mut(self.outputs).enumerate() {
                 for column in (0..self.outputs).step_by(LANES) {
-                    let mut start = crate::lanes::splat(simd, 0.0);
+                    let mut start = splat(simd, 0.0);
                     if let Some(bias) = self.bias {
                         start = load(simd, &bias[column..]);
                     }

@@ -1,5 +1,10 @@
 //! Matrix products, by the `gemm` crate. This file holds the crate's only unsafe block.
 
+use crate::{
+    Buffer,
+    lanes::{LANES, load, splat, store, transpose, vectorised},
+};
+
 /// A row-major matrix, or its transpose.
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
@@ -31,6 +36,33 @@ impl<'a> View<'a> {
             column_stride: self.row_stride,
         }
     }
+}
+
+/// Writes the transpose of `matrix` into `buffer`, for a factor that several products will use:
+/// given a transposed view, each of them would rearrange it again, a number at a time.
+pub(crate) fn transpose_into<'a>(
+    buffer: &'a mut Buffer,
+    matrix: &[f32],
+    columns: usize,
+) -> View<'a> {
+    let rows = matrix.len() / columns;
+    *buffer = std::mem::take(buffer).resized(matrix.len());
+    let out = &mut **buffer;
+    vectorised!(simd => {
+        for top in (0..rows).step_by(LANES) {
+            let height = LANES.min(rows - top);
+            for left in (0..columns).step_by(LANES) {
+                let mut square = [splat(simd, 0.0); LANES];
+                for (lanes, row) in square.iter_mut().zip(top..rows) {
+                    *lanes = load(simd, &matrix[row * columns + left..]);
+                }
+                for (lanes, column) in transpose(square).into_iter().zip(left..columns) {
+                    store(lanes, &mut out[column * rows + top..][..height]);
+                }
+            }
+        }
+    });
+    View::new(out, rows)
 }
 
 /// `out = left × right`

@@ -16,7 +16,8 @@
 //!
 //! # Limits
 //!
-//! A pass means that the model stays at chance. A larger budget might not.
+//! A pass means that the model stays near chance, not exactly at it: on most seeds the intact AUC is
+//! a few points above the broken one, so it has a faint cue. A larger budget might make more of it.
 //!
 //! # Remaining work
 //!
