@@ -51,6 +51,7 @@ mod plot;
 mod project;
 mod record;
 mod registry;
+mod scaffold;
 mod site;
 pub mod stats;
 mod store;

@@ -14,7 +14,7 @@ use crate::registry::{self, BASE_VARIANT, Kind, Proof, Registry};
 use crate::store::Store;
 use crate::{Accelerator, Suite, limits, terminal};
 
-const RESULTS_FOLDER: &str = "results";
+pub(crate) const RESULTS_FOLDER: &str = "results";
 
 #[derive(Debug, thiserror::Error)]
 #[error(

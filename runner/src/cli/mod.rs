@@ -9,7 +9,9 @@ mod export;
 mod figure;
 mod flags;
 mod gate;
+mod init;
 mod list;
+mod new;
 mod prune;
 mod replay;
 mod report;
@@ -99,6 +101,10 @@ enum Command {
     Report(report::Args),
     /// Print the records as tidy CSV, one row for each measurement
     Export(export::Args),
+    /// Start a project, with one proof that passes
+    Init(init::Args),
+    /// Add a proof to the project, with the next free ID
+    New(new::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -139,6 +145,8 @@ impl Command {
             Self::Doctor(args) => args.run(app),
             Self::Report(args) => args.run(app),
             Self::Export(args) => args.run(app),
+            Self::Init(args) => args.run(app),
+            Self::New(args) => args.run(app),
             Self::Completions(args) => args.run(app),
         }
     }

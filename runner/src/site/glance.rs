@@ -11,7 +11,6 @@ use crate::project::Project;
 use crate::record::Outcome;
 use crate::registry::{BASE_VARIANT, Check};
 use crate::sweep::spread::Spread;
-use crate::terminal::signed;
 
 /// More seeds than this are counted, and not drawn one by one.
 const MOST_PIPS: usize = 20;
@@ -250,14 +249,11 @@ pub(super) struct Margin {
 
 impl Margin {
     pub(super) fn of(spread: &Spread) -> Self {
+        let sign = if spread.margin.0 > 0.0 { "+" } else { "" };
         let ends = [spread.min.0, spread.max.0];
         Self {
             measurement: spread.check.measurement.clone(),
-            value: signed(
-                rounded(spread.margin.0, 3)
-                    .parse()
-                    .unwrap_or(spread.margin.0),
-            ),
+            value: format!("{sign}{}", rounded(spread.margin.0, 3)),
             deviations: spread.deviations().map(|ratio| rounded(ratio, 2)),
             seed: spread.worst_seed.to_string(),
             missed: !ends.into_iter().all(|end| spread.check.bound.admits(end)),

@@ -14,6 +14,7 @@ use super::source::Sources;
 use super::story::Story;
 use crate::analysis::ladder::{self, Choice};
 use crate::analysis::remedy::Sweep;
+use crate::cell::COMMAND_BACKEND;
 use crate::evidence::{Evidence, Witness};
 use crate::plot;
 use crate::project::Project;
@@ -155,7 +156,7 @@ impl<'a> Page<'a> {
                 .collect(),
             ladder: Ladder::of(evidence),
             history,
-            commands: commands(glance),
+            commands: commands(project, glance),
             sources,
         };
         Ok((page, files))
@@ -167,7 +168,7 @@ fn name_of(check: &Check) -> Option<&str> {
 }
 
 /// What reproduces the page, each with its purpose.
-fn commands(glance: &Glance) -> Vec<(&'static str, String)> {
+fn commands(project: &Project, glance: &Glance) -> Vec<(&'static str, String)> {
     let (program, id) = (terminal::program(), &glance.evidence.proof.id);
     let mut commands = vec![(
         "Run it",
@@ -199,12 +200,17 @@ fn commands(glance: &Glance) -> Vec<(&'static str, String)> {
         };
         commands.push(("Run every seed again", format!("{sweep} --force")));
     }
-    commands.extend(glance.promoted_by.last().map(|matrix| {
-        (
-            "Check the stored evidence, without training",
-            format!("{program} gate {id} --matrix {matrix}"),
-        )
-    }));
+    if let Some(&matrix) = glance.promoted_by.last() {
+        let mut gate = format!("{program} gate {id} --matrix {matrix}");
+        let (named, target) = (&project.registry.matrices[matrix], &glance.cell.target);
+        if named.accelerators.is_empty() {
+            gate += &format!(" --accelerator {}", target.accelerator);
+            if named.backends.is_empty() && target.backend != COMMAND_BACKEND {
+                gate += &format!(" --backend {}", target.backend);
+            }
+        }
+        commands.push(("Check the stored evidence, without training", gate));
+    }
     commands
 }
 

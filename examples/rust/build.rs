@@ -1,0 +1,5 @@
+fn main() {
+    proof_runner_build::Build::suite()
+        .registry("registry.toml")
+        .emit();
+}
