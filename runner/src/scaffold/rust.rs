@@ -153,32 +153,35 @@ fn declare(changes: &mut Changes, file: PathBuf, keyword: &str, name: &str) -> R
         "{} declares the module `{name}` already; choose another name",
         terminal::path(&file)
     );
+    // Nothing may come between an attribute or a comment and the item that it is about.
+    let bare = |index: &usize| {
+        *index == 0
+            || !["#[", "//"]
+                .iter()
+                .any(|mark| lines[index - 1].starts_with(mark))
+    };
+    let later =
+        |index: &usize| bare(index) && declared(lines[*index]).is_some_and(|other| other > name);
     // The last run of declarations is the one that holds the proofs, where there are several.
     let last = lines.iter().rposition(|line| declared(line).is_some());
-    let (place, gap) = match last {
-        None => (lines.len(), "\n"),
-        Some(last) => {
-            // Nothing may come between an attribute or a comment and the module that it is about.
-            let annotated = |index: usize| {
-                index > 0
-                    && ["#[", "///"]
-                        .iter()
-                        .any(|mark| lines[index - 1].starts_with(mark))
-            };
-            let later = |index: &usize| {
-                !annotated(*index) && declared(lines[*index]).is_some_and(|other| other > name)
-            };
-            (
-                (0..=last)
-                    .rev()
-                    .take_while(later)
-                    .last()
-                    .unwrap_or(last + 1),
-                "",
-            )
-        }
+    let main = lines
+        .iter()
+        .position(|line| line.starts_with("fn main("))
+        .filter(bare);
+    let line = format!("{keyword} {name};\n");
+    let (place, line) = match (last, main) {
+        (Some(last), _) => (
+            (0..=last)
+                .rev()
+                .take_while(later)
+                .last()
+                .unwrap_or(last + 1),
+            line,
+        ),
+        (None, Some(main)) => (main, line + "\n"),
+        (None, None) => (lines.len(), format!("\n{line}")),
     };
-    let line = changes::in_style_of(&text, &format!("{gap}{keyword} {name};\n"));
+    let line = changes::in_style_of(&text, &line);
     lines.insert(place, &line);
     changes.edit(file, lines.concat());
     Ok(())

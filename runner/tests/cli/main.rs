@@ -3,12 +3,15 @@
 mod cliff;
 mod compare;
 mod diff;
+mod export;
 mod isolation;
 mod project;
 mod protocol;
 mod records;
 mod registry;
+mod report;
 mod run;
+mod scaffold;
 mod sources;
 mod status;
 mod store;

@@ -1,0 +1,400 @@
+//! `report`. What needs a browser is in `ci/browser`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+
+use crate::project::{Project, score};
+
+const PAGE: &str = "site/proofs/X001.html";
+const GREEN: &str = "class=\"badge met\"";
+
+/// Builds the site, and gives the page of X001.
+#[track_caller]
+fn page(project: &Project) -> String {
+    project.run("report --out site").exits(0);
+    project.read(PAGE)
+}
+
+#[track_caller]
+fn has(html: &str, texts: &[&str]) {
+    let html = html.split_whitespace().collect::<Vec<_>>().join(" ");
+    for text in texts {
+        assert!(html.contains(text), "no {text:?} in:\n{html}");
+    }
+}
+
+#[track_caller]
+fn nothing_is_green(project: &Project) {
+    for file in [PAGE, "site/index.html"] {
+        let html = project.read(file);
+        assert!(
+            !html.contains(GREEN) && !html.contains("class=\"met\""),
+            "{html}"
+        );
+    }
+}
+
+fn site(project: &Project) -> BTreeMap<PathBuf, Vec<u8>> {
+    let entries = walkdir::WalkDir::new(project.path("site")).into_iter();
+    let paths = entries
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.is_file());
+    paths
+        .map(|path| (path.clone(), fs::read(path).unwrap()))
+        .collect()
+}
+
+#[test]
+fn a_page_shows_the_run_the_seeds_and_the_files_behind_them() {
+    let project = Project::with_script(&score("0.$((PROOF_SEED * 3))"));
+    project.replace("registry.toml", "seed = 1", "seed = 2");
+    project.append("registry.toml", "[matrix.two]\ncount = 2\n");
+    project.run("sweep --seeds 1,2,3").exits(1);
+    let html = page(&project);
+    has(
+        &html,
+        &[
+            "Seed 2 on cpu (unverified): 2 of 2 checks met",
+            "2 of 3 seeds met",
+            "Missed: 1.",
+            "passes the matrix two",
+            "seed 1: 0.3</title>",
+            "run X001 --seed 2 --accelerator cpu",
+        ],
+    );
+    has(
+        &project.read("site/index.html"),
+        &[">2/3<", "promoted misses", ">-0.2<"],
+    );
+    for record in project.files("results/X001") {
+        assert_eq!(
+            project.read(&record.replace("results", "site/records")),
+            project.read(&record)
+        );
+    }
+    assert_eq!(
+        project.read("site/sources/X001/X001.sh.txt"),
+        project.read("X001.sh")
+    );
+    assert_eq!(
+        project.read("site/records.csv"),
+        project.run("export").stdout
+    );
+}
+
+#[test]
+fn it_runs_nothing_and_the_same_evidence_gives_the_same_bytes() {
+    let project = Project::with_script(&format!("echo >> runs\n{}", score("1")));
+    project.run("run X001").exits(0);
+    page(&project);
+    let first = site(&project);
+    fs::remove_dir_all(project.path("site")).unwrap();
+    page(&project);
+    assert!(site(&project) == first);
+    assert_eq!(project.read("runs"), "\n");
+    let local = project
+        .root
+        .parent()
+        .unwrap()
+        .file_name()
+        .unwrap()
+        .to_str()
+        .unwrap();
+    assert!(
+        first
+            .values()
+            .all(|bytes| !String::from_utf8_lossy(bytes).contains(local))
+    );
+}
+
+#[test]
+fn smoke_ladder_retracted_and_stale_runs_are_never_green() {
+    let project = Project::with_script(&score("1"));
+    project.run("run X001 --steps 2").exits(0);
+    project.run("sweep --seeds 1 --budgets 5,10").exits(0);
+    has(
+        &page(&project),
+        &[
+            "no full run",
+            "ladder, 5 steps",
+            "id=\"ladder\"",
+            "X001: score by budget",
+        ],
+    );
+    assert_eq!(project.files("site/records/X001").len(), 2);
+    nothing_is_green(&project);
+
+    let ladder = project.files("results/X001");
+    project.run("run X001").exits(0);
+    has(&page(&project), &[GREEN]);
+    let full = project
+        .files("results/X001")
+        .into_iter()
+        .find(|file| !ladder.contains(file));
+    project
+        .run(&format!("retract {} --reason 'bad driver'", full.unwrap()))
+        .exits(0);
+    has(
+        &page(&project),
+        &["no full run", "Retracted (met): bad driver"],
+    );
+    nothing_is_green(&project);
+
+    project.run("run X001").exits(0);
+    project.append("X001.sh", "true\n");
+    has(
+        &page(&project),
+        &[
+            "This run is not evidence",
+            "The code changed since the newest run</strong>: X001.sh",
+        ],
+    );
+    nothing_is_green(&project);
+}
+
+#[test]
+fn a_run_is_judged_by_the_checks_of_today() {
+    let project = Project::with_script(&score("0.75"));
+    project.run("run X001").exits(0);
+    project.replace("registry.toml", "at_least = 0.5", "at_least = 0.8");
+    has(
+        &page(&project),
+        &[
+            "verdict not-met",
+            "1 of 2 checks met",
+            "It was recorded as met",
+        ],
+    );
+    project.append("registry.toml", "known_miss = \"too small a model\"\n");
+    has(
+        &page(&project),
+        &["verdict known-miss", "too small a model"],
+    );
+    project.replace("registry.toml", "at_least = 0.8", "at_least = 0.7");
+    has(&page(&project), &["An unexpected pass"]);
+}
+
+#[test]
+fn a_rerun_does_not_hide_a_miss() {
+    let project = Project::with_script(&score("$(cat value)"));
+    for value in ["0", "1"] {
+        project.write("value", value);
+        project.run("run X001");
+    }
+    has(&page(&project), &["verdict not-met", "Unstable."]);
+}
+
+#[test]
+fn history_marks_each_change_once() {
+    let project = Project::with_script(&score("1"));
+    project.append("registry.toml", "[variant.wide]\nwidth = 1\n");
+    project
+        .run("sweep --seeds 1,2 --variants base,wide")
+        .exits(0);
+    project.append("X001.sh", "true\n");
+    project.run("run X001").exits(0);
+    project.replace("registry.toml", "at_least = 0.5", "at_least = 0.6");
+    project.run("run X001").exits(0);
+    project.run("run X001 --threads 2").exits(0);
+    let html = page(&project);
+    let changes = html.split("<li class=\"change\"><strong>").skip(1);
+    let changes: Vec<&str> = changes
+        .map(|rest| rest.split_once("</li>").unwrap().0)
+        .collect();
+    assert_eq!(
+        changes,
+        [
+            "The environment changed</strong>: threads 1 → 2",
+            "The checks changed</strong>: score &gt;= 0.5 → &gt;= 0.6",
+            "The code changed</strong>: X001.sh",
+        ]
+    );
+}
+
+#[test]
+fn an_unreadable_record_is_named_and_keeps_the_proof_from_passing() {
+    let project = Project::with_script(&score("1"));
+    project.append("registry.toml", "[matrix.one]\ncount = 1\n");
+    project.run("run X001").exits(0);
+    project.write("results/X001/cut.json", "{");
+    project.run("report --out site").exits(3).notes("cut.json");
+    has(
+        &project.read(PAGE),
+        &["verdict unreadable", "cut.json", "Provisional"],
+    );
+    assert!(!project.read("site/index.html").contains(GREEN));
+}
+
+#[test]
+fn a_run_that_diverged_is_drawn_as_far_as_it_was_finite() {
+    let meta = "echo '{\"curves\": {\"fit\": [9, 0.01, NaN]}}' > \"$PROOF_META\"\n";
+    let project = Project::with_script(&(score("NaN") + meta));
+    project.run("run X001").exits(1);
+    let html = page(&project);
+    has(
+        &html,
+        &[
+            "Loss: fit",
+            "log scale",
+            "became nan at step 3",
+            "Not finite, so not drawn: 1 seed",
+        ],
+    );
+    assert!(
+        !html.contains("NaN,") && !html.contains("\"NaN\""),
+        "{html}"
+    );
+}
+
+#[test]
+fn the_comparison_page_exists_only_while_a_variant_has_current_runs() {
+    let project = Project::with_script(&score("0.${#PROOF_PARAMS}"));
+    project.append(
+        "registry.toml",
+        "primary = \"score\"\n[variant.wide]\nw = 1\n",
+    );
+    project
+        .run("sweep --seeds 1,2 --variants base,wide")
+        .exits(1);
+    page(&project);
+    let html = project.read("site/compare.html");
+    has(
+        &html,
+        &[
+            "Win rates of variants over 1 proof",
+            "wide</th><td class=\"number\">1<",
+            ">0/2<",
+            ">2/2<",
+        ],
+    );
+    project.replace("registry.toml", "w = 1", "w = 2");
+    assert!(!page(&project).contains("compare.html"));
+    assert!(!project.path("site/compare.html").exists());
+}
+
+#[test]
+fn a_story_can_neither_run_nor_load_anything() {
+    let project = Project::with_script(&score("1"));
+    project.append("registry.toml", "story = \"story.md\"\n");
+    project.add_proof("X002", &score("1"));
+    project.write(
+        "story.md",
+        "\u{feff}Unlike X002 and `X002`.\r\n\r\n## Remaining work\r\nLater.\r\n\r\n## <b>Limits\r\n\
+         <script>alert(1)</script>\r\n\r\n[one](javascript:alert(1)) ![two](https://example.com/2.png)\r\n",
+    );
+    let html = page(&project);
+    has(
+        &html,
+        &[
+            "Unlike <a href=\"X002.html\">X002</a> and <code>X002</code>.",
+            "<h2>&lt;b&gt;Limits</h2>",
+            "&lt;script&gt;alert(1)",
+            "<p>one <a href=\"https://example.com/2.png\">two</a></p>",
+        ],
+    );
+    assert!(html.find("Limits") < html.find("Later."));
+    assert!(!html.contains("<img") && !html.contains("javascript:"));
+}
+
+#[test]
+fn hidden_binary_and_outside_sources_are_not_published() {
+    let project = Project::with_script(&score("1"));
+    let sources =
+        "sources = [\"X001.sh\", \".env\", \"../outside\", \"link\", \"weights\", \"src\"]";
+    project.replace("registry.toml", "sources = [\"X001.sh\"]", sources);
+    project.write(".env", "private");
+    project.write("../outside", "private");
+    symlink(".env", project.path("link")).unwrap();
+    project.write("weights", "private\0");
+    project.write("src/a b#.py", "public");
+    has(&page(&project), &["also covers 4 files"]);
+    let texts: Vec<_> = site(&project)
+        .into_values()
+        .map(|bytes| String::from_utf8(bytes).unwrap())
+        .collect();
+    assert!(texts.iter().any(|text| text == "public"));
+    assert!(texts.iter().all(|text| !text.contains("private")));
+}
+
+#[test]
+fn only_its_own_unedited_files_are_removed() {
+    let project = Project::with_script(&score("1"));
+    let registry = project.read("registry.toml");
+    project.add_proof("X002", &score("1"));
+    project.run("run --all").exits(0);
+    project.write("site/CNAME", "mine");
+    page(&project);
+    let own = [
+        "site/CNAME",
+        "site/proofs/notes.html",
+        "site/sources/X002/X002.sh.txt",
+    ];
+    own.iter().for_each(|file| project.write(file, "mine"));
+    project.write("registry.toml", registry);
+    page(&project);
+    assert!(own.iter().all(|file| project.read(file) == "mine"));
+    assert!(!project.path("site/proofs/X002.html").exists());
+    assert!(!project.path("site/records/X002").exists());
+}
+
+#[test]
+fn a_file_in_the_way_stops_it_before_anything_is_written() {
+    let project = Project::with_script(&score("1"));
+    project.write("site/index.html", "mine");
+    let before = site(&project);
+    project
+        .run("report --out site")
+        .exits(2)
+        .notes("did not write")
+        .notes("index.html");
+    assert!(site(&project) == before);
+
+    fs::remove_file(project.path("site/index.html")).unwrap();
+    project.write("elsewhere/keep", "mine");
+    symlink("../elsewhere", project.path("site/proofs")).unwrap();
+    project
+        .run("report --out site")
+        .exits(2)
+        .notes("proofs/X001.html");
+    project
+        .run("report --out X001.sh")
+        .exits(2)
+        .notes("not a folder");
+    project
+        .run("report --out results/X001")
+        .exits(2)
+        .notes("inside the evidence folder");
+}
+
+#[test]
+fn a_manifest_cannot_reach_outside_the_site() {
+    let project = Project::with_script(&score("1"));
+    project.write("keep", "mine");
+    let digests = [blake3::hash(b"mine").to_string()];
+    let manifest =
+        serde_json::json!({"../keep": digests, project.path("keep").to_str().unwrap(): digests});
+    project.write("site/.proof-runner-site.json", manifest.to_string());
+    page(&project);
+    assert_eq!(project.read("keep"), "mine");
+    project.write("site/.proof-runner-site.json", "<<<<<<<");
+    project
+        .run("report --out site")
+        .exits(2)
+        .notes("remove the old site");
+}
+
+#[test]
+fn a_site_that_makes_records_stale_is_pointed_out() {
+    let project = Project::with_script(&score("1"));
+    project.replace(
+        "registry.toml",
+        "sources = [\"X001.sh\"]",
+        "sources = [\".\"]",
+    );
+    project
+        .run("report --out site")
+        .exits(0)
+        .notes("keep the site elsewhere");
+}
