@@ -14,9 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-SCRIPT = (
-    'echo \'{"score": 1, "control": 0.5, "parameters": 275042}\' > "$PROOF_OUTPUT"\n'
-)
+SCRIPT = 'echo \'{"score": 1, "control": 0.5, "parameters": 275042}\' > "$PROOF_OUTPUT"\n'
 ENTRY = """
 [proof.{id}]
 title = "Does nothing"
@@ -33,9 +31,7 @@ PROOFS = 40
 
 def make_project(root: Path, proofs: int, inputs: int) -> list[str]:
     ids = [f"X{number:04}" for number in range(proofs)]
-    (root / "registry.toml").write_text(
-        "schema = 1\n" + "".join(ENTRY.format(id=id_) for id_ in ids)
-    )
+    (root / "registry.toml").write_text("schema = 1\n" + "".join(ENTRY.format(id=id_) for id_ in ids))
     (root / "proof.sh").write_text(SCRIPT)
     (root / "src").mkdir()
     for number in range(inputs):
@@ -43,9 +39,7 @@ def make_project(root: Path, proofs: int, inputs: int) -> list[str]:
     return ids
 
 
-def timed(
-    command: list[str], root: Path, env: dict[str, str] | None = None
-) -> tuple[float, int]:
+def timed(command: list[str], root: Path, env: dict[str, str] | None = None) -> tuple[float, int]:
     """Wall-clock seconds and peak resident kilobytes of a command that must succeed."""
     started = time.perf_counter()
     quiet = subprocess.DEVNULL
@@ -63,54 +57,45 @@ def overhead(binary: str, cells: int, repeats: int) -> None:
         root = Path(folder)
         make_project(root, cells, inputs=1)
         env = {**os.environ, "PROOF_OUTPUT": str(root / "output.json")}
-        bare = statistics.median(
-            timed(["sh", "proof.sh"], root, env)[0] for _ in range(cells)
-        )
-        runs = (
-            [binary, "run", "--all", "--results", f"results-{repeat}"]
-            for repeat in range(repeats)
-        )
+        bare = statistics.median(timed(["sh", "proof.sh"], root, env)[0] for _ in range(cells))
+        runs = ([binary, "run", "--all", "--results", f"results-{repeat}"] for repeat in range(repeats))
         each = statistics.median(timed(run, root)[0] for run in runs) / cells
-    print(
-        f"overhead per cell: {(each - bare) * 1e3:.1f} ms, beyond the {bare * 1e3:.1f} ms of the command itself"
-    )
+    print(f"overhead per cell: {(each - bare) * 1e3:.1f} ms, beyond the {bare * 1e3:.1f} ms of the command itself")
+
+
+def make_records(binary: str, root: Path, records: int) -> tuple[int, int]:
+    """Fills a project with about so many records. Returns the seeds of each proof, and a record's length."""
+    ids = make_project(root, PROOFS, INPUTS)
+    timed([binary, "run", "--all"], root)
+    seeds = records // PROOFS
+    loss = [[step, 1 / (step + 2)] for step in range(POINTS)]
+    for id_ in ids:
+        (path,) = (root / "results" / id_).iterdir()
+        record = json.loads(path.read_text())
+        record["curves"] = [
+            {
+                "stage": "train",
+                "steps": POINTS,
+                "loss": loss,
+                "validation_loss": loss[::20],
+            }
+        ]
+        text = json.dumps(record)
+        for seed in range(1, seeds):
+            path.with_name(f"copy-{seed}.json").write_text(text.replace('"seed": 0', f'"seed": {seed}'))
+    return seeds, len(text)
 
 
 def status(binary: str, records: int, repeats: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
-        ids = make_project(root, PROOFS, INPUTS)
-        timed([binary, "run", "--all"], root)
-        seeds = records // PROOFS
-        loss = [[step, 1 / (step + 2)] for step in range(POINTS)]
-        for id_ in ids:
-            (path,) = (root / "results" / id_).iterdir()
-            record = json.loads(path.read_text())
-            record["curves"] = [
-                {
-                    "stage": "train",
-                    "steps": POINTS,
-                    "loss": loss,
-                    "validation_loss": loss[::20],
-                }
-            ]
-            text = json.dumps(record)
-            for seed in range(1, seeds):
-                path.with_name(f"copy-{seed}.json").write_text(
-                    text.replace('"seed": 0', f'"seed": {seed}')
-                )
-        table = subprocess.run(
-            [binary, "status"], cwd=root, check=True, capture_output=True, text=True
-        ).stdout
+        seeds, length = make_records(binary, root, records)
+        table = subprocess.run([binary, "status"], cwd=root, check=True, capture_output=True, text=True).stdout
         if table.count(f" {seeds} of {seeds}") != PROOFS:
             raise SystemExit(f"status did not count every record:\n{table}")
-        seconds, kilobytes = zip(
-            *(timed([binary, "status"], root) for _ in range(repeats)), strict=True
-        )
-    size = f"{seeds * PROOFS:,} records of {len(text) / 1e3:.0f} kB"
-    print(
-        f"status on {size}: {statistics.median(seconds):.2f} s, {max(kilobytes) / 1e3:.0f} MB"
-    )
+        seconds, kilobytes = zip(*(timed([binary, "status"], root) for _ in range(repeats)), strict=True)
+    size = f"{seeds * PROOFS:,} records of {length / 1e3:.0f} kB"
+    print(f"status on {size}: {statistics.median(seconds):.2f} s, {max(kilobytes) / 1e3:.0f} MB")
 
 
 def main() -> None:

@@ -32,7 +32,7 @@ def draw(rng: torch.Generator, count: int) -> tuple[Tensor, Tensor]:
     return sequences, places[:, 0] < places[:, 1]
 
 
-class Reader(nn.Module):
+class Reader(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, width: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(SYMBOLS, width)
