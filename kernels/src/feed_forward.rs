@@ -51,16 +51,8 @@ impl Tiles {
 impl<'a> FeedForward<&'a [f32]> {
     fn maps(self) -> (Linear<'a>, Linear<'a>) {
         (
-            Linear {
-                weight: self.up,
-                bias: None,
-                outputs: self.up_bias.len(),
-            },
-            Linear {
-                weight: self.down,
-                bias: Some(self.down_bias),
-                outputs: self.down_bias.len(),
-            },
+            Linear { weight: self.up, bias: None, outputs: self.up_bias.len() },
+            Linear { weight: self.down, bias: Some(self.down_bias), outputs: self.down_bias.len() },
         )
     }
 
@@ -135,11 +127,7 @@ impl<'a> FeedForward<&'a [f32]> {
             });
             down.backward_weight(activated, d_out, d_weights.down);
             up.backward_weight(&x[narrow.clone()], d_middle, d_weights.up);
-            add_product(
-                &mut d_x[narrow],
-                View::new(d_middle, up.outputs),
-                up_transposed,
-            );
+            add_product(&mut d_x[narrow], View::new(d_middle, up.outputs), up_transposed);
         }
     }
 }

@@ -61,14 +61,8 @@ pub(crate) fn exp2<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     // Adding this leaves the nearest integer, plus the exponent bias, in the low bits.
     const ROUNDER: f32 = 12_582_912.0 + 127.0;
     // The Taylor series of 2^f, which needs |f| <= 1/2.
-    const SERIES: [f32; 6] = [
-        1.333_355_8e-3,
-        9.618_129e-3,
-        5.550_411e-2,
-        0.240_226_5,
-        std::f32::consts::LN_2,
-        1.0,
-    ];
+    const SERIES: [f32; 6] =
+        [1.333_355_8e-3, 9.618_129e-3, 5.550_411e-2, 0.240_226_5, std::f32::consts::LN_2, 1.0];
     let x = x.max(-60.0).min(60.0);
     let rounded = x + ROUNDER;
     let fraction = x - (rounded - ROUNDER);

@@ -51,11 +51,7 @@ impl<'a> Linear<'a> {
 
     /// Adds the gradient of the input.
     pub fn backward_input(self, d_out: &[f32], d_x: &mut [f32]) {
-        add_product(
-            d_x,
-            View::new(d_out, self.outputs),
-            self.matrix().transposed(),
-        );
+        add_product(d_x, View::new(d_out, self.outputs), self.matrix().transposed());
     }
 
     /// Adds the gradient of the weight.

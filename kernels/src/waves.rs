@@ -15,14 +15,10 @@ pub struct Waves {
 impl Waves {
     /// Frequencies are in radians for each unit of input.
     pub fn new(frequencies: impl IntoIterator<Item = f32>) -> Self {
-        let pairs = frequencies
-            .into_iter()
-            .flat_map(|rate| [(rate / TAU, 0.0), (rate / TAU, 0.25)]);
+        let pairs =
+            frequencies.into_iter().flat_map(|rate| [(rate / TAU, 0.0), (rate / TAU, 0.25)]);
         let (turns_per_unit, phases) = pairs.unzip();
-        Self {
-            turns_per_unit,
-            phases,
-        }
+        Self { turns_per_unit, phases }
     }
 
     /// How long the row is.
@@ -48,10 +44,7 @@ fn sine<S: Simd>(turns: Lanes<S>) -> Lanes<S> {
     const SERIES: [f32; 5] = [1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0];
     let within_half = turns - turns.round_ties_even();
     let size = within_half.abs();
-    let angle = size
-        .min(splat(turns.simd, 0.5) - size)
-        .copysign(within_half)
-        * TAU;
+    let angle = size.min(splat(turns.simd, 0.5) - size).copysign(within_half) * TAU;
     let mut sum = splat(turns.simd, -1.0 / 39_916_800.0);
     for coefficient in SERIES {
         sum = sum * (angle * angle) + coefficient;
@@ -72,10 +65,7 @@ mod tests {
             waves.add(input, &mut row);
             for (pair, frequency) in row.chunks(2).zip(&frequencies) {
                 let (sin, cos) = (input * frequency).sin_cos();
-                assert!(
-                    (pair[0] - sin).abs() < 1e-5 && (pair[1] - cos).abs() < 1e-5,
-                    "{input}"
-                );
+                assert!((pair[0] - sin).abs() < 1e-5 && (pair[1] - cos).abs() < 1e-5, "{input}");
             }
         }
     }

@@ -38,12 +38,7 @@ impl Model {
         let encoder = Encoder::fit(schema, rows)?;
         let (network, weights) = Network::new(&encoder, design, rng);
         let parameters = weights.iter().map(|matrix| matrix.values.len()).sum();
-        Ok(Self {
-            encoder,
-            network,
-            engine: device.engine(&weights),
-            parameters,
-        })
+        Ok(Self { encoder, network, engine: device.engine(&weights), parameters })
     }
 
     /// How many trainable numbers it has.
@@ -77,11 +72,7 @@ impl Model {
         let mut predictions = Predictions::default();
         for rows in Vec::from_iter(0..rows.len()).chunks(EVALUATION_ROWS) {
             self.engine.begin(false);
-            let batch = Batch {
-                columns: &columns,
-                rows,
-                salt: EVALUATION_SALT,
-            };
+            let batch = Batch { columns: &columns, rows, salt: EVALUATION_SALT };
             let output = &self.network.forward(&mut *self.engine, batch)[chosen];
             predictions.extend(
                 output,
@@ -102,10 +93,7 @@ pub(crate) fn score(
 ) -> Vec<Output> {
     engine.begin(learns);
     let outputs = network.forward(engine, batch);
-    let losses = outputs
-        .iter()
-        .map(|output| output.loss(batch, engine.keeps_padding()))
-        .collect();
+    let losses = outputs.iter().map(|output| output.loss(batch, engine.keeps_padding())).collect();
     engine.minimise(losses);
     outputs
 }

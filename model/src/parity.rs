@@ -33,11 +33,8 @@ impl Device {
     /// # Errors
     /// If the reference cannot be opened.
     pub fn parity(&self) -> Result<Parity> {
-        let reference = if self.backend() == Backend::Flex {
-            Backend::Tuned
-        } else {
-            Backend::Flex
-        };
+        let reference =
+            if self.backend() == Backend::Flex { Backend::Tuned } else { Backend::Flex };
         let mut rng = ChaCha8Rng::seed_from_u64(0);
         let rows = Vec::from_iter((0..19).map(|_| sample_row(&mut rng)));
         let reference = Self::open(reference, Accelerator::Cpu, 1)?;
@@ -46,11 +43,7 @@ impl Device {
             value_error: worst_error(&expected.values, &actual.values),
             gradient_error: worst_error(&expected.gradients, &actual.gradients),
             // A GPU may multiply in TF32, which keeps ten bits of each factor.
-            tolerance: if self.accelerator() == Accelerator::Cpu {
-                1e-3
-            } else {
-                3e-2
-            },
+            tolerance: if self.accelerator() == Accelerator::Cpu { 1e-3 } else { 3e-2 },
         })
     }
 }
@@ -75,11 +68,7 @@ fn trial(
     }
     let mut stored: Vec<Matrix> = Vec::new();
     let columns = encoder.encode(rows, Answers::Required, &mut stored)?;
-    let batch = Batch {
-        columns: &columns,
-        rows: &Vec::from_iter(0..rows.len()),
-        salt: 1,
-    };
+    let batch = Batch { columns: &columns, rows: &Vec::from_iter(0..rows.len()), salt: 1 };
     Ok(devices.map(|device| {
         let mut engine = device.engine(&weights);
         engine.store(stored.clone());
@@ -94,36 +83,22 @@ fn trial(
                     .collect(),
             );
         }
-        Outcome {
-            values,
-            gradients: engine.gradients(),
-        }
+        Outcome { values, gradients: engine.gradients() }
     }))
 }
 
 fn worst_error(expected: &[Vec<f32>], actual: &[Vec<f32>]) -> f64 {
-    let same_shapes = expected
-        .iter()
-        .map(Vec::len)
-        .eq(actual.iter().map(Vec::len));
-    if !same_shapes
-        || !expected
-            .iter()
-            .chain(actual)
-            .flatten()
-            .all(|value| value.is_finite())
-    {
+    let same_shapes = expected.iter().map(Vec::len).eq(actual.iter().map(Vec::len));
+    if !same_shapes || !expected.iter().chain(actual).flatten().all(|value| value.is_finite()) {
         return f64::NAN;
     }
     let largest = |values: &mut dyn Iterator<Item = f32>| values.map(f32::abs).fold(0.0, f32::max);
     // A gradient that should be zero is all rounding, so it is measured against the others.
     let floor = 1e-3 * largest(&mut expected.iter().flatten().copied());
-    f64::from(largest(&mut expected.iter().zip(actual).map(
-        |(expected, actual)| {
-            let difference = largest(&mut expected.iter().zip(actual).map(|(a, b)| a - b));
-            difference / largest(&mut expected.iter().copied()).max(floor)
-        },
-    )))
+    f64::from(largest(&mut expected.iter().zip(actual).map(|(expected, actual)| {
+        let difference = largest(&mut expected.iter().zip(actual).map(|(a, b)| a - b));
+        difference / largest(&mut expected.iter().copied()).max(floor)
+    })))
 }
 
 fn sample_schema() -> Branch {
@@ -136,17 +111,11 @@ fn sample_schema() -> Branch {
         .with(Field::hash("id"))
         .with(lines)
         .with(Field::category("status").hidden());
-    let notes = Branch::list("notes", 2)
-        .layers(0)
-        .averaged()
-        .with(Field::set("tags"));
+    let notes = Branch::list("notes", 2).layers(0).averaged().with(Field::set("tags"));
     Branch::root("customer")
         .heads(2)
         .matching_lists()
-        .with(Field::date(
-            "joined",
-            &[DatePart::DayOfYear, DatePart::HourOfDay],
-        ))
+        .with(Field::date("joined", &[DatePart::DayOfYear, DatePart::HourOfDay]))
         .with(Field::category("region"))
         .with(orders)
         .with(notes)
@@ -167,10 +136,15 @@ fn sample_row(rng: &mut ChaCha8Rng) -> Row {
         let asked = rng.random_bool(0.5);
         row! { asked, price: (asked || rng.random_bool(0.7)).then_some(rng.random::<f64>()) }
     };
+    let order = |rng: &mut ChaCha8Rng| {
+        let id = rng.random_bool(0.8).then_some(label(rng));
+        row! { id, lines: some(rng, 3, line), status: label(rng) }
+    };
+    let joined = chrono::DateTime::from_timestamp(rng.random_range(0..1 << 30), 0);
     row! {
-        joined: chrono::DateTime::from_timestamp(rng.random_range(0..1 << 30), 0).map(|time| time.naive_utc()),
+        joined: joined.map(|time| time.naive_utc()),
         region: rng.random_bool(0.8).then_some(label(rng)),
-        orders: some(rng, 2, |rng| row! { id: rng.random_bool(0.8).then_some(label(rng)), lines: some(rng, 3, line), status: label(rng) }),
+        orders: some(rng, 2, order),
         notes: some(rng, 2, |rng| row! { tags: some(rng, 3, label) }),
         stays: rng.random_bool(0.5),
         spend: rng.random::<f64>(),
@@ -187,30 +161,18 @@ mod tests {
         for (width, count) in [(8, 7), (24, 17), (40, 33), (64, 131)] {
             let mut rng = ChaCha8Rng::seed_from_u64(count);
             let rows = Vec::from_iter((0..count).map(|_| sample_row(&mut rng)));
-            let [plain, fused] = trial(
-                [&flex, &Device::tuned()],
-                &sample_schema(),
-                width,
-                &rows,
-                &mut rng,
-            )
-            .unwrap();
+            let [plain, fused] =
+                trial([&flex, &Device::tuned()], &sample_schema(), width, &rows, &mut rng).unwrap();
             let errors = [
                 worst_error(&plain.values, &fused.values),
                 worst_error(&plain.gradients, &fused.gradients),
             ];
-            assert!(
-                errors.iter().all(|error| *error < 2e-4),
-                "width {width}: {errors:?}"
-            );
+            assert!(errors.iter().all(|error| *error < 2e-4), "width {width}: {errors:?}");
             let untrained = fused
                 .gradients
                 .iter()
                 .filter(|gradient| gradient.iter().all(|slope| *slope == 0.0));
-            assert!(
-                untrained.count() <= 2,
-                "the sample should reach nearly every weight"
-            );
+            assert!(untrained.count() <= 2, "the sample should reach nearly every weight");
         }
     }
 

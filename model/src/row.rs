@@ -91,10 +91,7 @@ impl Row {
 
     /// The value of `field`, if the row has it.
     pub fn get(&self, field: &str) -> Option<&Value> {
-        self.0
-            .iter()
-            .find(|(name, _)| *name == field)
-            .map(|(_, value)| value)
+        self.0.iter().find(|(name, _)| *name == field).map(|(_, value)| value)
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
@@ -103,33 +100,25 @@ impl Row {
 
     /// The number in `field`.
     pub fn number(&self, field: &str) -> f64 {
-        let Value::Number(number) = self[field] else {
-            self.mistyped(field, "a number")
-        };
+        let Value::Number(number) = self[field] else { self.mistyped(field, "a number") };
         number
     }
 
     /// The boolean in `field`.
     pub fn boolean(&self, field: &str) -> bool {
-        let Value::Boolean(flag) = self[field] else {
-            self.mistyped(field, "a boolean")
-        };
+        let Value::Boolean(flag) = self[field] else { self.mistyped(field, "a boolean") };
         flag
     }
 
     /// The text in `field`.
     pub fn text(&self, field: &str) -> &str {
-        let Value::Text(text) = &self[field] else {
-            self.mistyped(field, "text")
-        };
+        let Value::Text(text) = &self[field] else { self.mistyped(field, "text") };
         text
     }
 
     /// The items of the list in `field`.
     pub fn list(&self, field: &str) -> &[Row] {
-        let Value::List(items) = &self[field] else {
-            self.mistyped(field, "a list")
-        };
+        let Value::List(items) = &self[field] else { self.mistyped(field, "a list") };
         items
     }
 
@@ -142,7 +131,6 @@ impl Index<&str> for Row {
     type Output = Value;
 
     fn index(&self, field: &str) -> &Value {
-        self.get(field)
-            .unwrap_or_else(|| panic!("the row has no field `{field}`"))
+        self.get(field).unwrap_or_else(|| panic!("the row has no field `{field}`"))
     }
 }

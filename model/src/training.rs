@@ -38,21 +38,12 @@ pub enum Progress {
 impl Training {
     /// Adam at a constant rate.
     pub fn adam(learning_rate: f64) -> Self {
-        Self {
-            learning_rate,
-            weight_decay: 0.0,
-            steps: 100,
-            batch: 128,
-            epochs_per_validation: 5,
-        }
+        Self { learning_rate, weight_decay: 0.0, steps: 100, batch: 128, epochs_per_validation: 5 }
     }
 
     /// Adam at a constant rate, with a decoupled decay of 0.01 on every weight.
     pub fn adamw(learning_rate: f64) -> Self {
-        Self {
-            weight_decay: 0.01,
-            ..Self::adam(learning_rate)
-        }
+        Self { weight_decay: 0.01, ..Self::adam(learning_rate) }
     }
 
     /// Sets the number of updates.
@@ -70,10 +61,7 @@ impl Training {
     /// Sets how many epochs pass between validation losses.
     #[must_use]
     pub fn validate_every(self, epochs_per_validation: usize) -> Self {
-        Self {
-            epochs_per_validation,
-            ..self
-        }
+        Self { epochs_per_validation, ..self }
     }
 
     /// The number of updates.
@@ -102,9 +90,7 @@ impl Model {
         }
         let mut stored = Vec::new();
         let columns = self.encoder.encode(rows, Answers::Required, &mut stored)?;
-        let held_out = self
-            .encoder
-            .encode(validation, Answers::Required, &mut stored)?;
+        let held_out = self.encoder.encode(validation, Answers::Required, &mut stored)?;
         self.engine.store(stored);
 
         let mut order = Vec::from_iter(0..rows.len());
@@ -118,18 +104,10 @@ impl Model {
             score(
                 &self.network,
                 &mut *self.engine,
-                Batch {
-                    columns: &columns,
-                    rows,
-                    salt: rng.next_u64(),
-                },
+                Batch { columns: &columns, rows, salt: rng.next_u64() },
                 true,
             );
-            self.engine.update(Update::new(
-                step,
-                training.learning_rate,
-                training.weight_decay,
-            ));
+            self.engine.update(Update::new(step, training.learning_rate, training.weight_decay));
             report(Progress::Step(step));
 
             let validates = !validation.is_empty()
@@ -141,10 +119,7 @@ impl Model {
                 }
             }
             if validates {
-                report(Progress::ValidationLoss(
-                    step,
-                    self.mean_loss(&held_out, validation.len()),
-                ));
+                report(Progress::ValidationLoss(step, self.mean_loss(&held_out, validation.len())));
             }
         }
         Ok(())
@@ -156,18 +131,11 @@ impl Model {
             score(
                 &self.network,
                 &mut *self.engine,
-                Batch {
-                    columns,
-                    rows,
-                    salt: EVALUATION_SALT,
-                },
+                Batch { columns, rows, salt: EVALUATION_SALT },
                 false,
             );
         }
         let batches = order.chunks(EVALUATION_ROWS).zip(self.engine.take_losses());
-        batches
-            .map(|(rows, loss)| rows.len() as f64 * f64::from(loss))
-            .sum::<f64>()
-            / count as f64
+        batches.map(|(rows, loss)| rows.len() as f64 * f64::from(loss)).sum::<f64>() / count as f64
     }
 }

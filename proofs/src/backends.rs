@@ -17,11 +17,7 @@ impl Backends for Burn {
 
     fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device> {
         let opened = open(accelerator, backend, 1)?;
-        Ok(Device::new(
-            accelerator,
-            backend,
-            opened.name().unwrap_or("CPU"),
-        ))
+        Ok(Device::new(accelerator, backend, opened.name().unwrap_or("CPU")))
     }
 
     fn hint(&self) -> Option<String> {
@@ -31,21 +27,14 @@ impl Backends for Burn {
 
     fn parity(&self, device: &Device) -> Result<Parity> {
         let parity = reopen(device, 1)?.parity()?;
-        Ok(Parity::new(
-            parity.value_error,
-            parity.gradient_error,
-            parity.tolerance,
-        ))
+        Ok(Parity::new(parity.value_error, parity.gradient_error, parity.tolerance))
     }
 
     fn versions(&self, device: &Device) -> Vec<(String, String)> {
         let mut versions = vec![("burn".into(), proof_model::BURN_VERSION.into())];
         if let Ok(opened) = reopen(device, 1) {
             versions.extend(
-                opened
-                    .versions()
-                    .iter()
-                    .map(|(name, version)| ((*name).into(), version.clone())),
+                opened.versions().iter().map(|(name, version)| ((*name).into(), version.clone())),
             );
         }
         versions
@@ -58,15 +47,9 @@ pub fn reopen(device: &Device, threads: usize) -> Result<proof_model::Device> {
 }
 
 fn open(accelerator: Accelerator, name: &str, threads: usize) -> Result<proof_model::Device> {
-    let backend = Backend::ALL
-        .into_iter()
-        .find(|backend| backend.name() == name);
+    let backend = Backend::ALL.into_iter().find(|backend| backend.name() == name);
     let backend = backend.with_context(|| format!("there is no backend called `{name}`"))?;
-    Ok(proof_model::Device::open(
-        backend,
-        translate(accelerator),
-        threads,
-    )?)
+    Ok(proof_model::Device::open(backend, translate(accelerator), threads)?)
 }
 
 fn translate(accelerator: Accelerator) -> proof_model::Accelerator {

@@ -12,21 +12,12 @@ use tempfile::TempDir;
 /// Runs in `folder`, where with no registry the binary uses its own.
 fn proofs(folder: &TempDir, arguments: &str) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_proofs"));
-    command
-        .current_dir(folder)
-        .args(arguments.split(' '))
-        .output()
-        .unwrap()
+    command.current_dir(folder).args(arguments.split(' ')).output().unwrap()
 }
 
 fn json(folder: &TempDir, arguments: &str, exit: i32) -> Value {
     let output = proofs(folder, &format!("{arguments} --json"));
-    assert_eq!(
-        output.status.code(),
-        Some(exit),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assert_eq!(output.status.code(), Some(exit), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
@@ -40,11 +31,7 @@ fn ids_and_modules_are_in_step_and_both_cpu_backends_hold_parity() {
     assert_eq!(report["problems"], serde_json::json!([]));
     for backend in ["tuned", "flex"] {
         let devices = report["devices"].as_array().unwrap();
-        assert!(
-            devices
-                .iter()
-                .any(|device| device["backend"] == backend && device["ok"] == true)
-        );
+        assert!(devices.iter().any(|device| device["backend"] == backend && device["ok"] == true));
     }
 }
 
@@ -52,12 +39,7 @@ fn ids_and_modules_are_in_step_and_both_cpu_backends_hold_parity() {
 fn p029_is_met_and_repeats_bit_for_bit_on_two_threads() {
     let folder = empty();
     let [one, two] = [1, 2].map(|threads| {
-        json(
-            &folder,
-            &format!("run p029 --accelerator cpu --threads {threads}"),
-            0,
-        )[0]
-        .take()
+        json(&folder, &format!("run p029 --accelerator cpu --threads {threads}"), 0)[0].take()
     });
     assert_eq!(one["outcome"], "met");
     assert_eq!(one["checks"].as_array().unwrap().len(), 4);
@@ -67,35 +49,17 @@ fn p029_is_met_and_repeats_bit_for_bit_on_two_threads() {
 
 #[test]
 fn p029_is_not_met_when_the_two_fields_are_salted_differently() {
-    let record = &json(
-        &empty(),
-        "run P029 --accelerator cpu --variant unshared-salt",
-        1,
-    )[0];
+    let record = &json(&empty(), "run P029 --accelerator cpu --variant unshared-salt", 1)[0];
     assert_eq!(record["outcome"], "not_met");
     assert!(record["measurements"]["intact_auc"].as_f64().unwrap() < 0.6);
 }
 
 #[test]
 fn the_benchmarked_proofs_are_within_a_tenth_of_relflows_size() {
-    let records = json(
-        &empty(),
-        "run P029 P014 P026 --accelerator cpu --steps 1",
-        0,
-    );
-    for (id, peer) in [
-        ("P029", 275_042.0),
-        ("P014", 255_746.0),
-        ("P026", 1_000_658.0),
-    ] {
-        let record = records
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|record| record["proof"] == id);
-        let ours = record.unwrap()["measurements"]["parameters"]
-            .as_f64()
-            .unwrap();
+    let records = json(&empty(), "run P029 P014 P026 --accelerator cpu --steps 1", 0);
+    for (id, peer) in [("P029", 275_042.0), ("P014", 255_746.0), ("P026", 1_000_658.0)] {
+        let record = records.as_array().unwrap().iter().find(|record| record["proof"] == id);
+        let ours = record.unwrap()["measurements"]["parameters"].as_f64().unwrap();
         assert!((ours / peer - 1.0).abs() < 0.1, "{id} has {ours}");
     }
 }
@@ -104,17 +68,8 @@ fn the_benchmarked_proofs_are_within_a_tenth_of_relflows_size() {
 fn every_proof_tells_its_whole_story() {
     let folder = empty();
     for proof in json(&folder, "list", 0).as_array().unwrap() {
-        let shown = json(
-            &folder,
-            &format!("show {}", proof["id"].as_str().unwrap()),
-            0,
-        );
-        for heading in [
-            "# Example",
-            "# What it shows",
-            "# Limits",
-            "# Remaining work",
-        ] {
+        let shown = json(&folder, &format!("show {}", proof["id"].as_str().unwrap()), 0);
+        for heading in ["# Example", "# What it shows", "# Limits", "# Remaining work"] {
             assert!(
                 shown["story"].as_str().unwrap().contains(heading),
                 "{} lacks {heading}",
@@ -147,12 +102,8 @@ fn checkout() -> TempDir {
         "runner",
         "sources",
     ];
-    let copied = Command::new("cp")
-        .current_dir(from)
-        .arg("-R")
-        .args(parts)
-        .arg(copy.path())
-        .status();
+    let copied =
+        Command::new("cp").current_dir(from).arg("-R").args(parts).arg(copy.path()).status();
     assert!(copied.unwrap().success());
     copy
 }
@@ -161,19 +112,9 @@ fn checkout() -> TempDir {
 fn the_code_fingerprint_sees_the_proof_the_model_the_kernels_and_burn_but_no_comment() {
     let proof = "proofs/src/relational/unseen_hash_equality.rs";
     let edits = [
-        (
-            proof,
-            "//! # Limits",
-            "// A remark.\n//! # Limits, reworded",
-            false,
-        ),
+        (proof, "//! # Limits", "// A remark.\n//! # Limits, reworded", false),
         (proof, "steps(600)", "steps(601)", true),
-        (
-            "model/src/network/blocks.rs",
-            "WIDENING: usize = 8",
-            "WIDENING: usize = 4",
-            true,
-        ),
+        ("model/src/network/blocks.rs", "WIDENING: usize = 8", "WIDENING: usize = 4", true),
         ("kernels/src/norm.rs", "1e-5", "1e-6", true),
         (
             "Cargo.lock",

@@ -95,10 +95,7 @@ impl<S: Simd> Shaping<S> {
 
 #[inline(always)]
 fn inverse_rms<S: Simd>(simd: S, head: &[Lanes<S>]) -> Lanes<S> {
-    splat(simd, 1.0)
-        / dot(simd, head, head)
-            .mul_add(1.0 / head.len() as f32, EPSILON)
-            .sqrt()
+    splat(simd, 1.0) / dot(simd, head, head).mul_add(1.0 / head.len() as f32, EPSILON).sqrt()
 }
 
 /// Turns adjacent pairs by their angle at `position`, forwards (1) or backwards (-1).
@@ -110,9 +107,7 @@ fn rotate<S: Simd>(
     direction: f32,
 ) {
     let Some(rotation) = rotation else { return };
-    let angles = rotation[position * head.len()..][..head.len()]
-        .as_chunks::<2>()
-        .0;
+    let angles = rotation[position * head.len()..][..head.len()].as_chunks::<2>().0;
     for (pair, &[cos, sin]) in head.as_chunks_mut::<2>().0.iter_mut().zip(angles) {
         let ([x, y], sin) = (*pair, sin * direction);
         *pair = [x.mul_sub(cos, y * sin), y.mul_add(cos, x * sin)];

@@ -150,20 +150,14 @@ impl Attention<'_> {
                     for (key, &d_weight) in d_weights[..keys.len()].iter().enumerate() {
                         let weight = work.weights[key];
                         let d_score = weight * (d_weight - expected);
-                        add_scaled(
-                            d_query,
-                            work.keys.shaped.part(key, columns.clone()),
-                            d_score,
-                        );
+                        add_scaled(d_query, work.keys.shaped.part(key, columns.clone()), d_score);
                         add_scaled(d_keys.part_mut(key, columns.clone()), shaped_query, d_score);
                         add_scaled(d_values.part_mut(key, columns.clone()), d_mixed, weight);
                     }
                 }
             }
-            work.queries
-                .backward(&queries, self.query_gain, self.rotation, &mut d_queries);
-            work.keys
-                .backward(&keys, self.key_gain, self.rotation, &mut d_keys);
+            work.queries.backward(&queries, self.query_gain, self.rotation, &mut d_queries);
+            work.keys.backward(&keys, self.key_gain, self.rotation, &mut d_keys);
             d_queries.scatter::<true>(&queries, d_inputs.queries);
             d_keys.scatter::<true>(&keys, d_inputs.keys);
             d_values.scatter::<true>(&keys, d_inputs.values);
@@ -178,12 +172,7 @@ impl<S: Simd> Workspace<S> {
     fn new(simd: S, attention: Attention) -> Self {
         let (width, keys) = (attention.query_gain.len(), attention.keys.per_group);
         Self {
-            queries: Shaping::new(
-                simd,
-                attention.queries.per_group,
-                width,
-                attention.head_width,
-            ),
+            queries: Shaping::new(simd, attention.queries.per_group, width, attention.head_width),
             keys: Shaping::new(simd, keys, width, attention.head_width),
             values: Tile::new(simd, keys, width),
             weights: vec![splat(simd, 0.0); keys],
@@ -198,18 +187,10 @@ impl<S: Simd> Workspace<S> {
         first: usize,
         inputs: Operands<&[f32]>,
     ) -> (Block, Block) {
-        let (queries, keys) = (
-            Block::new(attention.queries, first),
-            Block::new(attention.keys, first),
-        );
-        self.queries.forward(
-            &queries,
-            inputs.queries,
-            attention.query_gain,
-            attention.rotation,
-        );
-        self.keys
-            .forward(&keys, inputs.keys, attention.key_gain, attention.rotation);
+        let (queries, keys) =
+            (Block::new(attention.queries, first), Block::new(attention.keys, first));
+        self.queries.forward(&queries, inputs.queries, attention.query_gain, attention.rotation);
+        self.keys.forward(&keys, inputs.keys, attention.key_gain, attention.rotation);
         self.values.gather(&keys, inputs.values);
         (queries, keys)
     }
@@ -250,12 +231,7 @@ fn dot<S: Simd>(simd: S, left: &[Lanes<S>], right: &[Lanes<S>]) -> Lanes<S> {
 
 #[inline(always)]
 fn add_scaled<S: Simd>(into: &mut [Lanes<S>], values: &[Lanes<S>], scale: Lanes<S>) {
-    for (into, values) in into
-        .as_chunks_mut::<2>()
-        .0
-        .iter_mut()
-        .zip(values.as_chunks::<2>().0)
-    {
+    for (into, values) in into.as_chunks_mut::<2>().0.iter_mut().zip(values.as_chunks::<2>().0) {
         into[0] = values[0].mul_add(scale, into[0]);
         into[1] = values[1].mul_add(scale, into[1]);
     }

@@ -20,16 +20,10 @@ impl Block {
     pub(super) fn new(slots: &Slots, first_group: usize) -> Self {
         let filled = (0..slots.per_group).filter_map(|position| {
             let rows: [_; LANES] = std::array::from_fn(|lane| {
-                *slots
-                    .rows
-                    .get((first_group + lane) * slots.per_group + position)?
+                *slots.rows.get((first_group + lane) * slots.per_group + position)?
             });
             let presence = rows.map(|row| f32::from(row.is_some()));
-            rows.iter().any(Option::is_some).then_some(FilledSlot {
-                position,
-                rows,
-                presence,
-            })
+            rows.iter().any(Option::is_some).then_some(FilledSlot { position, rows, presence })
         });
         Self(filled.collect())
     }
@@ -61,11 +55,7 @@ pub(super) struct Tile<S: Simd> {
 impl<S: Simd> Tile<S> {
     #[inline(always)]
     pub(super) fn new(simd: S, slots: usize, width: usize) -> Self {
-        Self {
-            simd,
-            width,
-            vectors: vec![splat(simd, 0.0); slots * width],
-        }
+        Self { simd, width, vectors: vec![splat(simd, 0.0); slots * width] }
     }
 
     #[inline(always)]
@@ -118,11 +108,7 @@ impl<S: Simd> Tile<S> {
                 for (lanes, row) in transpose(square).into_iter().zip(slot.rows) {
                     let Some(row) = row else { continue };
                     let into = &mut matrix[row as usize * width + index * LANES..][..vectors.len()];
-                    if ADD {
-                        accumulate(lanes, into)
-                    } else {
-                        store(lanes, into)
-                    }
+                    if ADD { accumulate(lanes, into) } else { store(lanes, into) }
                 }
             }
         }

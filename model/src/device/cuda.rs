@@ -7,12 +7,8 @@ use super::Found;
 
 pub(super) fn find() -> Result<Found, String> {
     // SAFETY: each only tries to load an NVIDIA library, whose initialisers have no preconditions.
-    let (has_driver, has_compiler) = unsafe {
-        (
-            driver::sys::is_culib_present(),
-            nvrtc::sys::is_culib_present(),
-        )
-    };
+    let (has_driver, has_compiler) =
+        unsafe { (driver::sys::is_culib_present(), nvrtc::sys::is_culib_present()) };
     if !has_driver {
         return Err("no NVIDIA driver: libcuda cannot be loaded; install the driver, or use `--accelerator cpu`".into());
     }
@@ -36,17 +32,11 @@ pub(super) fn find() -> Result<Found, String> {
     // SAFETY: the driver is loaded and initialised, and the pointer is to a live integer.
     let asked = unsafe { driver::sys::cuDriverGetVersion(&raw mut version) };
     asked.result().map_err(|error| {
-        format!(
-            "the NVIDIA driver does not answer ({:?}); check `nvidia-smi`",
-            error.0
-        )
+        format!("the NVIDIA driver does not answer ({:?}); check `nvidia-smi`", error.0)
     })?;
 
     super::cubecl::keep_kernels();
     let mut found = Found::burn::<Cuda>(Some(name), CudaDevice::default());
-    found.versions.push((
-        "cuda-driver",
-        format!("{}.{}", version / 1000, version % 1000 / 10),
-    ));
+    found.versions.push(("cuda-driver", format!("{}.{}", version / 1000, version % 1000 / 10)));
     Ok(found)
 }

@@ -74,9 +74,7 @@ impl Backend {
     /// Whether the machine has an NVIDIA driver that this build has no backend for.
     pub fn gpu_is_going_unused() -> bool {
         !cfg!(feature = "cuda")
-            && ["/dev/nvidiactl", "/dev/dxg"]
-                .iter()
-                .any(|node| std::path::Path::new(node).exists())
+            && ["/dev/nvidiactl", "/dev/dxg"].iter().any(|node| std::path::Path::new(node).exists())
     }
 
     fn runs_on(self, accelerator: Accelerator) -> bool {
@@ -106,11 +104,7 @@ impl Found {
     ) -> Self {
         let engine =
             move |weights: &[Matrix]| Box::new(Burn::<B>::new(weights, device.clone())) as _;
-        Self {
-            name,
-            versions: Vec::new(),
-            engine: Box::new(engine),
-        }
+        Self { name, versions: Vec::new(), engine: Box::new(engine) }
     }
 }
 
@@ -128,11 +122,7 @@ impl Device {
         Self {
             backend: Backend::Tuned,
             accelerator: Accelerator::Cpu,
-            found: Found {
-                name: None,
-                versions: Vec::new(),
-                engine,
-            },
+            found: Found { name: None, versions: Vec::new(), engine },
         }
     }
 
@@ -159,15 +149,9 @@ impl Device {
             #[cfg(feature = "wgpu")]
             Backend::Wgpu => wgpu::find(accelerator),
             #[cfg(not(all(feature = "cuda", feature = "tch", feature = "wgpu")))]
-            _ => Err(format!(
-                "this build has no {name} backend; rebuild with `--features {name}`"
-            )),
+            _ => Err(format!("this build has no {name} backend; rebuild with `--features {name}`")),
         };
-        Ok(Self {
-            backend,
-            accelerator,
-            found: found.map_err(Error::Device)?,
-        })
+        Ok(Self { backend, accelerator, found: found.map_err(Error::Device)? })
     }
 
     /// Its backend.

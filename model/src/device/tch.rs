@@ -10,7 +10,7 @@ pub(super) fn find(accelerator: Accelerator, threads: usize) -> Result<Found, St
         Accelerator::Cpu => (None, LibTorchDevice::Cpu),
         Accelerator::Gpu if !tch::utils::has_cuda() => {
             return Err(
-                "this LibTorch has no CUDA support; build against a CUDA build of torch".into(),
+                "this LibTorch has no CUDA support; build against a CUDA build of torch".into()
             );
         }
         Accelerator::Gpu if !tch::Cuda::is_available() => {
@@ -18,9 +18,7 @@ pub(super) fn find(accelerator: Accelerator, threads: usize) -> Result<Found, St
         }
         Accelerator::Gpu => (Some("CUDA device"), LibTorchDevice::Cuda(0)),
         Accelerator::Mps if !tch::utils::has_mps() => {
-            return Err(
-                "LibTorch finds no MPS device, which needs a Mac with Apple silicon".into(),
-            );
+            return Err("LibTorch finds no MPS device, which needs a Mac with Apple silicon".into());
         }
         Accelerator::Mps => (Some("Apple GPU"), LibTorchDevice::Mps),
     };

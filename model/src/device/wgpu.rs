@@ -27,19 +27,10 @@ pub(super) fn find(accelerator: Accelerator) -> Result<Found, String> {
         ],
     };
     let chosen = wanted.iter().find_map(|(kind, device)| {
-        Some((
-            adapters
-                .iter()
-                .find(|adapter| adapter.device_type == *kind)?,
-            device,
-        ))
+        Some((adapters.iter().find(|adapter| adapter.device_type == *kind)?, device))
     });
     let Some((adapter, device)) = chosen else {
-        let wanted = if accelerator == Accelerator::Cpu {
-            "software adapter"
-        } else {
-            "GPU"
-        };
+        let wanted = if accelerator == Accelerator::Cpu { "software adapter" } else { "GPU" };
         return Err(format!(
             "wgpu sees no {wanted}, only {}; choose another `--accelerator`",
             first.name
@@ -48,9 +39,6 @@ pub(super) fn find(accelerator: Accelerator) -> Result<Found, String> {
 
     super::cubecl::keep_kernels();
     let mut found = Found::burn::<Wgpu>(Some(adapter.name.clone()), device.clone());
-    found.versions.push((
-        "graphics-driver",
-        format!("{} {}", adapter.driver, adapter.driver_info),
-    ));
+    found.versions.push(("graphics-driver", format!("{} {}", adapter.driver, adapter.driver_info)));
     Ok(found)
 }

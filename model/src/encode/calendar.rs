@@ -15,10 +15,7 @@ pub(super) fn features<'a>(parts: &[DatePart], values: impl Iterator<Item = &'a 
             libm::sincosf(std::f32::consts::TAU * place as f32 / period as f32).into()
         })
     });
-    Matrix {
-        values: circles.collect(),
-        columns: 2 * parts.len(),
-    }
+    Matrix { values: circles.collect(), columns: 2 * parts.len() }
 }
 
 fn place_in_cycle(part: DatePart, date: NaiveDateTime) -> (u32, u32) {

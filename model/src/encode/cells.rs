@@ -30,18 +30,13 @@ pub(super) fn read<'a>(
     rows: &'a [Row],
     answers: Answers,
 ) -> Result<Vec<Vec<Option<Cell<'a>>>>> {
-    let mut reader = Reader {
-        columns: vec![Vec::new(); schema.fields().len()],
-        answers,
-    };
+    let mut reader = Reader { columns: vec![Vec::new(); schema.fields().len()], answers };
     for (index, row) in rows.iter().enumerate() {
-        reader
-            .item(schema, Some(row), 0)
-            .map_err(|Misfit { path, problem }| Error::Row {
-                row: index,
-                path,
-                problem,
-            })?;
+        reader.item(schema, Some(row), 0).map_err(|Misfit { path, problem }| Error::Row {
+            row: index,
+            path,
+            problem,
+        })?;
     }
     Ok(reader.columns)
 }
@@ -52,10 +47,7 @@ struct Misfit {
 }
 
 fn misfit<T>(path: &str, problem: impl Into<String>) -> Result<T, Misfit> {
-    Err(Misfit {
-        path: path.into(),
-        problem: problem.into(),
-    })
+    Err(Misfit { path: path.into(), problem: problem.into() })
 }
 
 struct Reader<'a> {
@@ -73,10 +65,9 @@ impl<'a> Reader<'a> {
         mut column: usize,
     ) -> Result<usize, Misfit> {
         let known = || branch.members.iter().map(Member::name);
-        if let Some(name) = item.and_then(|item| {
-            item.names()
-                .find(|name| known().all(|other| other != *name))
-        }) {
+        if let Some(name) =
+            item.and_then(|item| item.names().find(|name| known().all(|other| other != *name)))
+        {
             return misfit(
                 name,
                 format!(
@@ -108,10 +99,7 @@ impl<'a> Reader<'a> {
             None => &[][..],
             Some(Some(Value::List(items))) => items,
             Some(Some(other)) => {
-                return misfit(
-                    list.name,
-                    format!("expected a list, found {}", other.kind()),
-                );
+                return misfit(list.name, format!("expected a list, found {}", other.kind()));
             }
             Some(None) => {
                 return misfit(list.name, "it is missing; give an empty list for no items");
@@ -126,11 +114,10 @@ impl<'a> Reader<'a> {
             return misfit(list.name, problem);
         }
         (0..list.capacity).try_fold(column, |_, index| {
-            self.item(list, items.get(index), column)
-                .map_err(|inner| Misfit {
-                    path: format!("{}[{index}].{}", list.name, inner.path),
-                    ..inner
-                })
+            self.item(list, items.get(index), column).map_err(|inner| Misfit {
+                path: format!("{}[{index}].{}", list.name, inner.path),
+                ..inner
+            })
         })
     }
 

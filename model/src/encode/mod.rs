@@ -80,23 +80,14 @@ pub(crate) struct Encoder {
 impl Encoder {
     pub(crate) fn fit(schema: &Branch, rows: &[Row]) -> Result<Self> {
         let columns = cells::read(schema, rows, Answers::Required)?;
-        let codecs = schema
-            .fields()
-            .into_iter()
-            .zip(columns)
-            .map(|((path, field), cells)| {
-                let values = Vec::from_iter(cells.iter().flatten().map(|cell| cell.value));
-                if values.iter().all(|value| **value == Value::Null) {
-                    return Err(Error::Usage(format!(
-                        "no training row has a value for `{path}`"
-                    )));
-                }
-                Ok(Codec::fit(&field.kind, &values))
-            });
-        Ok(Self {
-            schema: schema.clone(),
-            codecs: codecs.collect::<Result<_>>()?,
-        })
+        let codecs = schema.fields().into_iter().zip(columns).map(|((path, field), cells)| {
+            let values = Vec::from_iter(cells.iter().flatten().map(|cell| cell.value));
+            if values.iter().all(|value| **value == Value::Null) {
+                return Err(Error::Usage(format!("no training row has a value for `{path}`")));
+            }
+            Ok(Codec::fit(&field.kind, &values))
+        });
+        Ok(Self { schema: schema.clone(), codecs: codecs.collect::<Result<_>>()? })
     }
 
     /// Encodes `rows`, appending to `stored` the matrices that belong on the device.
@@ -107,25 +98,17 @@ impl Encoder {
         stored: &mut Vec<Matrix>,
     ) -> Result<Vec<Column>> {
         let columns = cells::read(&self.schema, rows, answers)?;
-        let fields = self
-            .schema
-            .fields()
-            .into_iter()
-            .zip(&self.codecs)
-            .zip(columns);
-        Ok(Vec::from_iter(fields.map(
-            |(((_, field), codec), cells)| Column {
-                slots_per_row: cells.len() / rows.len().max(1),
-                states: cells.iter().map(|cell| cell.map(Cell::state)).collect(),
-                content: codec.content(field, &cells, stored),
-                answers: Vec::from_iter(cells.iter().map(|cell| {
-                    codec.answer(
-                        cell.filter(|cell| cell.withheld && answers == Answers::Required)?
-                            .value,
-                    )
-                })),
-            },
-        )))
+        let fields = self.schema.fields().into_iter().zip(&self.codecs).zip(columns);
+        Ok(Vec::from_iter(fields.map(|(((_, field), codec), cells)| Column {
+            slots_per_row: cells.len() / rows.len().max(1),
+            states: cells.iter().map(|cell| cell.map(Cell::state)).collect(),
+            content: codec.content(field, &cells, stored),
+            answers: Vec::from_iter(cells.iter().map(|cell| {
+                codec.answer(
+                    cell.filter(|cell| cell.withheld && answers == Answers::Required)?.value,
+                )
+            })),
+        })))
     }
 }
 
@@ -138,11 +121,7 @@ fn labels(value: &Value) -> &[String] {
 }
 
 fn number(value: &Value) -> Option<f64> {
-    if let Value::Number(number) = value {
-        Some(*number)
-    } else {
-        None
-    }
+    if let Value::Number(number) = value { Some(*number) } else { None }
 }
 
 impl Codec {
@@ -165,10 +144,9 @@ impl Codec {
         if field.role == Role::Hidden {
             return Content::Hidden;
         }
-        let shown = cells.iter().map(|cell| {
-            cell.filter(|cell| !cell.withheld)
-                .map_or(&Value::Null, |cell| cell.value)
-        });
+        let shown = cells
+            .iter()
+            .map(|cell| cell.filter(|cell| !cell.withheld).map_or(&Value::Null, |cell| cell.value));
         let mut store = |matrix| {
             stored.push(matrix);
             Var::Stored(stored.len() - 1)
@@ -176,36 +154,24 @@ impl Codec {
         match self {
             Self::Number(codec) => {
                 let (fourier, lanes) = codec.features(shown.map(number));
-                Content::Number {
-                    fourier: store(fourier),
-                    lanes: store(lanes),
-                }
+                Content::Number { fourier: store(fourier), lanes: store(lanes) }
             }
             Self::Date(parts) => Content::Date {
                 circles: store(calendar::features(parts, shown)),
                 columns: 2 * parts.len(),
             },
             Self::Labels(known) => Content::Labels(Vec::from_iter(shown.map(|value| {
-                let indices = labels(value)
-                    .iter()
-                    .filter_map(|label| known.binary_search(label).ok());
-                BTreeSet::from_iter(indices)
-                    .into_iter()
-                    .map(|index| index as u32)
-                    .collect()
+                let indices =
+                    labels(value).iter().filter_map(|label| known.binary_search(label).ok());
+                BTreeSet::from_iter(indices).into_iter().map(|index| index as u32).collect()
             }))),
             Self::Boolean => Content::Signs(
                 shown
-                    .map(|value| {
-                        self.answer(value)
-                            .map_or(0.0, |bit| f64::from(2.0 * bit - 1.0))
-                    })
+                    .map(|value| self.answer(value).map_or(0.0, |bit| f64::from(2.0 * bit - 1.0)))
                     .collect(),
             ),
             Self::Hash => Content::Digests(
-                shown
-                    .map(|value| labels(value).first().map_or(0, |text| digest(text)))
-                    .collect(),
+                shown.map(|value| labels(value).first().map_or(0, |text| digest(text))).collect(),
             ),
         }
     }

@@ -26,18 +26,11 @@ impl Scale {
     fn fit(values: &[f64]) -> Self {
         let count = values.len() as f64;
         let mean = values.iter().sum::<f64>() / count;
-        let deviation = (values
-            .iter()
-            .map(|value| (value - mean).powi(2))
-            .sum::<f64>()
-            / count)
-            .sqrt();
+        let deviation =
+            (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
         // What a constant field has for a spread is rounding in its mean.
         let constant = deviation <= mean.abs() * 1e-12;
-        Self {
-            mean,
-            deviation: if constant { 1.0 } else { deviation },
-        }
+        Self { mean, deviation: if constant { 1.0 } else { deviation } }
     }
 
     pub(super) fn standardise(self, value: f64) -> f64 {
@@ -61,20 +54,14 @@ fn signed_log(value: f64) -> f64 {
 impl NumberCodec {
     pub(super) fn fit(values: &[f64]) -> Self {
         let logs = Vec::from_iter(values.iter().copied().map(signed_log));
-        Self {
-            scale: Scale::fit(values),
-            log_scale: Scale::fit(&logs),
-        }
+        Self { scale: Scale::fit(values), log_scale: Scale::fit(&logs) }
     }
 
     /// The Fourier features and the two lanes of each value. No value counts as the mean.
     pub(super) fn features(&self, values: impl Iterator<Item = Option<f64>>) -> (Matrix, Matrix) {
         let lanes = Vec::from_iter(values.flat_map(|value| {
             let both = |value| {
-                [
-                    self.scale.standardise(value),
-                    self.log_scale.standardise(signed_log(value)),
-                ]
+                [self.scale.standardise(value), self.log_scale.standardise(signed_log(value))]
             };
             value
                 .map_or([0.0; 2], both)
@@ -90,14 +77,8 @@ impl NumberCodec {
             }
         }
         (
-            Matrix {
-                values: fourier,
-                columns: FOURIER_FEATURES,
-            },
-            Matrix {
-                values: lanes,
-                columns: 2,
-            },
+            Matrix { values: fourier, columns: FOURIER_FEATURES },
+            Matrix { values: lanes, columns: 2 },
         )
     }
 }

@@ -49,18 +49,11 @@ pub(crate) struct Term {
 
 impl Term {
     pub(crate) fn row(source: Var, row: usize) -> Self {
-        Self {
-            source,
-            row: row as u32,
-            weight: 1.0,
-        }
+        Self { source, row: row as u32, weight: 1.0 }
     }
 
     pub(crate) fn times(self, weight: f64) -> Self {
-        Self {
-            weight: self.weight * weight,
-            ..self
-        }
+        Self { weight: self.weight * weight, ..self }
     }
 }
 
@@ -78,9 +71,7 @@ pub(crate) struct Blend {
 impl Blend {
     fn rows(&self) -> impl Iterator<Item = &[Term]> {
         let starts = std::iter::once(&0).chain(&self.ends);
-        starts
-            .zip(&self.ends)
-            .map(|(&start, &end)| &self.terms[start..end])
+        starts.zip(&self.ends).map(|(&start, &end)| &self.terms[start..end])
     }
 }
 

@@ -22,27 +22,12 @@ impl Refinement {
         let width = weights.design.width;
         let [up, up_bias] = weights.weight_and_bias(width, WIDENING * width);
         let [down, down_bias] = weights.weight_and_bias(WIDENING * width, width);
-        Self {
-            gain: weights.gain(),
-            weights: FeedForward {
-                up,
-                up_bias,
-                down,
-                down_bias,
-            },
-        }
+        Self { gain: weights.gain(), weights: FeedForward { up, up_bias, down, down_bias } }
     }
 
     pub(super) fn apply(&self, pass: &mut Pass, residual: Var) -> Var {
-        let x = pass.apply(Op::RmsNorm {
-            x: residual,
-            gain: self.gain,
-        });
-        pass.apply(Op::FeedForward {
-            x,
-            residual,
-            weights: self.weights,
-        })
+        let x = pass.apply(Op::RmsNorm { x: residual, gain: self.gain });
+        pass.apply(Op::FeedForward { x, residual, weights: self.weights })
     }
 }
 
@@ -75,25 +60,13 @@ impl Block {
     pub(super) fn new(heads: usize, comparison: Comparison, weights: &mut Weights) -> Self {
         let width = weights.design.width;
         let head_width = width / heads;
-        let mut side = || {
-            (
-                weights.affine(width, width),
-                weights.constant(1, head_width, 1.0),
-            )
-        };
+        let mut side = || (weights.affine(width, width), weights.constant(1, head_width, 1.0));
         let (queries, query_gain) = side();
-        let (keys, key_gain) = if comparison == Comparison::Tied {
-            (queries, query_gain)
-        } else {
-            side()
-        };
+        let (keys, key_gain) =
+            if comparison == Comparison::Tied { (queries, query_gain) } else { side() };
         Self {
             gain: weights.gain(),
-            projections: Operands {
-                queries,
-                keys,
-                values: weights.affine(width, width),
-            },
+            projections: Operands { queries, keys, values: weights.affine(width, width) },
             query_gain,
             key_gain,
             head_scales: weights.constant(1, heads, 1.0),
@@ -110,9 +83,7 @@ impl Block {
         comparison: Comparison,
         weights: &mut Weights,
     ) -> Vec<Self> {
-        (0..layers)
-            .map(|_| Self::new(heads, comparison, weights))
-            .collect()
+        (0..layers).map(|_| Self::new(heads, comparison, weights)).collect()
     }
 
     /// The tokens of each group attend to each other.
@@ -124,19 +95,13 @@ impl Block {
     /// The tokens of each group attend to the same group of `memory`.
     pub(super) fn read(&self, pass: &mut Pass, tokens: &Tokens, memory: &Tokens) -> Tokens {
         let normed = self.norm(pass, tokens);
-        let memory = if self.comparison == Comparison::Tied {
-            &self.norm(pass, memory)
-        } else {
-            memory
-        };
+        let memory =
+            if self.comparison == Comparison::Tied { &self.norm(pass, memory) } else { memory };
         self.attend(pass, tokens, normed.var, memory)
     }
 
     fn norm(&self, pass: &mut Pass, tokens: &Tokens) -> Tokens {
-        tokens.in_matrix(pass.apply(Op::RmsNorm {
-            x: tokens.var,
-            gain: self.gain,
-        }))
+        tokens.in_matrix(pass.apply(Op::RmsNorm { x: tokens.var, gain: self.gain }))
     }
 
     fn attend(&self, pass: &mut Pass, tokens: &Tokens, normed: Var, memory: &Tokens) -> Tokens {
@@ -156,11 +121,8 @@ impl Block {
             rotation: (self.comparison == Comparison::Rotary)
                 .then(|| rotation(positions, self.head_width)),
         }));
-        let attended = pass.apply(Op::Linear {
-            x: mixed,
-            map: self.output,
-            residual: Some(tokens.var),
-        });
+        let attended =
+            pass.apply(Op::Linear { x: mixed, map: self.output, residual: Some(tokens.var) });
         tokens.in_matrix(self.refinement.apply(pass, attended))
     }
 }
@@ -173,17 +135,12 @@ pub(super) struct Reader {
 
 impl Reader {
     pub(super) fn new(blocks: Vec<Block>, closing_gain: Option<Var>) -> Self {
-        Self {
-            blocks,
-            closing_gain,
-        }
+        Self { blocks, closing_gain }
     }
 
     pub(super) fn read(&self, pass: &mut Pass, queries: Tokens, memory: &Tokens) -> Tokens {
-        let read = self
-            .blocks
-            .iter()
-            .fold(queries, |queries, block| block.read(pass, &queries, memory));
+        let read =
+            self.blocks.iter().fold(queries, |queries, block| block.read(pass, &queries, memory));
         let Some(gain) = self.closing_gain else {
             return read;
         };
@@ -199,8 +156,5 @@ fn rotation(positions: usize, head_width: usize) -> Rc<[f32]> {
     );
     let angles =
         (0..positions).flat_map(|position| rates.iter().map(move |rate| position as f32 * rate));
-    angles
-        .map(libm::sincosf)
-        .flat_map(|(sin, cos)| [cos, sin])
-        .collect()
+    angles.map(libm::sincosf).flat_map(|(sin, cos)| [cos, sin]).collect()
 }

@@ -52,11 +52,9 @@ impl BranchEncoder {
     ) -> Self {
         let design = weights.design;
         let is_field = |member: &Member| matches!(member, Member::Field(_));
-        let conditions_lists = branch
-            .members
-            .iter()
-            .any(|member| is_field(member) && !member.is_hidden())
-            && !branch.members.iter().all(is_field);
+        let conditions_lists =
+            branch.members.iter().any(|member| is_field(member) && !member.is_hidden())
+                && !branch.members.iter().all(is_field);
         let members = branch.members.iter().map(|member| match member {
             Member::Field(field) => {
                 let (index, codec) = codecs.next().expect("every field has a codec");
@@ -97,44 +95,30 @@ impl BranchEncoder {
             .zip(self.conditioning)
             .map(|(parent, map)| parent.in_matrix(pass.linear(parent.var, map)));
         let per_list = items.per_group * self.capacity;
-        let shape = pass.shape(
-            items.groups(),
-            items.per_group,
-            1 + usize::from(condition.is_some()),
-        );
+        let shape =
+            pass.shape(items.groups(), items.per_group, 1 + usize::from(condition.is_some()));
         let mut tokens = pass.blend(shape, |slot| {
-            let condition = condition
-                .as_ref()
-                .and_then(|condition| condition.term(slot / per_list));
+            let condition =
+                condition.as_ref().and_then(|condition| condition.term(slot / per_list));
             Some([items.cells[slot]?].into_iter().chain(condition))
         });
         if let Some(mixing) = &self.item_mixing {
             tokens = mixing.apply(pass, &tokens);
         }
         let mixed = tokens.merged(self.capacity);
-        let attended = self
-            .layers
-            .iter()
-            .fold(mixed.clone(), |tokens, layer| layer.mix(pass, &tokens));
+        let attended =
+            self.layers.iter().fold(mixed.clone(), |tokens, layer| layer.mix(pass, &tokens));
 
         let summary = match &self.reducer {
             Reducer::Keep => {
-                return Encoded {
-                    output: attended.grid(),
-                    summarised: None,
-                    members,
-                };
+                return Encoded { output: attended.grid(), summarised: None, members };
             }
             Reducer::Mean => pass.mean(&attended.grid()),
             Reducer::Pool(pool) => {
                 pool.summarise(pass, &mixed.grid(), &attended, condition.as_ref())
             }
         };
-        Encoded {
-            output: summary.grid(),
-            summarised: Some(attended.grid()),
-            members,
-        }
+        Encoded { output: summary.grid(), summarised: Some(attended.grid()), members }
     }
 
     fn encode_members(&self, pass: &mut Pass, batch: Batch) -> Vec<Encoded> {
@@ -142,9 +126,7 @@ impl BranchEncoder {
             MemberEncoder::Field(embedder) => Some(embedder.embed(pass, batch)),
             MemberEncoder::Branch(_) => None,
         }));
-        let mean = self
-            .conditions_lists
-            .then(|| pass.mean(&Grid::side_by_side(&fields)));
+        let mean = self.conditions_lists.then(|| pass.mean(&Grid::side_by_side(&fields)));
         let mut fields = fields.into_iter();
         Vec::from_iter(self.members.iter().filter_map(|member| match member {
             MemberEncoder::Field(_) => fields.next().map(|output| Encoded {
@@ -172,14 +154,10 @@ impl ItemMixing {
             std::iter::repeat_n(!unreduced, member.slots())
         });
         let slots = Vec::from_iter(
-            takes_part
-                .enumerate()
-                .filter_map(|(slot, takes_part)| takes_part.then_some(slot)),
+            takes_part.enumerate().filter_map(|(slot, takes_part)| takes_part.then_some(slot)),
         );
-        (weights.design.item_mixing && branch.layers > 0 && slots.len() > 1).then(|| Self {
-            block: Block::new(branch.heads, Comparison::Rotary, weights),
-            slots,
-        })
+        (weights.design.item_mixing && branch.layers > 0 && slots.len() > 1)
+            .then(|| Self { block: Block::new(branch.heads, Comparison::Rotary, weights), slots })
     }
 
     fn apply(&self, pass: &mut Pass, items: &Tokens) -> Tokens {
@@ -192,10 +170,7 @@ impl ItemMixing {
             starts.flat_map(|start| self.slots.iter().map(move |slot| start + slot)),
         );
         let cells = chosen.iter().map(|&slot| all.cells[slot]).collect();
-        let taking_part = pass.gather(&Grid {
-            per_group: self.slots.len(),
-            cells,
-        });
+        let taking_part = pass.gather(&Grid { per_group: self.slots.len(), cells });
         let mixed = self.block.mix(pass, &taking_part);
         for (index, &slot) in chosen.iter().enumerate() {
             all.cells[slot] = mixed.term(index);

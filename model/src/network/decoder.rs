@@ -43,10 +43,7 @@ impl Decoder {
         let mut names = names.split('.');
         let (place, target) = loop {
             let name = names.next();
-            let place = owner
-                .members
-                .iter()
-                .position(|member| Some(member.name()) == name);
+            let place = owner.members.iter().position(|member| Some(member.name()) == name);
             let place = place.expect("the path is the schema's own");
             path.push(place);
             match &owner.members[place] {
@@ -63,11 +60,7 @@ impl Decoder {
             _ if target.absolute_error => (1, Objective::AbsoluteError),
             _ => (1, Objective::SquaredError),
         };
-        let comparison = if slots == 1 {
-            Comparison::Unordered
-        } else {
-            Comparison::Rotary
-        };
+        let comparison = if slots == 1 { Comparison::Unordered } else { Comparison::Rotary };
         let width = weights.design.width;
         Self {
             field,
@@ -101,18 +94,14 @@ impl Decoder {
         }
         let owner = lineage[self.path.len() - 1];
         lineage.truncate(self.path.len() + usize::from(!self.is_hidden));
-        let parts = lineage
-            .iter()
-            .flat_map(|step| [&step.output].into_iter().chain(&step.summarised));
-        let memory = pass.gather(&Grid::side_by_side(&Vec::from_iter(
-            parts.map(|part| part.regrouped(rows)),
-        )));
+        let parts =
+            lineage.iter().flat_map(|step| [&step.output].into_iter().chain(&step.summarised));
+        let memory = pass
+            .gather(&Grid::side_by_side(&Vec::from_iter(parts.map(|part| part.regrouped(rows)))));
 
         let context = self.siblings.as_ref().map(|(siblings, refinement)| {
             let mean = pass.mean(&Grid::side_by_side(
-                siblings
-                    .iter()
-                    .map(|&sibling| &owner.members[sibling].output),
+                siblings.iter().map(|&sibling| &owner.members[sibling].output),
             ));
             mean.in_matrix(refinement.apply(pass, mean.var))
         });
@@ -125,12 +114,7 @@ impl Decoder {
         });
         let read = self.reader.read(pass, queries, &memory);
         let tokens = read.in_matrix(pass.linear(read.var, self.head));
-        Output {
-            field: self.field,
-            tokens,
-            columns: self.columns,
-            objective: self.objective,
-        }
+        Output { field: self.field, tokens, columns: self.columns, objective: self.objective }
     }
 }
 
@@ -138,11 +122,7 @@ impl Output {
     /// The mean loss over the slots whose answer is known.
     pub(crate) fn loss(&self, batch: Batch, keeps_padding: bool) -> Loss {
         let (slots, answers) = (&self.tokens.slots.rows, &batch.columns[self.field].answers);
-        let height = if keeps_padding {
-            slots.len()
-        } else {
-            slots.iter().flatten().count()
-        };
+        let height = if keeps_padding { slots.len() } else { slots.iter().flatten().count() };
         let known = slots.iter().zip(batch.slots(self.field));
         let known = Vec::from_iter(
             known.filter_map(|(row, place)| Some(((*row)? as usize, answers[place]?))),
@@ -155,11 +135,6 @@ impl Output {
                 _ => truth[row] = answer,
             }
         }
-        Loss {
-            output: self.tokens.var,
-            objective: self.objective,
-            truth,
-            weights,
-        }
+        Loss { output: self.tokens.var, objective: self.objective, truth, weights }
     }
 }

@@ -53,11 +53,7 @@ enum Parts {
 impl Embedder {
     pub(super) fn new(field: &Field, index: usize, codec: &Codec, weights: &mut Weights) -> Self {
         let (width, shared_salt) = (weights.design.width, weights.design.shared_salt);
-        let deviation = if field.kind == Kind::Number {
-            NUMBER_STATE_DEVIATION
-        } else {
-            1.0
-        };
+        let deviation = if field.kind == Kind::Number { NUMBER_STATE_DEVIATION } else { 1.0 };
         let mut states = |columns| weights.normal(State::COUNT, columns, deviation);
         let parts = match codec {
             _ if field.role == Role::Hidden => Parts::Hidden,
@@ -76,62 +72,36 @@ impl Embedder {
                 // A null that training never showed then reads as no label, not as a random one.
                 states: weights.alike(State::COUNT),
                 labels: weights.normal(known.len().max(1), width, 1.0),
-                most: if field.kind == Kind::Set {
-                    known.len()
-                } else {
-                    1
-                },
+                most: if field.kind == Kind::Set { known.len() } else { 1 },
             },
-            Codec::Boolean => Parts::Boolean {
-                states: states(width),
-            },
+            Codec::Boolean => Parts::Boolean { states: states(width) },
             Codec::Hash => Parts::Hash {
                 states: states(width),
                 hasher: Hasher::new(width, (!shared_salt).then_some(index)),
             },
         };
-        Self {
-            field: index,
-            parts,
-        }
+        Self { field: index, parts }
     }
 
     /// A group of one token for each of the batch's items.
     pub(super) fn embed(&self, pass: &mut Pass, batch: Batch) -> Grid {
         let column = &batch.columns[self.field];
-        let slots = FieldSlots {
-            column,
-            places: batch.slots(self.field),
-        };
+        let slots = FieldSlots { column, places: batch.slots(self.field) };
         let width = pass.width;
         let state_row = |states, state: State| Term::row(states, state as usize);
         let tokens = match (&self.parts, &column.content) {
             (
-                &Parts::Number {
-                    states,
-                    lane_states,
-                    fourier,
-                    lanes,
-                },
-                &Content::Number {
-                    fourier: waves,
-                    lanes: standardised,
-                },
+                &Parts::Number { states, lane_states, fourier, lanes },
+                &Content::Number { fourier: waves, lanes: standardised },
             ) => {
                 let waves = slots.look_up(pass, waves, FOURIER_FEATURES);
                 let plain = slots.look_up(pass, standardised, 2);
                 let periodic = pass.linear(waves.var, fourier);
                 let residual = Some(pass.apply(Op::Gelu(periodic)));
-                let learned = plain.in_matrix(pass.apply(Op::Linear {
-                    x: plain.var,
-                    map: lanes,
-                    residual,
-                }));
+                let learned =
+                    plain.in_matrix(pass.apply(Op::Linear { x: plain.var, map: lanes, residual }));
                 let body = slots.blend(pass, width - 2, 2, |slot, _, state| {
-                    learned
-                        .term(slot)
-                        .into_iter()
-                        .chain([state_row(states, state)])
+                    learned.term(slot).into_iter().chain([state_row(states, state)])
                 });
                 let tail = slots.blend(pass, 2, 1, |slot, _, state| match state {
                     State::Valued => plain.term(slot),
@@ -143,36 +113,23 @@ impl Embedder {
                 let circles = slots.look_up(pass, circles, columns);
                 let learned = circles.in_matrix(pass.linear(circles.var, map));
                 slots.blend(pass, width, 2, |slot, _, state| {
-                    learned
-                        .term(slot)
-                        .into_iter()
-                        .chain([state_row(states, state)])
+                    learned.term(slot).into_iter().chain([state_row(states, state)])
                 })
             }
-            (
-                &Parts::Labels {
-                    states,
-                    labels,
-                    most,
-                },
-                Content::Labels(members),
-            ) => slots.blend(pass, width, 1 + most, |_, place, state| {
-                let share = 1.0 / members[place].len() as f64;
-                let rows = members[place]
-                    .iter()
-                    .map(move |&label| Term::row(labels, label as usize).times(share));
-                rows.chain([state_row(states, state)])
-            }),
+            (&Parts::Labels { states, labels, most }, Content::Labels(members)) => {
+                slots.blend(pass, width, 1 + most, |_, place, state| {
+                    let share = 1.0 / members[place].len() as f64;
+                    let rows = members[place]
+                        .iter()
+                        .map(move |&label| Term::row(labels, label as usize).times(share));
+                    rows.chain([state_row(states, state)])
+                })
+            }
             (&Parts::Boolean { states }, Content::Signs(signs)) => {
-                let ones = pass.apply(Op::Constant(Matrix {
-                    values: vec![1.0; width],
-                    columns: width,
-                }));
+                let ones =
+                    pass.apply(Op::Constant(Matrix { values: vec![1.0; width], columns: width }));
                 slots.blend(pass, width, 2, |_, place, state| {
-                    [
-                        Term::row(ones, 0).times(signs[place]),
-                        state_row(states, state),
-                    ]
+                    [Term::row(ones, 0).times(signs[place]), state_row(states, state)]
                 })
             }
             (Parts::Hash { states, hasher }, Content::Digests(digests)) => {
@@ -182,20 +139,14 @@ impl Embedder {
                         hasher.write(digests[place], batch.salt, token);
                     }
                 }
-                let hashed = pass.apply(Op::Constant(Matrix {
-                    values,
-                    columns: width,
-                }));
+                let hashed = pass.apply(Op::Constant(Matrix { values, columns: width }));
                 slots.blend(pass, width, 1, |slot, _, state| match state {
                     State::Valued => [Term::row(hashed, slot)],
                     _ => [state_row(*states, state)],
                 })
             }
             (Parts::Hidden, _) => {
-                return Grid {
-                    per_group: 1,
-                    cells: vec![None; slots.places.len()],
-                };
+                return Grid { per_group: 1, cells: vec![None; slots.places.len()] };
             }
             _ => unreachable!("a field's weights and its column come from the same codec"),
         };
@@ -218,12 +169,7 @@ impl FieldSlots<'_> {
         fan_in: usize,
         terms: impl Fn(usize, usize, State) -> T,
     ) -> Tokens {
-        let shape = Shape {
-            groups: self.places.len(),
-            per_group: 1,
-            columns,
-            fan_in,
-        };
+        let shape = Shape { groups: self.places.len(), per_group: 1, columns, fan_in };
         pass.blend(shape, |slot| {
             let place = self.places[slot];
             Some(terms(slot, place, self.column.states[place]?))

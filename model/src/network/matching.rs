@@ -39,11 +39,8 @@ impl Matcher {
             cells: vec![Some(Term::row(self.no_match, 0)); members[0].groups()],
         };
         let matched = Vec::from_iter(self.lists.iter().map(|&list| {
-            let others = self
-                .lists
-                .iter()
-                .filter(|&&other| other != list)
-                .map(|&other| &members[other]);
+            let others =
+                self.lists.iter().filter(|&&other| other != list).map(|&other| &members[other]);
             let memory = pass.gather(&Grid::side_by_side(others.chain([&no_match])));
             let tokens = pass.gather(&members[list]);
             self.block.read(pass, &tokens, &memory).grid()

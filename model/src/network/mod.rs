@@ -42,12 +42,7 @@ pub struct Design {
 impl Design {
     /// The whole model, with nothing switched off.
     pub fn new(width: usize) -> Self {
-        Self {
-            width,
-            sum_lane: true,
-            item_mixing: true,
-            shared_salt: true,
-        }
+        Self { width, sum_lane: true, item_mixing: true, shared_salt: true }
     }
 }
 
@@ -63,10 +58,7 @@ impl Batch<'_> {
     /// The batch's slots of a field, as places in its column.
     fn slots(&self, field: usize) -> Vec<usize> {
         let per_row = self.columns[field].slots_per_row;
-        self.rows
-            .iter()
-            .flat_map(|row| row * per_row..(row + 1) * per_row)
-            .collect()
+        self.rows.iter().flat_map(|row| row * per_row..(row + 1) * per_row).collect()
     }
 }
 
@@ -87,33 +79,17 @@ impl Network {
             &mut weights,
         );
         let fields = encoder.schema.fields();
-        let targets = fields
-            .iter()
-            .enumerate()
-            .filter(|(_, (_, field))| field.role != Role::Input);
+        let targets = fields.iter().enumerate().filter(|(_, (_, field))| field.role != Role::Input);
         let decoders = targets
             .map(|(index, (path, _))| Decoder::new(encoder, index, path, &mut weights))
             .collect();
-        (
-            Self {
-                width: design.width,
-                root,
-                decoders,
-            },
-            weights.into_matrices(),
-        )
+        (Self { width: design.width, root, decoders }, weights.into_matrices())
     }
 
     /// Runs a batch through the pass that `engine` has begun, giving an output for each target.
     pub(crate) fn forward(&self, engine: &mut dyn Engine, batch: Batch) -> Vec<Output> {
-        let mut pass = Pass {
-            engine,
-            width: self.width,
-        };
+        let mut pass = Pass { engine, width: self.width };
         let encoded = self.root.encode(&mut pass, batch, None);
-        self.decoders
-            .iter()
-            .map(|decoder| decoder.decode(&mut pass, batch, &encoded))
-            .collect()
+        self.decoders.iter().map(|decoder| decoder.decode(&mut pass, batch, &encoded)).collect()
     }
 }

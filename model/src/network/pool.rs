@@ -42,10 +42,7 @@ impl Pool {
                 Some(weights.gain()),
             ),
             lanes: weights.design.sum_lane.then(|| Lanes {
-                sum: Affine {
-                    weight: weights.constant(width, summaries * width, 0.0),
-                    bias: None,
-                },
+                sum: Affine { weight: weights.constant(width, summaries * width, 0.0), bias: None },
                 count: weights.constant(summaries, width, 0.0),
                 most: (branch.capacity * shown.map(Member::slots).sum::<usize>()) as f64,
             }),
@@ -64,11 +61,8 @@ impl Pool {
         let queries = pass.blend(pass.shape(groups, summaries, 2), |slot| {
             let list = slot / summaries;
             let condition = condition.and_then(|condition| condition.term(list));
-            (before.count(list) > 0).then(|| {
-                [Term::row(self.queries, slot % summaries)]
-                    .into_iter()
-                    .chain(condition)
-            })
+            (before.count(list) > 0)
+                .then(|| [Term::row(self.queries, slot % summaries)].into_iter().chain(condition))
         });
         let read = self.reader.read(pass, queries, attended);
         let Some(lanes) = &self.lanes else {
@@ -81,10 +75,7 @@ impl Pool {
             let (list, summary) = (slot / summaries, slot % summaries);
             Some([
                 read.term(slot)?,
-                Term::row(
-                    sums,
-                    totals.slots.rows[list]? as usize * summaries + summary,
-                ),
+                Term::row(sums, totals.slots.rows[list]? as usize * summaries + summary),
                 Term::row(lanes.count, summary).times(before.count(list) as f64 / lanes.most),
             ])
         })

@@ -14,10 +14,7 @@ pub(crate) struct Tokens {
 impl Tokens {
     /// The same slots in another matrix.
     pub(crate) fn in_matrix(&self, var: Var) -> Self {
-        Self {
-            var,
-            slots: self.slots.clone(),
-        }
+        Self { var, slots: self.slots.clone() }
     }
 
     pub(crate) fn term(&self, slot: usize) -> Option<Term> {
@@ -27,22 +24,15 @@ impl Tokens {
     pub(crate) fn grid(&self) -> Grid {
         Grid {
             per_group: self.slots.per_group,
-            cells: (0..self.slots.rows.len())
-                .map(|slot| self.term(slot))
-                .collect(),
+            cells: (0..self.slots.rows.len()).map(|slot| self.term(slot)).collect(),
         }
     }
 
     /// The same tokens with every `groups` groups joined into one.
     pub(crate) fn merged(&self, groups: usize) -> Self {
-        let slots = Slots {
-            per_group: self.slots.per_group * groups,
-            rows: self.slots.rows.clone(),
-        };
-        Self {
-            var: self.var,
-            slots: Rc::new(slots),
-        }
+        let slots =
+            Slots { per_group: self.slots.per_group * groups, rows: self.slots.rows.clone() };
+        Self { var: self.var, slots: Rc::new(slots) }
     }
 }
 
@@ -80,10 +70,7 @@ impl Grid {
 
     /// The same cells as `groups` groups.
     pub(crate) fn regrouped(&self, groups: usize) -> Self {
-        Self {
-            per_group: self.cells.len() / groups,
-            cells: self.cells.clone(),
-        }
+        Self { per_group: self.cells.len() / groups, cells: self.cells.clone() }
     }
 }
 
@@ -108,21 +95,12 @@ impl Pass<'_> {
     }
 
     pub(crate) fn linear(&mut self, x: Var, map: Affine) -> Var {
-        self.apply(Op::Linear {
-            x,
-            map,
-            residual: None,
-        })
+        self.apply(Op::Linear { x, map, residual: None })
     }
 
     /// The layout of whole tokens, each the sum of at most `fan_in` terms.
     pub(crate) fn shape(&self, groups: usize, per_group: usize, fan_in: usize) -> Shape {
-        Shape {
-            groups,
-            per_group,
-            columns: self.width,
-            fan_in,
-        }
+        Shape { groups, per_group, columns: self.width, fan_in }
     }
 
     /// Makes each slot the sum of its terms, or padding where there is `None`.
@@ -149,31 +127,23 @@ impl Pass<'_> {
         }));
         Tokens {
             var: self.apply(Op::Blend(blend)),
-            slots: Rc::new(Slots {
-                per_group: shape.per_group,
-                rows,
-            }),
+            slots: Rc::new(Slots { per_group: shape.per_group, rows }),
         }
     }
 
     /// Copies a grid's tokens into one matrix.
     pub(crate) fn gather(&mut self, grid: &Grid) -> Tokens {
-        self.blend(self.shape(grid.groups(), grid.per_group, 1), |slot| {
-            Some([grid.cells[slot]?])
-        })
+        self.blend(self.shape(grid.groups(), grid.per_group, 1), |slot| Some([grid.cells[slot]?]))
     }
 
-    /// The sum of each group's tokens, times the `weight` for their number. An empty group is padding.
+    /// The sum of each group's tokens, times the `weight` for their number. An empty group is
+    /// padding.
     pub(crate) fn total(&mut self, grid: &Grid, weight: impl Fn(usize) -> f64) -> Tokens {
         self.blend(self.shape(grid.groups(), 1, grid.per_group), |group| {
             let count = grid.count(group);
             let weight = weight(count);
-            (count > 0).then(|| {
-                grid.group(group)
-                    .iter()
-                    .flatten()
-                    .map(move |term| term.times(weight))
-            })
+            (count > 0)
+                .then(|| grid.group(group).iter().flatten().map(move |term| term.times(weight)))
         })
     }
 

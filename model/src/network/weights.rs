@@ -14,11 +14,7 @@ pub(super) struct Weights<'a> {
 
 impl<'a> Weights<'a> {
     pub(super) fn new(design: Design, rng: &'a mut dyn Rng) -> Self {
-        Self {
-            design,
-            rng,
-            matrices: Vec::new(),
-        }
+        Self { design, rng, matrices: Vec::new() }
     }
 
     pub(super) fn into_matrices(self) -> Vec<Matrix> {
@@ -45,18 +41,13 @@ impl<'a> Weights<'a> {
     }
 
     pub(super) fn normal(&mut self, rows: usize, columns: usize, deviation: f32) -> Var {
-        self.draw(rows, columns, |rng| {
-            deviation * rng.sample::<f32, _>(StandardNormal)
-        })
+        self.draw(rows, columns, |rng| deviation * rng.sample::<f32, _>(StandardNormal))
     }
 
     /// Rows that all start as the same standard normal token.
     pub(super) fn alike(&mut self, rows: usize) -> Var {
         let token = Vec::from_iter((0..self.design.width).map(|_| self.rng.sample(StandardNormal)));
-        self.add(Matrix {
-            values: token.repeat(rows),
-            columns: token.len(),
-        })
+        self.add(Matrix { values: token.repeat(rows), columns: token.len() })
     }
 
     /// A map without a bias, whose weights are uniform within ±√(`spread` / inputs).
@@ -70,10 +61,7 @@ impl<'a> Weights<'a> {
     /// A map whose weights and bias are uniform within ±1 / √inputs.
     pub(super) fn affine(&mut self, inputs: usize, outputs: usize) -> Affine {
         let [weight, bias] = self.weight_and_bias(inputs, outputs);
-        Affine {
-            weight,
-            bias: Some(bias),
-        }
+        Affine { weight, bias: Some(bias) }
     }
 
     pub(super) fn weight_and_bias(&mut self, inputs: usize, outputs: usize) -> [Var; 2] {
@@ -81,9 +69,7 @@ impl<'a> Weights<'a> {
     }
 
     fn uniform(&mut self, rows: usize, columns: usize, bound: f32) -> Var {
-        self.draw(rows, columns, |rng| {
-            bound * (2.0 * rng.random::<f32>() - 1.0)
-        })
+        self.draw(rows, columns, |rng| bound * (2.0 * rng.random::<f32>() - 1.0))
     }
 
     /// The gain of a norm over whole tokens.

@@ -35,10 +35,7 @@ impl Branch {
             capacity,
             layers: 1,
             heads: 4,
-            reduction: Reduction::Pool {
-                summaries: 1,
-                layers: 1,
-            },
+            reduction: Reduction::Pool { summaries: 1, layers: 1 },
             matches_lists: false,
             members: Vec::new(),
         }
@@ -66,38 +63,26 @@ impl Branch {
     /// Reduces it to `summaries` learned queries, each read through `layers` blocks.
     #[must_use]
     pub fn pooled(self, summaries: usize, layers: usize) -> Self {
-        Self {
-            reduction: Reduction::Pool { summaries, layers },
-            ..self
-        }
+        Self { reduction: Reduction::Pool { summaries, layers }, ..self }
     }
 
     /// Reduces it to the plain mean of its tokens.
     #[must_use]
     pub fn averaged(self) -> Self {
-        Self {
-            reduction: Reduction::Mean,
-            ..self
-        }
+        Self { reduction: Reduction::Mean, ..self }
     }
 
     /// Hands every token to the parent.
     #[must_use]
     pub fn unreduced(self) -> Self {
-        Self {
-            reduction: Reduction::Keep,
-            ..self
-        }
+        Self { reduction: Reduction::Keep, ..self }
     }
 
     /// Lets each token of each list directly inside it look for its like in the other lists,
     /// through attention whose queries and keys share one projection.
     #[must_use]
     pub fn matching_lists(self) -> Self {
-        Self {
-            matches_lists: true,
-            ..self
-        }
+        Self { matches_lists: true, ..self }
     }
 
     /// Its name in a row.

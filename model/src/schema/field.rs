@@ -41,13 +41,7 @@ pub enum DatePart {
 
 impl Field {
     fn new(name: &'static str, kind: Kind) -> Self {
-        Self {
-            name,
-            kind,
-            role: Role::Input,
-            absolute_error: false,
-            decoder_layers: 1,
-        }
+        Self { name, kind, role: Role::Input, absolute_error: false, decoder_layers: 1 }
     }
 
     /// A finite number, standardised by the training rows.
@@ -84,37 +78,25 @@ impl Field {
     /// Makes it a target that the model never sees.
     #[must_use]
     pub fn hidden(self) -> Self {
-        Self {
-            role: Role::Hidden,
-            ..self
-        }
+        Self { role: Role::Hidden, ..self }
     }
 
     /// Makes it a target in the items whose Boolean field `flag` is true, and an input in the rest.
     #[must_use]
     pub fn masked_where(self, flag: &'static str) -> Self {
-        Self {
-            role: Role::MaskedWhere(flag),
-            ..self
-        }
+        Self { role: Role::MaskedWhere(flag), ..self }
     }
 
     /// Trains a Number target on absolute error instead of squared error.
     #[must_use]
     pub fn absolute_error(self) -> Self {
-        Self {
-            absolute_error: true,
-            ..self
-        }
+        Self { absolute_error: true, ..self }
     }
 
     /// Gives a target's decoder this many cross-attention blocks instead of one.
     #[must_use]
     pub fn decoder_layers(self, decoder_layers: usize) -> Self {
-        Self {
-            decoder_layers,
-            ..self
-        }
+        Self { decoder_layers, ..self }
     }
 
     /// Its name in a row.

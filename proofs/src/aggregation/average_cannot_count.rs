@@ -28,7 +28,10 @@ use crate::support::{
 };
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
-    let copies = |value: f64, count: usize| row! { items: items_of("contribution", &vec![value; count]), mean_contribution: value, weighted_sum: value * count as f64 };
+    let copies = |value: f64, count: usize| {
+        let items = items_of("contribution", &vec![value; count]);
+        row! { items, mean_contribution: value, weighted_sum: value * count as f64 }
+    };
     let data = Splits::of_rows(cx, [1024, 256, 512], |rng| {
         copies(rng.uniform(-1.25, 1.25), rng.integer(1, 6))
     })?;
@@ -36,21 +39,12 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         .with(averaged(6, "contribution"))
         .with(Field::number("mean_contribution").hidden())
         .with(Field::number("weighted_sum").hidden());
-    let mut model = train(
-        cx,
-        &schema,
-        24,
-        Training::adamw(0.003).batch(64).steps(300),
-        &data,
-    )?;
+    let mut model = train(cx, &schema, 24, Training::adamw(0.003).batch(64).steps(300), &data)?;
 
     let probes = model.answer(&[copies(0.75, 1), copies(0.75, 6)], "weighted_sum")?;
 
     let mut measured = model.measurements();
-    measured.add(
-        "mean_nrmse",
-        model.answer(&data.test, "mean_contribution")?.nrmse()?,
-    );
+    measured.add("mean_nrmse", model.answer(&data.test, "mean_contribution")?.nrmse()?);
     measured.add("probe_sum_gap", probes.widest_range(2));
     Ok(measured)
 }

@@ -46,10 +46,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = train(cx, &schema, 32, training(350), &data)?;
 
     let test = model.answer(&data.test, "mean_amount")?;
-    let shuffled = model.answer(
-        &reordered(&data.test, 1, cx.stream("reordered")),
-        "mean_amount",
-    )?;
+    let shuffled =
+        model.answer(&reordered(&data.test, 1, cx.stream("reordered")), "mean_amount")?;
     let twice = model.answer(&doubled(&data.test), "mean_amount")?;
 
     let mut measured = model.measurements();

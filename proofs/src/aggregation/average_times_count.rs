@@ -29,10 +29,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [1024, 256, 512], |rng| amounts::draw_counted(rng, 1, 6))?;
     let mut model = train(cx, &amounts::counted_schema(), 32, training(700), &data)?;
 
-    let probes = model.answer(
-        &[amounts::counted(0.7, 1), amounts::counted(0.7, 6)],
-        "total",
-    )?;
+    let probes = model.answer(&[amounts::counted(0.7, 1), amounts::counted(0.7, 6)], "total")?;
 
     let mut measured = model.measurements();
     measured.add("test_nrmse", model.answer(&data.test, "total")?.nrmse()?);

@@ -32,13 +32,9 @@ use crate::support::{
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::draw(cx, [1024, 256, 512], |split, rng, count| {
         let (fewest, most) = if split == "test" { (7, 10) } else { (1, 6) };
-        Ok((0..count)
-            .map(|_| amounts::draw_counted(rng, fewest, most))
-            .collect())
+        Ok((0..count).map(|_| amounts::draw_counted(rng, fewest, most)).collect())
     })?;
-    let short = rows_of(cx.stream("short"), 256, |rng| {
-        amounts::draw_counted(rng, 1, 5)
-    });
+    let short = rows_of(cx.stream("short"), 256, |rng| amounts::draw_counted(rng, 1, 5));
     let mut model = train(cx, &amounts::counted_schema(), 32, training(700), &data)?;
 
     let long = model.answer(&data.test, "total")?;
@@ -46,16 +42,10 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         let count = row.list("items").len() as f64;
         row.with("item_count", count)
     });
-    let (once, twice) = (
-        model.answer(&short, "total")?,
-        model.answer(&twice, "total")?,
-    );
+    let (once, twice) = (model.answer(&short, "total")?, model.answer(&twice, "total")?);
 
     let mut measured = model.measurements();
     measured.add("long_nrmse", long.nrmse()?);
-    measured.add(
-        "doubling_error",
-        once.distance(2.0, &twice)? / long.spread(),
-    );
+    measured.add("doubling_error", once.distance(2.0, &twice)? / long.spread());
     Ok(measured)
 }

@@ -36,9 +36,6 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = train(cx, &schema, 32, training(350), &data)?;
 
     let mut measured = model.measurements();
-    measured.add(
-        "test_nrmse",
-        model.answer(&data.test, "covariance")?.nrmse()?,
-    );
+    measured.add("test_nrmse", model.answer(&data.test, "covariance")?.nrmse()?);
     Ok(measured)
 }

@@ -34,15 +34,14 @@ use crate::support::{
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [1536, 384, 768], |rng| {
         let (xs, ys, covariance) = moments::correlated_values(rng);
-        row! { items: Vec::from_iter(xs.into_iter().zip(ys).map(|(x, y)| row! { x, y })), covariance }
+        let items = Vec::from_iter(xs.into_iter().zip(ys).map(|(x, y)| row! { x, y }));
+        row! { items, covariance }
     })?;
     let schema = predicting("covariance", attended(8, &["x", "y"]).unreduced());
     let mut model = train(cx, &schema, 32, training(600), &data)?;
 
     let mut rng = cx.stream("shifted");
-    let shifted = each_list(&data.test, "items", |items| {
-        rotated(items, "y", rng.integer(1, 7))
-    });
+    let shifted = each_list(&data.test, "items", |items| rotated(items, "y", rng.integer(1, 7)));
     let test = model.answer(&data.test, "covariance")?.nrmse()?;
     let shifted = model.answer(&shifted, "covariance")?.nrmse()?;
 

@@ -28,22 +28,13 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_bags(cx, [384, 96, 192], |rng| {
         groups::bag(rng, |item| row! { contribution: weighted::product(item) })
     })?;
-    let mut model = train(
-        cx,
-        &groups::schema(&["contribution"]),
-        32,
-        training(400).batch(96),
-        &data,
-    )?;
+    let mut model =
+        train(cx, &groups::schema(&["contribution"]), 32, training(400).batch(96), &data)?;
 
     let test = model.answer(&data.test, "answer")?;
-    let relabelled = model
-        .answer(&groups::relabelled(&data.test), "answer")?
-        .nrmse()?;
-    let shuffled = model.answer(
-        &reordered(&data.test, groups::GROUPS.len(), cx.stream("reordered")),
-        "answer",
-    )?;
+    let relabelled = model.answer(&groups::relabelled(&data.test), "answer")?.nrmse()?;
+    let shuffled = model
+        .answer(&reordered(&data.test, groups::GROUPS.len(), cx.stream("reordered")), "answer")?;
 
     let mut measured = model.measurements();
     measured.add("test_nrmse", test.nrmse()?);

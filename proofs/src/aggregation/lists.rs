@@ -10,24 +10,15 @@ pub fn training(steps: usize) -> Training {
 /// A list of Number `fields` under two layers of attention, pooled into one summary.
 pub fn attended(capacity: usize, fields: &[&'static str]) -> Branch {
     let items = Branch::list("items", capacity).layers(2).pooled(1, 2);
-    fields
-        .iter()
-        .fold(items, |items, field| items.with(Field::number(field)))
+    fields.iter().fold(items, |items, field| items.with(Field::number(field)))
 }
 
 /// A list of one Number `field` that is only averaged.
 pub fn averaged(capacity: usize, field: &'static str) -> Branch {
-    Branch::list("items", capacity)
-        .layers(0)
-        .averaged()
-        .with(Field::number(field))
+    Branch::list("items", capacity).layers(0).averaged().with(Field::number(field))
 }
 
 /// A root of two layers that predicts the Number `target` from `items`.
 pub fn predicting(target: &'static str, items: Branch) -> Branch {
-    Branch::root("record")
-        .layers(2)
-        .pooled(1, 2)
-        .with(items)
-        .with(Field::number(target).hidden())
+    Branch::root("record").layers(2).pooled(1, 2).with(items).with(Field::number(target).hidden())
 }

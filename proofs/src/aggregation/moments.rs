@@ -13,10 +13,7 @@ const ITEMS: usize = 8;
 pub fn spread_values(rng: &mut Stream) -> (Vec<f64>, f64) {
     let (centre, spread) = (rng.uniform(-0.8, 0.8), rng.uniform(0.12, 1.25));
     (
-        standard_scores(rng, ITEMS)
-            .iter()
-            .map(|score| centre + spread * score)
-            .collect(),
+        standard_scores(rng, ITEMS).iter().map(|score| centre + spread * score).collect(),
         spread * spread,
     )
 }
@@ -25,32 +22,22 @@ pub fn spread_values(rng: &mut Stream) -> (Vec<f64>, f64) {
 pub fn correlated_values(rng: &mut Stream) -> (Vec<f64>, Vec<f64>, f64) {
     let (shared, noise) = (standard_scores(rng, ITEMS), standard_scores(rng, ITEMS));
     let overlap = mean(&centred_products(&shared, &noise));
-    let apart = standardised(&Vec::from_iter(
-        noise.iter().zip(&shared).map(|(v, u)| v - overlap * u),
-    ));
+    let apart =
+        standardised(&Vec::from_iter(noise.iter().zip(&shared).map(|(v, u)| v - overlap * u)));
     let correlation = rng.uniform(-0.88, 0.88);
     let [x_spread, y_spread] = [(); 2].map(|()| rng.uniform(0.35, 1.45));
     let [x_centre, y_centre] = [(); 2].map(|()| rng.uniform(-0.8, 0.8));
     let rest = (1.0 - correlation * correlation).sqrt();
     let xs = shared.iter().map(|u| x_centre + x_spread * u);
-    let ys = shared
-        .iter()
-        .zip(apart)
-        .map(|(u, v)| y_centre + y_spread * (correlation * u + rest * v));
-    (
-        xs.collect(),
-        ys.collect(),
-        correlation * x_spread * y_spread,
-    )
+    let ys =
+        shared.iter().zip(apart).map(|(u, v)| y_centre + y_spread * (correlation * u + rest * v));
+    (xs.collect(), ys.collect(), correlation * x_spread * y_spread)
 }
 
 /// The terms whose mean is the covariance of `xs` and `ys`.
 pub fn centred_products(xs: &[f64], ys: &[f64]) -> Vec<f64> {
     let (x_mean, y_mean) = (mean(xs), mean(ys));
-    xs.iter()
-        .zip(ys)
-        .map(|(x, y)| (x - x_mean) * (y - y_mean))
-        .collect()
+    xs.iter().zip(ys).map(|(x, y)| (x - x_mean) * (y - y_mean)).collect()
 }
 
 #[cfg(test)]

@@ -38,33 +38,21 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let schema = Branch::root("request")
         .layers(3)
         .unreduced()
-        .with(
-            Branch::list("items", 9)
-                .layers(3)
-                .unreduced()
-                .with(Field::number("value")),
-        )
+        .with(Branch::list("items", 9).layers(3).unreduced().with(Field::number("value")))
         .with(Field::category("rank"))
         .with(Field::number("answer").hidden());
     let mut model = train(cx, &schema, 32, Training::adamw(0.003).steps(500), &data)?;
 
     let next_rank = RANKS.iter().cycle().skip(1);
     let cycled = Vec::from_iter(
-        data.test
-            .iter()
-            .zip(next_rank)
-            .map(|(row, &rank)| row.clone().with("rank", rank)),
+        data.test.iter().zip(next_rank).map(|(row, &rank)| row.clone().with("rank", rank)),
     );
     let test = model.answer(&data.test, "answer")?;
     let cycled = model.answer(&cycled, "answer")?;
-    let blanked = model.answer(
-        &each_row(&data.test, |row| row.with("rank", Value::Null)),
-        "answer",
-    )?;
-    let shuffled = model.answer(
-        &reordered(&data.test, RANKS.len(), cx.stream("reordered")),
-        "answer",
-    )?;
+    let blanked =
+        model.answer(&each_row(&data.test, |row| row.with("rank", Value::Null)), "answer")?;
+    let shuffled =
+        model.answer(&reordered(&data.test, RANKS.len(), cx.stream("reordered")), "answer")?;
 
     let mut measured = model.measurements();
     let mut poor_ranks = 0.0;
@@ -104,10 +92,7 @@ fn bag(rng: &mut Stream, index: usize) -> [Row; 5] {
         (draws[2], draws[6]) = (draws[1], draws[5]);
     }
     let (spread, centre) = (rng.uniform(0.35, 1.35), rng.uniform(-1.25, 1.25));
-    let mut values = shuffled(
-        rng,
-        draws.map(|draw| centre + spread * draw.clamp(-3.0, 3.0)),
-    );
+    let mut values = shuffled(rng, draws.map(|draw| centre + spread * draw.clamp(-3.0, 3.0)));
     let items = items_of("value", &values);
     values.sort_by(f64::total_cmp);
     std::array::from_fn(
@@ -120,10 +105,7 @@ fn rank_baseline_rmse(train: &[Row], test: &[Row]) -> Result<f64> {
     let answers = column(train, "answer");
     let of_rank = |place| Vec::from_iter(answers.iter().copied().skip(place).step_by(RANKS.len()));
     let means = Vec::from_iter((0..RANKS.len()).map(|place| mean(&of_rank(place))));
-    rmse(
-        &means.repeat(test.len() / RANKS.len()),
-        &column(test, "answer"),
-    )
+    rmse(&means.repeat(test.len() / RANKS.len()), &column(test, "answer"))
 }
 
 #[cfg(test)]
@@ -140,16 +122,7 @@ mod tests {
             assert!(spread(bags.iter().map(|bag| bag[place].clone()).collect()) > 0.6);
         }
         for shape in 0..SHAPES.len() {
-            assert!(
-                spread(
-                    bags.iter()
-                        .skip(shape)
-                        .step_by(4)
-                        .flatten()
-                        .cloned()
-                        .collect()
-                ) > 0.8
-            );
+            assert!(spread(bags.iter().skip(shape).step_by(4).flatten().cloned().collect()) > 0.8);
         }
     }
 }

@@ -28,9 +28,8 @@ use super::{
 use crate::support::{Context, Measurements, Result, Splits, controls::reordered, train};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
-    let data = Splits::of_rows(cx, [1536, 384, 768], |rng| {
-        amounts::totalled(&amounts::draw(rng, 1, 6))
-    })?;
+    let data =
+        Splits::of_rows(cx, [1536, 384, 768], |rng| amounts::totalled(&amounts::draw(rng, 1, 6)))?;
     let schema = predicting("total", attended(12, &["amount"]));
     let mut model = train(cx, &schema, 32, training(1100), &data)?;
 

@@ -41,25 +41,13 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = train(cx, &schema, 32, training(1100), &data)?;
 
     let long = model.answer(&long, "total")?;
-    let (once, twice) = (
-        model.answer(&short, "total")?,
-        model.answer(&doubled(&short), "total")?,
-    );
+    let (once, twice) = (model.answer(&short, "total")?, model.answer(&doubled(&short), "total")?);
     let probes = [1, 3, 6].map(|copies| amounts::totalled(&vec![0.65; copies]));
 
     let mut measured = model.measurements();
-    measured.add(
-        "familiar_nrmse",
-        model.answer(&data.test, "total")?.nrmse()?,
-    );
+    measured.add("familiar_nrmse", model.answer(&data.test, "total")?.nrmse()?);
     measured.add("long_nrmse", long.nrmse()?);
-    measured.add(
-        "doubling_error",
-        once.distance(2.0, &twice)? / long.spread(),
-    );
-    measured.add(
-        "probe_error",
-        model.answer(&probes, "total")?.rmse()? / long.spread(),
-    );
+    measured.add("doubling_error", once.distance(2.0, &twice)? / long.spread());
+    measured.add("probe_error", model.answer(&probes, "total")?.rmse()? / long.spread());
     Ok(measured)
 }

@@ -29,19 +29,15 @@ use crate::support::{Context, Measurements, Result, Splits, draws::items_of, row
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [768, 192, 384], |rng| {
         let products = Vec::from_iter(
-            weighted::draw(rng, 6, |rng| rng.uniform(0.15, 1.5))
-                .iter()
-                .map(weighted::product),
+            weighted::draw(rng, 6, |rng| rng.uniform(0.15, 1.5)).iter().map(weighted::product),
         );
-        row! { items: items_of("contribution", &products), weighted_sum: products.iter().sum::<f64>() }
+        let weighted_sum: f64 = products.iter().sum();
+        row! { items: items_of("contribution", &products), weighted_sum }
     })?;
     let schema = predicting("weighted_sum", attended(6, &["contribution"]));
     let mut model = train(cx, &schema, 32, training(500), &data)?;
 
     let mut measured = model.measurements();
-    measured.add(
-        "test_nrmse",
-        model.answer(&data.test, "weighted_sum")?.nrmse()?,
-    );
+    measured.add("test_nrmse", model.answer(&data.test, "weighted_sum")?.nrmse()?);
     Ok(measured)
 }

@@ -30,7 +30,8 @@ use crate::support::{Context, Measurements, Result, Splits, draws::items_of, row
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [768, 192, 384], |rng| {
         let (values, variance) = moments::spread_values(rng);
-        row! { items: items_of("squared_deviation", &moments::centred_products(&values, &values)), variance }
+        let squares = moments::centred_products(&values, &values);
+        row! { items: items_of("squared_deviation", &squares), variance }
     })?;
     let schema = predicting("variance", averaged(8, "squared_deviation"));
     let mut model = train(cx, &schema, 32, training(350), &data)?;

@@ -41,10 +41,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
 
     let ramp = standardised(&Vec::from_iter((0..8).map(f64::from)));
     let probe = |spread: f64| {
-        record(
-            &Vec::from_iter(ramp.iter().map(|step| 0.3 + spread * step)),
-            spread * spread,
-        )
+        record(&Vec::from_iter(ramp.iter().map(|step| 0.3 + spread * step)), spread * spread)
     };
     let probes = model.answer(&[probe(0.2), probe(1.1)], "variance")?;
 

@@ -9,9 +9,7 @@ use crate::support::{
 
 /// `count` items with values in (-1, 1) and weights from `weight`.
 pub fn draw(rng: &mut Stream, count: usize, weight: impl Fn(&mut Stream) -> f64) -> Vec<Row> {
-    (0..count)
-        .map(|_| row! { value: rng.uniform(-1.0, 1.0), weight: weight(rng) })
-        .collect()
+    (0..count).map(|_| row! { value: rng.uniform(-1.0, 1.0), weight: weight(rng) }).collect()
 }
 
 pub fn product(item: &Row) -> f64 {

@@ -36,11 +36,11 @@ use crate::support::{
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [1536, 384, 768], |rng| {
         let count = rng.integer(2, 6);
-        let items = weighted::draw(rng, count, |rng| {
-            0.03 * libm::pow(100.0, rng.uniform(0.0, 1.0))
-        });
+        let items =
+            weighted::draw(rng, count, |rng| 0.03 * libm::pow(100.0, rng.uniform(0.0, 1.0)));
         let total_weight: f64 = column(&items, "weight").iter().sum();
-        row! { weighted_mean: items.iter().map(weighted::product).sum::<f64>() / total_weight, items }
+        let total: f64 = items.iter().map(weighted::product).sum();
+        row! { weighted_mean: total / total_weight, items }
     })?;
     let schema = predicting("weighted_mean", attended(6, &["value", "weight"]));
     let mut model = train(cx, &schema, 32, training(1100), &data)?;
@@ -50,12 +50,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mismatched = answer(&weighted::mismatched(&data.test, cx.stream("mismatched")))?.nrmse()?;
     let shuffled = answer(&reordered(&data.test, 1, cx.stream("reordered")))?;
     let scaled = answer(&weighted::scaled(&data.test, 0.75))?;
-    let short = Vec::from_iter(
-        data.test
-            .iter()
-            .filter(|row| row.list("items").len() <= 3)
-            .cloned(),
-    );
+    let short =
+        Vec::from_iter(data.test.iter().filter(|row| row.list("items").len() <= 3).cloned());
     let (once, twice) = (answer(&short)?, answer(&doubled(&short))?);
 
     let mut measured = model.measurements();
@@ -64,9 +60,6 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     measured.add("mismatch_penalty", mismatched - test.nrmse()?);
     measured.add("reorder_drift", test.drift(&shuffled)?);
     measured.add("scaling_drift", test.drift(&scaled)?);
-    measured.add(
-        "doubling_drift",
-        once.distance(1.0, &twice)? / test.spread(),
-    );
+    measured.add("doubling_drift", once.distance(1.0, &twice)? / test.spread());
     Ok(measured)
 }

@@ -49,15 +49,9 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     measured.add("test_nrmse", test.nrmse()?);
     measured.add("mismatched_nrmse", mismatched);
     measured.add("mismatch_penalty", mismatched - test.nrmse()?);
-    measured.add(
-        "scaled_nrmse",
-        nrmse(&scaled.predicted, &scaled_truth, FACTOR * test.baseline)?,
-    );
+    measured.add("scaled_nrmse", nrmse(&scaled.predicted, &scaled_truth, FACTOR * test.baseline)?);
     measured.add("reorder_drift", test.drift(&shuffled)?);
-    measured.add(
-        "scaling_error",
-        test.distance(FACTOR, &scaled)? / (FACTOR * test.spread()),
-    );
+    measured.add("scaling_error", test.distance(FACTOR, &scaled)? / (FACTOR * test.spread()));
     Ok(measured)
 }
 

@@ -31,25 +31,14 @@ use crate::support::{
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_bags(cx, [512, 128, 256], |rng| groups::bag(rng, Row::clone))?;
-    let mut model = train(
-        cx,
-        &groups::schema(&["value", "weight"]),
-        32,
-        training(600).batch(96),
-        &data,
-    )?;
+    let mut model =
+        train(cx, &groups::schema(&["value", "weight"]), 32, training(600).batch(96), &data)?;
 
     let test = model.answer(&data.test, "answer")?;
-    let relabelled = model
-        .answer(&groups::relabelled(&data.test), "answer")?
-        .nrmse()?;
-    let swapped = model
-        .answer(&each_list(&data.test, "items", swap_weights), "answer")?
-        .nrmse()?;
-    let shuffled = model.answer(
-        &reordered(&data.test, groups::GROUPS.len(), cx.stream("reordered")),
-        "answer",
-    )?;
+    let relabelled = model.answer(&groups::relabelled(&data.test), "answer")?.nrmse()?;
+    let swapped = model.answer(&each_list(&data.test, "items", swap_weights), "answer")?.nrmse()?;
+    let shuffled = model
+        .answer(&reordered(&data.test, groups::GROUPS.len(), cx.stream("reordered")), "answer")?;
 
     let mut measured = model.measurements();
     measured.add("test_nrmse", test.nrmse()?);

@@ -40,18 +40,14 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
             .with(Field::boolean("target").hidden())
     };
     let training = Training::adamw(0.005).steps(96);
-    let data = |leaks| {
-        Splits::draw(cx, [1024, 512, 2048], |_, rng, count| {
-            records(rng, count, leaks)
-        })
-    };
+    let data =
+        |leaks| Splits::draw(cx, [1024, 512, 2048], |_, rng, count| records(rng, count, leaks));
     let (signal, noise) = (data(true)?, data(false)?);
 
     let mut model = train(cx, &schema("signal"), 64, training, &signal)?;
     let signal_auc = model.answer(&signal.test, "target")?.auc()?;
-    let noise_auc = train(cx, &schema("noise"), 64, training, &noise)?
-        .answer(&noise.test, "target")?
-        .auc()?;
+    let noise_auc =
+        train(cx, &schema("noise"), 64, training, &noise)?.answer(&noise.test, "target")?.auc()?;
 
     let mut measured = model.measurements();
     measured.add("signal_auc", signal_auc);
@@ -62,18 +58,11 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
 
 /// The coin is tossed either way, so that both kinds of data share every other draw.
 fn records(rng: &mut Stream, count: usize, leaks: bool) -> Result<Vec<Row>> {
-    Ok(Vec::from_iter(balanced(rng, count)?.into_iter().map(
-        |target| {
-            let mut tags = shuffled(
-                rng,
-                ["red", "blue", "oak", "elm", "tin", "zinc"].map(String::from),
-            );
-            tags.truncate(rng.integer(0, 3));
-            let (segment, coin) = (
-                ["north", "east", "south", "west"][rng.integer(0, 3)],
-                rng.coin(),
-            );
-            row! { x: rng.normal(), segment, tags, leak: if leaks { target } else { coin }, target }
-        },
-    )))
+    Ok(Vec::from_iter(balanced(rng, count)?.into_iter().map(|target| {
+        let mut tags =
+            shuffled(rng, ["red", "blue", "oak", "elm", "tin", "zinc"].map(String::from));
+        tags.truncate(rng.integer(0, 3));
+        let (segment, coin) = (["north", "east", "south", "west"][rng.integer(0, 3)], rng.coin());
+        row! { x: rng.normal(), segment, tags, leak: if leaks { target } else { coin }, target }
+    })))
 }

@@ -38,44 +38,25 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     };
     let training = Training::adamw(0.003).steps(640);
     let mut hashes = train(cx, &schema("hashes", Field::hash), 48, training, &data)?;
-    let mut vocabulary = train(
-        cx,
-        &schema("vocabulary", Field::category),
-        48,
-        training,
-        &data,
-    )?;
+    let mut vocabulary = train(cx, &schema("vocabulary", Field::category), 48, training, &data)?;
 
     let intact = hashes.answer(&data.test, "equal")?.auc()?;
-    let relabelled = hashes
-        .answer(
-            &redealt(&data.test, "equal", cx.stream("shuffled")),
-            "equal",
-        )?
-        .auc()?;
+    let relabelled =
+        hashes.answer(&redealt(&data.test, "equal", cx.stream("shuffled")), "equal")?.auc()?;
 
     let mut measured = hashes.measurements();
     measured.add("hash_auc", intact);
     measured.add("shuffled_auc", relabelled);
-    measured.add(
-        "category_oov_auc",
-        vocabulary.answer(&data.test, "equal")?.auc()?,
-    );
+    measured.add("category_oov_auc", vocabulary.answer(&data.test, "equal")?.auc()?);
     measured.add("auc_gap", intact - relabelled);
     Ok(measured)
 }
 
 fn pairs(split: &str, rng: &mut Stream, count: usize) -> Result<Vec<Row>> {
     let numbers = 2 * count;
-    Ok(Vec::from_iter(balanced(rng, count)?.into_iter().map(
-        |equal| {
-            let left = rng.integer(0, numbers - 1);
-            let right = if equal {
-                left
-            } else {
-                (left + rng.integer(1, numbers - 1)) % numbers
-            };
-            row! { left_id: format!("{split}-{left}"), right_id: format!("{split}-{right}"), equal }
-        },
-    )))
+    Ok(Vec::from_iter(balanced(rng, count)?.into_iter().map(|equal| {
+        let left = rng.integer(0, numbers - 1);
+        let right = if equal { left } else { (left + rng.integer(1, numbers - 1)) % numbers };
+        row! { left_id: format!("{split}-{left}"), right_id: format!("{split}-{right}"), equal }
+    })))
 }

@@ -6,25 +6,18 @@ use crate::support::{
     row, train,
 };
 
-/// Trains `root` over `items`, both as yet without members, and scores it with and without the pairing.
+/// Trains `root` over `items`, both as yet without members, and scores it with and without
+/// the pairing.
 pub fn experiment(cx: &Context, root: Branch, items: Branch) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [4096, 1024, 2048], |rng| {
         let items = [(); 3].map(|()| row! { score: rng.uniform(-2.0, 2.0), payload: rng.normal() });
         let best = items.iter().fold(&items[0], |best, item| {
-            if item.number("score") > best.number("score") {
-                item
-            } else {
-                best
-            }
+            if item.number("score") > best.number("score") { item } else { best }
         });
         row! { answer: best.number("payload"), items: items.to_vec() }
     })?;
     let schema = root
-        .with(
-            items
-                .with(Field::number("score"))
-                .with(Field::number("payload")),
-        )
+        .with(items.with(Field::number("score")).with(Field::number("payload")))
         .with(Field::number("answer").hidden().absolute_error());
     let mut model = train(cx, &schema, 32, Training::adamw(0.003).steps(800), &data)?;
 

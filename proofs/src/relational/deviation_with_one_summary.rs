@@ -27,17 +27,12 @@ use crate::support::{Context, Field, Measurements, Result, Splits, Training, tra
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [2048, 512, 768], deviations::grouped)?;
-    let schema = deviations::schema(
-        deviations::items()
-            .pooled(1, 2)
-            .with(Field::category("group")),
-    );
+    let schema =
+        deviations::schema(deviations::items().pooled(1, 2).with(Field::category("group")));
     let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(1200), &data)?;
 
     let intact = model.answer(&data.test, TARGET)?.nrmse()?;
-    let corrupted = model
-        .answer(&deviations::corrupted(&data.test), TARGET)?
-        .nrmse()?;
+    let corrupted = model.answer(&deviations::corrupted(&data.test), TARGET)?.nrmse()?;
 
     let mut measured = model.measurements();
     measured.add("intact_nrmse", intact);

@@ -31,19 +31,14 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(900), &data)?;
 
     let intact = model.answer(&data.test, TARGET)?.nrmse()?;
-    let corrupted = model
-        .answer(&deviations::corrupted(&data.test), TARGET)?
-        .nrmse()?;
+    let corrupted = model.answer(&deviations::corrupted(&data.test), TARGET)?.nrmse()?;
     let translated = deviations::translated(&data.test, cx.stream("translated"));
 
     let mut measured = model.measurements();
     measured.add("intact_nrmse", intact);
     measured.add("corrupted_nrmse", corrupted);
     measured.add("corruption_gap", corrupted - intact);
-    measured.add(
-        "translated_nrmse",
-        model.answer(&translated, TARGET)?.nrmse()?,
-    );
+    measured.add("translated_nrmse", model.answer(&translated, TARGET)?.nrmse()?);
     measured.add(
         "permutation_drift",
         deviations::reordering_drift(&mut model, &data.test, cx.stream("permuted"))?,

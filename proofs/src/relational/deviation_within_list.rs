@@ -25,9 +25,7 @@ use super::deviations::{self, TARGET};
 use crate::support::{Context, Measurements, Result, Splits, Training, train};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
-    let data = Splits::of_rows(cx, [1536, 384, 768], |rng| {
-        deviations::ungrouped(rng, false)
-    })?;
+    let data = Splits::of_rows(cx, [1536, 384, 768], |rng| deviations::ungrouped(rng, false))?;
     let schema = deviations::schema(deviations::items().pooled(1, 2));
     let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(400), &data)?;
 
@@ -35,10 +33,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
 
     let mut measured = model.measurements();
     measured.add("intact_nrmse", model.answer(&data.test, TARGET)?.nrmse()?);
-    measured.add(
-        "translated_nrmse",
-        model.answer(&translated, TARGET)?.nrmse()?,
-    );
+    measured.add("translated_nrmse", model.answer(&translated, TARGET)?.nrmse()?);
     measured.add(
         "permutation_drift",
         deviations::reordering_drift(&mut model, &data.test, cx.stream("permuted"))?,

@@ -1,14 +1,12 @@
 //! Six items, each to be given its distance from the mean of its group or of the whole list.
 
 use crate::support::{
-    Branch, Field, Result, Row, Stream,
+    Branch, Field, Result, Row, Stream, Trained,
     controls::{each_list, each_row, rotated},
     draws::{shuffled, standard_scores, uniforms},
     metrics::rmse,
     row,
 };
-
-use crate::support::Trained;
 
 pub const TARGET: &str = "items.deviation";
 const GROUPS: [&str; 3] = ["A", "B", "C"];
@@ -29,15 +27,13 @@ pub fn ungrouped(rng: &mut Stream, shown: bool) -> Row {
     let items = scores
         .iter()
         .map(|score| row! { value: centre + spread * score, deviation: spread * score });
-    row! { items: Vec::from_iter(items.map(|item| if shown { item.with("peer_mean", centre) } else { item })) }
+    let items = items.map(|item| if shown { item.with("peer_mean", centre) } else { item });
+    row! { items: Vec::from_iter(items) }
 }
 
 /// The list without its target: two layers over `value`, unreduced.
 pub fn items() -> Branch {
-    Branch::list("items", 6)
-        .layers(2)
-        .unreduced()
-        .with(Field::number("value"))
+    Branch::list("items", 6).layers(2).unreduced().with(Field::number("value"))
 }
 
 pub fn schema(items: Branch) -> Branch {
@@ -49,9 +45,7 @@ pub fn schema(items: Branch) -> Branch {
 
 /// Each item takes the group of the next.
 pub fn corrupted(rows: &[Row]) -> Vec<Row> {
-    each_list(rows, "items", |items| {
-        rotated(items, "group", items.len() - 1)
-    })
+    each_list(rows, "items", |items| rotated(items, "group", items.len() - 1))
 }
 
 /// Each group's values moved by an offset of its own, which changes no deviation.
@@ -59,9 +53,7 @@ pub fn translated(rows: &[Row], mut rng: Stream) -> Vec<Row> {
     each_list(rows, "items", |items| {
         let offsets = uniforms(&mut rng, GROUPS.len(), -2.5, 2.5);
         each_row(items, |item| {
-            let group = GROUPS
-                .iter()
-                .position(|&group| item.get("group") == Some(&group.into()));
+            let group = GROUPS.iter().position(|&group| item.get("group") == Some(&group.into()));
             let value = item.number("value") + offsets[group.unwrap_or(0)];
             item.with("value", value)
         })
@@ -74,9 +66,7 @@ pub fn reordering_drift(model: &mut Trained, rows: &[Row], mut rng: Stream) -> R
     let (mut followed, mut before) = (Vec::new(), intact.predicted.iter().copied());
     let moved = each_list(rows, "items", |items| {
         let (items, answers): (_, Vec<_>) =
-            shuffled(&mut rng, items.iter().cloned().zip(&mut before))
-                .into_iter()
-                .unzip();
+            shuffled(&mut rng, items.iter().cloned().zip(&mut before)).into_iter().unzip();
         followed.extend(answers);
         items
     });
@@ -96,9 +86,7 @@ mod tests {
     fn oracle_error(rows: &[Row]) -> f64 {
         let exact = rows.iter().map(|row| row.list("items")).flat_map(|items| {
             items.iter().map(|item| {
-                let peers = items
-                    .iter()
-                    .filter(|peer| peer.get("group") == item.get("group"));
+                let peers = items.iter().filter(|peer| peer.get("group") == item.get("group"));
                 item.number("value") - mean(&Vec::from_iter(peers.map(|peer| peer.number("value"))))
             })
         });
@@ -108,10 +96,8 @@ mod tests {
     #[test]
     fn translating_keeps_the_answers_and_corrupting_does_not() {
         let rng = || Stream::new(1, "deviations");
-        let (groups, lists) = (
-            rows_of(rng(), 256, grouped),
-            rows_of(rng(), 256, |rng| ungrouped(rng, false)),
-        );
+        let (groups, lists) =
+            (rows_of(rng(), 256, grouped), rows_of(rng(), 256, |rng| ungrouped(rng, false)));
         for rows in [&groups, &lists] {
             let moved = translated(rows, rng());
             assert_ne!(column(&moved, "items.value"), column(rows, "items.value"));

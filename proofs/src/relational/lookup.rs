@@ -29,9 +29,7 @@ pub fn memories(cx: &Context, arrange: impl Fn(&mut Stream, &mut [Row])) -> Resu
         Ok(Vec::from_iter((0..count).map(|row| {
             let pairs = pairs(rng, fresh_keys(split, row));
             let as_role = |role, is_query| {
-                each_row(&pairs, |pair| {
-                    pair.with("role", role).with("is_query", is_query)
-                })
+                each_row(&pairs, |pair| pair.with("role", role).with("is_query", is_query))
             };
             let mut memory = [as_role("source", false), as_role("query", true)].concat();
             arrange(rng, &mut memory);
@@ -59,7 +57,8 @@ pub fn transfers(cx: &Context, keys: impl Fn(&str, usize) -> [String; 2]) -> Res
     })
 }
 
-/// Trains a transfer twice: "compressed" pools both lists and the root, and "preserved" pools nothing.
+/// Trains a transfer twice: "compressed" pools both lists and the root, and "preserved" pools
+/// nothing.
 pub fn both_routes(
     cx: &Context,
     key: &Field,
@@ -68,32 +67,15 @@ pub fn both_routes(
     data: &Splits,
 ) -> Result<Measurements> {
     let schema = |name, reduce: fn(Branch) -> Branch| {
-        let list = |name, value| {
-            reduce(
-                Branch::list(name, 2)
-                    .layers(2)
-                    .with(key.clone())
-                    .with(value),
-            )
-        };
+        let list =
+            |name, value| reduce(Branch::list(name, 2).layers(2).with(key.clone()).with(value));
         reduce(Branch::root(name).layers(2))
             .with(list("source", Field::number("value")))
             .with(list("target", Field::number("value").hidden()))
     };
-    let mut pooled = train(
-        cx,
-        &schema("compressed", |branch| branch.pooled(1, 1)),
-        width,
-        training,
-        data,
-    )?;
-    let mut unpooled = train(
-        cx,
-        &schema("preserved", Branch::unreduced),
-        width,
-        training,
-        data,
-    )?;
+    let mut pooled =
+        train(cx, &schema("compressed", |branch| branch.pooled(1, 1)), width, training, data)?;
+    let mut unpooled = train(cx, &schema("preserved", Branch::unreduced), width, training, data)?;
 
     let [compressed, compressed_broken] = errors(&mut pooled, &data.test, "target")?;
     let [preserved, preserved_broken] = errors(&mut unpooled, &data.test, "target")?;
@@ -111,17 +93,10 @@ pub fn both_routes(
 /// The error on the asked items of `list` against always answering 0: first as they are, then with
 /// their two keys exchanged.
 pub fn errors(model: &mut Trained, rows: &[Row], list: &'static str) -> Result<[f64; 2]> {
-    let asked = rows
-        .iter()
-        .flat_map(|row| row.list(list))
-        .filter(|item| is_asked(item));
+    let asked = rows.iter().flat_map(|row| row.list(list)).filter(|item| is_asked(item));
     let truth = Vec::from_iter(asked.map(|item| item.number("value")));
     let mut error = |rows: &[Row]| {
-        nrmse(
-            &model.predict(rows, &format!("{list}.value"))?.numbers(),
-            &truth,
-            0.0,
-        )
+        nrmse(&model.predict(rows, &format!("{list}.value"))?.numbers(), &truth, 0.0)
     };
     Ok([error(rows)?, error(&each_list(rows, list, exchange_keys))?])
 }

@@ -39,13 +39,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         Branch::root("request").layers(2).pooled(1, 2),
         Branch::list("items", 6).layers(2).pooled(1, 2),
     );
-    let mut model = train(
-        cx,
-        &schema,
-        64,
-        Training::adam(0.001).steps(800).validate_every(1),
-        &data,
-    )?;
+    let mut model =
+        train(cx, &schema, 64, Training::adam(0.001).steps(800).validate_every(1), &data)?;
 
     let mut rng = cx.stream("corrupted");
     let corrupted = each_bag(&data.test, GROUPS.len(), "items", |items| {
@@ -58,10 +53,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     measured.add("test_nrmse", test.nrmse()?);
     for group in GROUPS {
         let asked = |_, row: &Row| row.text("selected_group") == group;
-        let (intact, corrupted) = (
-            model.nrmse_within(&test, asked)?,
-            model.nrmse_within(&corrupted, asked)?,
-        );
+        let (intact, corrupted) =
+            (model.nrmse_within(&test, asked)?, model.nrmse_within(&corrupted, asked)?);
         measured.add(format!("intact_{group}_nrmse"), intact);
         measured.add(format!("corrupted_{group}_nrmse"), corrupted);
         measured.add(format!("corruption_gap_{group}"), corrupted - intact);

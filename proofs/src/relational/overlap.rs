@@ -11,29 +11,17 @@ use crate::support::{
 /// Trains `root`, as yet without members, and scores it on the test rows and on both controls.
 pub fn experiment(cx: &Context, root: Branch) -> Result<Measurements> {
     let data = Splits::draw(cx, [3072, 768, 1024], records)?;
-    let side = |name| {
-        Branch::list(name, 5)
-            .unreduced()
-            .with(Field::hash("entity_id"))
-    };
-    let schema = root
-        .with(side("left"))
-        .with(side("right"))
-        .with(Field::boolean("has_overlap").hidden());
+    let side = |name| Branch::list(name, 5).unreduced().with(Field::hash("entity_id"));
+    let schema =
+        root.with(side("left")).with(side("right")).with(Field::boolean("has_overlap").hidden());
     let mut model = train(cx, &schema, 48, Training::adamw(0.003).steps(700), &data)?;
 
     let mut rng = cx.stream("renamed");
     let intact = model.answer(&data.test, "has_overlap")?;
-    let renamed = model.answer(
-        &each_row(&data.test, |row| renamed(row, &mut rng)),
-        "has_overlap",
-    )?;
+    let renamed =
+        model.answer(&each_row(&data.test, |row| renamed(row, &mut rng)), "has_overlap")?;
     let broken = model.answer(&each_row(&data.test, broken), "has_overlap")?;
-    let drifts = intact
-        .predicted
-        .iter()
-        .zip(&renamed.predicted)
-        .map(|(a, b)| (a - b).abs());
+    let drifts = intact.predicted.iter().zip(&renamed.predicted).map(|(a, b)| (a - b).abs());
 
     let mut measured = model.measurements();
     measured.add("intact_auc", intact.auc()?);
@@ -45,27 +33,19 @@ pub fn experiment(cx: &Context, root: Branch) -> Result<Measurements> {
 }
 
 fn records(split: &str, rng: &mut Stream, count: usize) -> Result<Vec<Row>> {
-    Ok(Vec::from_iter(
-        balanced(rng, count)?
-            .into_iter()
-            .enumerate()
-            .map(|(row, has_overlap)| {
-                let [left, mut right] = ["left", "right"].map(|side| {
-                    Vec::from_iter(
-                        (0..rng.integer(2, 5))
-                            .map(|slot| row! { entity_id: format!("{split}-{row}-{side}-{slot}") }),
-                    )
-                });
-                if has_overlap {
-                    let (from, to) = (
-                        rng.integer(0, left.len() - 1),
-                        rng.integer(0, right.len() - 1),
-                    );
-                    right[to] = left[from].clone();
-                }
-                row! { left: shuffled(rng, left), right: shuffled(rng, right), has_overlap }
-            }),
-    ))
+    Ok(Vec::from_iter(balanced(rng, count)?.into_iter().enumerate().map(|(row, has_overlap)| {
+        let [left, mut right] = ["left", "right"].map(|side| {
+            Vec::from_iter(
+                (0..rng.integer(2, 5))
+                    .map(|slot| row! { entity_id: format!("{split}-{row}-{side}-{slot}") }),
+            )
+        });
+        if has_overlap {
+            let (from, to) = (rng.integer(0, left.len() - 1), rng.integer(0, right.len() - 1));
+            right[to] = left[from].clone();
+        }
+        row! { left: shuffled(rng, left), right: shuffled(rng, right), has_overlap }
+    })))
 }
 
 /// The same overlap under new names, in new orders.
@@ -98,10 +78,7 @@ mod tests {
     use super::*;
 
     fn shared(row: &Row) -> usize {
-        row.list("right")
-            .iter()
-            .filter(|item| row.list("left").contains(item))
-            .count()
+        row.list("right").iter().filter(|item| row.list("left").contains(item)).count()
     }
 
     #[test]
@@ -116,12 +93,7 @@ mod tests {
                     assert!((1..items.len()).all(|end| !items[..end].contains(&items[end])));
                 }
             }
-            assert!(
-                renamed
-                    .list("left")
-                    .iter()
-                    .all(|item| !row.list("left").contains(item))
-            );
+            assert!(renamed.list("left").iter().all(|item| !row.list("left").contains(item)));
             let broken = broken(row.clone());
             assert_eq!(shared(&broken), 0);
             assert_eq!(broken.list("right").len(), row.list("right").len());

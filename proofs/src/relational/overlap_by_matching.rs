@@ -28,8 +28,5 @@ use super::overlap;
 use crate::support::{Branch, Context, Measurements, Result};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
-    overlap::experiment(
-        cx,
-        Branch::root("lists").layers(3).unreduced().matching_lists(),
-    )
+    overlap::experiment(cx, Branch::root("lists").layers(3).unreduced().matching_lists())
 }

@@ -26,10 +26,7 @@ use crate::support::{Branch, Context, Measurements, Result, Training, train};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = lookup::memories(cx, |rng, items| rng.shuffle(items))?;
-    let schema = Branch::root("record")
-        .layers(2)
-        .unreduced()
-        .with(lookup::memory().unreduced());
+    let schema = Branch::root("record").layers(2).unreduced().with(lookup::memory().unreduced());
     let mut model = train(cx, &schema, 32, Training::adamw(0.003).steps(800), &data)?;
 
     let [intact, broken] = lookup::errors(&mut model, &data.test, "memory")?;

@@ -22,12 +22,8 @@ pub fn statistic(operation: &str, values: &[f64]) -> f64 {
 
 /// `ordinary` values near zero, one well below and one well above, so that the statistics differ.
 pub fn with_extremes(rng: &mut Stream, ordinary: usize) -> Vec<f64> {
-    [
-        uniforms(rng, ordinary, -0.2, 0.6),
-        uniforms(rng, 1, -1.3, -0.7),
-        uniforms(rng, 1, 0.9, 1.7),
-    ]
-    .concat()
+    [uniforms(rng, ordinary, -0.2, 0.6), uniforms(rng, 1, -1.3, -0.7), uniforms(rng, 1, 0.9, 1.7)]
+        .concat()
 }
 
 /// A bag whose groups each hold `values`, and a row for each group with each of `operations`.
@@ -43,20 +39,18 @@ pub fn grouped_bag(
             .iter()
             .flat_map(|(group, values)| values.iter().map(|&value| row! { value, group: *group })),
     );
-    let requests = groups
-        .iter()
-        .flat_map(|group| operations.iter().map(move |&operation| (group, operation)));
-    Vec::from_iter(requests.map(|((group, values), operation)| row! { items: items.clone(), answer: statistic(operation, values), operation, selected_group: *group }))
+    let requests =
+        groups.iter().flat_map(|group| operations.iter().map(move |&operation| (group, operation)));
+    Vec::from_iter(requests.map(|((group, values), operation)| {
+        let answer = statistic(operation, values);
+        row! { items: items.clone(), answer, operation, selected_group: *group }
+    }))
 }
 
 /// Gives `root` and `items` the members of a grouped bag.
 pub fn grouped_schema(root: Branch, items: Branch) -> Branch {
-    root.with(
-        items
-            .with(Field::number("value"))
-            .with(Field::category("group")),
-    )
-    .with(Field::number("answer").hidden())
-    .with(Field::category("operation"))
-    .with(Field::category("selected_group"))
+    root.with(items.with(Field::number("value")).with(Field::category("group")))
+        .with(Field::number("answer").hidden())
+        .with(Field::category("operation"))
+        .with(Field::category("selected_group"))
 }

@@ -28,10 +28,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_bags(cx, [512, 64, 128], |rng| {
         grouped_bag(rng, &OPERATIONS, |rng| {
             let offset = rng.uniform(-1.5, 1.5);
-            with_extremes(rng, 2)
-                .iter()
-                .map(|value| value + offset)
-                .collect()
+            with_extremes(rng, 2).iter().map(|value| value + offset).collect()
         })
     })?;
     let schema = grouped_schema(

@@ -34,30 +34,24 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_bags(cx, [768, 96, 192], |rng| {
         let mut values = with_extremes(rng, 6);
         rng.shuffle(&mut values);
-        OPERATIONS.map(|operation| row! { items: items_of("value", &values), answer: statistic(operation, &values), operation })
+        OPERATIONS.map(|operation| {
+            let answer = statistic(operation, &values);
+            row! { items: items_of("value", &values), answer, operation }
+        })
     })?;
     let schema = Branch::root("request")
         .layers(2)
         .pooled(1, 2)
-        .with(
-            Branch::list("items", 8)
-                .layers(2)
-                .pooled(1, 2)
-                .with(Field::number("value")),
-        )
+        .with(Branch::list("items", 8).layers(2).pooled(1, 2).with(Field::number("value")))
         .with(Field::number("answer").hidden())
         .with(Field::category("operation"));
     let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(800), &data)?;
 
     let intact = model.answer(&data.test, "answer")?;
-    let permuted = model.answer(
-        &reordered(&data.test, OPERATIONS.len(), cx.stream("permuted")),
-        "answer",
-    )?;
-    let hidden = model.answer(
-        &each_row(&data.test, |row| row.with("operation", Value::Null)),
-        "answer",
-    )?;
+    let permuted =
+        model.answer(&reordered(&data.test, OPERATIONS.len(), cx.stream("permuted")), "answer")?;
+    let hidden =
+        model.answer(&each_row(&data.test, |row| row.with("operation", Value::Null)), "answer")?;
 
     let mut measured = model.measurements();
     let mut degraded = 0.0;
@@ -71,10 +65,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     }
     measured.add("test_nrmse", intact.nrmse()?);
     measured.add("permutation_delta", intact.drift(&permuted)?);
-    measured.add(
-        "hidden_request_spread",
-        hidden.widest_range(OPERATIONS.len()),
-    );
+    measured.add("hidden_request_spread", hidden.widest_range(OPERATIONS.len()));
     measured.add("hidden_degraded_operations", degraded);
     Ok(measured)
 }

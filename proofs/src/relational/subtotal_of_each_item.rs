@@ -60,20 +60,10 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let aligned = model.answer(&data.test, "items.subtotal")?.nrmse()?;
     let permuted = model.answer(&permuted, "items.subtotal")?.nrmse()?;
     let predictions = model.predict(&data.test, "items.subtotal")?;
-    let wrong_width = predictions
-        .answered()
-        .iter()
-        .filter(|slots| slots.len() != CAPACITY);
-    let wrong_flags = predictions
-        .answered()
-        .iter()
-        .zip(&data.test)
-        .filter(|(slots, row)| {
-            !slots
-                .iter()
-                .copied()
-                .eq((0..CAPACITY).map(|slot| slot < row.list("items").len()))
-        });
+    let wrong_width = predictions.answered().iter().filter(|slots| slots.len() != CAPACITY);
+    let wrong_flags = predictions.answered().iter().zip(&data.test).filter(|(slots, row)| {
+        !slots.iter().copied().eq((0..CAPACITY).map(|slot| slot < row.list("items").len()))
+    });
 
     let mut measured = model.measurements();
     measured.add("aligned_nrmse", aligned);

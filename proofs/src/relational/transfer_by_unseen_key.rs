@@ -28,11 +28,5 @@ use crate::support::{Context, Field, Measurements, Result, Training};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = lookup::transfers(cx, lookup::fresh_keys)?;
-    lookup::both_routes(
-        cx,
-        &Field::hash("entity_id"),
-        32,
-        Training::adamw(0.003).steps(400),
-        &data,
-    )
+    lookup::both_routes(cx, &Field::hash("entity_id"), 32, Training::adamw(0.003).steps(400), &data)
 }

@@ -36,10 +36,11 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         .with(Field::boolean("equal").hidden());
     let mut model = train(cx, &schema, 48, Training::adamw(0.003).steps(600), &data)?;
 
-    let broken = data.test.iter().enumerate().map(|(index, row)| {
-        row.clone()
-            .with("right_id", identifier("test", index, "right"))
-    });
+    let broken = data
+        .test
+        .iter()
+        .enumerate()
+        .map(|(index, row)| row.clone().with("right_id", identifier("test", index, "right")));
     let intact = model.answer(&data.test, "equal")?;
     let broken = model.answer(&Vec::from_iter(broken), "equal")?;
 
@@ -55,8 +56,10 @@ fn identifier(split: &str, row: usize, side: &str) -> String {
 }
 
 fn pairs(split: &str, rng: &mut Stream, count: usize) -> Result<Vec<Row>> {
-    Ok(Vec::from_iter(balanced(rng, count)?.into_iter().enumerate().map(|(index, equal)| {
-let right = if equal { "left" } else { "right" };
-row! { left_id: identifier(split, index, "left"), right_id: identifier(split, index, right), equal }
-})))
+    let pair = |(index, equal)| {
+        let left_id = identifier(split, index, "left");
+        let right_id = identifier(split, index, if equal { "left" } else { "right" });
+        row! { left_id, right_id, equal }
+    };
+    Ok(balanced(rng, count)?.into_iter().enumerate().map(pair).collect())
 }

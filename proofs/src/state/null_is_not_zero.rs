@@ -28,9 +28,7 @@ use crate::support::{
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = |informative| {
-        Splits::draw(cx, [1024, 512, 2048], |_, rng, count| {
-            records(rng, count, informative)
-        })
+        Splits::draw(cx, [1024, 512, 2048], |_, rng, count| records(rng, count, informative))
     };
     let (signal, independent) = (data(true)?, data(false)?);
     let schema = |name| {
@@ -43,19 +41,15 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = train(cx, &schema("signal"), 64, training, &signal)?;
 
     let state = model.answer(&signal.test, "target")?;
-    let prefilled = model.answer(
-        &each_row(&signal.test, |row| row.with("measurement", 0.0)),
-        "target",
-    )?;
+    let prefilled =
+        model.answer(&each_row(&signal.test, |row| row.with("measurement", 0.0)), "target")?;
     let independent = train(cx, &schema("independent"), 64, training, &independent)?
         .answer(&independent.test, "target")?;
 
     let mut measured = model.measurements();
-    for (name, answers) in [
-        ("state", &state),
-        ("independent", &independent),
-        ("prefilled", &prefilled),
-    ] {
+    for (name, answers) in
+        [("state", &state), ("independent", &independent), ("prefilled", &prefilled)]
+    {
         measured.add(format!("{name}_auc"), answers.auc()?);
         measured.add(format!("{name}_accuracy"), answers.accuracy()?);
     }
@@ -64,10 +58,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
 }
 
 fn records(rng: &mut Stream, count: usize, informative: bool) -> Result<Vec<Row>> {
-    Ok(Vec::from_iter(balanced(rng, count)?.into_iter().map(
-        |target| {
-            let missing = if informative { target } else { rng.coin() };
-            row! { measurement: (!missing).then_some(0.0), target }
-        },
-    )))
+    Ok(Vec::from_iter(balanced(rng, count)?.into_iter().map(|target| {
+        let missing = if informative { target } else { rng.coin() };
+        row! { measurement: (!missing).then_some(0.0), target }
+    })))
 }

@@ -32,38 +32,28 @@ use crate::support::{
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_bags(cx, [128, 32, 64], |rng| {
         let amount = rng.uniform(0.4, 1.6);
-        [[2, 2, 2], [1, 4, 1]].map(|lengths| row! {
-sessions: lengths.map(|length| row! { transactions: items_of("amount", &vec![amount; length]) }).to_vec(),
-largest_session_total: amount * lengths[1] as f64,
-})
+        let session = |length| row! { transactions: items_of("amount", &vec![amount; length]) };
+        [[2, 2, 2], [1, 4, 1]].map(|lengths| {
+            let largest_session_total = amount * lengths[1] as f64;
+            row! { sessions: lengths.map(session).to_vec(), largest_session_total }
+        })
     })?;
     let sessions = Branch::list("sessions", 3)
         .with(Branch::list("transactions", 4).with(Field::number("amount")));
     let schema = Branch::root("account")
         .with(sessions)
         .with(Field::number("largest_session_total").hidden());
-    let mut model = train(
-        cx,
-        &schema,
-        24,
-        Training::adamw(0.003).batch(64).steps(80),
-        &data,
-    )?;
+    let mut model = train(cx, &schema, 24, Training::adamw(0.003).batch(64).steps(80), &data)?;
 
     let test = model.answer(&data.test, "largest_session_total")?;
     let flat_oracle = Vec::from_iter(test.truth.chunks(2).flat_map(|pair| [mean(pair); 2]));
     let pair_delta = |values: &[f64]| {
-        mean(&Vec::from_iter(
-            values.chunks(2).map(|pair| (pair[0] - pair[1]).abs()),
-        ))
+        mean(&Vec::from_iter(values.chunks(2).map(|pair| (pair[0] - pair[1]).abs())))
     };
 
     let mut measured = model.measurements();
     measured.add("test_rmse", test.rmse()?);
-    measured.add(
-        "oracle_rmse_ratio",
-        test.rmse()? / rmse(&flat_oracle, &test.truth)?,
-    );
+    measured.add("oracle_rmse_ratio", test.rmse()? / rmse(&flat_oracle, &test.truth)?);
     measured.add(
         "recovered_pair_delta_fraction",
         pair_delta(&test.predicted) / pair_delta(&test.truth),

@@ -27,34 +27,23 @@ use crate::support::{
 };
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
-    let copies = |amount: f64, count: usize| row! { transactions: items_of("amount", &vec![amount; count]), mean_amount: amount, global_total: amount * count as f64 };
+    let copies = |amount: f64, count: usize| {
+        let transactions = items_of("amount", &vec![amount; count]);
+        row! { transactions, mean_amount: amount, global_total: amount * count as f64 }
+    };
     let data = Splits::of_rows(cx, [1024, 256, 512], |rng| {
         copies(rng.uniform(0.5, 1.5), rng.integer(1, 6))
     })?;
     let schema = Branch::root("account")
-        .with(
-            Branch::list("transactions", 6)
-                .layers(0)
-                .averaged()
-                .with(Field::number("amount")),
-        )
+        .with(Branch::list("transactions", 6).layers(0).averaged().with(Field::number("amount")))
         .with(Field::number("mean_amount").hidden())
         .with(Field::number("global_total").hidden());
-    let mut model = train(
-        cx,
-        &schema,
-        24,
-        Training::adamw(0.003).batch(64).steps(300),
-        &data,
-    )?;
+    let mut model = train(cx, &schema, 24, Training::adamw(0.003).batch(64).steps(300), &data)?;
 
     let probes = model.answer(&[copies(1.25, 1), copies(1.25, 6)], "global_total")?;
 
     let mut measured = model.measurements();
-    measured.add(
-        "mean_nrmse",
-        model.answer(&data.test, "mean_amount")?.nrmse()?,
-    );
+    measured.add("mean_nrmse", model.answer(&data.test, "mean_amount")?.nrmse()?);
     measured.add("total_for_one", probes.predicted[0]);
     measured.add("total_for_six", probes.predicted[1]);
     measured.add("paired_total_difference", probes.widest_range(2));

@@ -28,30 +28,17 @@ use crate::support::{
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [512, 128, 256], |rng| {
         let amounts = uniforms(rng, 6, -1.0, 1.0);
-        row! { transactions: items_of("amount", &amounts), global_total: amounts.iter().sum::<f64>() }
+        let global_total: f64 = amounts.iter().sum();
+        row! { transactions: items_of("amount", &amounts), global_total }
     })?;
     let schema = Branch::root("account")
         .layers(2)
         .pooled(1, 2)
-        .with(
-            Branch::list("transactions", 6)
-                .layers(2)
-                .pooled(1, 2)
-                .with(Field::number("amount")),
-        )
+        .with(Branch::list("transactions", 6).layers(2).pooled(1, 2).with(Field::number("amount")))
         .with(Field::number("global_total").hidden());
-    let mut model = train(
-        cx,
-        &schema,
-        32,
-        Training::adam(0.001).batch(64).steps(400),
-        &data,
-    )?;
+    let mut model = train(cx, &schema, 32, Training::adam(0.001).batch(64).steps(400), &data)?;
 
     let mut measured = model.measurements();
-    measured.add(
-        "test_nrmse",
-        model.answer(&data.test, "global_total")?.nrmse()?,
-    );
+    measured.add("test_nrmse", model.answer(&data.test, "global_total")?.nrmse()?);
     Ok(measured)
 }

@@ -9,17 +9,11 @@ use super::{
 pub fn column(rows: &[Row], path: &str) -> Vec<f64> {
     let Some((list, rest)) = path.split_once('.') else {
         let number = |row: &Row| {
-            if let Value::Boolean(flag) = row[path] {
-                f64::from(flag)
-            } else {
-                row.number(path)
-            }
+            if let Value::Boolean(flag) = row[path] { f64::from(flag) } else { row.number(path) }
         };
         return rows.iter().map(number).collect();
     };
-    rows.iter()
-        .flat_map(|row| column(row.list(list), rest))
-        .collect()
+    rows.iter().flat_map(|row| column(row.list(list), rest)).collect()
 }
 
 pub struct Answers {
@@ -49,10 +43,7 @@ impl Answers {
 
     /// How far `other`'s predictions are from `factor` times these, as a root mean square.
     pub fn distance(&self, factor: f64, other: &Self) -> Result<f64> {
-        rmse(
-            &Vec::from_iter(self.predicted.iter().map(|value| factor * value)),
-            &other.predicted,
-        )
+        rmse(&Vec::from_iter(self.predicted.iter().map(|value| factor * value)), &other.predicted)
     }
 
     /// How far a control moved the predictions, in standard deviations of the truth.
@@ -62,10 +53,10 @@ impl Answers {
 
     /// The widest range of predictions within any `bag` of consecutive rows.
     pub fn widest_range(&self, bag: usize) -> f64 {
-        let gaps = self.predicted.chunks(bag).flat_map(|bag| {
-            bag.iter()
-                .flat_map(|a| bag.iter().map(move |b| (a - b).abs()))
-        });
+        let gaps = self
+            .predicted
+            .chunks(bag)
+            .flat_map(|bag| bag.iter().flat_map(|a| bag.iter().map(move |b| (a - b).abs())));
         gaps.max_by(f64::total_cmp).unwrap_or(f64::NAN)
     }
 
@@ -87,14 +78,10 @@ impl Answers {
 
     /// Over the true rows, the mean probability that a control takes away.
     pub fn positive_drop(&self, control: &Self) -> f64 {
-        let rows = self
-            .predicted
-            .iter()
-            .zip(&control.predicted)
-            .zip(self.labels());
-        mean(&Vec::from_iter(rows.filter_map(
-            |((intact, broken), label)| label.then_some(intact - broken),
-        )))
+        let rows = self.predicted.iter().zip(&control.predicted).zip(self.labels());
+        mean(&Vec::from_iter(
+            rows.filter_map(|((intact, broken), label)| label.then_some(intact - broken)),
+        ))
     }
 
     fn labels(&self) -> Vec<bool> {
@@ -109,12 +96,7 @@ mod tests {
     #[test]
     fn one_nan_prediction_makes_the_widest_range_nan() {
         let range = |predicted: &[f64]| {
-            Answers {
-                predicted: predicted.into(),
-                truth: vec![],
-                baseline: 0.0,
-            }
-            .widest_range(2)
+            Answers { predicted: predicted.into(), truth: vec![], baseline: 0.0 }.widest_range(2)
         };
         assert_eq!(range(&[1.0, 1.5, 9.0, 7.0]), 2.0);
         assert!(range(&[-f64::NAN, 1.5, 9.0, 7.0]).is_nan());

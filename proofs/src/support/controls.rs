@@ -31,9 +31,7 @@ pub fn each_bag(
 
 /// The `items` of each bag in a new random order.
 pub fn reordered(rows: &[Row], bag: usize, mut rng: Stream) -> Vec<Row> {
-    each_bag(rows, bag, "items", |items| {
-        shuffled(&mut rng, items.to_vec())
-    })
+    each_bag(rows, bag, "items", |items| shuffled(&mut rng, items.to_vec()))
 }
 
 /// The `items` of each row followed by a copy of them.

@@ -20,10 +20,7 @@ pub fn uniforms(rng: &mut Stream, count: usize, low: f64, high: f64) -> Vec<f64>
 /// `values` moved and scaled to a mean of 0 and a standard deviation of 1.
 pub fn standardised(values: &[f64]) -> Vec<f64> {
     let (centre, spread) = (mean(values), standard_deviation(values));
-    values
-        .iter()
-        .map(|value| (value - centre) / spread)
-        .collect()
+    values.iter().map(|value| (value - centre) / spread).collect()
 }
 
 /// `count` normal numbers, standardised so that their own mean and spread are known exactly.
@@ -48,10 +45,7 @@ pub fn shuffled<T>(rng: &mut Stream, items: impl IntoIterator<Item = T>) -> Vec<
 
 /// A list whose items each hold one of `values` in `field`.
 pub fn items_of(field: &'static str, values: &[f64]) -> Vec<Row> {
-    values
-        .iter()
-        .map(|&value| Row::default().with(field, value))
-        .collect()
+    values.iter().map(|&value| Row::default().with(field, value)).collect()
 }
 
 #[cfg(test)]
@@ -61,14 +55,7 @@ mod tests {
     #[test]
     fn a_balanced_split_is_half_true_or_an_error() {
         let mut rng = Stream::new(1, "labels");
-        assert_eq!(
-            balanced(&mut rng, 100)
-                .unwrap()
-                .iter()
-                .filter(|label| **label)
-                .count(),
-            50
-        );
+        assert_eq!(balanced(&mut rng, 100).unwrap().iter().filter(|label| **label).count(), 50);
         assert!(balanced(&mut rng, 0).is_err() && balanced(&mut rng, 7).is_err());
     }
 }

@@ -37,8 +37,6 @@ impl Splits {
         bags: [usize; 3],
         bag: impl Fn(&mut Stream) -> B,
     ) -> Result<Self> {
-        Self::draw(cx, bags, |_, rng, count| {
-            Ok((0..count).flat_map(|_| bag(rng)).collect())
-        })
+        Self::draw(cx, bags, |_, rng, count| Ok((0..count).flat_map(|_| bag(rng)).collect()))
     }
 }

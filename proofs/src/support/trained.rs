@@ -28,17 +28,8 @@ pub fn train<'a>(
     design.item_mixing = cx.param("item_mixing")?.unwrap_or(design.item_mixing);
     design.shared_salt = cx.param("shared_salt")?.unwrap_or(design.shared_salt);
     let device = backends::reopen(cx.device(), cx.threads())?;
-    let mut model = Model::new(
-        schema,
-        design,
-        &data.train,
-        &device,
-        &mut cx.stream("weights"),
-    )?;
-    cx.describe(
-        schema.name(),
-        diagram(schema, "root", &format!("width {}, ", design.width)),
-    );
+    let mut model = Model::new(schema, design, &data.train, &device, &mut cx.stream("weights"))?;
+    cx.describe(schema.name(), diagram(schema, "root", &format!("width {}, ", design.width)));
 
     let steps = cx.steps(training.budget());
     let mut stage = cx.stage(schema.name(), steps);
@@ -58,11 +49,7 @@ pub fn train<'a>(
 }
 
 fn diagram(branch: &Branch, kind: &str, preface: &str) -> Node {
-    let node = Node::new(
-        branch.name(),
-        kind,
-        &format!("{preface}{}", branch.settings()),
-    );
+    let node = Node::new(branch.name(), kind, &format!("{preface}{}", branch.settings()));
     branch.members().iter().fold(node, |node, member| {
         node.child(match member {
             Member::Field(field) => Node::new(field.name(), field.type_name(), &field.settings()),

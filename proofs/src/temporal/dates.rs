@@ -4,10 +4,8 @@ use chrono::{NaiveDate, NaiveDateTime};
 use proof_model::DatePart;
 
 use crate::support::{
-    Branch, Context, Field, Result, Row, Splits, Training, metrics::accuracy, row, train,
+    Branch, Context, Field, Result, Row, Splits, Trained, Training, metrics::accuracy, row, train,
 };
-
-use crate::support::Trained;
 
 pub fn date(year: i32, month: u32, day: u32) -> Option<NaiveDate> {
     NaiveDate::from_ymd_opt(year, month, day)

@@ -34,13 +34,9 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
             _ => 2001,
         };
         let leap_days = (first..first + 50).filter_map(|year| date(year, 2, 29));
-        let firsts_of_march = (first..first + 50)
-            .filter_map(|year| date(year, 3, 1))
-            .filter(|day| !day.leap_year());
-        let pairs = leap_days
-            .cycle()
-            .zip(firsts_of_march.cycle())
-            .take(count / 2);
+        let firsts_of_march =
+            (first..first + 50).filter_map(|year| date(year, 3, 1)).filter(|day| !day.leap_year());
+        let pairs = leap_days.cycle().zip(firsts_of_march.cycle()).take(count / 2);
         Ok(pairs
             .flat_map(|(leap, ordinary)| [labelled(leap, "February"), labelled(ordinary, "March")])
             .collect())
@@ -48,10 +44,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut helped = classifier(cx, "day_and_week", &[DayOfYear, WeekOfMonth], 80, &data)?;
 
     let with_week = score(&mut helped, &data.test)?;
-    let day_only = score(
-        &mut classifier(cx, "day", &[DayOfYear], 40, &data)?,
-        &data.test,
-    )?;
+    let day_only = score(&mut classifier(cx, "day", &[DayOfYear], 40, &data)?, &data.test)?;
 
     let mut measured = helped.measurements();
     measured.add("day_only_accuracy", day_only);

@@ -38,10 +38,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = classifier(cx, "day", &[DayOfYear], 350, &data)?;
 
     let periodic = score(&mut model, &data.test)?;
-    let permuted = score(
-        &mut model,
-        &redealt(&data.test, "observed_at", cx.stream("permuted")),
-    )?;
+    let permuted = score(&mut model, &redealt(&data.test, "observed_at", cx.stream("permuted")))?;
 
     let mut measured = model.measurements();
     measured.add("periodic_accuracy", periodic);
@@ -52,13 +49,9 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
 
 /// Every second day of each month, from its `first`.
 fn alternate_days(years: &[i32], first: u32) -> Vec<Row> {
-    let months = years
-        .iter()
-        .flat_map(|&year| (1..=12).map(move |month| (year, month)));
+    let months = years.iter().flat_map(|&year| (1..=12).map(move |month| (year, month)));
     let days = months.flat_map(|(year, month)| {
-        (first..=31)
-            .step_by(2)
-            .filter_map(move |day| date(year, month, day))
+        (first..=31).step_by(2).filter_map(move |day| date(year, month, day))
     });
     days.map(|day| labelled(day, day.month())).collect()
 }

@@ -36,22 +36,13 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
             "validation" => ("2021-01-04", 26),
             _ => ("2025-01-06", 52),
         };
-        Ok(shuffled(
-            rng,
-            timetable(monday.parse()?, weeks, count as i64),
-        ))
+        Ok(shuffled(rng, timetable(monday.parse()?, weeks, count as i64)))
     })?;
     let mut both = classifier(cx, "day_and_hour", &[DayOfWeek, HourOfDay], 160, &data)?;
 
     let composed = score(&mut both, &data.test)?;
-    let day_only = score(
-        &mut classifier(cx, "day", &[DayOfWeek], 160, &data)?,
-        &data.test,
-    )?;
-    let hour_only = score(
-        &mut classifier(cx, "hour", &[HourOfDay], 160, &data)?,
-        &data.test,
-    )?;
+    let day_only = score(&mut classifier(cx, "day", &[DayOfWeek], 160, &data)?, &data.test)?;
+    let hour_only = score(&mut classifier(cx, "hour", &[HourOfDay], 160, &data)?, &data.test)?;
 
     let mut measured = both.measurements();
     measured.add("composed_accuracy", composed);

@@ -38,10 +38,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut helped = classifier(cx, "day_and_weekday", &[DayOfYear, DayOfWeek], 56, &data)?;
 
     let with_weekday = score(&mut helped, &data.test)?;
-    let day_only = score(
-        &mut classifier(cx, "day", &[DayOfYear], 56, &data)?,
-        &data.test,
-    )?;
+    let day_only = score(&mut classifier(cx, "day", &[DayOfYear], 56, &data)?, &data.test)?;
 
     let mut measured = helped.measurements();
     measured.add("day_only_accuracy", day_only);
@@ -52,9 +49,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
 
 /// Every fifth day of the year on each weekday, from the ordinary years among the 35 from `first`.
 fn every_pairing(first: i32) -> Result<Vec<Row>> {
-    let pairings = (1..=361)
-        .step_by(5)
-        .flat_map(|day| (0..7).map(move |weekday| (day, weekday)));
+    let pairings = (1..=361).step_by(5).flat_map(|day| (0..7).map(move |weekday| (day, weekday)));
     pairings
         .map(|(day, weekday)| {
             let mut dates =

@@ -30,11 +30,8 @@ pub(crate) struct Burn<B: Backend> {
 
 impl<B: Backend> Burn<B> {
     pub(crate) fn new(weights: &[Matrix], device: Device<B>) -> Self {
-        let values = Vec::from_iter(
-            weights
-                .iter()
-                .flat_map(|matrix| matrix.values.iter().copied()),
-        );
+        let values =
+            Vec::from_iter(weights.iter().flat_map(|matrix| matrix.values.iter().copied()));
         let flat = Tensor::from_floats(values.as_slice(), &device);
         Self {
             shapes: weights
@@ -73,9 +70,7 @@ impl<B: Backend> Burn<B> {
         let mut start = 0;
         Vec::from_iter(self.shapes.iter().map(|&[rows, columns]| {
             start += rows * columns;
-            flat.clone()
-                .narrow(0, start - rows * columns, rows * columns)
-                .reshape([rows, columns])
+            flat.clone().narrow(0, start - rows * columns, rows * columns).reshape([rows, columns])
         }))
     }
 }
@@ -90,19 +85,16 @@ impl<B: Backend> Engine for Burn<B> {
     }
 
     fn store(&mut self, matrices: Vec<Matrix>) {
-        self.stored = matrices
-            .into_iter()
-            .map(|matrix| self.upload(matrix.values, matrix.columns))
-            .collect();
+        self.stored =
+            matrices.into_iter().map(|matrix| self.upload(matrix.values, matrix.columns)).collect();
     }
 
     fn begin(&mut self, learns: bool) {
         self.learns = learns;
         self.computed.clear();
         let weights = self.unflatten(&self.flat).into_iter();
-        self.weights = weights
-            .map(|weight| Tensor::from_inner(weight).set_require_grad(learns))
-            .collect();
+        self.weights =
+            weights.map(|weight| Tensor::from_inner(weight).set_require_grad(learns)).collect();
     }
 
     fn apply(&mut self, op: Op) -> Var {
@@ -121,10 +113,7 @@ impl<B: Backend> Engine for Burn<B> {
             let mut gradients = total.backward();
             let parts = self.weights.iter().map(|weight| {
                 let unused = || weight.clone().inner().zeros_like();
-                weight
-                    .grad_remove(&mut gradients)
-                    .unwrap_or_else(unused)
-                    .flatten(0, 1)
+                weight.grad_remove(&mut gradients).unwrap_or_else(unused).flatten(0, 1)
             });
             self.gradient = Tensor::cat(parts.collect(), 0);
         }
@@ -148,9 +137,6 @@ impl<B: Backend> Engine for Burn<B> {
     }
 
     fn gradients(&mut self) -> Vec<Vec<f32>> {
-        self.unflatten(&self.gradient)
-            .into_iter()
-            .map(download)
-            .collect()
+        self.unflatten(&self.gradient).into_iter().map(download).collect()
     }
 }

@@ -17,31 +17,15 @@ type Heads<B> = Tensor<Autodiff<B>, 4>;
 impl<B: Backend> Burn<B> {
     pub(super) fn compute(&self, op: Op) -> Tracked<B> {
         match op {
-            Op::Linear {
-                x,
-                map,
-                residual: None,
-            } => self.affine(self.get(x), map),
-            Op::Linear {
-                x,
-                map,
-                residual: Some(residual),
-            } => self.get(residual) + self.affine(self.get(x), map),
+            Op::Linear { x, map, residual: None } => self.affine(self.get(x), map),
+            Op::Linear { x, map, residual: Some(residual) } => {
+                self.get(residual) + self.affine(self.get(x), map)
+            }
             Op::Gelu(x) => gelu_approximate(self.get(x)),
             Op::RmsNorm { x, gain } => rms_norm(self.get(x), self.get(gain)),
-            Op::FeedForward {
-                x,
-                residual,
-                weights,
-            } => {
-                let up = Affine {
-                    weight: weights.up,
-                    bias: Some(weights.up_bias),
-                };
-                let down = Affine {
-                    weight: weights.down,
-                    bias: Some(weights.down_bias),
-                };
+            Op::FeedForward { x, residual, weights } => {
+                let up = Affine { weight: weights.up, bias: Some(weights.up_bias) };
+                let down = Affine { weight: weights.down, bias: Some(weights.down_bias) };
                 self.get(residual)
                     + self.affine(gelu_approximate(self.affine(self.get(x), up)), down)
             }
@@ -67,8 +51,7 @@ impl<B: Backend> Burn<B> {
         let by_head =
             |var: Var, slots: &Slots| self.get(var).reshape([slots.rows.len() * heads, width]);
         let grouped = |x: Tracked<B>, slots: &Slots| {
-            x.reshape([groups, slots.per_group, heads, width])
-                .swap_dims(1, 2)
+            x.reshape([groups, slots.per_group, heads, width]).swap_dims(1, 2)
         };
         let shaped = |var: Var, gain: Var, slots: &Slots| -> Heads<B> {
             let x = rms_norm(by_head(var, slots), self.get(gain));
@@ -88,20 +71,12 @@ impl<B: Backend> Burn<B> {
         let keys = shaped(attend.inputs.keys, attend.key_gain, &attend.keys);
         let values = grouped(by_head(attend.inputs.values, &attend.keys), &attend.keys);
 
-        let present = attend
-            .keys
-            .rows
-            .iter()
-            .map(|row| f32::from(row.is_some()))
-            .collect();
+        let present = attend.keys.rows.iter().map(|row| f32::from(row.is_some())).collect();
         let present: Heads<B> =
-            self.upload(present, 1)
-                .reshape([groups, 1, 1, attend.keys.per_group]);
+            self.upload(present, 1).reshape([groups, 1, 1, attend.keys.per_group]);
         let scores = queries.matmul(keys.swap_dims(2, 3)) + (present.clone() - 1.0) * 1e30;
         let mixed = (softmax(scores, 3) * present).matmul(values);
-        mixed
-            .swap_dims(1, 2)
-            .reshape([attend.queries.rows.len(), heads * width])
+        mixed.swap_dims(1, 2).reshape([attend.queries.rows.len(), heads * width])
     }
 
     /// The matrix that takes each adjacent pair (x, y) to (−y, x).
@@ -143,10 +118,7 @@ impl<B: Backend> Burn<B> {
         if fan_in == 1 {
             return terms;
         }
-        terms
-            .reshape([rows, fan_in, columns])
-            .sum_dim(1)
-            .reshape([rows, columns])
+        terms.reshape([rows, fan_in, columns]).sum_dim(1).reshape([rows, columns])
     }
 
     pub(super) fn loss(&self, loss: Loss) -> Tensor<Autodiff<B>, 1> {

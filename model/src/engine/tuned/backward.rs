@@ -17,12 +17,7 @@ pub(super) struct Gradients {
 
 impl Gradients {
     pub(super) fn new(weights: Vec<Buffer>) -> Self {
-        Self {
-            weights,
-            computed: Vec::new(),
-            tracked: Vec::new(),
-            spare: Vec::new(),
-        }
+        Self { weights, computed: Vec::new(), tracked: Vec::new(), spare: Vec::new() }
     }
 
     pub(super) fn begin(&mut self, tape: &[Step]) {
@@ -80,11 +75,7 @@ impl Gradients {
             };
             self.step(step, values, &d_out, scratch);
             match step.op {
-                Op::Linear {
-                    residual: Some(residual),
-                    ..
-                }
-                | Op::FeedForward { residual, .. } => {
+                Op::Linear { residual: Some(residual), .. } | Op::FeedForward { residual, .. } => {
                     self.pass_on(d_out, residual);
                 }
                 _ => self.spare.push(d_out),
@@ -113,35 +104,22 @@ impl Gradients {
                     kernel.backward_weight(values.of(x), d_out, d_weight)
                 });
                 if let Some(bias) = map.bias {
-                    self.lend([bias], values, |[d_bias]| {
-                        linear::backward_bias(d_out, d_bias)
-                    });
+                    self.lend([bias], values, |[d_bias]| linear::backward_bias(d_out, d_bias));
                 }
                 if self.tracks(x) {
                     self.lend([x], values, |[d_x]| kernel.backward_input(d_out, d_x));
                 }
             }
-            &Op::Gelu(x) => self.lend([x], values, |[d_x]| {
-                gelu::backward(values.of(x), d_out, d_x)
-            }),
+            &Op::Gelu(x) => {
+                self.lend([x], values, |[d_x]| gelu::backward(values.of(x), d_out, d_x))
+            }
             &Op::RmsNorm { x, gain } => self.lend([x, gain], values, |[d_x, d_gain]| {
                 norm::backward(values.of(x), values.of(gain), d_out, d_x, d_gain);
             }),
             &Op::FeedForward { x, weights, .. } => {
-                let vars = [
-                    x,
-                    weights.up,
-                    weights.up_bias,
-                    weights.down,
-                    weights.down_bias,
-                ];
+                let vars = [x, weights.up, weights.up_bias, weights.down, weights.down_bias];
                 self.lend(vars, values, |[d_x, up, up_bias, down, down_bias]| {
-                    let d_weights = FeedForward {
-                        up,
-                        up_bias,
-                        down,
-                        down_bias,
-                    };
+                    let d_weights = FeedForward { up, up_bias, down, down_bias };
                     let layer = values.feed_forward(weights);
                     layer.backward(values.of(x), &step.saved, d_out, d_x, d_weights, scratch);
                 });
@@ -161,9 +139,7 @@ impl Gradients {
             }
             &Op::Join(left, right) => self.lend([left, right], values, |[d_left, d_right]| {
                 let (split, rest) = (values.columns(left), values.columns(right));
-                let halves = d_left
-                    .chunks_exact_mut(split)
-                    .zip(d_right.chunks_exact_mut(rest));
+                let halves = d_left.chunks_exact_mut(split).zip(d_right.chunks_exact_mut(rest));
                 for ((d_left, d_right), d_out) in halves.zip(d_out.chunks_exact(split + rest)) {
                     for (into, gradient) in d_left.iter_mut().zip(d_out) {
                         *into += gradient;
@@ -185,11 +161,7 @@ impl Gradients {
             [inputs.queries, inputs.keys, inputs.values],
             values,
             |[queries, keys, d_values]| {
-                let d_inputs = Operands {
-                    queries,
-                    keys,
-                    values: d_values,
-                };
+                let d_inputs = Operands { queries, keys, values: d_values };
                 kernel.backward(
                     values.operands(inputs),
                     d_out,
@@ -203,18 +175,9 @@ impl Gradients {
         let (width, gain) = (kernel.head_width, values.of(attend.query_gain));
         let root = (width as f32).sqrt();
         let mut d_scales = Vec::new();
-        for (d_head, scale) in d_query_columns
-            .chunks(width)
-            .zip(values.of(attend.head_scales))
-        {
+        for (d_head, scale) in d_query_columns.chunks(width).zip(values.of(attend.head_scales)) {
             rows::add_scaled(self.of(attend.query_gain, width), d_head, scale / root);
-            d_scales.push(
-                d_head
-                    .iter()
-                    .zip(gain)
-                    .map(|(slope, gain)| slope * gain / root)
-                    .sum(),
-            );
+            d_scales.push(d_head.iter().zip(gain).map(|(slope, gain)| slope * gain / root).sum());
         }
         self.add(attend.head_scales, &d_scales);
         for d_head in d_key_columns.chunks(width) {

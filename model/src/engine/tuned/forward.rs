@@ -19,42 +19,25 @@ pub(super) fn run(
     match op {
         Op::Linear { x, map, residual } => {
             let residual = residual.map(|residual| values.of(residual));
-            values
-                .linear(*map)
-                .forward(values.of(*x), residual, &mut out);
+            values.linear(*map).forward(values.of(*x), residual, &mut out);
         }
         Op::Gelu(x) => gelu::forward(values.of(*x), &mut out),
         Op::RmsNorm { x, gain } => norm::forward(values.of(*x), values.of(*gain), &mut out),
-        Op::FeedForward {
-            x,
-            residual,
-            weights,
-        } => {
+        Op::FeedForward { x, residual, weights } => {
             *saved = take(saved).resized(rows * values.columns(weights.up));
             let layer = values.feed_forward(*weights);
-            layer.forward(
-                values.of(*x),
-                values.of(*residual),
-                saved,
-                &mut out,
-                scratch,
-            );
+            layer.forward(values.of(*x), values.of(*residual), saved, &mut out, scratch);
         }
         Op::Attend(attend) => {
             *saved = take(saved).holding(&values.column_gains(attend));
-            values
-                .attention(attend, saved)
-                .forward(values.operands(attend.inputs), &mut out);
+            values.attention(attend, saved).forward(values.operands(attend.inputs), &mut out);
         }
         Op::Blend(blend) => {
             let mut sources = Vec::with_capacity(blend.fan_in);
             for (terms, out) in blend.rows().zip(out.chunks_exact_mut(columns)) {
                 sources.clear();
                 sources.extend(terms.iter().map(|term| {
-                    (
-                        &values.of(term.source)[term.row as usize * columns..][..columns],
-                        term.weight,
-                    )
+                    (&values.of(term.source)[term.row as usize * columns..][..columns], term.weight)
                 }));
                 rows::weighted_sum(out, &sources);
             }
@@ -69,10 +52,7 @@ pub(super) fn run(
         }
         Op::Constant(matrix) => out.copy_from_slice(&matrix.values),
     }
-    Value {
-        numbers: out,
-        columns,
-    }
+    Value { numbers: out, columns }
 }
 
 fn shape(op: &Op, values: &Values) -> (usize, usize) {
@@ -82,10 +62,9 @@ fn shape(op: &Op, values: &Values) -> (usize, usize) {
         Op::Gelu(x) | Op::RmsNorm { x, .. } | Op::FeedForward { x, .. } => like(*x),
         Op::Attend(attend) => like(attend.inputs.queries),
         Op::Blend(blend) => (blend.ends.len(), blend.columns),
-        Op::Join(left, right) => (
-            values.rows(*left),
-            values.columns(*left) + values.columns(*right),
-        ),
+        Op::Join(left, right) => {
+            (values.rows(*left), values.columns(*left) + values.columns(*right))
+        }
         Op::Constant(matrix) => (matrix.values.len() / matrix.columns, matrix.columns),
     }
 }

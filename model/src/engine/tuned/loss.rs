@@ -9,10 +9,7 @@ use crate::engine::Objective;
 pub(super) fn evaluate(loss: &Loss, output: &Value) -> (f64, Vec<f32>) {
     let mut total = 0.0;
     let mut slopes = Vec::with_capacity(output.numbers.len());
-    let rows = output
-        .numbers
-        .chunks(output.columns)
-        .zip(loss.truth.chunks(output.columns));
+    let rows = output.numbers.chunks(output.columns).zip(loss.truth.chunks(output.columns));
     for ((row, truth), &weight) in rows.zip(&loss.weights) {
         let normaliser = match loss.objective {
             Objective::CrossEntropy => log_sum_exp(row),
@@ -23,10 +20,9 @@ pub(super) fn evaluate(loss: &Loss, output: &Value) -> (f64, Vec<f32>) {
             let (value, slope) = match loss.objective {
                 Objective::SquaredError => ((x - truth).powi(2), 2.0 * (x - truth)),
                 Objective::AbsoluteError => ((x - truth).abs(), (x - truth).signum()),
-                Objective::BinaryCrossEntropy => (
-                    x.max(0.0) - x * truth + log1p(exp(-x.abs())),
-                    1.0 / (1.0 + exp(-x)) - truth,
-                ),
+                Objective::BinaryCrossEntropy => {
+                    (x.max(0.0) - x * truth + log1p(exp(-x.abs())), 1.0 / (1.0 + exp(-x)) - truth)
+                }
                 Objective::CrossEntropy => (-x * truth, exp(x) - truth),
             };
             total += value * f64::from(weight);
@@ -38,9 +34,5 @@ pub(super) fn evaluate(loss: &Loss, output: &Value) -> (f64, Vec<f32>) {
 
 fn log_sum_exp(logits: &[f32]) -> f64 {
     let highest = f64::from(logits.iter().copied().fold(f32::MIN, f32::max));
-    highest
-        + log(logits
-            .iter()
-            .map(|&logit| exp(f64::from(logit) - highest))
-            .sum())
+    highest + log(logits.iter().map(|&logit| exp(f64::from(logit) - highest)).sum())
 }

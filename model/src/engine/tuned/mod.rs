@@ -37,10 +37,7 @@ struct Value {
 
 impl From<&Matrix> for Value {
     fn from(matrix: &Matrix) -> Self {
-        Self {
-            numbers: Buffer::default().holding(&matrix.values),
-            columns: matrix.columns,
-        }
+        Self { numbers: Buffer::default().holding(&matrix.values), columns: matrix.columns }
     }
 }
 
@@ -100,12 +97,9 @@ impl Values {
     fn column_gains(&self, attend: &Attend) -> Vec<f32> {
         let (query_gain, scales) = (self.of(attend.query_gain), self.of(attend.head_scales));
         let root = (query_gain.len() as f32).sqrt();
-        let queries = scales
-            .iter()
-            .flat_map(|scale| query_gain.iter().map(move |gain| gain * scale / root));
-        queries
-            .chain(self.of(attend.key_gain).repeat(scales.len()))
-            .collect()
+        let queries =
+            scales.iter().flat_map(|scale| query_gain.iter().map(move |gain| gain * scale / root));
+        queries.chain(self.of(attend.key_gain).repeat(scales.len())).collect()
     }
 
     fn attention<'a>(&self, attend: &'a Attend, column_gains: &'a [f32]) -> Attention<'a> {
@@ -132,10 +126,7 @@ impl Tuned {
             },
             tape: Vec::new(),
             gradients: Gradients::new(weights.iter().map(zeros).collect()),
-            moments: weights
-                .iter()
-                .map(|matrix| [zeros(matrix), zeros(matrix)])
-                .collect(),
+            moments: weights.iter().map(|matrix| [zeros(matrix), zeros(matrix)]).collect(),
             spare: Vec::new(),
             scratch: Scratch::default(),
             learns: false,
@@ -155,12 +146,7 @@ impl Engine for Tuned {
 
     fn begin(&mut self, learns: bool) {
         self.learns = learns;
-        for (step, value) in self
-            .tape
-            .drain(..)
-            .zip(self.values.computed.drain(..))
-            .rev()
-        {
+        for (step, value) in self.tape.drain(..).zip(self.values.computed.drain(..)).rev() {
             self.spare.extend([step.saved, value.numbers]);
         }
     }
@@ -188,16 +174,11 @@ impl Engine for Tuned {
             }
         }
         self.losses.push(total as f32);
-        self.gradients
-            .propagate(&self.tape, &self.values, &mut self.scratch);
+        self.gradients.propagate(&self.tape, &self.values, &mut self.scratch);
     }
 
     fn update(&mut self, update: Update) {
-        let pairs = self
-            .values
-            .weights
-            .iter_mut()
-            .zip(&mut self.gradients.weights);
+        let pairs = self.values.weights.iter_mut().zip(&mut self.gradients.weights);
         for ((weight, gradient), [mean, square]) in pairs.zip(&mut self.moments) {
             update.apply(&mut weight.numbers, gradient, mean, square);
         }
@@ -208,10 +189,6 @@ impl Engine for Tuned {
     }
 
     fn gradients(&mut self) -> Vec<Vec<f32>> {
-        self.gradients
-            .weights
-            .iter()
-            .map(|gradient| gradient.to_vec())
-            .collect()
+        self.gradients.weights.iter().map(|gradient| gradient.to_vec()).collect()
     }
 }
