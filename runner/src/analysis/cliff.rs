@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::ladder::Ladder;
-use crate::plot::axis::{Axis, label};
-use crate::stats::cliff::{self, Crossing, Curve, Cutoff, FirstPass, Flags, Resolution, Rung};
+use crate::plot::axis::{Axis, label, rule};
+use crate::registry::Bound;
+use crate::stats::cliff::{self, Crossing, Curve, FirstPass, Flags, Resolution, Rung};
 
 pub(crate) const ASSUMPTION: &str =
     "The task, the scoring rule and the environment are the same at every scale.";
@@ -40,7 +41,7 @@ pub(crate) struct Cliff {
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Applied {
     #[serde(rename = "bound")]
-    pub cutoff: Cutoff,
+    pub cutoff: Bound,
     /// `None` for a band.
     threshold: Option<f64>,
     #[serde(flatten)]
@@ -68,7 +69,7 @@ impl Cliff {
     pub(super) fn new(
         subject: String,
         curve: Curve,
-        cutoffs: &[Cutoff],
+        cutoffs: &[Bound],
         ladder: Option<Ladder>,
     ) -> Self {
         let apply = |&cutoff| Applied::new(&curve, cutoff, ladder.as_ref());
@@ -115,7 +116,7 @@ impl Cliff {
         let edges = self
             .cutoffs
             .iter()
-            .flat_map(|applied| applied.cutoff.edges());
+            .flat_map(|applied| applied.cutoff.thresholds());
         Axis::covering(
             self.curve
                 .scores()
@@ -146,7 +147,7 @@ impl Cliff {
 
     pub(crate) fn flag_caption(&self, applied: &Applied) -> String {
         let mean = if self.ladder.is_some() { "mean " } else { "" };
-        format!("flag: {mean}{} {}", self.measurement, applied.rule())
+        format!("flag: {mean}{} {}", self.measurement, rule(applied.cutoff))
     }
 
     /// Where the flag changes, and for a ladder how sure that is.
@@ -171,7 +172,7 @@ impl Cliff {
             .iter()
             .flat_map(|seeds| &seeds.crossings)
             .take(SPELLED_OUT);
-        [format!("The flag for {} {overall}.", applied.rule())]
+        [format!("The flag for {} {overall}.", rule(applied.cutoff))]
             .into_iter()
             .chain(crossings.map(describe))
             .collect::<Vec<_>>()
@@ -197,7 +198,7 @@ fn describe(crossing: &Crossing) -> String {
 }
 
 impl Applied {
-    fn new(curve: &Curve, cutoff: Cutoff, ladder: Option<&Ladder>) -> Self {
+    fn new(curve: &Curve, cutoff: Bound, ladder: Option<&Ladder>) -> Self {
         let seeds = ladder.map(|Ladder { rungs, .. }| {
             let crossings = cliff::crossings(rungs, cutoff);
             AcrossSeeds {
@@ -206,22 +207,14 @@ impl Applied {
                 crossings,
             }
         });
-        let threshold = <[f64; 1]>::try_from(cutoff.edges()).ok().map(|[only]| only);
+        let threshold = <[f64; 1]>::try_from(cutoff.thresholds())
+            .ok()
+            .map(|[only]| only);
         Self {
             cutoff,
             threshold,
-            flags: curve.flags(cutoff),
+            flags: curve.flags_for(cutoff),
             seeds,
-        }
-    }
-
-    pub(crate) fn rule(&self) -> String {
-        match self.cutoff {
-            Cutoff::AtLeast(at) => format!("≥ {}", label(at)),
-            Cutoff::Above(at) => format!("> {}", label(at)),
-            Cutoff::AtMost(at) => format!("≤ {}", label(at)),
-            Cutoff::Below(at) => format!("< {}", label(at)),
-            Cutoff::Within(low, high) => format!("in [{}, {}]", label(low), label(high)),
         }
     }
 }

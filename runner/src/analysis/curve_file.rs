@@ -5,7 +5,8 @@ use serde::Deserialize;
 
 use super::cliff::{Cliff, WholeAnswer};
 use crate::record::Number;
-use crate::stats::cliff::{Curve, Cutoff, Error};
+use crate::registry::Bound;
+use crate::stats::cliff::{Curve, Error};
 use crate::table::{Column, Place, Source};
 use crate::worker::quote_non_finite;
 
@@ -55,7 +56,7 @@ pub(crate) fn read(source: Source, thresholds: &[f64], length: Option<u32>) -> R
     {
         bail!("{origin}: the threshold {outside} is outside [0, 1]");
     }
-    let cutoffs: Vec<Cutoff> = thresholds.into_iter().map(Cutoff::AtLeast).collect();
+    let cutoffs: Vec<Bound> = thresholds.into_iter().map(Bound::AtLeast).collect();
     let mut cliff = Cliff::new(subject, curve, &cutoffs, None);
     cliff.whole_answer = length.map(|length| WholeAnswer {
         length,
@@ -68,11 +69,14 @@ fn points(source: Source) -> Result<Points> {
     let start = source.sample().trim_ascii_start();
     // JSON Lines starts with a brace too, but its first line is a whole point.
     let first_line = start
-        .split(|&byte| byte == b'\n')
+        .split(|byte| b"\r\n".contains(byte))
         .next()
         .unwrap_or_default();
+    let first_line = String::from_utf8_lossy(first_line);
     let is_point = |row: serde_json::Map<_, _>| !row.values().any(serde_json::Value::is_array);
-    if !start.starts_with(b"{") || serde_json::from_slice(first_line).is_ok_and(is_point) {
+    if !start.starts_with(b"{")
+        || serde_json::from_str(&quote_non_finite(&first_line)).is_ok_and(is_point)
+    {
         return from_table(source);
     }
     let name = source.name.clone();

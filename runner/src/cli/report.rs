@@ -1,5 +1,6 @@
 //! `report`: the static evidence site.
 
+use std::iter;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -7,6 +8,9 @@ use serde_json::json;
 
 use super::App;
 use super::export::load;
+use super::status::DeviceFlags;
+use crate::cell::Cell;
+use crate::evidence::{Evidence, State};
 use crate::exit::Exit;
 use crate::site::{self, Folder};
 use crate::terminal::{self, count, plain};
@@ -19,6 +23,8 @@ pub(super) struct Args {
     /// The site's heading
     #[arg(long, value_name = "TEXT", default_value = "Evidence")]
     title: String,
+    #[command(flatten)]
+    device: DeviceFlags,
 }
 
 impl Args {
@@ -26,9 +32,18 @@ impl Args {
         let project = app.project()?;
         let proofs = project.registry.select(&[], None)?;
         let folder = Folder::open(&self.out, project.store.root())?;
+        let cells = proofs.iter().map(|proof| self.device.cell(&project, proof));
+        let cells: Vec<Cell> = cells.collect::<Result<_>>()?;
         let (evidence, exit) = load(&project, &proofs)?;
-        folder.publish(&site::build(&project, &evidence, &self.title)?)?;
+        folder.publish(&site::build(&project, &evidence, &cells, &self.title)?)?;
 
+        let elsewhere =
+            iter::zip(&evidence, &cells).find_map(|(evidence, own)| only_elsewhere(evidence, own));
+        if let Some(Cell { proof, target, .. }) = elsewhere {
+            warn!(
+                "{proof} has a current run only on {target}; to report on that device, use --accelerator and --backend"
+            );
+        }
         let disturbed = evidence.iter().find(|evidence| {
             let now = project.code_now(evidence.proof);
             now.is_ok_and(|now| now != *evidence.code)
@@ -50,4 +65,16 @@ impl Args {
         }
         Ok(exit)
     }
+}
+
+/// The cell on another device that is current, where `own` is not.
+fn only_elsewhere<'a>(evidence: &'a Evidence, own: &Cell) -> Option<&'a Cell> {
+    let is_current = |cell: &Cell| evidence.standing(cell).state == State::Current;
+    let is_twin = |cell: &Cell| {
+        (&cell.variant, cell.budget, cell.seed) == (&own.variant, own.budget, own.seed)
+    };
+    let twin = evidence
+        .cells()
+        .find(|cell| is_twin(cell) && is_current(cell));
+    twin.filter(|_| !is_current(own))
 }

@@ -1,5 +1,7 @@
 //! Maps values to positions, in pixels or in terminal cells, and chooses ticks.
 
+use crate::registry::Bound;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Axis {
     /// The values at the two ends, as logarithms on a log axis.
@@ -131,6 +133,19 @@ impl Axis {
 /// A number in its shortest form, without the noise of binary arithmetic.
 pub(crate) fn label(value: f64) -> String {
     rounded(value, 12)
+}
+
+/// A bound for a reader, such as `≥ 0.95`.
+pub(crate) fn rule(bound: Bound) -> String {
+    let exact = |value| rounded(value, 17);
+    match bound {
+        Bound::AtLeast(at) => format!("≥ {}", exact(at)),
+        Bound::Above(at) => format!("> {}", exact(at)),
+        Bound::AtMost(at) => format!("≤ {}", exact(at)),
+        Bound::Below(at) => format!("< {}", exact(at)),
+        Bound::Equals(at) => format!("= {}", exact(at)),
+        Bound::Within(low, high) => format!("in [{}, {}]", exact(low), exact(high)),
+    }
 }
 
 /// A number to at most so many significant digits, with an exponent only if it is huge or tiny.

@@ -45,7 +45,13 @@ pub(crate) fn svg(cliff: &Cliff) -> String {
         .cutoffs
         .iter()
         .map(|applied| cliff.crossing_summary(applied));
-    for note in findings.chain([format!("Provenance: {}. {CAVEAT}", cliff.provenance)]) {
+    // The picture travels without the terminal's output, so it carries its own warnings.
+    let warnings = cliff
+        .ladder
+        .iter()
+        .flat_map(|ladder| ladder.warnings.clone());
+    let provenance = format!("Provenance: {}. {CAVEAT}", cliff.provenance);
+    for note in findings.chain(warnings).chain([provenance]) {
         end = svg.note(end, &note);
     }
     svg.finish(end)
@@ -81,7 +87,7 @@ fn raw_panel(svg: &mut Svg, cliff: &Cliff, x: &Axis, y: &Axis, left: f64) {
     );
     svg.vertical_axis(y, [left, RIGHT]);
     for (index, applied) in cliff.cutoffs.iter().enumerate() {
-        for edge in applied.cutoff.edges() {
+        for edge in applied.cutoff.thresholds() {
             svg.line(
                 &format!("line thin dashed {}", tone(index)),
                 [(left, y.at(edge)), (RIGHT, y.at(edge))],

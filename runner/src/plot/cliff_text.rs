@@ -61,7 +61,7 @@ pub(crate) fn lines(cliff: &Cliff, width: usize) -> Vec<String> {
     for edge in cliff
         .cutoffs
         .iter()
-        .flat_map(|applied| applied.cutoff.edges())
+        .flat_map(|applied| applied.cutoff.thresholds())
     {
         raw.0[y.at(edge).round() as usize].1.fill('╌');
     }

@@ -1,6 +1,5 @@
 //! What a proof's evidence comes to, for every page that mentions it.
 
-use anyhow::Result;
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
@@ -17,8 +16,7 @@ const MOST_PIPS: usize = 20;
 
 pub(super) struct Glance<'a> {
     pub evidence: &'a Evidence<'a>,
-    /// The default seed of the base variant. It is on the CPU, unless only another device has a
-    /// current record of it.
+    /// The default seed of the base variant, on the device that the site is about.
     pub cell: Cell,
     pub standing: Standing<'a>,
     /// The base variant first.
@@ -32,6 +30,7 @@ pub(super) struct Group<'a> {
     pub target: &'a Target,
     pub seeds: Vec<(u64, Standing<'a>)>,
     pub tally: Tally,
+    elsewhere: bool,
 }
 
 /// In the order that the index lists them.
@@ -59,40 +58,31 @@ pub(super) struct Link<'a> {
 #[derive(Serialize)]
 pub(super) struct Seeds {
     target: String,
+    /// They ran on another device than the one that the site is about.
+    elsewhere: bool,
     met: usize,
-    /// Those with a current record, errors included.
     current: usize,
     stale: usize,
     pips: Vec<(String, Status)>,
 }
 
 impl<'a> Glance<'a> {
-    pub(super) fn of(project: &'a Project, evidence: &'a Evidence<'a>) -> Result<Self> {
+    pub(super) fn of(project: &'a Project, evidence: &'a Evidence<'a>, cell: Cell) -> Self {
         let full = evidence.cells().filter(|cell| cell.budget == Budget::Full);
         let full: Vec<&Cell> = full.collect();
         let mut groups: Vec<Group> = full
             .chunk_by(|a, b| (&a.variant, &a.target) == (&b.variant, &b.target))
-            .map(|cells| Group::of(evidence, cells))
+            .map(|cells| Group::of(evidence, cells, &cell.target))
             .collect();
 
-        let default = project.default_cell(evidence.proof)?;
-        let elsewhere = full
-            .iter()
-            .copied()
-            .filter(|cell| cell.variant == BASE_VARIANT && cell.seed == default.seed);
-        let cell = std::iter::once(&default)
-            .chain(elsewhere)
-            .find(|cell| evidence.standing(cell).state == State::Current)
-            .unwrap_or(&default)
-            .clone();
-        groups.sort_by_key(|group| (!group.is_base(), *group.target != cell.target));
-        Ok(Self {
+        groups.sort_by_key(|group| (!group.is_base(), group.elsewhere));
+        Self {
             evidence,
             standing: evidence.standing(&cell),
             promoted_by: evidence.promoted_by(project, &cell.target),
             cell,
             groups,
-        })
+        }
     }
 
     pub(super) fn status(&self) -> Status {
@@ -117,10 +107,17 @@ impl<'a> Glance<'a> {
         self.groups.iter().filter(|group| group.is_base())
     }
 
+    /// The base variant on the site's device, which alone enters the totals.
+    pub(super) fn own(&self) -> Option<&Group<'a>> {
+        self.base().find(|group| !group.elsewhere)
+    }
+
     /// `None` without a current run to be provisional about.
     pub(super) fn maturity(&self) -> Option<&'static str> {
         if self.promoted_by.is_empty() {
-            self.base().any(Group::has_run).then_some("provisional")
+            self.own()
+                .filter(|own| own.has_run())
+                .map(|_| "provisional")
         } else {
             Some("promoted")
         }
@@ -130,7 +127,7 @@ impl<'a> Glance<'a> {
     pub(super) fn tags(&self) -> Vec<&'static str> {
         let proof = self.evidence.proof;
         let expected_to_miss = proof.known_miss.is_some();
-        let seeds = || self.base().flat_map(|group| &group.seeds);
+        let seeds = || self.own().into_iter().flat_map(|group| &group.seeds);
         let tags = [
             (proof.limitation, "limitation"),
             (
@@ -154,13 +151,14 @@ impl<'a> Glance<'a> {
 }
 
 impl<'a> Group<'a> {
-    fn of(evidence: &'a Evidence, cells: &[&'a Cell]) -> Self {
+    fn of(evidence: &'a Evidence, cells: &[&'a Cell], own: &Target) -> Self {
         let standings = cells
             .iter()
             .map(|cell| (cell.seed, evidence.standing(cell)));
         Self {
             variant: &cells[0].variant,
             target: &cells[0].target,
+            elsewhere: cells[0].target != *own,
             seeds: standings.collect(),
             tally: evidence.tally(cells.iter().copied()),
         }
@@ -172,7 +170,12 @@ impl<'a> Group<'a> {
 
     /// Whether any seed has a current record.
     pub(super) fn has_run(&self) -> bool {
-        self.tally.missing < self.tally.cells()
+        self.current() > 0
+    }
+
+    /// The seeds with a current record, errors included.
+    pub(super) fn current(&self) -> usize {
+        self.tally.cells() - self.tally.missing
     }
 
     /// The value of a measurement at each seed that counts. A run that diverged may lack it.
@@ -206,8 +209,9 @@ impl<'a> Group<'a> {
         let drawn = self.seeds.iter().filter(|_| self.seeds.len() <= MOST_PIPS);
         Seeds {
             target: self.target.to_string(),
+            elsewhere: self.elsewhere,
             met: self.tally.met,
-            current: self.tally.cells() - self.tally.missing,
+            current: self.current(),
             stale: self.tally.missing,
             pips: drawn
                 .map(|(seed, standing)| (seed.to_string(), Status::of(standing)))

@@ -97,8 +97,10 @@ fn since(evidence: &Evidence, newest: &Record) -> Vec<Change> {
     let checks = newest.fingerprint.contract != fingerprint::of_checks(&evidence.proof.checks);
     let change = |what, how| Change { what, how };
     let code = (!code.is_empty()).then(|| change(Factor::Code, some_of(&code)));
+    let params = code.is_none() && !evidence.is_current(newest);
+    let params = params.then(|| change(Factor::Params, newest.variant.clone()));
     let checks = checks.then(|| change(Factor::Checks, String::new()));
-    code.into_iter().chain(checks).collect()
+    [code, params, checks].into_iter().flatten().collect()
 }
 
 /// The last record that each factor can be compared with, by variant or device where it has one:

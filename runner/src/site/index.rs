@@ -12,8 +12,11 @@ pub(super) struct Page<'a> {
     families: Vec<Family<'a>>,
     proofs: usize,
     statuses: Vec<(Status, usize)>,
+    device: Option<String>,
     promoted: usize,
-    /// Current full runs of the base variant.
+    /// How many proofs pass each matrix that any does.
+    matrices: BTreeMap<&'a str, usize>,
+    /// Current full runs of the base variant on the site's device.
     runs: usize,
     runs_met: usize,
     newest: Option<String>,
@@ -60,6 +63,10 @@ impl<'a> Page<'a> {
         for glance in glances {
             *statuses.entry(glance.status()).or_default() += 1;
         }
+        let mut matrices = BTreeMap::new();
+        for matrix in glances.iter().flat_map(|glance| &glance.promoted_by) {
+            *matrices.entry(*matrix).or_default() += 1;
+        }
         let family = |((_, name), members): (_, Vec<&Glance<'a>>)| Family {
             name,
             met: members
@@ -68,7 +75,7 @@ impl<'a> Page<'a> {
                 .count(),
             rows: members.into_iter().map(Row::of).collect(),
         };
-        let groups = || glances.iter().flat_map(Glance::base);
+        let groups = || glances.iter().filter_map(Glance::own);
         let counted = groups()
             .flat_map(|group| &group.seeds)
             .filter_map(|(_, standing)| standing.counted());
@@ -79,13 +86,17 @@ impl<'a> Page<'a> {
             families: families(glances).into_iter().map(family).collect(),
             proofs: glances.len(),
             statuses: statuses.into_iter().collect(),
+            // A command proof's device names no backend, so a compiled proof's says more.
+            device: glances
+                .iter()
+                .map(|glance| glance.cell.target.to_string())
+                .max_by_key(String::len),
+            matrices,
             promoted: glances
                 .iter()
                 .filter(|glance| !glance.promoted_by.is_empty())
                 .count(),
-            runs: groups()
-                .map(|group| group.tally.cells() - group.tally.missing)
-                .sum(),
+            runs: groups().map(Group::current).sum(),
             runs_met: groups().map(|group| group.tally.met).sum(),
             newest: newest.map(|time| time.date_naive().to_string()),
         }
@@ -95,10 +106,7 @@ impl<'a> Page<'a> {
 impl<'a> Row<'a> {
     fn of(glance: &Glance<'a>) -> Self {
         let checks = &glance.evidence.proof.checks;
-        let spreads: Vec<Spread> = glance
-            .base()
-            .flat_map(|group| group.spreads(checks))
-            .collect();
+        let spreads = glance.own().map_or(Vec::new(), |own| own.spreads(checks));
         Self {
             proof: glance.link(),
             tags: glance.tags(),
@@ -106,8 +114,8 @@ impl<'a> Row<'a> {
             matrix: glance.promoted_by.last().copied(),
             seeds: glance.base().map(Group::count).collect(),
             misses: glance
-                .base()
-                .any(|group| group.tally.not_met + group.tally.errors > 0),
+                .own()
+                .is_some_and(|own| own.tally.met < own.current()),
             thinnest: Spread::thinnest(&spreads).map(Margin::of),
         }
     }

@@ -23,6 +23,7 @@ use serde::Serialize;
 pub(crate) use self::folder::Folder;
 use self::folder::{Content, File};
 use self::glance::Glance;
+use crate::cell::Cell;
 use crate::evidence::Evidence;
 use crate::export;
 use crate::project::Project;
@@ -44,11 +45,18 @@ const ASSETS: [(&str, &str); 3] = [
 ];
 
 /// Every file of the site. It depends on no clock, so the same evidence gives the same bytes.
-pub(crate) fn build(project: &Project, evidence: &[Evidence], title: &str) -> Result<Vec<File>> {
+/// `cells` holds, for each proof, the cell whose standing is its status.
+pub(crate) fn build(
+    project: &Project,
+    evidence: &[Evidence],
+    cells: &[Cell],
+    title: &str,
+) -> Result<Vec<File>> {
     let glances: Vec<Glance> = evidence
         .par_iter()
-        .map(|evidence| Glance::of(project, evidence))
-        .collect::<Result<_>>()?;
+        .zip(cells)
+        .map(|(evidence, cell)| Glance::of(project, evidence, cell.clone()))
+        .collect();
     let comparison = comparison::Page::of(project, &glances);
     let pages = Pages::new(context! {
         title,

@@ -17,6 +17,7 @@ use crate::analysis::remedy::Sweep;
 use crate::cell::COMMAND_BACKEND;
 use crate::evidence::{Evidence, Witness};
 use crate::plot;
+use crate::plot::axis::rule;
 use crate::project::Project;
 use crate::registry::Check;
 use crate::sweep::spread::{Spread, exact_interval};
@@ -80,7 +81,7 @@ struct Variant<'a> {
 #[derive(Serialize)]
 struct Ladder {
     figure: Option<Value>,
-    /// What was left out, or why there is no figure.
+    /// Why there is no figure.
     notes: Vec<String>,
 }
 
@@ -114,8 +115,7 @@ impl<'a> Page<'a> {
             .groups
             .iter()
             .filter(|group| varies && group.has_run());
-        let check =
-            |check: &'a Check| (name_of(check), &*check.measurement, run::bound(check.bound));
+        let check = |check: &'a Check| (name_of(check), &*check.measurement, rule(check.bound));
         // The whole path of a damaged file would publish the machine's folders.
         let damaged = evidence.damaged.iter().map(|damaged| {
             let name = damaged.path.file_name().unwrap_or_default();
@@ -188,7 +188,7 @@ fn commands(project: &Project, glance: &Glance) -> Vec<(&'static str, String)> {
             )
         }));
     }
-    for group in glance.base().filter(|group| group.seeds.len() > 1) {
+    if let Some(group) = glance.own().filter(|own| own.seeds.len() > 1) {
         let sweep = Sweep {
             proofs: vec![id],
             variants: BTreeSet::new(),
@@ -218,7 +218,7 @@ impl<'a> Device<'a> {
     fn of(group: &Group, checks: &'a [Check]) -> Self {
         let plot = |check: &'a Check| {
             let samples = group.samples(&check.measurement);
-            let title = format!("{} {}", check.measurement, run::bound(check.bound));
+            let title = format!("{} {}", check.measurement, rule(check.bound));
             Some(SeedPlot {
                 name: name_of(check),
                 margin: Margin::of(&Spread::of(check, &samples)?),
@@ -229,10 +229,9 @@ impl<'a> Device<'a> {
             .seeds
             .iter()
             .map(|(seed, standing)| (seed.to_string(), Status::of(standing)));
-        let tally = group.tally;
         Self {
             seeds: group.count(),
-            interval: exact_interval(tally.met, tally.cells() - tally.missing)
+            interval: exact_interval(group.tally.met, group.current())
                 .map(|end| format!("{:.0}", 100.0 * end)),
             misses: statuses
                 .filter(|(_, status)| matches!(status, Status::NotMet | Status::Error))
@@ -258,7 +257,7 @@ impl Ladder {
         ladder::exists(evidence).then(|| match ladder::cliff(evidence, &Choice::default()) {
             Ok(cliff) => Self {
                 figure: Some(Value::from_safe_string(plot::cliff::svg(&cliff))),
-                notes: cliff.ladder.map_or(Vec::new(), |ladder| ladder.warnings),
+                notes: Vec::new(),
             },
             Err(error) => Self {
                 figure: None,

@@ -7,6 +7,7 @@ use super::glance::Status;
 use super::url_safe;
 use crate::Node;
 use crate::evidence::{Evidence, Witness};
+use crate::plot::axis::rule;
 use crate::plot::loss;
 use crate::record::{Git, Record};
 use crate::registry::Bound;
@@ -83,10 +84,6 @@ pub(super) fn record_path(stored: &Stored) -> String {
 
 pub(super) fn date(record: &Record) -> String {
     record.started_at.format("%Y-%m-%d %H:%M UTC").to_string()
-}
-
-pub(super) fn bound(bound: Bound) -> String {
-    bound.to_string().replace(">=", "≥").replace("<=", "≤")
 }
 
 /// A check's name, unless it is the one made of its measurement and bound.
@@ -170,7 +167,7 @@ impl Check {
         Self {
             name: given_name(&check.name, measurement, check.bound).map(str::to_owned),
             measurement: check.measurement.clone(),
-            bound: bound(check.bound),
+            bound: rule(check.bound),
             value: number(check.value.0),
             margin: signed(check.margin.0),
             met: check.met,

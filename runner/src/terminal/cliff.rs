@@ -4,7 +4,7 @@ use super::figures::Figures;
 use super::prose::{self, caution, heading, paragraph};
 use super::{number, plain};
 use crate::analysis::cliff::{ASSUMPTION, CAVEAT, Cliff};
-use crate::plot::axis::{label, rounded};
+use crate::plot::axis::{label, rounded, rule};
 use crate::plot::cliff_text;
 
 pub(crate) fn print(cliff: &Cliff) {
@@ -85,7 +85,7 @@ fn points(cliff: &Cliff) -> Figures {
                 ),
                 None => flag.to_string(),
             });
-        columns.push((applied.rule(), flags.collect()));
+        columns.push((rule(applied.cutoff), flags.collect()));
     }
     let mut table = Figures::new(1, columns.iter().map(|(title, _)| title));
     for point in 0..cliff.curve.scales().len() {

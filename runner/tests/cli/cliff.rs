@@ -89,6 +89,11 @@ fn bad_curves_are_refused_at_their_place() {
             "",
             "curve, point 2: the score NaN is not finite",
         ),
+        (
+            "{\"scale\": 1, \"score\": NaN}\n{\"scale\": 2, \"score\": 1}\n",
+            "",
+            "line 1: the score NaN",
+        ),
         (&CURVE.replace("0.46,", ""), "", "5 scales but 4 scores"),
         (
             &CURVE.replace("scores", "values"),
@@ -196,6 +201,8 @@ fn crashed_seeds_and_damaged_records_are_not_hidden() {
         .prints("1 (2 of 3 seeds)")
         .prints("1 seed crashed")
         .prints("within seed noise");
+    project.run("cliff X001 --svg c.svg").exits(0);
+    assert!(project.read("c.svg").contains("1 seed crashed"));
     project.write("results/X001/torn.json", "{");
     project.run("cliff X001").exits(3).notes("torn.json");
 }

@@ -9,7 +9,6 @@ use crate::cell::{Budget, Cell};
 use crate::evidence::{Evidence, State};
 use crate::record::Record;
 use crate::registry::{BASE_VARIANT, Better, Bound, Proof};
-use crate::stats::cliff::Cutoff;
 use crate::terminal::some_of;
 use crate::{Accelerator, fingerprint};
 
@@ -55,14 +54,14 @@ impl Choice {
             .with_context(|| format!("{} has no primary measurement; {cure}", proof.id))
     }
 
-    pub(super) fn cutoffs(&self, proof: &Proof, measurement: &str) -> Result<Vec<Cutoff>> {
+    pub(super) fn cutoffs(&self, proof: &Proof, measurement: &str) -> Result<Vec<Bound>> {
         let bounds = proof
             .checks
             .iter()
             .filter(|check| check.measurement == measurement)
             .map(|check| check.bound);
         if self.thresholds.is_empty() {
-            let cutoffs: Vec<Cutoff> = bounds.map(cutoff).collect();
+            let cutoffs: Vec<Bound> = bounds.collect();
             ensure!(
                 !cutoffs.is_empty(),
                 "{} has no check on `{measurement}`; give a cutoff with --threshold",
@@ -84,10 +83,10 @@ impl Choice {
             bounds.clone().find(|bound| bound.better().is_some()),
             primary.map(|primary| primary.better),
         ) {
-            (Some(Bound::Above(_)), _) => Cutoff::Above,
-            (Some(Bound::Below(_)), _) => Cutoff::Below,
-            (Some(Bound::AtMost(_)), _) | (None, Some(Better::Lower)) => Cutoff::AtMost,
-            _ => Cutoff::AtLeast,
+            (Some(Bound::Above(_)), _) => Bound::Above,
+            (Some(Bound::Below(_)), _) => Bound::Below,
+            (Some(Bound::AtMost(_)), _) | (None, Some(Better::Lower)) => Bound::AtMost,
+            _ => Bound::AtLeast,
         };
         Ok(self.thresholds.iter().copied().map(kind).collect())
     }
@@ -234,16 +233,5 @@ impl Choice {
             folders: &self.folders,
         }
         .to_string()
-    }
-}
-
-fn cutoff(bound: Bound) -> Cutoff {
-    match bound {
-        Bound::AtLeast(at) => Cutoff::AtLeast(at),
-        Bound::Above(at) => Cutoff::Above(at),
-        Bound::AtMost(at) => Cutoff::AtMost(at),
-        Bound::Below(at) => Cutoff::Below(at),
-        Bound::Within(low, high) => Cutoff::Within(low, high),
-        Bound::Equals(at) => Cutoff::Within(at, at),
     }
 }

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Cutoff, CutoffRange, Error};
+use super::range::sign;
+use super::{CutoffRange, Error};
+use crate::registry::Bound;
 
 /// Finite scores at two or more strictly rising scales.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -24,15 +26,13 @@ pub struct Flags {
     pub crossing_count: usize,
     /// The smallest scale that passes.
     pub first_pass: Option<f64>,
-    /// All the cutoffs that give these same flags. `None` for a band.
+    /// All the cutoffs that give these same flags, where they form one interval.
     pub cutoff_range: Option<CutoffRange>,
 }
 
 /// Where the first pass falls for a range of cutoffs.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct FirstPass {
-    /// The cutoffs.
+pub(crate) struct FirstPass {
     pub cutoffs: CutoffRange,
     /// The smallest scale that passes them, or `None` if none does.
     pub scale: Option<f64>,
@@ -45,7 +45,7 @@ impl Curve {
     }
 
     /// A curve of scores that must lie in [0, 1].
-    pub fn of_rates(scales: Vec<f64>, scores: Vec<f64>) -> Result<Self, Error> {
+    pub(crate) fn of_rates(scales: Vec<f64>, scores: Vec<f64>) -> Result<Self, Error> {
         Self::within(scales, scores, [0.0, 1.0])
     }
 
@@ -105,7 +105,7 @@ impl Curve {
     }
 
     /// Whether every score is 0 or 1, so that the scores are flags already.
-    pub fn is_binary(&self) -> bool {
+    pub(crate) fn is_binary(&self) -> bool {
         self.scores
             .iter()
             .all(|&score| score == 0.0 || score == 1.0)
@@ -113,28 +113,37 @@ impl Curve {
 
     /// Reads each score as the chance q of getting one token right, and gives the chance qⁿ of
     /// getting `length` independent tokens right.
-    pub fn whole_answer_rates(&self, length: u32) -> Vec<f64> {
+    pub(crate) fn whole_answer_rates(&self, length: u32) -> Vec<f64> {
         self.scores.iter().map(|q| q.powf(length.into())).collect()
     }
 
-    /// Applies one cutoff.
-    pub fn flags(&self, cutoff: Cutoff) -> Flags {
+    /// Applies a cutoff that a score passes by reaching it.
+    pub fn flags(&self, threshold: f64) -> Flags {
+        self.flags_for(Bound::AtLeast(threshold))
+    }
+
+    pub(crate) fn flags_for(&self, cutoff: Bound) -> Flags {
         let flags: Vec<u8> = self
             .scores
             .iter()
-            .map(|&s| cutoff.passes(s).into())
+            .map(|&s| cutoff.admits(s).into())
             .collect();
-        let cutoff_range = cutoff.sign().and_then(|sign| {
+        let cutoff_range = sign(cutoff).and_then(|sign| {
             let merits = |passes: bool| {
                 let on_side = self
                     .scores
                     .iter()
-                    .filter(move |&&s| cutoff.passes(s) == passes);
+                    .filter(move |&&s| cutoff.admits(s) == passes);
                 on_side.map(move |score| sign * score)
             };
             let best_failing = merits(false).fold(f64::NEG_INFINITY, f64::max);
             let worst_passing = merits(true).fold(f64::INFINITY, f64::min);
-            cutoff.separating(sign * best_failing, sign * worst_passing, self.domain)
+            CutoffRange::separating(
+                cutoff,
+                sign * best_failing,
+                sign * worst_passing,
+                self.domain,
+            )
         });
         Flags {
             crossing_count: flags.windows(2).filter(|pair| pair[0] != pair[1]).count(),
@@ -149,8 +158,8 @@ impl Curve {
 
     /// Where the first pass falls for every cutoff of the same kind as `like`, from the easiest
     /// to the hardest. Empty for a band.
-    pub fn first_passes(&self, like: Cutoff) -> Vec<FirstPass> {
-        let Some(sign) = like.sign() else {
+    pub(crate) fn first_passes(&self, like: Bound) -> Vec<FirstPass> {
+        let Some(sign) = sign(like) else {
             return Vec::new();
         };
         let points = self
@@ -162,7 +171,7 @@ impl Curve {
         let mut passes = Vec::new();
         for (scale, score) in points.chain([(None, sign * f64::INFINITY)]) {
             if sign * score > sign * best {
-                let range = like.separating(best, score, self.domain);
+                let range = CutoffRange::separating(like, best, score, self.domain);
                 passes.extend(range.map(|cutoffs| FirstPass { cutoffs, scale }));
                 best = score;
             }

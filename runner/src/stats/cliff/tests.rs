@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::registry::Bound;
 
 fn rates(scales: &[f64], scores: &[f64]) -> Result<Curve, Error> {
     Curve::of_rates(scales.to_vec(), scores.to_vec())
@@ -23,7 +24,7 @@ fn a_smooth_gain_steps_wherever_the_cutoff_is_put() {
     let curve = rates(&[1.0, 2.0, 3.0, 4.0, 5.0], &[0.42, 0.46, 0.49, 0.52, 0.56]).unwrap();
     assert_close(&curve.slopes(), &[0.04, 0.03, 0.03, 0.04]);
     for (cutoff, expected) in [(0.5, [0, 0, 0, 1, 1]), (0.55, [0, 0, 0, 0, 1])] {
-        let flags = curve.flags(Cutoff::AtLeast(cutoff));
+        let flags = curve.flags(cutoff);
         assert_eq!(flags.thresholded_scores, expected);
         assert_eq!(flags.crossing_count, 1);
     }
@@ -32,7 +33,7 @@ fn a_smooth_gain_steps_wherever_the_cutoff_is_put() {
 #[test]
 fn slopes_allow_for_uneven_scales() {
     let curve = rates(&[10.0, 20.0, 40.0, 80.0], &[0.1, 0.3, 0.6, 0.8]).unwrap();
-    let flags = curve.flags(Cutoff::AtLeast(0.7));
+    let flags = curve.flags(0.7);
     assert_eq!(flags.thresholded_scores, [0, 0, 0, 1]);
     assert_eq!((flags.crossing_count, flags.first_pass), (1, Some(80.0)));
     assert_close(&curve.slopes(), &[0.02, 0.015, 0.005]);
@@ -42,9 +43,9 @@ fn slopes_allow_for_uneven_scales() {
 #[test]
 fn a_fall_counts_as_a_crossing_and_keeps_its_sign() {
     let curve = rates(&[1.0, 2.0, 3.0], &[0.25, 0.5, 0.0]).unwrap();
-    assert_eq!(curve.flags(Cutoff::AtLeast(0.5)).crossing_count, 2);
+    assert_eq!(curve.flags(0.5).crossing_count, 2);
     assert_eq!(curve.max_slope(), -0.5);
-    let passes: Vec<_> = (curve.first_passes(Cutoff::AtLeast(0.5)).iter())
+    let passes: Vec<_> = (curve.first_passes(Bound::AtLeast(0.5)).iter())
         .map(|pass| format!("{} {:?}", pass.cutoffs, pass.scale))
         .collect();
     assert_eq!(
@@ -86,7 +87,7 @@ fn seeds_decide_whether_a_crossing_is_resolved() {
             .zip(rungs)
             .map(|(x, y)| Rung::new(x.into(), y.into()))
             .collect();
-        let [found] = crossings(&rungs, Cutoff::AtLeast(0.5))[..] else {
+        let [found] = crossings(&rungs, Bound::AtLeast(0.5))[..] else {
             panic!("not one crossing");
         };
         (found.resolution, found.settled_between.map(Option::unwrap))
@@ -124,12 +125,12 @@ proptest! {
         kind in 0..4usize,
         eighths in prop::array::uniform2(0..=8u8),
     ) {
-        let kind = [Cutoff::AtLeast, Cutoff::Above, Cutoff::AtMost, Cutoff::Below][kind];
+        let kind = [Bound::AtLeast, Bound::Above, Bound::AtMost, Bound::Below][kind];
         let [chosen, other] = eighths.map(|eighth| f64::from(eighth) / 8.0);
         let scales = (0..quarters.len()).map(|scale| scale as f64).collect();
         let scores = quarters.iter().map(|&quarter| f64::from(quarter) / 4.0).collect();
         let curve = Curve::of_rates(scales, scores).unwrap();
-        let (flags, others) = (curve.flags(kind(chosen)), curve.flags(kind(other)));
+        let (flags, others) = (curve.flags_for(kind(chosen)), curve.flags_for(kind(other)));
 
         let same = flags.thresholded_scores == others.thresholded_scores;
         prop_assert_eq!(contains(&flags.cutoff_range.unwrap(), other), same);

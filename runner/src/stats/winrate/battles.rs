@@ -5,6 +5,7 @@ use super::{Analysis, Error, Options, analyse};
 
 /// How a battle ended for the first of its two models.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Outcome {
     /// The first model won.
     Win,

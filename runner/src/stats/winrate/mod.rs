@@ -38,7 +38,8 @@ mod tests;
 pub use battles::{Battles, Outcome};
 pub use estimate::Estimate;
 pub use options::{Options, Target};
-pub use results::{Analysis, Board, Cancellation, Imbalance, Spread, Standing};
+pub use results::{Analysis, Standing};
+pub(crate) use results::{Board, Cancellation, Imbalance, Spread};
 pub use scores::Scores;
 
 /// Differences and standard errors up to this size are rounding error.
@@ -53,6 +54,7 @@ pub enum Error {
     NoComparisons,
     /// A model has two scores on one item.
     #[error("{model:?} already has a score on item {item:?}")]
+    #[non_exhaustive]
     RepeatedScore {
         /// The model's name.
         model: String,
@@ -64,6 +66,7 @@ pub enum Error {
     SplitItem(String),
     /// The input is larger than the analysis supports.
     #[error("there are more than {limit} {what}, which is the limit")]
+    #[non_exhaustive]
     TooMany {
         /// What was counted.
         what: &'static str,

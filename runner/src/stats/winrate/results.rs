@@ -7,7 +7,8 @@ use serde::{Serialize, Serializer};
 use super::Estimate;
 use super::ranks::Rank;
 
-/// Everything known about a set of comparisons.
+/// Everything known about a set of comparisons. Serialised, it also has the diagnostics that
+/// `winrate --json` prints.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Analysis {
@@ -20,28 +21,28 @@ pub struct Analysis {
     /// One minus the confidence level.
     pub alpha: f64,
     /// The board over all comparisons, whatever their stratum.
-    pub raw: Board,
+    pub raw: BTreeMap<String, Standing>,
     /// The strata that hold a comparison.
-    pub strata: BTreeSet<String>,
+    pub(crate) strata: BTreeSet<String>,
     /// Whether the strata describe the prompt.
-    pub cancellation: Cancellation,
+    pub(crate) cancellation: Cancellation,
     /// Each stratum's rates, by model. Empty if there is no standardised board.
     pub per_stratum: BTreeMap<String, BTreeMap<String, Estimate>>,
     /// How far each model's rate varies between strata.
-    pub spread: BTreeMap<String, Spread>,
+    pub(crate) spread: BTreeMap<String, Spread>,
     /// Each stratum's share of the target mix. Empty if there is no standardised board.
     pub target: BTreeMap<String, f64>,
     /// The board over the target mix. `None` without strata that describe the prompt.
-    pub standardized: Option<Board>,
+    pub standardized: Option<BTreeMap<String, Standing>>,
     /// The raw and the standardised rank of each model that standardising moved. Both count only
     /// the models ranked on both boards, so that nobody rises because a rival is unranked.
-    pub moved: BTreeMap<String, [usize; 2]>,
+    pub(crate) moved: BTreeMap<String, [usize; 2]>,
     /// How uneven each model's schedule was.
-    pub imbalance: BTreeMap<String, Imbalance>,
+    pub(crate) imbalance: BTreeMap<String, Imbalance>,
 }
 
 /// Each model's standing.
-pub type Board = BTreeMap<String, Standing>;
+pub(crate) type Board = BTreeMap<String, Standing>;
 
 /// One model's line on a board.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -91,8 +92,7 @@ impl Standing {
 
 /// Whether a regression on the difference between two sides could adjust for the strata.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Cancellation {
+pub(crate) struct Cancellation {
     /// The largest difference between the two sides' one-hot stratum codes. 0 means that both
     /// always share a stratum; 1 means that the strata do not describe the prompt.
     pub model_side_difference_max_abs: u8,
@@ -105,23 +105,17 @@ pub struct Cancellation {
 
 /// A model's lowest and highest rate over the strata in which it has one.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Spread {
-    /// The lowest rate.
+pub(crate) struct Spread {
     pub min: f64,
-    /// Its stratum.
     pub min_stratum: String,
-    /// The highest rate.
     pub max: f64,
-    /// Its stratum.
     pub max_stratum: String,
 }
 
 /// The share of a model's comparisons that would have to move to make its schedule even
 /// (a total variation distance): 0 is balanced.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Imbalance {
+pub(crate) struct Imbalance {
     /// Against meeting every other model equally often. Standardising does not correct this.
     pub opponents: f64,
     /// Against the mix of strata in all comparisons. Standardising corrects this.
