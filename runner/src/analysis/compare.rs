@@ -49,6 +49,7 @@ pub(crate) enum Cluster {
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Comparison {
     pub variants: Vec<String>,
+    /// Those on which some two variants met.
     pub proofs: Vec<String>,
     pub cluster: Cluster,
     /// `None` until two variants have a record of one proof and seed.
@@ -64,6 +65,8 @@ pub(crate) struct Comparison {
     pub unstable: Vec<Cell>,
     /// Cells with no current record.
     pub missing: Vec<Cell>,
+    /// The proofs with a record that cannot be read, and might change their scores.
+    pub damaged: Vec<String>,
     /// The commands that run the missing cells.
     pub sweep_commands: Vec<String>,
 }
@@ -119,7 +122,10 @@ pub(crate) fn compare<'a>(
     let mut scores = Scores::new();
     for (evidence, primary, target) in &usable {
         let Proof { id, family, .. } = evidence.proof;
-        comparison.proofs.push(id.to_string());
+        comparison
+            .damaged
+            .extend((!evidence.damaged.is_empty()).then(|| id.to_string()));
+        let mut scored = Vec::new();
         let cluster = (request.cluster == Cluster::Proof).then_some(&**id);
         for cell in cells(
             evidence,
@@ -128,6 +134,7 @@ pub(crate) fn compare<'a>(
             request.seeds.as_ref(),
         ) {
             if let Some(score) = comparison.score(&cell, &evidence.standing(&cell), primary) {
+                scored.extend((!score.is_nan()).then_some(cell.seed));
                 let item = format!("{id} {}", cell.seed);
                 scores.add(
                     &cell.variant,
@@ -138,12 +145,15 @@ pub(crate) fn compare<'a>(
                 )?;
             }
         }
+        if scored.windows(2).any(|pair| pair[0] == pair[1]) {
+            comparison.proofs.push(id.to_string());
+        }
     }
     comparison.analysis = match scores.analyse(&request.options) {
         Err(Error::NoComparisons) => None,
         analysis => Some(analysis?),
     };
-    comparison.sweep_commands = sweeps(&comparison.missing, accelerator, request);
+    comparison.sweep_commands = sweeps(&comparison.missing, request);
     Ok(comparison)
 }
 
@@ -196,22 +206,31 @@ fn cells(
 }
 
 /// One command for each set of proofs that lack the same variants and seeds.
-fn sweeps(missing: &[Cell], accelerator: Accelerator, request: &Request) -> Vec<String> {
+fn sweeps(missing: &[Cell], request: &Request) -> Vec<String> {
     let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for cells in missing.chunk_by(|a, b| a.proof == b.proof) {
         let lacks: (BTreeSet<_>, BTreeSet<_>) = cells
             .iter()
             .map(|cell| (cell.variant.as_str(), cell.seed))
             .unzip();
-        groups.entry(lacks).or_default().push(&cells[0].proof);
+        // A command proof takes no `--backend`.
+        let Target {
+            accelerator,
+            backend,
+        } = &cells[0].target;
+        let backend = request.backend.as_ref().map(|_| backend.as_str());
+        groups
+            .entry((lacks, *accelerator, backend))
+            .or_default()
+            .push(&cells[0].proof);
     }
-    let sweep = |((variants, seeds), proofs)| Sweep {
+    let sweep = |(((variants, seeds), accelerator, backend), proofs)| Sweep {
         proofs,
         variants,
         seeds,
         budgets: BTreeSet::new(),
         accelerator,
-        backend: request.backend.as_deref(),
+        backend,
         folders: &request.folders,
     };
     groups
@@ -239,13 +258,17 @@ impl Comparison {
             return Some(CRASHED);
         }
         let value = record.value(&primary.measurement).unwrap_or(f64::NAN);
-        self.unscored.extend(value.is_nan().then(|| cell.clone()));
         let score = if primary.better == Better::Higher {
             value
         } else {
             -value
         };
-        Some(score.clamp(f64::MIN, f64::MAX))
+        // An infinity misses the runner's own check, so it must not win as the best of scores.
+        if score.is_nan() || score == f64::INFINITY {
+            self.unscored.push(cell.clone());
+            return Some(f64::NAN);
+        }
+        Some(score.max(f64::MIN))
     }
 
     /// What was left out or counted in a special way, in sentences.
@@ -264,7 +287,7 @@ impl Comparison {
             ),
             (
                 &self.unscored,
-                "Skipped, because the primary measurement is NaN or absent",
+                "Skipped, because the primary measurement is absent or not finite",
             ),
             (&self.unstable, "Unstable, so counted by the miss"),
             (&self.missing, "Missing or stale, so not counted"),
@@ -280,7 +303,13 @@ impl Comparison {
                     some_of(&names)
                 )
             });
-        left_out.chain(cells).collect()
+        let damaged = (!self.damaged.is_empty()).then(|| {
+            format!(
+                "Some records of {} cannot be read, and might change these results.",
+                some_of(&self.damaged)
+            )
+        });
+        damaged.into_iter().chain(left_out).chain(cells).collect()
     }
 
     pub(crate) fn title(&self) -> String {

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::export::{load, or_unreadable};
 use super::figure::FigureFlag;
 use super::{App, selection};
 use crate::analysis::cliff::Cliff;
 use crate::analysis::curve_file;
 use crate::analysis::ladder::{self, Choice};
-use crate::evidence::Evidence;
-use crate::exit::{Exit, Fault};
+use crate::exit::Exit;
 use crate::project::Project;
 use crate::table::Source;
 use crate::{Accelerator, name, plot, terminal};
@@ -93,22 +93,12 @@ impl Args {
             self.length.is_none(),
             "--length goes with a file of per-token scores, not a proof"
         );
-        if proof.module().is_some() {
-            project.outdated().inspect(|outdated| warn!("{outdated}"));
-        }
-        let evidence = Evidence::load(&project, proof)?;
-        evidence
-            .damaged
-            .iter()
-            .for_each(|damaged| terminal::error(&damaged.to_string()));
-        let cliff = ladder::cliff(&evidence, &self.choice(app, &project)?);
-        match evidence.damaged[..] {
-            [] => Ok((cliff?, Exit::Pass)),
-            _ => Ok((
-                cliff.context(Fault("not every record can be read".into()))?,
-                Exit::Incomplete,
-            )),
-        }
+        let choice = self.choice(app, &project)?;
+        let (evidence, exit) = load(&project, &[proof])?;
+        Ok((
+            or_unreadable(ladder::cliff(&evidence[0], &choice), exit)?,
+            exit,
+        ))
     }
 
     fn choice(&self, app: &App, project: &Project) -> Result<Choice> {

@@ -2,12 +2,12 @@
 
 use anyhow::{Result, ensure};
 
+use super::export::{load, or_unreadable};
 use super::figure::FigureFlag;
 use super::winrate::{self, InferenceFlags};
 use super::{App, selection};
 use crate::Accelerator;
 use crate::analysis::compare::{self, Cluster, Comparison, Request};
-use crate::evidence::Evidence;
 use crate::exit::Exit;
 use crate::plot::forest;
 use crate::registry::{Matrix, Seeds};
@@ -55,9 +55,6 @@ impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
         let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
-        if selection::any_compiled(&proofs) {
-            project.outdated().inspect(|outdated| warn!("{outdated}"));
-        }
         let mut request = Request {
             variants: self.variants,
             seeds: self.seeds,
@@ -70,19 +67,8 @@ impl Args {
         if let Some(name) = &self.matrix {
             fill_in(&mut request, project.registry.matrix(name)?)?;
         }
-        let evidence: Vec<Evidence> = proofs
-            .iter()
-            .map(|proof| Evidence::load(&project, proof))
-            .collect::<Result<_>>()?;
-        let damaged: Vec<_> = evidence
-            .iter()
-            .flat_map(|evidence| &evidence.damaged)
-            .collect();
-        damaged
-            .iter()
-            .for_each(|damaged| terminal::error(&damaged.to_string()));
-
-        let comparison = compare::compare(&project, &evidence, &request)?;
+        let (evidence, exit) = load(&project, &proofs)?;
+        let comparison = or_unreadable(compare::compare(&project, &evidence, &request), exit)?;
         if app.global.json {
             winrate::json(&comparison, comparison.analysis.as_ref())?;
         } else {
@@ -92,13 +78,8 @@ impl Args {
             self.figure
                 .write(|| forest::svg(analysis, &comparison.title()))?;
         }
-        let complete =
-            comparison.analysis.is_some() && comparison.missing.is_empty() && damaged.is_empty();
-        Ok(if complete {
-            Exit::Pass
-        } else {
-            Exit::Incomplete
-        })
+        let complete = comparison.analysis.is_some() && comparison.missing.is_empty();
+        Ok(if complete { exit } else { Exit::Incomplete })
     }
 }
 

@@ -1,10 +1,10 @@
 //! `export`: records as tidy CSV.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::App;
+use super::{App, selection};
 use crate::evidence::Evidence;
-use crate::exit::Exit;
+use crate::exit::{Exit, Fault};
 use crate::project::Project;
 use crate::registry::Proof;
 use crate::{export, terminal};
@@ -40,13 +40,13 @@ impl Args {
     }
 }
 
-/// Reads the records that are about to be published, and says what makes them unreliable.
+/// Reads the records of proofs, and says what makes them unreliable.
 pub(super) fn load<'a>(
     project: &'a Project,
     proofs: &[&'a Proof],
 ) -> Result<(Vec<Evidence<'a>>, Exit)> {
-    if let Some(outdated) = project.outdated() {
-        warn!("{outdated}");
+    if selection::any_compiled(proofs) {
+        project.outdated().inspect(|outdated| warn!("{outdated}"));
     }
     let evidence = proofs.iter().map(|proof| Evidence::load(project, proof));
     let evidence: Vec<Evidence> = evidence.collect::<Result<_>>()?;
@@ -56,4 +56,12 @@ pub(super) fn load<'a>(
         exit = Exit::Incomplete;
     }
     Ok((evidence, exit))
+}
+
+/// An analysis may fail only because of a record that [`load`] could not read, so that is no bad usage.
+pub(super) fn or_unreadable<T>(analysis: Result<T>, loaded: Exit) -> Result<T> {
+    match loaded {
+        Exit::Pass => analysis,
+        _ => analysis.context(Fault("not every record can be read".into())),
+    }
 }

@@ -4,7 +4,7 @@ use super::figures::Figures;
 use super::prose::{caution, heading, paragraph};
 use crate::analysis::standings::{self, figure, interval, rank_set, with_interval};
 use crate::plot::axis::rounded;
-use crate::stats::winrate::{Analysis, Options, Target};
+use crate::stats::winrate::{Analysis, Options, Standing, Target};
 
 /// A table of models by strata with more cells than this is left to `--json`.
 const LARGEST_GRID: usize = 600;
@@ -37,8 +37,10 @@ pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
         standings::confidence(analysis),
         subject.to_lowercase()
     ));
-    if let Some(board) = &analysis.standardized {
-        let all_ranked = board.values().all(|standing| standing.rank.is_some());
+    let is_ranked = |standing: &Standing| standing.rank.is_some();
+    let standardized = analysis.standardized.as_ref();
+    if let Some(board) = standardized.filter(|board| board.values().any(is_ranked)) {
+        let all_ranked = board.values().all(is_ranked);
         let moves = standings::in_order(analysis)
             .into_iter()
             .filter_map(|(model, _)| {
@@ -85,7 +87,7 @@ pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
         ]);
     }
     table.print();
-    if analysis.cancellation.cancels {
+    if analysis.cancellation.cancels && !analysis.spread.is_empty() {
         by_stratum(analysis, subject);
     }
 }

@@ -88,6 +88,21 @@ fn a_crash_loses_and_a_nan_is_skipped() {
 }
 
 #[test]
+fn an_infinite_score_wins_nothing_and_its_proof_is_not_counted() {
+    let project = project(&[
+        ("A1", MANY, ""),
+        ("A2", MANY, "[ $value = 0.6 ] && value=Infinity"),
+    ]);
+    project.run("sweep --variants base,wide --seeds 1").exits(1);
+    let found = project.run("compare --json").exits(0).json();
+    assert_eq!(
+        (rate(&found, "raw"), &found["proofs"]),
+        (1.0, &json!(["A1"]))
+    );
+    assert_eq!(found["unscored"][0]["proof"], "A2");
+}
+
+#[test]
 fn the_printed_command_runs_what_is_missing() {
     let project = project(&[("A1", MANY, ""), ("A2", MANY, "")]);
     project.run("sweep --seeds 1,2").exits(0);
@@ -117,6 +132,11 @@ fn the_printed_command_runs_what_is_missing() {
         .exits(3)
         .prints("--results 'else where'");
     project
+        .run("compare --seeds 3 --backend flex")
+        .exits(3)
+        .prints("--seeds 3")
+        .omits("--backend");
+    project
         .run("compare --seeds 1..=3")
         .exits(3)
         .prints("4 comparisons")
@@ -136,5 +156,13 @@ fn a_comparison_needs_two_known_variants_and_readable_records() {
         .notes("did you mean `wide`?");
     project.run("sweep --variants base,wide --seeds 1").exits(0);
     project.write("results/A1/torn.json", "{");
-    project.run("compare").exits(3).notes("torn.json");
+    let found = project
+        .run("compare --json")
+        .exits(3)
+        .notes("torn.json")
+        .json();
+    assert_eq!(found["damaged"], json!(["A1"]));
+    // The variant that is lacking may be in the file that cannot be read.
+    project.write(&project.files("results/A1")[0], "{");
+    project.run("compare").exits(3).notes("needs two variants");
 }

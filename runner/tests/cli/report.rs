@@ -66,7 +66,13 @@ fn a_page_shows_the_run_the_seeds_and_the_files_behind_them() {
     );
     has(
         &project.read("site/index.html"),
-        &[">2/3<", "promoted misses", ">-0.2<"],
+        &[
+            ">2/3<",
+            "promoted misses",
+            ">-0.2<",
+            "1 by two",
+            "met partly",
+        ],
     );
     for record in project.files("results/X001") {
         assert_eq!(
@@ -152,6 +158,43 @@ fn smoke_ladder_retracted_and_stale_runs_are_never_green() {
         ],
     );
     nothing_is_green(&project);
+}
+
+#[test]
+fn another_device_never_stands_in_for_the_one_reported_on() {
+    let project = Project::with_script(&score("1"));
+    project.run("sweep --seeds 1,2 --accelerator gpu").exits(0);
+    project
+        .run("report --out site")
+        .exits(0)
+        .notes("only on gpu");
+    has(
+        &project.read(PAGE),
+        &["verdict missing", "2 of 2 seeds met on gpu"],
+    );
+    let index = project.read("site/index.html");
+    has(
+        &index,
+        &[
+            "<dt>Proofs met</dt><dd>0 ",
+            "<dt>Seeds met</dt><dd>0 <small>of 0<",
+            "<small>gpu</small>",
+        ],
+    );
+    assert!(!index.contains(GREEN));
+
+    project.run("run X001").exits(0);
+    project
+        .run("report --out site --accelerator gpu")
+        .exits(0)
+        .omits("warning");
+    has(
+        &project.read("site/index.html"),
+        &[
+            "verdicts are from gpu",
+            "<dt>Seeds met</dt><dd>2 <small>of 2<",
+        ],
+    );
 }
 
 #[test]
@@ -269,8 +312,16 @@ fn the_comparison_page_exists_only_while_a_variant_has_current_runs() {
             ">2/2<",
         ],
     );
+    project.write("results/X001/cut.json", "{");
+    project.run("report --out site").exits(3);
+    has(&project.read("site/compare.html"), &["X001 cannot be read"]);
+    fs::remove_file(project.path("results/X001/cut.json")).unwrap();
+
+    project.run("run X001 --variant wide").exits(0);
     project.replace("registry.toml", "w = 1", "w = 2");
-    assert!(!page(&project).contains("compare.html"));
+    let html = page(&project);
+    has(&html, &["The parameters changed since the newest run"]);
+    assert!(!html.contains("compare.html"));
     assert!(!project.path("site/compare.html").exists());
 }
 
