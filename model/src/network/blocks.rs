@@ -38,8 +38,8 @@ pub(super) enum Comparison {
     Rotary,
     /// By content alone.
     Unordered,
-    /// By likeness: both go through the same norm, projection and gain, so whatever the weights,
-    /// no key scores higher than a copy of the query.
+    /// By likeness: both go through the same norm, projection and gain, so with the initial
+    /// weights no key scores higher than a copy of the query.
     Tied,
 }
 

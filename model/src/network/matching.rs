@@ -1,9 +1,9 @@
 //! Opt-in attention from each list to its siblings, by likeness.
 //!
 //! With separate projections, finding a token's twin needs two random matrices to line up before
-//! any gradient says that they should. With one shared projection a twin scores highest from the
-//! first step. A learned "no match" token takes the attention when there is no twin, so what a token
-//! reads back says whether it found one.
+//! any gradient says that they should. With one shared projection a twin tends to score
+//! highest from the first step. A learned "no match" token takes the attention when there is no
+//! twin, so what a token reads back says whether it found one.
 
 use super::{
     blocks::{Block, Comparison},

@@ -1,5 +1,5 @@
-//! A list that is only averaged keeps a repeated value but not how often it occurs, so it cannot
-//! give a total.
+//! Averaging erases a list's length. One copy of a number and six copies look alike afterwards,
+//! which puts their total out of reach.
 //!
 //! # Example
 //!

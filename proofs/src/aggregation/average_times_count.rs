@@ -1,5 +1,5 @@
-//! When a list of equal amounts is only averaged, a separate count field is enough to recover its
-//! total.
+//! Supplying the length as a field of its own makes up for what averaging erases: the model
+//! multiplies the two and gets the total.
 //!
 //! # Example
 //!

@@ -1,5 +1,5 @@
-//! The rule "amount times count", learned on counts of one to six, carries over to counts of seven
-//! to ten.
+//! The model has learned to multiply by the count, and not a table of six cases: trained on counts
+//! up to six, it is still right at ten.
 //!
 //! # Example
 //!

@@ -1,5 +1,5 @@
-//! From eight raw (x, y) items the model learns their covariance, and depends on which y stands
-//! beside which x.
+//! Covariance can be learned with no preprocessing, from eight points, and the model really uses
+//! the pairing of each x with its y.
 //!
 //! # Example
 //!

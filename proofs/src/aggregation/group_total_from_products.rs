@@ -1,5 +1,5 @@
-//! With the products worked out beforehand, the model adds up only those of the group that it is
-//! asked for.
+//! The model can filter and then add: it totals ready-made products over one requested group and
+//! leaves the other groups out.
 //!
 //! # Example
 //!

@@ -1,5 +1,5 @@
-//! From nine unsorted values, one model returns whichever of five order statistics a field asks
-//! for.
+//! A field of the row picks the minimum, a quartile, the median or the maximum, and a single model
+//! finds it in an unsorted list of nine.
 //!
 //! # Example
 //!

@@ -1,5 +1,5 @@
-//! A sum learned on lists of up to six amounts still holds for seven to ten, and doubles when the
-//! list is repeated.
+//! Summing extrapolates in length. Training stops at six amounts, yet lists of up to ten are added
+//! correctly, and a list written out twice gets twice the answer.
 //!
 //! # Example
 //!

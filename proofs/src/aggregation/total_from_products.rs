@@ -1,4 +1,4 @@
-//! With the products worked out beforehand, the model adds six of them.
+//! Addition alone is learnable: handed six ready-made products, the model returns their total.
 //!
 //! # Example
 //!

@@ -1,4 +1,4 @@
-//! The model learns the variance of eight raw values whose average says nothing about their spread.
+//! Variance can be learned with no preprocessing, from eight numbers whose mean is no clue to it.
 //!
 //! # Example
 //!

@@ -1,5 +1,5 @@
-//! The model learns a weighted average of two to six items, which follows their pairing and ignores
-//! order, repetition and a common factor on the weights.
+//! What the model learns on two to six items behaves as a weighted average must. Mismatched weights
+//! change the answer; shuffling the list, repeating it or rescaling all its weights does not.
 //!
 //! # Example
 //!

@@ -1,5 +1,5 @@
-//! From six raw (value, weight) items the model learns the sum of their products, and depends on
-//! which weight goes with which value.
+//! The model learns a dot product. It multiplies within each of six items and adds across them, so
+//! handing the weights to the wrong items spoils the answer.
 //!
 //! # Example
 //!

@@ -1,5 +1,5 @@
-//! Asked for a group, the model picks out its items, multiplies each value by its own weight and
-//! adds the products.
+//! Filtering, multiplying and adding can be learned together, as a dot product over only the items
+//! of a requested group.
 //!
 //! # Example
 //!

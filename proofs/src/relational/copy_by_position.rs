@@ -1,5 +1,5 @@
-//! When each query stands a fixed distance after its source, the model copies the value by position
-//! and ignores the keys.
+//! Position is a shortcut that the model takes. If the answer always sits in the same place, it is
+//! read from there, whatever the keys say.
 //!
 //! # Example
 //!

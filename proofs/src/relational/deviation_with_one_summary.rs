@@ -1,12 +1,11 @@
-//! When the list hands only one summary to the root, the model still gives each item its distance
-//! from its group's mean.
+//! Centring each item within its group still works when the list is pooled into a single summary.
 //!
 //! # Example
 //!
 //! | Row | Items (abridged) | Deviations |
 //! |---|---|---|
-//! | test | A 2.5, B -1.2, A 1.5, B -0.8 | 0.5, -0.2, -0.5, 0.2 |
-//! | corrupted | B 2.5, A -1.2, B 1.5, A -0.8 | the same, kept |
+//! | test | A 2.5, A 1.5, B -1.2, B -0.8 | 0.5, -0.5, -0.2, 0.2 |
+//! | corrupted | A 2.5, B 1.5, B -1.2, A -0.8 | the same, kept |
 //!
 //! # What it shows
 //!

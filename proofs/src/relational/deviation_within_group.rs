@@ -1,13 +1,13 @@
-//! With no pooling, the model gives each item its signed distance from the mean of the items that
-//! share its label.
+//! The model can centre within groups: it finds an item's peers by their label, and subtracts their
+//! mean. Nothing is pooled.
 //!
 //! # Example
 //!
 //! | Row | Items (abridged) | Deviations |
 //! |---|---|---|
-//! | test | A 2.5, B -1.2, A 1.5, B -0.8 | 0.5, -0.2, -0.5, 0.2 |
-//! | translated | A 0.5, B 0.3, A -0.5, B 0.7 | the same |
-//! | corrupted | B 2.5, A -1.2, B 1.5, A -0.8 | the same, kept |
+//! | test | A 2.5, A 1.5, B -1.2, B -0.8 | 0.5, -0.5, -0.2, 0.2 |
+//! | translated | A 0.5, A -0.5, B 0.3, B 0.7 | the same |
+//! | corrupted | A 2.5, B 1.5, B -1.2, A -0.8 | the same, kept |
 //!
 //! # What it shows
 //!

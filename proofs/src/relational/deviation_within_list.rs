@@ -1,4 +1,5 @@
-//! From raw values alone, the model gives each of six items its signed distance from their mean.
+//! The model can centre a list of six numbers, working out for itself the mean to subtract from
+//! each.
 //!
 //! # Example
 //!

@@ -1,4 +1,5 @@
-//! Given a group's name at the root, the model averages only the items that carry that name.
+//! A field outside a list can steer a filter inside it: the answer is the mean of the one group
+//! that the row asks for.
 //!
 //! # Example
 //!

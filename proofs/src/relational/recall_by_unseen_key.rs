@@ -1,5 +1,5 @@
-//! Inside one shuffled list, the model fills in a hidden value by finding the item that has the
-//! same key, although it has never seen that key.
+//! The model can use a shuffled list as a dictionary with brand-new keys, copying each missing
+//! value from the entry whose key matches.
 //!
 //! # Example
 //!

@@ -1,4 +1,5 @@
-//! One model answers all twelve pairings of three groups with four statistics.
+//! Two requests combine. The row names a group and a statistic, and a single model serves every
+//! combination.
 //!
 //! # Example
 //!
@@ -22,7 +23,9 @@
 //! Add the label shuffle of P026, and hold one pairing out of training.
 
 use super::requests::{GROUPS, OPERATIONS, grouped_bag, grouped_schema, with_extremes};
-use crate::support::{Branch, Context, Measurements, Result, Row, Splits, Training, train};
+use crate::support::{
+    Branch, Context, Measurements, Result, Row, Splits, Training, metrics::mean, train,
+};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_bags(cx, [512, 64, 128], |rng| {
@@ -40,17 +43,17 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let test = model.answer(&data.test, "answer")?;
 
     let mut measured = model.measurements();
-    measured.add("test_nrmse", test.nrmse()?);
+    let mut errors = Vec::new();
     for operation in OPERATIONS {
         for group in GROUPS {
             let asked = |_, row: &Row| {
                 row.text("operation") == operation && row.text("selected_group") == group
             };
-            measured.add(
-                format!("intact_{operation}_{group}_nrmse"),
-                model.nrmse_within(&test, asked)?,
-            );
+            let error = model.nrmse_within(&test, asked)?;
+            measured.add(format!("intact_{operation}_{group}_nrmse"), error);
+            errors.push(error);
         }
     }
+    measured.add("mean_nrmse", mean(&errors));
     Ok(measured)
 }

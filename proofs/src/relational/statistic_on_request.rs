@@ -27,6 +27,7 @@ use crate::support::{
     Branch, Context, Field, Measurements, Result, Splits, Training, Value,
     controls::{each_row, reordered},
     draws::items_of,
+    metrics::mean,
     row, train,
 };
 
@@ -54,16 +55,17 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         model.answer(&each_row(&data.test, |row| row.with("operation", Value::Null)), "answer")?;
 
     let mut measured = model.measurements();
-    let mut degraded = 0.0;
+    let (mut errors, mut degraded) = (Vec::new(), 0.0);
     for operation in OPERATIONS {
         let error =
             |answers| model.nrmse_within(answers, |_, row| row.text("operation") == operation);
         measured.add(format!("intact_{operation}_nrmse"), error(&intact)?);
         measured.add(format!("permuted_{operation}_nrmse"), error(&permuted)?);
         measured.add(format!("hidden_{operation}_nrmse"), error(&hidden)?);
+        errors.push(error(&intact)?);
         degraded += f64::from(error(&hidden)? >= 0.75);
     }
-    measured.add("test_nrmse", intact.nrmse()?);
+    measured.add("mean_nrmse", mean(&errors));
     measured.add("permutation_delta", intact.drift(&permuted)?);
     measured.add("hidden_request_spread", hidden.widest_range(OPERATIONS.len()));
     measured.add("hidden_degraded_operations", degraded);

@@ -1,5 +1,5 @@
-//! In lists of none to five items, each item gets the product of its own two numbers, and padding
-//! gets no answer.
+//! Targets can live inside a list of varying length, even an empty one. Every real item is answered
+//! with its quantity times its price, and no empty slot is.
 //!
 //! # Example
 //!

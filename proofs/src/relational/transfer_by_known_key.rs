@@ -1,5 +1,5 @@
-//! Two keys that recur in every row are enough to carry values from one list to its sibling,
-//! whether or not the lists are pooled.
+//! The model can join two sibling lists on a key from a fixed vocabulary of two, with or without
+//! pooling.
 //!
 //! # Example
 //!

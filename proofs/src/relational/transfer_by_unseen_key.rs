@@ -1,5 +1,5 @@
-//! Keys that training never saw carry values from one list to its sibling when nothing is pooled,
-//! and clearly better than when the lists are.
+//! The model can join two sibling lists on brand-new keys, and leaving the lists unpooled gives it
+//! a clear lead over pooling them.
 //!
 //! # Example
 //!
@@ -28,5 +28,5 @@ use crate::support::{Context, Field, Measurements, Result, Training};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = lookup::transfers(cx, lookup::fresh_keys)?;
-    lookup::both_routes(cx, &Field::hash("entity_id"), 32, Training::adamw(0.003).steps(400), &data)
+    lookup::both_routes(cx, &Field::hash("entity_id"), 64, Training::adamw(0.003).steps(600), &data)
 }

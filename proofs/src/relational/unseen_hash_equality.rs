@@ -16,7 +16,8 @@
 //!
 //! # Limits
 //!
-//! It does not show that the probabilities are calibrated, or that whole lists can be compared.
+//! Only the ranking of rows is checked, so the probabilities may be badly calibrated. Each side is
+//! one identifier; P028 and P101 try lists of them.
 //!
 //! # Remaining work
 //!

@@ -1,4 +1,4 @@
-//! The model can tell a missing number from a zero, and predict a label from that difference alone.
+//! Null and 0.0 are different inputs: a label that depends on nothing else is still learned.
 //!
 //! # Example
 //!

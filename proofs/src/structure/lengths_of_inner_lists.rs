@@ -1,5 +1,5 @@
-//! Two levels of pooling keep track of how many items each inner list has, which flattening the
-//! lists would lose.
+//! Nesting is information. Two rows with the same amounts, grouped differently into inner lists,
+//! get different answers after both levels are pooled.
 //!
 //! # Example
 //!
@@ -23,21 +23,14 @@
 //! Random groupings, with unequal amounts.
 
 use crate::support::{
-    Branch, Context, Field, Measurements, Result, Splits, Training,
+    Branch, Context, Field, Measurements, Result, Row, Splits, Stream, Training,
     draws::items_of,
     metrics::{mean, rmse},
     row, train,
 };
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
-    let data = Splits::of_bags(cx, [128, 32, 64], |rng| {
-        let amount = rng.uniform(0.4, 1.6);
-        let session = |length| row! { transactions: items_of("amount", &vec![amount; length]) };
-        [[2, 2, 2], [1, 4, 1]].map(|lengths| {
-            let largest_session_total = amount * lengths[1] as f64;
-            row! { sessions: lengths.map(session).to_vec(), largest_session_total }
-        })
-    })?;
+    let data = Splits::of_bags(cx, [128, 32, 64], pair)?;
     let sessions = Branch::list("sessions", 3)
         .with(Branch::list("transactions", 4).with(Field::number("amount")));
     let schema = Branch::root("account")
@@ -59,4 +52,28 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         pair_delta(&test.predicted) / pair_delta(&test.truth),
     );
     Ok(measured)
+}
+
+fn pair(rng: &mut Stream) -> [Row; 2] {
+    let amount = rng.uniform(0.4, 1.6);
+    let session = |length| row! { transactions: items_of("amount", &vec![amount; length]) };
+    [[2, 2, 2], [1, 4, 1]].map(|lengths| {
+        let largest_session_total = amount * lengths[1] as f64;
+        row! { sessions: lengths.map(session).to_vec(), largest_session_total }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::column;
+
+    #[test]
+    fn only_the_grouping_tells_a_pair_apart() {
+        let [even, uneven] = pair(&mut Stream::new(1, "pair")).map(|row| [row]);
+        let amounts = |rows| column(rows, "sessions.transactions.amount");
+        assert_eq!(amounts(&even), amounts(&uneven));
+        assert_eq!(column(&even, "largest_session_total"), [2.0 * amounts(&even)[0]]);
+        assert_eq!(column(&uneven, "largest_session_total"), [4.0 * amounts(&even)[0]]);
+    }
 }

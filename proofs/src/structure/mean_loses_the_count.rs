@@ -1,5 +1,5 @@
-//! Mean pooling without attention keeps the amount that identical items share, and no trace of how
-//! many there were.
+//! Once a list of identical items has been averaged, nothing further up the model can recover its
+//! length.
 //!
 //! # Example
 //!

@@ -1,4 +1,4 @@
-//! One learned summary passes on enough about six numbers for the root to estimate their total.
+//! The total of six amounts survives being squeezed through a single summary token.
 //!
 //! # Example
 //!

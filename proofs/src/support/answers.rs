@@ -16,6 +16,13 @@ pub fn column(rows: &[Row], path: &str) -> Vec<f64> {
     rows.iter().flat_map(|row| column(row.list(list), rest)).collect()
 }
 
+/// Accuracy, or NaN if a prediction is missing because it was not finite. Counted as merely wrong,
+/// it would let a broken model meet a control's upper bound.
+pub fn share_right<T: Copy + PartialEq>(predicted: &[Option<T>], truth: &[T]) -> Result<f64> {
+    let predicted: Option<Vec<T>> = predicted.iter().copied().collect();
+    predicted.map_or(Ok(f64::NAN), |predicted| metrics::accuracy(&predicted, truth))
+}
+
 pub struct Answers {
     pub predicted: Vec<f64>,
     pub truth: Vec<f64>,
@@ -70,10 +77,7 @@ impl Answers {
             .predicted
             .iter()
             .map(|probability| probability.is_finite().then_some(*probability >= 0.5));
-        metrics::accuracy(
-            &Vec::from_iter(cut),
-            &Vec::from_iter(self.labels().into_iter().map(Some)),
-        )
+        share_right(&Vec::from_iter(cut), &self.labels())
     }
 
     /// Over the true rows, the mean probability that a control takes away.
@@ -92,6 +96,17 @@ impl Answers {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn one_nan_prediction_makes_the_accuracy_nan() {
+        let accuracy = |last| {
+            let answers =
+                Answers { predicted: vec![0.9, last], truth: vec![1.0, 1.0], baseline: 0.0 };
+            answers.accuracy().unwrap()
+        };
+        assert_eq!(accuracy(0.1), 0.5);
+        assert!(accuracy(f64::NAN).is_nan());
+    }
 
     #[test]
     fn one_nan_prediction_makes_the_widest_range_nan() {

@@ -6,7 +6,7 @@ pub mod draws;
 mod splits;
 mod trained;
 
-pub use answers::{Answers, column};
+pub use answers::{Answers, column, share_right};
 pub use proof_model::{Branch, Field, Row, Training, Value, row};
 pub use proof_runner::{Context, Measurements, Result, Stream, metrics};
 pub use splits::Splits;

@@ -4,7 +4,7 @@ use chrono::{NaiveDate, NaiveDateTime};
 use proof_model::DatePart;
 
 use crate::support::{
-    Branch, Context, Field, Result, Row, Splits, Trained, Training, metrics::accuracy, row, train,
+    Branch, Context, Field, Result, Row, Splits, Trained, Training, row, share_right, train,
 };
 
 pub fn date(year: i32, month: u32, day: u32) -> Option<NaiveDate> {
@@ -31,6 +31,6 @@ pub fn classifier<'a>(
 
 /// The share of `rows` whose likeliest label is the right one.
 pub fn score(model: &mut Trained, rows: &[Row]) -> Result<f64> {
-    let truth = Vec::from_iter(rows.iter().map(|row| Some(row.text("target"))));
-    accuracy(&model.predict(rows, "target")?.labels(), &truth)
+    let truth = Vec::from_iter(rows.iter().map(|row| row.text("target")));
+    share_right(&model.predict(rows, "target")?.labels(), &truth)
 }

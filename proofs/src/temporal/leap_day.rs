@@ -1,5 +1,5 @@
-//! From the day of the year alone the model cannot tell 29 February from an ordinary year's 1
-//! March. With the week of the month it can.
+//! Day 60 is 29 February in a leap year and 1 March otherwise. The model can separate them only
+//! when it also sees the week of the month.
 //!
 //! # Example
 //!

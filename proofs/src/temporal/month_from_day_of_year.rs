@@ -1,5 +1,5 @@
-//! Outside leap years, the model learns where the months begin from the day of the year, and
-//! applies that to days it was not trained on.
+//! Trained on every other day of ordinary years, the model names the month of the days in between,
+//! from their place in the year alone.
 //!
 //! # Example
 //!

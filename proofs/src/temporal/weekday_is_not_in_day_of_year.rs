@@ -1,5 +1,5 @@
-//! The day of the year says nothing about the weekday, so the model stays at chance until it is
-//! shown the weekday too.
+//! A date part that is left out cannot be recovered from another: the weekday is guessed at chance
+//! from a date's place in the year, and read off once it is supplied.
 //!
 //! # Example
 //!
