@@ -100,7 +100,7 @@ fn bag(rng: &mut Stream, index: usize) -> [Row; 5] {
     )
 }
 
-/// The error of answering each row with the mean training answer for its rank.
+/// What a model scores that knows only the typical answer to each request.
 fn rank_baseline_rmse(train: &[Row], test: &[Row]) -> Result<f64> {
     let answers = column(train, "answer");
     let of_rank = |place| Vec::from_iter(answers.iter().copied().skip(place).step_by(RANKS.len()));

@@ -50,7 +50,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     Ok(measured)
 }
 
-/// The two items of each group exchange weights.
+/// Mismatches values and weights without moving either out of its group.
 fn swap_weights(items: &[Row]) -> Vec<Row> {
     let partners = (0..items.len()).flat_map(|own| {
         (0..items.len())
