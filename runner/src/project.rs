@@ -5,6 +5,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail};
+use proof_runner_build::Sources;
 
 use crate::cell::{Budget, COMMAND_BACKEND, Cell, Target};
 use crate::fingerprint::Code;
@@ -31,7 +32,15 @@ pub(crate) struct Project<'a> {
     pub registry: Registry,
     pub store: Store,
     codes: Mutex<BTreeMap<ProofId, Arc<Code>>>,
+    checkout: OnceLock<Result<Checkout>>,
     git: OnceLock<Option<Git>>,
+}
+
+/// The sources of the compiled proofs as they are on disk.
+struct Checkout {
+    sources: Sources,
+    /// The inputs that differ from those of this binary.
+    changed: Vec<String>,
 }
 
 impl<'a> Project<'a> {
@@ -76,6 +85,7 @@ impl<'a> Project<'a> {
             registry,
             store,
             codes: Mutex::default(),
+            checkout: OnceLock::new(),
             git: OnceLock::new(),
         })
     }
@@ -84,9 +94,50 @@ impl<'a> Project<'a> {
     pub(crate) fn code(&self, proof: &Proof) -> Result<Arc<Code>> {
         let mut codes = self.codes.lock().unwrap_or_else(PoisonError::into_inner);
         if !codes.contains_key(&proof.id) {
-            codes.insert(proof.id.clone(), Arc::new(self.code_now(proof)?));
+            let code = self.code_now(proof)?;
+            if let Kind::Command { command, .. } = &proof.kind
+                && let Some(script) = code.unseen_script(&self.root, command)
+            {
+                warn!(
+                    "{}: an edit to {script} would leave its records current; add it to `sources`",
+                    proof.id
+                );
+            }
+            codes.insert(proof.id.clone(), Arc::new(code));
         }
         Ok(Arc::clone(&codes[&proof.id]))
+    }
+
+    /// The code that a current record has. It is [`Self::code`], unless the checkout has changed
+    /// since this binary was built: evidence is about the checkout.
+    pub(crate) fn current_code(&self, proof: &Proof) -> Result<Arc<Code>> {
+        let built = self.code(proof)?;
+        let Some(module) = proof.module() else {
+            return Ok(built);
+        };
+        let checkout = self.checkout().as_ref().ok();
+        let inputs = checkout.and_then(|checkout| checkout.sources.inputs(module));
+        Ok(Arc::new(Code::new(inputs.unwrap_or_else(|| {
+            // No record can be of a checkout that would not build this proof.
+            let mut inputs = (*built.inputs).clone();
+            inputs.insert("checkout".to_owned(), String::new());
+            inputs
+        }))))
+    }
+
+    fn checkout(&self) -> &Result<Checkout> {
+        self.checkout.get_or_init(|| {
+            let built = self.suite.sources()?;
+            for name in built.unseen_crates() {
+                warn!(
+                    "an edit to the local crate `{name}` would leave records current; add it with \
+                     `depends_on`, or name it in `computes_with` if only its version matters"
+                );
+            }
+            let sources = built.on_disk(&self.root)?;
+            let changed = built.differing(&sources);
+            Ok(Checkout { sources, changed })
+        })
     }
 
     /// The code that would run at this moment: a command's sources can be edited at any time.
@@ -167,13 +218,9 @@ impl<'a> Project<'a> {
         if self.suite.modules.is_empty() {
             return None;
         }
-        let changed = self
-            .suite
-            .sources()
-            .and_then(|sources| Ok(sources.changed_on_disk(&self.root)?));
-        let how = match changed {
-            Ok(changed) if changed.is_empty() => return None,
-            Ok(changed) => format!("{} changed", terminal::some_of(&changed)),
+        let how = match self.checkout() {
+            Ok(Checkout { changed, .. }) if changed.is_empty() => return None,
+            Ok(Checkout { changed, .. }) => format!("{} changed", terminal::some_of(changed)),
             Err(error) => format!("{error:#}"),
         };
         Some(format!(

@@ -43,6 +43,7 @@ impl Build {
 
     /// Digests only these files or folders of a library, such as `"src/metrics.rs"`, in place of
     /// `src` and `build.rs`.
+    #[doc(hidden)]
     pub fn only(mut self, paths: impl IntoIterator<Item: Into<String>>) -> Self {
         self.settings.only.extend(paths.into_iter().map(Into::into));
         self

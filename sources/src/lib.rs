@@ -48,9 +48,11 @@ mod table;
 mod workspace;
 
 pub use build::Build;
+// For `proof-runner` alone, which depends on this exact version.
 #[doc(hidden)]
 pub use {
     error::Error,
+    package::digest_data,
     sources::{Inputs, Sources},
     table::{Entry, Table},
 };

@@ -22,6 +22,9 @@ struct Locked {
     version: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<String>,
+    /// A path dependency, whose code can change under the same version.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    local: bool,
     /// Each is `name`, or `name version` when the name alone is ambiguous.
     #[serde(default)]
     dependencies: Vec<String>,
@@ -61,6 +64,7 @@ impl Lock {
         }
         // A registry's address says nothing about the code; a git revision does.
         for package in &mut lock.package {
+            package.local = package.source.is_none();
             package.source.take_if(|source| !source.starts_with("git+"));
         }
         lock.package.sort_by(|a, b| a.name.cmp(&b.name));
@@ -85,6 +89,13 @@ impl Lock {
             }
         }
         Ok(versions)
+    }
+
+    /// The path dependencies of `root`, direct and indirect.
+    pub fn local_crates(&self, root: &str) -> Vec<&str> {
+        let linked = self.linked_into(root).into_iter();
+        let local = linked.filter(|package| package.local);
+        local.map(|package| package.name.as_str()).collect()
     }
 
     /// The direct and indirect dependencies of `root`.

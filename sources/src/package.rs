@@ -286,7 +286,7 @@ fn test_modules(files: &[File]) -> Vec<Module> {
 }
 
 /// Folds CRLF in text, which git rewrites on checkout, and takes other files as they are.
-fn digest_data(bytes: &[u8]) -> blake3::Hash {
+pub fn digest_data(bytes: &[u8]) -> blake3::Hash {
     match str::from_utf8(bytes) {
         Ok(text) if !text.contains('\0') => blake3::hash(text.replace("\r\n", "\n").as_bytes()),
         _ => blake3::hash(bytes),

@@ -66,26 +66,45 @@ impl Sources {
         &self.versions
     }
 
-    /// The names of the inputs, of any proof, that differ in the checkout around the folder
-    /// `project`. It is empty when the binary is up to date, or when the suite's package is not there.
-    pub fn changed_on_disk(&self, project: &Path) -> Result<Vec<String>> {
+    /// The local crates that the suite links and that no input covers, whose edits would go unseen.
+    pub fn unseen_crates(&self) -> Vec<&str> {
+        let is_seen = |name: &str| {
+            name == env!("CARGO_PKG_NAME")
+                || self.versions.contains_key(name)
+                || self.manifests.iter().any(|other| other.package == name)
+        };
+        self.manifests
+            .iter()
+            .filter_map(|suite| Some(suite.lock.as_ref()?.local_crates(&suite.package)))
+            .flatten()
+            .filter(|name| !is_seen(name))
+            .collect()
+    }
+
+    /// The sources that a build in the checkout around the folder `project` would have now. They
+    /// are these same ones when the suite's package is not there.
+    pub fn on_disk(&self, project: &Path) -> Result<Self> {
         let packages = packages_around(&std::path::absolute(project).at(project)?);
         let is_here =
             |built: &Manifest| built.settings.suite && packages.contains_key(&built.package);
         if !self.manifests.iter().any(is_here) {
-            return Ok(Vec::new());
+            return Ok(self.clone());
         }
         let again = |built: &Manifest| match packages.get(&built.package) {
             Some(root) => Manifest::of(&Package::read(root, &built.settings)?, &built.settings),
             None => Ok(built.clone()),
         };
-        let on_disk = Self::join(self.manifests.iter().map(again).collect::<Result<_>>()?)?;
-        let (built, on_disk) = (self.select(|_| true), on_disk.select(|_| true));
-        let names: BTreeSet<&String> = built.keys().chain(on_disk.keys()).collect();
+        Self::join(self.manifests.iter().map(again).collect::<Result<_>>()?)
+    }
+
+    /// The names of the inputs, of any proof, that differ in `other`.
+    pub fn differing(&self, other: &Self) -> Vec<String> {
+        let (own, other) = (self.select(|_| true), other.select(|_| true));
+        let names: BTreeSet<&String> = own.keys().chain(other.keys()).collect();
         let changed = names
             .into_iter()
-            .filter(|name| built.get(*name) != on_disk.get(*name));
-        Ok(changed.cloned().collect())
+            .filter(|name| own.get(*name) != other.get(*name));
+        changed.cloned().collect()
     }
 
     fn select(&self, wanted: impl Fn(&Scope) -> bool) -> Inputs {

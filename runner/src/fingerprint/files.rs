@@ -103,10 +103,9 @@ pub(super) fn digests(
     patterns: &[String],
     skipped: &[PathBuf],
 ) -> Result<BTreeMap<String, String>> {
-    let skipped: Vec<PathBuf> = skipped
-        .iter()
-        .filter_map(|path| path.canonicalize().ok())
-        .collect();
+    // A results folder that is a link is met under either name.
+    let resolved = skipped.iter().filter_map(|path| path.canonicalize().ok());
+    let skipped: Vec<PathBuf> = resolved.chain(skipped.iter().cloned()).collect();
     let mut digests = BTreeMap::new();
     for pattern in patterns {
         let files = Pattern::new(pattern)?.files(root, &skipped);
@@ -131,9 +130,5 @@ fn digest(path: &Path) -> io::Result<blake3::Hash> {
             .update_reader(File::open(path)?)?
             .finalize());
     }
-    let bytes = fs::read(path)?;
-    Ok(match str::from_utf8(&bytes) {
-        Ok(text) if !text.contains('\0') => blake3::hash(text.replace("\r\n", "\n").as_bytes()),
-        _ => blake3::hash(&bytes),
-    })
+    Ok(proof_runner_build::digest_data(&fs::read(path)?))
 }

@@ -7,10 +7,11 @@ mod shared;
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+pub(crate) use proof_runner_build::Inputs;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::files::Pattern;
@@ -20,8 +21,10 @@ use crate::registry::{Check, Params};
 /// Raised whenever the same inputs would be digested differently, which makes every record stale.
 pub(crate) const SCHEME: u32 = 1;
 
-/// The name and the blake3 digest of each thing that `code` covers.
-pub(crate) type Inputs = BTreeMap<String, String>;
+/// A word of a command that ends in one of these is code, and not a file that the command writes.
+const SCRIPT_EXTENSIONS: &[&str] = &[
+    "bash", "ipynb", "jl", "js", "lua", "m", "mjs", "pl", "py", "r", "rb", "sh", "ts",
+];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
@@ -60,6 +63,21 @@ impl Code {
             inputs.insert("./command".to_owned(), namesake);
         }
         Ok(Self::new(inputs))
+    }
+
+    /// A script that `command` names and that is not among the inputs.
+    pub(crate) fn unseen_script<'c>(&self, root: &Path, command: &'c [String]) -> Option<&'c str> {
+        command.iter().map(String::as_str).find(|word| {
+            let parts = Path::new(word).components();
+            let path = PathBuf::from_iter(parts.filter(|part| *part != Component::CurDir));
+            let extension = path.extension().unwrap_or_default();
+            SCRIPT_EXTENSIONS
+                .iter()
+                .any(|known| extension.eq_ignore_ascii_case(known))
+                && path.is_relative()
+                && root.join(&path).is_file()
+                && !self.inputs.contains_key(&*path.to_string_lossy())
+        })
     }
 }
 

@@ -134,3 +134,30 @@ fn an_edit_during_the_run_is_an_error() {
         .exits(3)
         .prints("sources changed while the command ran: data");
 }
+
+#[test]
+fn a_script_that_is_not_among_the_sources_is_pointed_out() {
+    let project = project("['requirements.txt']");
+    project.write("requirements.txt", "");
+    for command in ["run X001", "gate", "status", "doctor"] {
+        project
+            .run(command)
+            .exits(0)
+            .notes("an edit to X001.sh would leave its records current");
+    }
+    project.replace("registry.toml", "'requirements.txt'", "'*.sh'");
+    project.replace(
+        "registry.toml",
+        "\"X001.sh\"",
+        "'./X001.sh', 'requirements.txt'",
+    );
+    project.run("run X001").exits(0).omits("warning");
+}
+
+#[test]
+fn a_results_folder_that_is_a_link_is_no_source() {
+    let project = project("['.']");
+    std::os::unix::fs::symlink(project.temporary(), project.path("results")).unwrap();
+    project.run("run X001").exits(0);
+    project.run("gate").exits(0);
+}

@@ -95,7 +95,8 @@ fn only_narrows_a_library_and_reads_widens_it() {
 #[test]
 fn a_binary_knows_when_its_checkout_has_moved_on() {
     let sources = built(&workspace("1.0.0", "4.0.0", "'tensor'"));
-    let changed = |clone: &Checkout| sources.changed_on_disk(&clone.path("model")).unwrap();
+    let changed =
+        |clone: &Checkout| sources.differing(&sources.on_disk(&clone.path("model")).unwrap());
     let clone = workspace("1.0.0", "4.1.0", "'tensor'");
     assert_eq!(
         changed(clone.write("src/one/a.rs", "// Why.\npub fn prove() {}")),
@@ -122,4 +123,18 @@ fn the_tests_of_a_member_without_a_fingerprint_do_not_count() {
         .build(Build::suite().computes_with(["tensor-*"]))
         .unwrap();
     assert_eq!(Vec::from_iter(sources.versions().keys()), ["tensor-core"]);
+}
+
+#[test]
+fn a_local_crate_that_no_input_covers_is_named() {
+    let checkout = workspace("1.0.0", "4.0.0", "");
+    let lock = std::fs::read_to_string(checkout.path("Cargo.lock")).unwrap();
+    let published = "name = 'clap', source = 'registry+https://example.org'";
+    checkout.write("Cargo.lock", lock.replace("name = 'clap'", published));
+    let forgotten = checkout.build(Build::suite()).unwrap();
+    assert_eq!(forgotten.unseen_crates(), ["model"]);
+    let by_version = checkout.build(Build::suite().computes_with(["model"]));
+    for sources in [by_version, link(&checkout, Build::library())] {
+        assert!(sources.unwrap().unseen_crates().is_empty());
+    }
 }
