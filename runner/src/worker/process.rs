@@ -104,15 +104,12 @@ pub(super) fn supervise(
     let mut stopped = None;
     while inbox.status.is_none() && stopped.is_none() {
         inbox.take(TICK, &mut on_message);
-        if inbox.status.is_none() {
-            let overdue = timeout
-                .filter(|timeout| started.elapsed() >= *timeout)
-                .map(Stop::Timeout);
-            stopped = cancel
-                .load(Ordering::Relaxed)
-                .then_some(Stop::Cancelled)
-                .or(overdue);
-        }
+        let overdue =
+            timeout.filter(|timeout| inbox.status.is_none() && started.elapsed() >= *timeout);
+        // Even if the worker has ended: a scheduler signals the command too, which may then have
+        // cut its training short and exited 0.
+        let cancelled = cancel.load(Ordering::Relaxed).then_some(Stop::Cancelled);
+        stopped = cancelled.or(overdue.map(Stop::Timeout));
     }
     if stopped.is_some() {
         group.signal(Some(Signal::SIGTERM));

@@ -141,3 +141,13 @@ fn an_error_holds_no_local_path_or_user_name() {
         "File './a.py' in ~/b.py, …/c.py:3 …/output.json by <user>; 1 / 2 https://x.org/y/z";
     assert!(error.ends_with(expected), "{error}");
 }
+
+#[test]
+fn a_command_that_ends_early_on_the_runners_signal_leaves_no_record() {
+    let signalled = "until [ -s runner ]; do sleep 0.01; done\nkill -TERM $(cat runner)\n";
+    let project = Project::with_script(&(score("1") + signalled));
+    let runner = project.spawn(&mut project.command("run X001"));
+    project.write("runner", runner.id().to_string());
+    Ran::from(runner.wait_with_output().unwrap()).exits(130);
+    assert!(project.records("X001").is_empty());
+}
