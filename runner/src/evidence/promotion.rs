@@ -4,16 +4,19 @@ use super::{Evidence, Verdict};
 use crate::cell::Target;
 use crate::project::Project;
 use crate::record::Mode;
-use crate::registry::{Matrix, Seeds};
-use crate::sweep::plan::{Axes, Plan};
+use crate::registry::{BASE_VARIANT, Matrix, Seeds};
+use crate::sweep::plan::{Axes, Group, Plan};
 
 impl Evidence<'_> {
     /// The matrices whose `gate` this proof passes on its merits, the one with most seeds last.
-    /// `target` fills in the device where a matrix leaves it open.
+    /// Only those that cover the base variant on `target` count; one that names no device does.
     pub(crate) fn promoted_by<'p>(&self, project: &'p Project, target: &Target) -> Vec<&'p str> {
         let seeds = |matrix: &Matrix| match &matrix.seeds {
             Seeds::Count(count) => *count,
             Seeds::List(seeds) => seeds.len() as u64,
+        };
+        let is_own = |group: &Group| {
+            group.first().variant == BASE_VARIANT && group.first().target == *target
         };
         let passes = |matrix: &Matrix| {
             let mut matrix = matrix.clone();
@@ -25,12 +28,13 @@ impl Evidence<'_> {
             }
             // A matrix that this binary cannot plan, such as one on a backend it lacks, promotes nothing.
             Plan::new(project, &[self.proof], &Axes::of(matrix)).is_ok_and(|plan| {
-                plan.groups.iter().all(|group| {
-                    let verdict =
-                        self.tally(&group.cells)
-                            .verdict(self.proof, Mode::Full, plan.min_pass);
-                    matches!(verdict, Verdict::Pass | Verdict::UnexpectedPass)
-                })
+                plan.groups.iter().any(is_own)
+                    && plan.groups.iter().all(|group| {
+                        let verdict =
+                            self.tally(&group.cells)
+                                .verdict(self.proof, Mode::Full, plan.min_pass);
+                        matches!(verdict, Verdict::Pass | Verdict::UnexpectedPass)
+                    })
             })
         };
         let mut matrices: Vec<_> = project.registry.matrices.iter().collect();

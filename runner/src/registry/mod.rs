@@ -11,7 +11,7 @@ mod parse_proof;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 pub(crate) use self::check::{Better, Bound, Check};
 use crate::Accelerator;
@@ -128,7 +128,7 @@ impl Registry {
             .ok_or_else(|| anyhow!(name::unknown("proof", id, ids)))
     }
 
-    /// The named proofs once each, or all of them when none is named, narrowed to a family.
+    /// The named proofs once each, or else all those of a family or of the registry.
     /// An empty selection is an error.
     pub(crate) fn select(&self, ids: &[String], family: Option<&str>) -> Result<Vec<&Proof>> {
         let mut selected: Vec<&Proof> = match ids {
@@ -148,11 +148,14 @@ impl Registry {
                 families.iter().copied().any(same),
                 name::unknown("family", family, families)
             );
-            selected.retain(|proof| proof.family.as_deref().is_some_and(same));
-            ensure!(
-                !selected.is_empty(),
-                "none of the named proofs is in the family `{family}`"
-            );
+            let belongs = |proof: &&Proof| proof.family.as_deref().is_some_and(same);
+            // Dropping it would pass a gate without a proof that was asked for by name.
+            if !ids.is_empty()
+                && let Some(stray) = selected.iter().find(|proof| !belongs(proof))
+            {
+                bail!("{} is not in the family `{family}`", stray.id);
+            }
+            selected.retain(belongs);
         }
         ensure!(
             !selected.is_empty(),
