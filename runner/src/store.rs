@@ -6,6 +6,7 @@ use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, SubsecRound, Utc};
@@ -20,6 +21,9 @@ use crate::record::{self, Mode, Record};
 
 const SMOKE_FOLDER: &str = "smoke";
 const TOMBSTONE_SUFFIX: &str = ".retracted";
+const DRAFT_PREFIX: &str = ".draft-";
+/// A draft lives for a moment. One that is older than this belongs to a runner that died.
+const DRAFT_LIFE: Duration = Duration::from_secs(3600);
 
 pub(crate) struct Store {
     root: PathBuf,
@@ -55,6 +59,14 @@ pub(crate) struct Shelf {
     /// Oldest first.
     pub records: Vec<Stored>,
     pub damaged: Vec<Damaged>,
+    /// Damaged files that were retracted.
+    pub set_aside: Vec<(PathBuf, Retraction)>,
+}
+
+/// What one file of a folder turns out to be.
+enum Found {
+    Record(Box<Stored>),
+    SetAside(PathBuf, Retraction),
 }
 
 impl Store {
@@ -123,6 +135,35 @@ impl Store {
     pub(crate) fn load_smoke(&self, proof: &ProofId) -> Shelf {
         Shelf::load(&self.folder(proof, Mode::Smoke), proof)
     }
+
+    /// What runners that were killed while they wrote have left in the folders of a proof.
+    pub(crate) fn abandoned_drafts(&self, proof: &ProofId) -> Vec<PathBuf> {
+        let is_abandoned = |entry: &fs::DirEntry| {
+            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+            entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with(DRAFT_PREFIX)
+                && age().is_some_and(|age| age > DRAFT_LIFE)
+        };
+        let folders = [Mode::Full, Mode::Smoke].map(|mode| fs::read_dir(self.folder(proof, mode)));
+        let entries = folders.into_iter().flatten().flatten().flatten();
+        entries
+            .filter(is_abandoned)
+            .map(|entry| entry.path())
+            .collect()
+    }
+
+    /// Whether a file lies in the results folder, under a name that is read as a record.
+    pub(crate) fn holds(&self, path: &Path) -> bool {
+        // The file itself may be a link that leads nowhere.
+        let folder = std::path::absolute(path).ok();
+        let folder = folder.and_then(|path| path.parent()?.canonicalize().ok());
+        let inside = folder.zip(self.root.canonicalize().ok());
+        is_record(path)
+            && path.symlink_metadata().is_ok()
+            && inside.is_some_and(|(folder, root)| folder.starts_with(root))
+    }
 }
 
 impl Shelf {
@@ -132,37 +173,32 @@ impl Shelf {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Self::default(),
             Err(error) => {
                 return Self {
-                    records: Vec::new(),
                     damaged: vec![Damaged::new(folder, error.into())],
+                    ..Self::default()
                 };
             }
         };
-        let is_record = |path: &&PathBuf| {
-            path.extension()
-                .is_some_and(|end| end.eq_ignore_ascii_case("json"))
-        };
-        let paths: Vec<&PathBuf> = names.iter().filter(is_record).collect();
+        let paths: Vec<&PathBuf> = names.iter().filter(|name| is_record(name)).collect();
         let read = |name: &&PathBuf| {
             let path = folder.join(name);
-            let retracted = names.contains(&tombstone(name));
-            let retraction = if retracted {
-                Retraction::of(&path)?
-            } else {
-                None
+            let retraction = match names.contains(&tombstone(name)) {
+                true => Retraction::of(&path)?,
+                false => None,
             };
-            match read_record(&path) {
-                Ok(record) if record.proof == *proof => Ok(Some(Stored {
-                    path,
-                    record,
-                    retraction,
-                })),
-                // Retracting is also the way to set a damaged file aside.
-                _ if retracted => Ok(None),
-                Ok(record) => Err(Damaged {
+            match (read_record(&path), retraction) {
+                (Ok(record), retraction) if record.proof == *proof => {
+                    Ok(Found::Record(Box::new(Stored {
+                        path,
+                        record,
+                        retraction,
+                    })))
+                }
+                (_, Some(retraction)) => Ok(Found::SetAside(path, retraction)),
+                (Ok(record), None) => Err(Damaged {
                     path,
                     problem: format!("it is a record of {}, not of {proof}", record.proof),
                 }),
-                Err(damaged) => Err(damaged),
+                (Err(damaged), None) => Err(damaged),
             }
         };
         let mut shelf = Self::default();
@@ -173,7 +209,8 @@ impl Shelf {
             .collect::<Vec<_>>()
         {
             match result {
-                Ok(stored) => shelf.records.extend(stored),
+                Ok(Found::Record(stored)) => shelf.records.push(*stored),
+                Ok(Found::SetAside(path, retraction)) => shelf.set_aside.push((path, retraction)),
                 Err(damaged) => shelf.damaged.push(damaged),
             }
         }
@@ -261,6 +298,11 @@ impl Damaged {
     }
 }
 
+fn is_record(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("json"))
+}
+
 fn tombstone(record: &Path) -> PathBuf {
     let mut path = record.as_os_str().to_owned();
     path.push(TOMBSTONE_SUFFIX);
@@ -289,10 +331,10 @@ fn draft(folder: &Path, text: &str) -> io::Result<NamedTempFile> {
     // Left to the umask, like any file, so that colleagues can read a shared folder.
     let permissions = Permissions::from_mode(0o666);
     let mut file = tempfile::Builder::new()
-        .prefix(".draft-")
+        .prefix(DRAFT_PREFIX)
         .permissions(permissions)
         .tempfile_in(folder)?;
-    file.write_all(text.as_bytes())?;
+    file.as_file_mut().write_all(text.as_bytes())?;
     Ok(file)
 }
 

@@ -47,7 +47,7 @@ struct RecordFlags {
     #[arg(long, value_name = "NAME")]
     measurement: Option<String>,
     /// Whose records to read [default: the first of cpu, gpu and mps that has any]
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", value_parser = super::flags::accelerator())]
     accelerator: Option<Accelerator>,
     /// Whose records to read
     #[arg(long, value_name = "NAME")]

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::export::{load, or_unreadable};
 use super::figure::FigureFlag;
 use super::winrate::{self, InferenceFlags};
-use super::{App, selection};
+use super::{App, flags, selection};
 use crate::Accelerator;
 use crate::analysis::compare::{self, Cluster, Comparison, Request};
 use crate::exit::Exit;
@@ -37,7 +37,7 @@ pub(super) struct Args {
         value_parser = seeds::parse)]
     seeds: Option<Seeds>,
     /// Whose records to read [default: the matrix's, or else cpu]
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", value_parser = flags::accelerator())]
     accelerator: Option<Accelerator>,
     /// Whose records to read [default: the matrix's, or else the accelerator's default]
     #[arg(long, value_name = "NAME")]

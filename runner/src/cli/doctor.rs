@@ -19,7 +19,7 @@ use crate::{Accelerator, Parity, Suite};
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Try only this kind of device, and fail if there is none
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", value_parser = super::flags::accelerator())]
     accelerator: Option<Accelerator>,
     /// Try only this backend, and fail if it has no device
     #[arg(long, value_name = "NAME")]

@@ -2,29 +2,68 @@
 
 use std::time::Duration;
 
-use clap::builder::RangedU64ValueParser;
-use clap::{Args, ValueEnum};
+use anyhow::{Result, ensure};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
+use super::selection::any_compiled;
+use crate::project::Project;
+use crate::registry::Proof;
 use crate::{Accelerator, limits, worker};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub(crate) enum AcceleratorChoice {
-    Auto,
-    Cpu,
-    Gpu,
-    Mps,
+/// Which proofs a command is about.
+#[derive(Args)]
+pub(super) struct ProofFlags {
+    /// The proofs [default: all]
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Only the proofs of a family
+    #[arg(long, value_name = "NAME")]
+    family: Option<String>,
 }
 
-impl AcceleratorChoice {
-    /// `None` for `auto`.
-    pub(crate) fn named(self) -> Option<Accelerator> {
-        match self {
-            Self::Auto => None,
-            Self::Cpu => Some(Accelerator::Cpu),
-            Self::Gpu => Some(Accelerator::Gpu),
-            Self::Mps => Some(Accelerator::Mps),
-        }
+impl ProofFlags {
+    pub(super) fn select<'p>(&self, project: &'p Project) -> Result<Vec<&'p Proof>> {
+        project.registry.select(&self.ids, self.family.as_deref())
     }
+}
+
+/// Which device cells run on.
+#[derive(Args)]
+pub(super) struct DeviceChoice {
+    /// Where to compute. For a command proof, auto means cpu
+    #[arg(long, value_name = "KIND", default_value = "auto", value_parser = ["auto", "cpu", "gpu", "mps"], help_heading = "Device")]
+    accelerator: String,
+    /// The backend of compiled proofs; `doctor` lists them
+    #[arg(long, value_name = "NAME", help_heading = "Device")]
+    backend: Option<String>,
+}
+
+impl DeviceChoice {
+    /// `None` for `auto`.
+    pub(super) fn accelerator(&self) -> Option<Accelerator> {
+        accelerator_named(&self.accelerator)
+    }
+
+    pub(super) fn backend(&self, proofs: &[&Proof]) -> Result<Option<&str>> {
+        ensure!(
+            self.backend.is_none() || any_compiled(proofs),
+            "--backend is for compiled proofs; a command chooses its own"
+        );
+        Ok(self.backend.as_deref())
+    }
+}
+
+/// Reads an accelerator. Deriving this would make clap a part of the public API.
+pub(super) fn accelerator() -> impl TypedValueParser<Value = Accelerator> {
+    PossibleValuesParser::new(["cpu", "gpu", "mps"])
+        .try_map(|name| accelerator_named(&name).ok_or("no such accelerator"))
+}
+
+fn accelerator_named(name: &str) -> Option<Accelerator> {
+    Accelerator::ALL
+        .into_iter()
+        .find(|accelerator| accelerator.to_string() == name)
 }
 
 /// How workers are run.

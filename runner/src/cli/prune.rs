@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::json;
 
 use super::App;
+use super::flags::ProofFlags;
 use crate::evidence::Evidence;
 use crate::exit::{Exit, Fault};
 use crate::fingerprint;
@@ -15,9 +16,8 @@ use crate::terminal::{self, count, plain};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The proofs whose records to prune [default: all]
-    #[arg(value_name = "ID")]
-    ids: Vec<String>,
+    #[command(flatten)]
+    proofs: ProofFlags,
     /// List what would be removed, and remove nothing
     #[arg(long)]
     dry_run: bool,
@@ -31,7 +31,9 @@ impl Args {
             bail!(outdated);
         }
         let (mut stale, mut smoke, mut damaged, mut kept) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        for proof in project.registry.select(&self.ids, None)? {
+        let mut drafts = Vec::new();
+        for proof in self.proofs.select(&project)? {
+            drafts.extend(project.store.abandoned_drafts(&proof.id));
             let mut shelf = project.store.load(&proof.id);
             shelf
                 .records
@@ -57,29 +59,38 @@ impl Args {
         }
 
         if !self.dry_run {
-            stale.iter().chain(&smoke).try_for_each(remove)?;
+            stale
+                .iter()
+                .chain(&smoke)
+                .chain(&drafts)
+                .try_for_each(remove)?;
         }
         damaged
             .iter()
             .for_each(|damaged| warn!("{damaged}; it was left in place"));
-        let [stale, smoke] = [stale, smoke]
+        let [stale, smoke, drafts] = [stale, smoke, drafts]
             .map(|paths| Vec::from_iter(paths.iter().map(|path| terminal::path(path))));
         if app.global.json {
             terminal::json(
-                &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "kept": kept, "damaged": damaged }),
+                &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "drafts": drafts, "kept": kept, "damaged": damaged }),
             )?;
         } else {
             stale
                 .iter()
                 .chain(&smoke)
+                .chain(&drafts)
                 .for_each(|path| say!("{}", plain(path)));
             let verb = if self.dry_run {
                 "Would remove"
             } else {
                 "Removed"
             };
+            let drafts = match drafts.len() {
+                0 => String::new(),
+                drafts => format!(", with {}", count(drafts, "unfinished file")),
+            };
             say!(
-                "{verb} {} and {}; kept {kept}",
+                "{verb} {} and {}{drafts}; kept {kept}",
                 count(stale.len(), "stale record"),
                 count(smoke.len(), "smoke record")
             );

@@ -1,5 +1,6 @@
 //! `replay`: the same cell again, compared bit for bit. It writes no evidence.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -21,7 +22,7 @@ use crate::worker;
 #[derive(clap::Args)]
 #[command(mut_arg("threads", |arg| arg.help("Threads [default: as recorded]")))]
 pub(super) struct Args {
-    /// A record's file, or a proof's ID for its latest full record, a current one if there is one
+    /// A record's file, or a proof's ID for its latest full record, preferring one that is current and whose device is here
     #[arg(value_name = "RECORD|ID")]
     record: String,
     #[command(flatten)]
@@ -122,12 +123,23 @@ impl Args {
                 && stored.record.mode == Mode::Full
                 && stored.record.finished()
         };
+        let code = project.code(proof)?;
+        let mut devices = BTreeMap::new();
         // Of equals the last is taken, which is the newest.
-        let latest = evidence
-            .records
-            .iter()
-            .filter(usable)
-            .max_by_key(|stored| evidence.is_current(&stored.record));
+        let latest = evidence.records.iter().filter(usable).max_by_key(|stored| {
+            let record = &stored.record;
+            // Committed evidence may come from a GPU that this machine lacks.
+            let can_run = *devices
+                .entry(record.environment.target())
+                .or_insert_with_key(|target| {
+                    proof.module().is_none() || project.suite.open(target).is_ok()
+                });
+            (
+                can_run,
+                record.fingerprint.code == code.digest,
+                evidence.is_current(record),
+            )
+        });
         latest.cloned().with_context(|| {
             format!(
                 "{0} has no complete full record to replay; start with `run {0}`",

@@ -46,7 +46,7 @@ impl Args {
         }
         let disturbed = evidence.iter().find(|evidence| {
             let now = project.code_now(evidence.proof);
-            now.is_ok_and(|now| now != *evidence.code)
+            evidence.proof.module().is_none() && now.is_ok_and(|now| now != *evidence.code)
         });
         if let Some(evidence) = disturbed {
             warn!(

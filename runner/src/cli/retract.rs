@@ -26,21 +26,14 @@ impl Args {
             !reason.is_empty(),
             "--reason is empty; say why the record is withdrawn"
         );
-        if let Err(error) = Stored::open(&self.record) {
-            // A damaged record can be set aside too, but not any file that happens to be named.
-            let results = app.project()?.store.root().canonicalize();
-            let in_results = self
-                .record
-                .canonicalize()
-                .is_ok_and(|file| results.is_ok_and(|results| file.starts_with(results)));
-            if !(in_results
-                && self
-                    .record
-                    .extension()
-                    .is_some_and(|extension| extension == "json"))
-            {
-                bail!("{error:#}");
-            }
+        let project = app.project();
+        let in_results = project
+            .as_ref()
+            .is_ok_and(|project| project.store.holds(&self.record));
+        // A damaged record can be set aside too, but not any file that happens to be named.
+        if !in_results && let Err(error) = Stored::open(&self.record) {
+            project?;
+            bail!("{error:#}");
         }
         if let Some(earlier) = Retraction::of(&self.record)? {
             bail!("{path} is already retracted: {}", earlier.reason);
@@ -50,6 +43,12 @@ impl Args {
             retracted_at,
             ..
         } = Retraction::write(&self.record, reason.to_owned())?;
+        if !in_results && let Ok(project) = &project {
+            warn!(
+                "{path} is not in {}, so any copy of it there still counts",
+                terminal::path(project.store.root())
+            );
+        }
         if app.global.json {
             terminal::json(
                 &json!({ "record": path, "reason": reason, "retracted_at": retracted_at }),

@@ -1,9 +1,11 @@
 //! `run`: one cell of each selected proof, one after another.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use clap::ArgGroup;
 
 use super::App;
-use super::flags::{self, AcceleratorChoice, WorkerFlags};
+use super::flags::{self, DeviceChoice, ProofFlags, WorkerFlags};
+use super::selection::any_compiled;
 use crate::cell::{Budget, Cell};
 use crate::events::{Ending, Event, Reporter};
 use crate::evidence::{Evidence, Tally, Verdict};
@@ -18,13 +20,14 @@ use crate::verdict::Judgement;
 use crate::{Accelerator, worker};
 
 #[derive(clap::Args)]
+#[command(
+    group(ArgGroup::new("which").args(["ids", "family", "all"]).required(true)),
+    mut_arg("ids", |arg| arg.help("The proofs to run")),
+    mut_arg("family", |arg| arg.help("Run every proof of a family"))
+)]
 pub(super) struct Args {
-    /// The proofs to run
-    #[arg(value_name = "ID", required_unless_present_any = ["family", "all"], conflicts_with_all = ["family", "all"])]
-    ids: Vec<String>,
-    /// Run every proof of a family
-    #[arg(long, value_name = "NAME", conflicts_with = "all")]
-    family: Option<String>,
+    #[command(flatten)]
+    proofs: ProofFlags,
     /// Run every proof
     #[arg(long)]
     all: bool,
@@ -37,17 +40,8 @@ pub(super) struct Args {
     /// The variant whose parameters the proof gets
     #[arg(long, value_name = "NAME", default_value = BASE_VARIANT)]
     variant: String,
-    /// Where to compute. For a command proof, auto means cpu
-    #[arg(
-        long,
-        value_name = "KIND",
-        default_value = "auto",
-        help_heading = "Device"
-    )]
-    accelerator: AcceleratorChoice,
-    /// The backend of compiled proofs; `doctor` lists them
-    #[arg(long, value_name = "NAME", help_heading = "Device")]
-    backend: Option<String>,
+    #[command(flatten)]
+    device: DeviceChoice,
     #[command(flatten)]
     workers: WorkerFlags,
 }
@@ -55,7 +49,7 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
-        let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
+        let proofs = self.proofs.select(&project)?;
         let cells = self.cells(&project, &proofs)?;
         for cell in &cells {
             project
@@ -124,16 +118,11 @@ impl Args {
         proofs
             .iter()
             .try_for_each(|proof| project.code(proof).map(drop))?;
-        let (mut accelerator, backend) = (self.accelerator.named(), self.backend.as_deref());
+        let (mut accelerator, backend) = (self.device.accelerator(), self.device.backend(proofs)?);
         let of_commands = accelerator.unwrap_or(Accelerator::Cpu);
-        if proofs.iter().any(|proof| proof.module().is_some()) {
+        if any_compiled(proofs) {
             accelerator = Some(project.suite.choose(accelerator, backend)?);
             project.outdated().inspect(|outdated| warn!("{outdated}"));
-        } else {
-            ensure!(
-                backend.is_none(),
-                "--backend is for compiled proofs; a command chooses its own"
-            );
         }
         let cell = |proof: &&Proof| {
             let accelerator = proof.module().and(accelerator).unwrap_or(of_commands);
@@ -183,7 +172,7 @@ fn present(
             .iter()
             .for_each(|damaged| warn!("{damaged}"));
         let cell = record.cell();
-        if evidence.standing(&cell).unstable {
+        if evidence.is_current(record) && evidence.standing(&cell).unstable {
             warn!(
                 "{cell} is unstable: its current records disagree, so `status` and `gate` count it as not met"
             );

@@ -1,9 +1,9 @@
 //! The flags with which `sweep` and `gate` choose the same cells.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::App;
-use super::flags::AcceleratorChoice;
+use super::flags::{DeviceChoice, ProofFlags};
 use crate::project::Project;
 use crate::registry::{Proof, Seeds};
 use crate::sweep::output::Rerun;
@@ -11,13 +11,13 @@ use crate::sweep::plan::Axes;
 use crate::sweep::seeds;
 
 #[derive(clap::Args)]
+#[command(
+    mut_arg("accelerator", |arg| arg.help("Where to compute. auto is what the matrix says, and otherwise cpu, unless a local sweep of compiled proofs finds better")),
+    mut_arg("backend", |arg| arg.help("The backend of compiled proofs, in place of the matrix's"))
+)]
 pub(super) struct Selection {
-    /// The proofs [default: all]
-    #[arg(value_name = "ID")]
-    ids: Vec<String>,
-    /// Only the proofs of a family
-    #[arg(long, value_name = "NAME")]
-    family: Option<String>,
+    #[command(flatten)]
+    proofs: ProofFlags,
     /// A matrix of the registry, which gives the seeds and the share that must be met
     #[arg(long, value_name = "NAME", conflicts_with = "seeds")]
     matrix: Option<String>,
@@ -27,24 +27,14 @@ pub(super) struct Selection {
     /// Variants, such as base,narrow [default: the matrix's, or base]
     #[arg(long, alias = "variant", value_name = "LIST", value_delimiter = ',')]
     variants: Vec<String>,
-    /// Where to compute. auto is what the matrix says, and otherwise cpu, unless a local sweep of
-    /// compiled proofs finds better
-    #[arg(
-        long,
-        value_name = "KIND",
-        default_value = "auto",
-        help_heading = "Device"
-    )]
-    accelerator: AcceleratorChoice,
-    /// The backend of compiled proofs, in place of the matrix's
-    #[arg(long, value_name = "NAME", help_heading = "Device")]
-    backend: Option<String>,
+    #[command(flatten)]
+    device: DeviceChoice,
 }
 
 impl Selection {
     /// Refuses a binary that is older than its checkout, whose verdict would be on other code.
     pub(super) fn resolve<'p>(&self, project: &'p Project) -> Result<(Vec<&'p Proof>, Axes)> {
-        let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
+        let proofs = self.proofs.select(project)?;
         let mut axes = match &self.matrix {
             Some(name) => Axes::of(project.registry.matrix(name)?.clone()),
             None => Axes::of_seeds(self.seeds.clone().unwrap_or(Seeds::Count(1))),
@@ -52,15 +42,11 @@ impl Selection {
         if !self.variants.is_empty() {
             axes.matrix.variants.clone_from(&self.variants);
         }
-        if let Some(accelerator) = self.accelerator.named() {
+        if let Some(accelerator) = self.device.accelerator() {
             axes.matrix.accelerators = vec![accelerator];
         }
-        if let Some(backend) = &self.backend {
-            ensure!(
-                any_compiled(&proofs),
-                "--backend is for compiled proofs; a command chooses its own"
-            );
-            axes.matrix.backends = vec![backend.clone()];
+        if let Some(backend) = self.device.backend(&proofs)? {
+            axes.matrix.backends = vec![backend.to_owned()];
         }
         if let Some(outdated) = any_compiled(&proofs).then(|| project.outdated()).flatten() {
             bail!(outdated);

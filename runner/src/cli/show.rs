@@ -116,7 +116,8 @@ fn print_evidence(evidence: &Evidence, row: &Row, cell: &Cell) {
         }
         let when = record.started_at.format("%Y-%m-%d %H:%M UTC");
         say!("Run on {when} in {:.1} s", record.duration_seconds);
-        if !record.environment.accelerator_verified {
+        // A GPU has a note below.
+        if !record.environment.accelerator_verified && !record.environment.is_unverified_gpu() {
             say!("The accelerator is unverified: the command did not report it");
         }
         say!("Record: {}", plain(&terminal::path(&witness.stored.path)));
@@ -126,14 +127,8 @@ fn print_evidence(evidence: &Evidence, row: &Row, cell: &Cell) {
         say!("Current seeds met: {} of {}", seeds.met, seeds.cells());
     }
     row.notes().iter().for_each(|note| say!("Note: {note}"));
-    for stored in &evidence.records {
-        if let Some(retraction) = &stored.retraction {
-            say!(
-                "Retracted: {} ({})",
-                plain(&terminal::path(&stored.path)),
-                plain(&retraction.reason)
-            );
-        }
+    for retracted in evidence.retracted() {
+        say!("{}", plain(&retracted.to_string()));
     }
     if row.own.state != State::Current {
         say!(

@@ -42,15 +42,10 @@ impl Args {
         let rerun = Rerun(Vec::new());
         let scheduler = Scheduler {
             project: &project,
-            options: worker::Options {
-                threads: work.threads,
-                timeout: work.timeout,
-                env: Vec::new(),
-                no_capture: work.no_capture,
-            },
+            options: work.options.clone(),
             jobs: Some(work.jobs),
             cancel: &*worker::cancel_on_signals()?,
-            reporter: &Live::new(work.cells.len(), &library, &rerun, work.no_capture),
+            reporter: &Live::new(work.cells.len(), &library, &rerun, work.options.no_capture),
             fail_fast: None,
         };
         let is_complete = |ending: &Ending| matches!(ending, Ending::Recorded(stored) if stored.record.outcome != Outcome::Error);

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::App;
+use super::flags::{self, ProofFlags};
 use crate::Accelerator;
 use crate::cell::{Budget, Cell, Target};
 use crate::evidence::{Evidence, State, Tally, Verdict};
@@ -18,12 +19,8 @@ use crate::terminal::{self, Table, coloured, plain, some_of};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The proofs to describe [default: all]
-    #[arg(value_name = "ID")]
-    ids: Vec<String>,
-    /// Only the proofs of this family
-    #[arg(long, value_name = "NAME")]
-    family: Option<String>,
+    #[command(flatten)]
+    proofs: ProofFlags,
     #[command(flatten)]
     device: DeviceFlags,
 }
@@ -33,7 +30,7 @@ pub(super) struct Args {
 #[command(next_help_heading = "Device")]
 pub(super) struct DeviceFlags {
     /// Describe the evidence from this kind of device
-    #[arg(long, value_name = "KIND", default_value = "cpu")]
+    #[arg(long, value_name = "KIND", default_value = "cpu", value_parser = flags::accelerator())]
     accelerator: Accelerator,
     /// Describe the evidence from this backend [default: the accelerator's own]
     #[arg(long, value_name = "NAME")]
@@ -69,6 +66,7 @@ pub(super) struct CellStatus {
     #[serde(flatten)]
     target: Target,
     unstable: bool,
+    unverified: bool,
     recorded_outcome: Option<Outcome>,
     checks_changed: bool,
     environment_changed: Vec<String>,
@@ -86,7 +84,7 @@ struct Control<'a> {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
-        let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
+        let proofs = self.proofs.select(&project)?;
         project.outdated().inspect(|outdated| warn!("{outdated}"));
         let (mut rows, mut exit) = (Vec::new(), Exit::Pass);
         for proof in proofs {
@@ -148,7 +146,7 @@ impl<'a> Row<'a> {
                 proof,
                 outcome: None,
             }),
-            retracted: 0,
+            retracted: shelf.set_aside.len(),
             damaged: shelf.damaged,
             cells: Vec::new(),
         }
@@ -174,11 +172,7 @@ impl<'a> Row<'a> {
                 .map(String::from)
                 .collect(),
             control: proof.control.as_ref().map(control),
-            retracted: evidence
-                .records
-                .iter()
-                .filter(|stored| stored.retraction.is_some())
-                .count(),
+            retracted: evidence.retracted().count(),
             damaged: evidence.damaged.clone(),
             cells: others.map(status).collect(),
             ..Self::missing(proof, cell, Shelf::default())
@@ -274,6 +268,7 @@ impl CellStatus {
             variant: cell.variant.clone(),
             target: cell.target.clone(),
             unstable: false,
+            unverified: false,
             recorded_outcome: None,
             checks_changed: false,
             environment_changed: Vec::new(),
@@ -297,6 +292,7 @@ impl CellStatus {
             outcome: standing.outcome,
             changed: evidence.changed(record),
             unstable: standing.unstable,
+            unverified: record.environment.is_unverified_gpu(),
             recorded_outcome: Some(record.outcome),
             checks_changed: record.fingerprint.contract != contract,
             environment_changed: record.environment.changed_here(),
@@ -328,6 +324,8 @@ impl CellStatus {
             self.unstable
                 .then(|| "unstable: its current records disagree".to_owned()),
             checks,
+            self.unverified
+                .then(|| "unverified: the command did not report its accelerator".to_owned()),
             self.newer_error
                 .as_ref()
                 .map(|cause| format!("a later run failed: {}", first_line(cause))),

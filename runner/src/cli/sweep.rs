@@ -156,12 +156,6 @@ impl Args {
     }
 
     fn work(&self, cells: Vec<Cell>) -> Work {
-        let worker::Options {
-            threads,
-            timeout,
-            no_capture,
-            ..
-        } = self.workers.options();
         let jobs = self
             .jobs
             .or(self.slurm.gpus.map(|gpus| gpus.get().into()))
@@ -170,9 +164,7 @@ impl Args {
             cells,
             force: self.force,
             jobs,
-            threads,
-            timeout,
-            no_capture,
+            options: self.workers.options(),
         }
     }
 

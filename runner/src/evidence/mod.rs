@@ -13,6 +13,7 @@ mod tally;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -24,7 +25,7 @@ use crate::fingerprint::{self, Code};
 use crate::project::Project;
 use crate::record::{Mode, Outcome, Record};
 use crate::registry::Proof;
-use crate::store::{Damaged, Shelf, Stored};
+use crate::store::{Damaged, Retraction, Shelf, Stored};
 use crate::verdict::Judgement;
 
 /// The records of one proof, beside what the proof is today.
@@ -33,6 +34,7 @@ pub(crate) struct Evidence<'a> {
     /// Oldest first, stale and retracted ones included. Count through [`Self::standing`].
     pub records: Vec<Stored>,
     pub damaged: Vec<Damaged>,
+    set_aside: Vec<(PathBuf, Retraction)>,
     pub code: Arc<Code>,
     /// Today's `params` fingerprint of each variant.
     params: BTreeMap<&'a str, String>,
@@ -70,6 +72,17 @@ pub(crate) struct Witness<'a> {
     pub judgement: Judgement,
 }
 
+/// A file that was withdrawn from every count.
+#[derive(Serialize)]
+pub(crate) struct Retracted<'a> {
+    #[serde(serialize_with = "crate::terminal::serialize_path")]
+    pub path: &'a Path,
+    pub reason: &'a str,
+    /// `None` for a file that cannot be read.
+    #[serde(skip)]
+    pub record: Option<&'a Record>,
+}
+
 impl<'a> Evidence<'a> {
     /// Reads the full and ladder records of a proof. Fails if it cannot be fingerprinted.
     pub(crate) fn load(project: &'a Project, proof: &'a Proof) -> Result<Self> {
@@ -78,7 +91,11 @@ impl<'a> Evidence<'a> {
 
     /// Counts the given records, such as those that a smoke sweep has just made.
     pub(crate) fn new(project: &'a Project, proof: &'a Proof, shelf: Shelf) -> Result<Self> {
-        let Shelf { records, damaged } = shelf;
+        let Shelf {
+            records,
+            damaged,
+            set_aside,
+        } = shelf;
         let mut cells: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
         for (index, stored) in records
             .iter()
@@ -95,7 +112,8 @@ impl<'a> Evidence<'a> {
             proof,
             records,
             damaged,
-            code: project.code(proof)?,
+            set_aside,
+            code: project.current_code(proof)?,
             params,
             cells,
         })
@@ -104,6 +122,21 @@ impl<'a> Evidence<'a> {
     /// Every cell that has an unretracted record, in order.
     pub(crate) fn cells(&self) -> impl Iterator<Item = &Cell> {
         self.cells.keys()
+    }
+
+    pub(crate) fn retracted(&self) -> impl Iterator<Item = Retracted<'_>> {
+        let records = self.records.iter().filter_map(|stored| {
+            Some(Retracted {
+                path: &stored.path,
+                reason: &stored.retraction.as_ref()?.reason,
+                record: Some(&stored.record),
+            })
+        });
+        records.chain(self.set_aside.iter().map(|(path, retraction)| Retracted {
+            path,
+            reason: &retraction.reason,
+            record: None,
+        }))
     }
 
     /// Whether today's code and parameters made this record.
@@ -207,6 +240,17 @@ impl Witness<'_> {
         let record = &self.stored.record;
         (record.mode == Mode::Full && record.outcome != self.judgement.outcome)
             .then_some(record.outcome)
+    }
+}
+
+impl fmt::Display for Retracted<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let path = crate::terminal::path(self.path);
+        write!(formatter, "Retracted: {path} ({})", self.reason)?;
+        match self.record {
+            Some(record) => write!(formatter, ", recorded as {}", record.outcome),
+            None => write!(formatter, ", unreadable"),
+        }
     }
 }
 

@@ -51,6 +51,12 @@ impl Environment {
         }
     }
 
+    /// Whether a command was asked for a GPU and did not say that it used one. To be wrong about
+    /// the CPU is harmless enough to leave to `show`.
+    pub(crate) fn is_unverified_gpu(&self) -> bool {
+        !self.accelerator_verified && self.accelerator != Accelerator::Cpu
+    }
+
     /// The facts in which this machine and binary differ, of those that need no device opened.
     pub(crate) fn changed_here(&self) -> Vec<String> {
         let here = Self::here(&self.target(), self.threads);

@@ -6,26 +6,14 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 /// The kind of processor that a run computes on.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Accelerator {
-    /// The processor, which includes graphics drivers that are emulated on it
+    /// The processor, which includes graphics drivers that are emulated on it.
     Cpu,
-    /// A graphics card
+    /// A graphics card.
     Gpu,
-    /// Apple's Metal Performance Shaders
+    /// Apple's Metal Performance Shaders.
     Mps,
 }
 

@@ -106,6 +106,12 @@ impl<'a> Plan<'a> {
         self.groups.iter().flat_map(|group| &group.cells)
     }
 
+    pub(crate) fn contains(&self, cell: &Cell) -> bool {
+        self.groups
+            .iter()
+            .any(|group| group.cells.binary_search(cell).is_ok())
+    }
+
     /// Each proof once.
     pub(crate) fn proofs(&self) -> impl Iterator<Item = &'a Proof> {
         let of_one_proof = self.groups.chunk_by(|a, b| a.proof.id == b.proof.id);

@@ -7,7 +7,7 @@ use super::schedule::Attempts;
 use super::spread::{self, Spread};
 use crate::cell::{Budget, Cell, Target};
 use crate::events::Ending;
-use crate::evidence::{Evidence, State, Tally, Verdict, Witness};
+use crate::evidence::{Evidence, Retracted, State, Tally, Verdict, Witness};
 use crate::exit::Exit;
 use crate::name::ProofId;
 use crate::record::{Mode, Outcome, seed};
@@ -28,6 +28,8 @@ pub(crate) struct Summary<'a> {
     #[serde(rename = "groups")]
     pub rows: Vec<Row<'a>>,
     pub damaged: Vec<&'a Damaged>,
+    /// The files that might have counted, had they not been withdrawn.
+    pub retracted: Vec<Retracted<'a>>,
 }
 
 /// What one group of the plan comes to.
@@ -59,6 +61,8 @@ pub(crate) struct Entry<'a> {
     /// `None` for a cell with no current record.
     pub outcome: Option<Outcome>,
     pub unstable: bool,
+    /// A command did not confirm the GPU that it was asked for.
+    pub unverified: bool,
     /// Why it is not met, or anything else that a reader should know.
     pub remarks: Vec<String>,
     pub record: Option<String>,
@@ -77,7 +81,15 @@ impl<'a> Summary<'a> {
             .map(Verdict::exit)
             .max();
         let entries = rows.iter().flat_map(|row| &row.cells);
+        let retracted = |evidence: &'a Evidence| {
+            evidence.retracted().filter(move |retracted| {
+                retracted.record.is_none_or(|record| {
+                    evidence.is_current(record) && plan.contains(&record.cell())
+                })
+            })
+        };
         Self {
+            retracted: library.values().flat_map(retracted).collect(),
             verdict: match worst {
                 Some(Exit::Incomplete) => Some(Verdict::Incomplete),
                 _ if plan.shard.is_some() => None,
@@ -180,6 +192,7 @@ impl<'a> Entry<'a> {
         let standing = evidence.standing(cell);
         let (mut outcome, mut witness, mut remarks) =
             (standing.outcome, standing.witness, Vec::new());
+        let mut state = standing.state;
         // A forced run that fails must not be covered by the record that it was meant to confirm.
         match attempt {
             Some(Ending::Unrecorded(reason)) => {
@@ -191,6 +204,10 @@ impl<'a> Entry<'a> {
                 if evidence.judge(stored).counts_as() == Outcome::Error =>
             {
                 (outcome, witness) = (Some(Outcome::Error), Some(evidence.judge(stored)));
+            }
+            // Nor must one that ran other code, because the sources were edited during the sweep.
+            Some(Ending::Recorded(stored)) if !evidence.is_current(&stored.record) => {
+                (state, outcome, witness) = (State::Stale, None, Some(evidence.judge(stored)));
             }
             _ => {}
         }
@@ -221,12 +238,15 @@ impl<'a> Entry<'a> {
             cell,
             seed: cell.seed,
             state: if witness.is_some() {
-                standing.state
+                state
             } else {
                 State::Missing
             },
             outcome,
             unstable: standing.unstable,
+            unverified: witness
+                .as_ref()
+                .is_some_and(|witness| witness.stored.record.environment.is_unverified_gpu()),
             remarks,
             record: witness
                 .as_ref()
@@ -235,7 +255,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Met | Outcome::NotMet))
     }
 

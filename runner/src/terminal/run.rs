@@ -3,7 +3,6 @@
 use console::style;
 
 use super::{Table, coloured, number, plain, plain_lines, signed};
-use crate::Accelerator;
 use crate::record::{Mode, Outcome, Record};
 use crate::registry::{BASE_VARIANT, Proof};
 use crate::verdict::Judgement;
@@ -56,10 +55,7 @@ pub(crate) fn known_miss(proof: &Proof, record: &Record) {
 /// A line such as "Seed 3701 on cpu: 4 of 4 checks met".
 pub(crate) fn summary(record: &Record, judgement: &Judgement) -> String {
     let mut line = format!("Seed {} on {}", record.seed, record.environment.accelerator);
-    // To be wrong about the CPU is harmless enough to leave to `show`.
-    if !record.environment.accelerator_verified
-        && record.environment.accelerator != Accelerator::Cpu
-    {
+    if record.environment.is_unverified_gpu() {
         line += " (unverified)";
     }
     if record.variant != BASE_VARIANT {

@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use chrono::{SubsecRound, Utc};
+use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use self::heard::Heard;
@@ -39,7 +40,7 @@ use crate::terminal;
 use crate::verdict::Judgement;
 
 /// How to run a cell, apart from what the cell itself says.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Options {
     pub threads: usize,
     /// In place of the proof's own.
@@ -109,7 +110,6 @@ pub(crate) fn execute(
         return Ok(None);
     }
     let proof = project.registry.proof(&cell.proof)?;
-
     let code = project.code_now(proof)?;
     let git = project.git();
     let scratch;
@@ -157,7 +157,6 @@ pub(crate) fn execute(
     let environment = Environment {
         accelerator_verified: report.accelerator_verified,
         device: report.device.map(|device| redactor.clean(&device)),
-
         versions: report
             .versions
             .into_iter()

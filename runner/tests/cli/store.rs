@@ -123,3 +123,19 @@ fn a_copy_counts_once_whatever_its_line_endings_and_other_files_are_ignored() {
     project.write("results/X001/README.md", "notes");
     project.run("status").prints("1 of 1").omits("warning");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_pass_that_cannot_be_written_to_a_full_device_exits_3() {
+    let project = Project::with_script(&score("1"));
+    for flag in ["--junit", "--summary"] {
+        project
+            .run(&format!("sweep {flag} /dev/full"))
+            .exits(3)
+            .notes("No space left");
+    }
+    let full = fs::File::create("/dev/full").unwrap();
+    Ran::of(project.command("gate --json").stdout(full))
+        .exits(3)
+        .notes("cannot write to standard output");
+}

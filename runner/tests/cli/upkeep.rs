@@ -1,5 +1,8 @@
 //! `retract` and `prune`.
 
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
 use crate::status::{fickle, row, run_scoring};
 
 #[test]
@@ -60,6 +63,20 @@ fn a_damaged_record_can_be_retracted() {
         .run("retract results/X001/bad.json --reason truncated")
         .exits(0);
     assert_eq!(row(&project)["verdict"], "pass");
+    assert_eq!(row(&project)["retracted"], 1);
+    for command in ["show X001", "gate"] {
+        project
+            .run(command)
+            .exits(0)
+            .prints("Retracted: results/X001/bad.json (truncated), unreadable");
+    }
+
+    std::os::unix::fs::symlink("gone", project.path("results/X001/LINK.JSON")).unwrap();
+    project.run("gate").exits(3);
+    project
+        .run("retract results/X001/LINK.JSON --reason lost")
+        .exits(0);
+    project.run("gate").exits(0);
 }
 
 #[test]
@@ -104,4 +121,63 @@ fn prune_removes_nothing_while_a_proof_cannot_be_fingerprinted() {
     std::fs::remove_file(project.path("X001.sh")).unwrap();
     project.run("prune").exits(2).notes("matches no file");
     assert!(project.path(&record).exists());
+}
+
+#[test]
+fn a_gate_names_the_retracted_records_of_its_own_cells() {
+    let project = fickle();
+    let (miss, other) = (
+        run_scoring(&project, "0", ""),
+        run_scoring(&project, "0", "--seed 2"),
+    );
+    run_scoring(&project, "1", "");
+    for record in [&miss, &other] {
+        project
+            .run(&format!("retract {record} --reason 'bad driver'"))
+            .exits(0)
+            .omits("warning");
+    }
+    project
+        .run("gate")
+        .exits(0)
+        .prints(&format!("{miss} (bad driver), recorded as not met"))
+        .omits(&other);
+    assert_eq!(
+        project.run("gate --json").json()["retracted"],
+        serde_json::json!([{ "path": miss, "reason": "bad driver" }])
+    );
+}
+
+#[test]
+fn retracting_a_copy_from_elsewhere_says_that_the_record_still_counts() {
+    let project = fickle();
+    project.write(
+        "shard/copy.json",
+        project.read(&run_scoring(&project, "1", "")),
+    );
+    project
+        .run("retract shard/copy.json --reason x")
+        .exits(0)
+        .notes("still counts");
+}
+
+#[test]
+fn prune_removes_abandoned_drafts_and_not_one_that_is_being_written() {
+    let project = fickle();
+    let [old, old_smoke, live] =
+        [".draft-old", "smoke/.draft-old", ".draft-new"].map(|name| format!("results/X001/{name}"));
+    project.write(&live, "{");
+    for draft in [&old, &old_smoke] {
+        project.write(draft, "{");
+        let yesterday = SystemTime::now() - Duration::from_secs(86_400);
+        File::open(project.path(draft))
+            .unwrap()
+            .set_modified(yesterday)
+            .unwrap();
+    }
+    project.run("prune").exits(0).prints("2 unfinished files");
+    assert_eq!(
+        [old, old_smoke, live].map(|draft| project.path(&draft).exists()),
+        [false, false, true]
+    );
 }

@@ -60,6 +60,12 @@ impl Outline {
                 .iter()
                 .map(|damaged| damaged.to_string().into()),
         );
+        notices.extend(
+            summary
+                .retracted
+                .iter()
+                .map(|retracted| retracted.to_string().into()),
+        );
         Self {
             verdict: verdict(summary, mode),
             groups: groups(summary, mode),
@@ -232,6 +238,14 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
             .map(|(why, seeds)| format!("{name}: missing {}{why}", listed(seeds)).into()),
     );
 
+    if row
+        .cells
+        .iter()
+        .any(|entry| entry.unverified && entry.is_complete())
+    {
+        notices
+            .push(format!("{name}: unverified: the command did not report its accelerator").into());
+    }
     match (row.verdict, row.known_miss) {
         (Some(Verdict::UnexpectedPass), Some(why)) => notices
             .push(format!("{name}: passes, though it is marked as a known miss: {why}").into()),

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -31,9 +30,7 @@ pub(crate) struct Work {
     pub cells: Vec<Cell>,
     pub force: bool,
     pub jobs: usize,
-    pub threads: usize,
-    pub timeout: Option<Duration>,
-    pub no_capture: bool,
+    pub options: worker::Options,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -81,7 +81,7 @@ impl Array {
         let mut options = vec![
             format!("--job-name={}-sweep", terminal::program()),
             format!("--array=0-{}{throttle}", tasks - 1),
-            format!("--cpus-per-task={}", work.jobs * work.threads),
+            format!("--cpus-per-task={}", work.jobs * work.options.threads),
             format!(
                 "--output={}/task-%a.log",
                 folder.path().display().to_string().replace('%', "%%")

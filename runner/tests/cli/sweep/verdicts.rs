@@ -193,3 +193,55 @@ fn status_tells_provisional_evidence_from_promoted() {
     project.append("X001.sh", ":\n");
     assert_eq!(promoted_by(), "[]");
 }
+
+#[test]
+fn a_matrix_of_other_variants_or_devices_promotes_nothing() {
+    let project = project(&[]);
+    let others = "[matrix.thin]\ncount = 2\nvariants = ['narrow']\n[matrix.card]\ncount = 2\naccelerators = ['gpu']\n";
+    project.append("registry.toml", others);
+    for cells in ["--matrix thin", "--matrix card", ""] {
+        project.run(&format!("sweep {cells}")).exits(0);
+    }
+    project.run("status").prints("provisional");
+    project
+        .run("status --accelerator gpu")
+        .prints("promoted by card");
+}
+
+#[test]
+fn an_earlier_pass_cannot_cover_for_a_forced_run_of_edited_code() {
+    let project = project(&[]);
+    project.run("sweep").exits(0);
+    project.write("worse", score("0"));
+    // It has never run, so it goes first.
+    project.add_proof("X002", &format!("cp worse X001.sh\n{}", score("1")));
+    project
+        .run("sweep --force --jobs 1")
+        .exits(3)
+        .prints("X001 on cpu: missing seed 1 (stale: X001.sh changed)");
+}
+
+#[test]
+fn a_family_never_drops_a_proof_that_was_named() {
+    let project = project(&[]);
+    project.append("registry.toml", "family = 'sets'\n");
+    project.add_proof("X002", &score("0"));
+    project.run("sweep --family sets").exits(0);
+    project.run("gate X001 --family sets").exits(0);
+    project
+        .run("gate X001 X002 --family sets")
+        .exits(2)
+        .notes("X002 is not in the family `sets`");
+}
+
+#[test]
+fn a_gpu_that_the_command_did_not_confirm_is_marked_wherever_it_counts() {
+    let project = project(&[]);
+    project.run("sweep").exits(0).omits("unverified");
+    for command in ["sweep", "gate", "status", "show X001"] {
+        project
+            .run(&format!("{command} --accelerator gpu"))
+            .exits(0)
+            .prints("unverified");
+    }
+}

@@ -250,6 +250,17 @@ fn auto_takes_a_gpu_where_one_opens_and_otherwise_gives_the_hint() {
 }
 
 #[test]
+fn replay_by_id_prefers_a_record_whose_device_is_here() {
+    let project = project();
+    project.run("run F001").exits(0);
+    with_gpu(&project, "sound", "run F001").exits(0);
+    with_gpu(&project, "sound", "replay F001")
+        .exits(0)
+        .notes("on gpu");
+    project.run("replay F001").exits(0).notes("on cpu");
+}
+
+#[test]
 fn a_device_that_is_not_there_runs_nothing() {
     let project = project();
     project
@@ -350,12 +361,26 @@ fn a_binary_older_than_its_checkout_says_so_and_prunes_nothing() {
         project.write(file, fs::read(package.join("../../..").join(file)).unwrap());
     }
     project.append("src/fair_coin.rs", "// A comment changes nothing.\n");
-    project.run("run F001").exits(0).omits("older");
+    project.run("run --all").exits(0).omits("warning");
+    let row = |id: &str| {
+        let row = &project.run(&format!("status {id} --json")).exits(0).json()[0];
+        json!([row["state"], row["outcome"], row["changed"]])
+    };
 
     project.replace("src/fair_coin.rs", "5000", "6000");
     project
         .run("status")
         .exits(0)
         .notes("older than its checkout (fixture-suite/src/fair_coin.rs changed)");
-    project.run("prune").exits(2).notes("rebuild it");
+    assert_eq!(
+        row("F001"),
+        json!(["stale", null, ["fixture-suite/src/fair_coin.rs"]])
+    );
+    assert_eq!(row("F002"), json!(["current", "met", []]));
+    for command in ["prune", "sweep", "gate"] {
+        project.run(command).exits(2).notes("rebuild it");
+    }
+
+    project.append("src/fair_coin.rs", "use crate::misbehave;\n");
+    assert_eq!(row("F002"), json!(["stale", null, ["checkout"]]));
 }
