@@ -16,7 +16,7 @@ pub(crate) const CAVEAT: &str =
 pub(crate) struct Cliff {
     /// The file's name, or the proof's ID.
     pub subject: String,
-    pub provenance: &'static str,
+    provenance: &'static str,
     pub scale: String,
     pub measurement: String,
     #[serde(flatten)]
@@ -107,6 +107,23 @@ impl Cliff {
             "{}: {} by {}, and its pass flag",
             self.subject, self.measurement, self.scale
         )
+    }
+
+    /// Where the numbers come from, in a sentence.
+    pub(crate) fn provenance_note(&self) -> String {
+        let origin = self.ladder.as_ref().map(|Ladder { target, code, environment, .. }| {
+            format!(", on {target}, with one code ({code:.8}) and one environment ({environment:.8})")
+        });
+        format!(
+            "Provenance: {}{}.",
+            self.provenance,
+            origin.unwrap_or_default()
+        )
+    }
+
+    /// What was left out of a ladder, and why.
+    pub(crate) fn warnings(&self) -> &[String] {
+        self.ladder.as_ref().map_or(&[], |ladder| &ladder.warnings)
     }
 
     /// Covers every score, seed and cutoff.

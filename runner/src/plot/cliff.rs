@@ -46,12 +46,11 @@ pub(crate) fn svg(cliff: &Cliff) -> String {
         .iter()
         .map(|applied| cliff.crossing_summary(applied));
     // The picture travels without the terminal's output, so it carries its own warnings.
-    let warnings = cliff
-        .ladder
-        .iter()
-        .flat_map(|ladder| ladder.warnings.clone());
-    let provenance = format!("Provenance: {}. {CAVEAT}", cliff.provenance);
-    for note in findings.chain(warnings).chain([provenance]) {
+    let warnings = cliff.warnings().iter().cloned();
+    for note in findings
+        .chain(warnings)
+        .chain([cliff.provenance_note(), CAVEAT.to_owned()])
+    {
         end = svg.note(end, &note);
     }
     svg.finish(end)

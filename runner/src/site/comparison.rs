@@ -45,6 +45,7 @@ struct Rank {
 #[derive(Serialize)]
 struct Row<'a> {
     proof: Link<'a>,
+    limitation: bool,
     measurement: Option<&'a str>,
     /// For each variant that has run, its seeds and the median of the primary measurement.
     cells: Vec<Option<(Seeds, Option<String>)>>,
@@ -117,6 +118,7 @@ impl<'a> Device<'a> {
             };
             Row {
                 proof: glance.link(),
+                limitation: glance.evidence.proof.limitation,
                 measurement,
                 cells: variants.iter().map(cell).collect(),
             }
@@ -163,6 +165,9 @@ impl<'a> Device<'a> {
         )));
         self.notes = [standings::warnings(analysis), comparison.notes()].concat();
         for (variant, standing) in standings::in_order(analysis) {
+            let unranked = standing.unranked.as_ref();
+            self.notes
+                .extend(unranked.map(|reason| format!("{variant} is unranked: {reason}.")));
             self.board.push(Rank {
                 variant: variant.clone(),
                 rank: standing.rank,

@@ -4,11 +4,12 @@ use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
 use crate::cell::{Budget, Cell, Target};
-use crate::evidence::{Evidence, Standing, State, Tally};
+use crate::evidence::{Evidence, Standing, State, Tally, Witness};
 use crate::plot::axis::rounded;
 use crate::project::Project;
 use crate::record::Outcome;
 use crate::registry::{BASE_VARIANT, Check};
+use crate::store::Stored;
 use crate::sweep::spread::Spread;
 
 /// More seeds than this are counted, and not drawn one by one.
@@ -123,6 +124,34 @@ impl<'a> Glance<'a> {
         }
     }
 
+    /// Whether some seed is current and not met.
+    pub(super) fn misses(&self) -> bool {
+        self.own().is_some_and(|own| own.tally.met < own.current())
+    }
+
+    /// How many seeds count as something other than what was recorded.
+    pub(super) fn overturned(&self) -> usize {
+        let seeds = self.own().into_iter().flat_map(|own| &own.seeds);
+        let counted = seeds.filter_map(|(_, standing)| standing.counted());
+        counted.filter_map(Witness::overturned).count()
+    }
+
+    /// How many runs would count as misses here, had they not been retracted.
+    pub(super) fn retracted_misses(&self) -> usize {
+        let would_miss = |stored: &&Stored| {
+            let cell = Cell {
+                seed: self.cell.seed,
+                ..stored.record.cell()
+            };
+            cell == self.cell
+                && self.evidence.is_current(&stored.record)
+                && self.evidence.judge(stored).counts_as() == Outcome::NotMet
+        };
+        let records = self.evidence.records.iter();
+        let retracted = records.filter(|stored| stored.retraction.is_some());
+        retracted.filter(would_miss).count()
+    }
+
     /// What qualifies the status, in a word or two each.
     pub(super) fn tags(&self) -> Vec<&'static str> {
         let proof = self.evidence.proof;
@@ -143,6 +172,8 @@ impl<'a> Glance<'a> {
                 seeds().any(|(_, seed)| seed.newer_error.is_some()),
                 "newer error",
             ),
+            (self.overturned() > 0, "checks changed"),
+            (self.retracted_misses() > 0, "retracted miss"),
         ];
         let tags = tags.into_iter();
         tags.filter_map(|(holds, tag)| holds.then_some(tag))

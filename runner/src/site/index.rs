@@ -12,7 +12,9 @@ pub(super) struct Page<'a> {
     families: Vec<Family<'a>>,
     proofs: usize,
     statuses: Vec<(Status, usize)>,
-    device: Option<String>,
+    /// Those that are met, although some seed is not.
+    partly: usize,
+    device: String,
     promoted: usize,
     /// How many proofs pass each matrix that any does.
     matrices: BTreeMap<&'a str, usize>,
@@ -37,7 +39,6 @@ struct Row<'a> {
     /// The matrix with most seeds that the proof passes.
     matrix: Option<&'a str>,
     seeds: Vec<Seeds>,
-    /// Some seed is current and not met.
     misses: bool,
     thinnest: Option<Margin>,
 }
@@ -90,7 +91,12 @@ impl<'a> Page<'a> {
             device: glances
                 .iter()
                 .map(|glance| glance.cell.target.to_string())
-                .max_by_key(String::len),
+                .max_by_key(String::len)
+                .unwrap_or_default(),
+            partly: glances
+                .iter()
+                .filter(|glance| glance.status() == Status::Met && glance.misses())
+                .count(),
             matrices,
             promoted: glances
                 .iter()
@@ -113,9 +119,7 @@ impl<'a> Row<'a> {
             maturity: glance.maturity(),
             matrix: glance.promoted_by.last().copied(),
             seeds: glance.base().map(Group::count).collect(),
-            misses: glance
-                .own()
-                .is_some_and(|own| own.tally.met < own.current()),
+            misses: glance.misses(),
             thinnest: Spread::thinnest(&spreads).map(Margin::of),
         }
     }

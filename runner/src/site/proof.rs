@@ -15,7 +15,7 @@ use super::story::Story;
 use crate::analysis::ladder::{self, Choice};
 use crate::analysis::remedy::Sweep;
 use crate::cell::COMMAND_BACKEND;
-use crate::evidence::{Evidence, Witness};
+use crate::evidence::Witness;
 use crate::plot;
 use crate::plot::axis::rule;
 use crate::project::Project;
@@ -36,7 +36,10 @@ pub(super) struct Page<'a> {
     promoted_by: &'a [&'a str],
     seed: String,
     target: String,
+    limitation: bool,
     unstable: bool,
+    overturned: usize,
+    retracted_misses: usize,
     newer_error: Option<Failure>,
     damaged: Vec<(String, String)>,
     story: Story,
@@ -133,7 +136,10 @@ impl<'a> Page<'a> {
             promoted_by: &glance.promoted_by,
             seed: cell.seed.to_string(),
             target: cell.target.to_string(),
+            limitation: proof.limitation,
             unstable: standing.unstable,
+            overturned: glance.overturned(),
+            retracted_misses: glance.retracted_misses(),
             newer_error: standing
                 .newer_error
                 .and_then(|stored| Failure::of(&evidence.judge(stored))),
@@ -154,7 +160,7 @@ impl<'a> Page<'a> {
             variants: variants
                 .map(|group| Variant::of(project, group, history.measurement))
                 .collect(),
-            ladder: Ladder::of(evidence),
+            ladder: Ladder::of(glance, history.measurement),
             history,
             commands: commands(project, glance),
             sources,
@@ -253,8 +259,21 @@ impl<'a> Variant<'a> {
 }
 
 impl Ladder {
-    fn of(evidence: &Evidence) -> Option<Self> {
-        ladder::exists(evidence).then(|| match ladder::cliff(evidence, &Choice::default()) {
+    /// That of the site's device, or else of another, which the figure names.
+    fn of(glance: &Glance, measurement: &str) -> Option<Self> {
+        let anywhere = Choice {
+            measurement: Some(measurement.to_owned()),
+            ..Choice::default()
+        };
+        let here = Choice {
+            accelerator: Some(glance.cell.target.accelerator),
+            backend: Some(glance.cell.target.backend.clone()),
+            ..anywhere.clone()
+        };
+        let choice = [here, anywhere]
+            .into_iter()
+            .find(|choice| ladder::exists(glance.evidence, choice))?;
+        Some(match ladder::cliff(glance.evidence, &choice) {
             Ok(cliff) => Self {
                 figure: Some(Value::from_safe_string(plot::cliff::svg(&cliff))),
                 notes: Vec::new(),

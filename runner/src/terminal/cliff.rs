@@ -29,16 +29,8 @@ pub(crate) fn print(cliff: &Cliff) {
         table.print();
     }
     say!();
-    match &cliff.ladder {
-        Some(ladder) => {
-            ladder.warnings.iter().for_each(|warning| caution(warning));
-            paragraph(&format!(
-                "Provenance: {}, on {}, with one code ({:.8}) and one environment ({:.8}).",
-                cliff.provenance, ladder.target, ladder.code, ladder.environment
-            ));
-        }
-        None => paragraph(&format!("Provenance: {}.", cliff.provenance)),
-    }
+    cliff.warnings().iter().for_each(|warning| caution(warning));
+    paragraph(&cliff.provenance_note());
     paragraph(&format!("Assumption: {ASSUMPTION}"));
     paragraph(CAVEAT);
 }

@@ -190,10 +190,24 @@ fn another_device_never_stands_in_for_the_one_reported_on() {
         .omits("warning");
     has(
         &project.read("site/index.html"),
-        &[
-            "verdicts are from gpu",
-            "<dt>Seeds met</dt><dd>2 <small>of 2<",
-        ],
+        &[">on gpu<", "<dt>Seeds met</dt><dd>2 <small>of 2<"],
+    );
+}
+
+#[test]
+fn a_ladder_is_drawn_without_a_primary_and_names_its_device() {
+    let project = Project::with_script(&score("1, \\\"other\\\": 1"));
+    project.replace(
+        "registry.toml",
+        "}]",
+        "}, { measurement = \"other\", above = 0 }]",
+    );
+    project
+        .run("sweep --seeds 1 --budgets 5,10 --accelerator gpu")
+        .exits(0);
+    has(
+        &page(&project),
+        &["X001: score by budget", "the runner, on gpu"],
     );
 }
 
@@ -209,6 +223,10 @@ fn a_run_is_judged_by_the_checks_of_today() {
             "1 of 2 checks met",
             "It was recorded as met",
         ],
+    );
+    has(
+        &project.read("site/index.html"),
+        &["<span class=\"tag\">checks changed<"],
     );
     project.append("registry.toml", "known_miss = \"too small a model\"\n");
     has(
@@ -227,6 +245,19 @@ fn a_rerun_does_not_hide_a_miss() {
         project.run("run X001");
     }
     has(&page(&project), &["verdict not-met", "Unstable."]);
+
+    let files = project.files("results/X001");
+    let miss = files
+        .iter()
+        .find(|file| project.read(file).contains("not_met"));
+    project
+        .run(&format!("retract {} --reason fluke", miss.unwrap()))
+        .exits(0);
+    has(
+        &page(&project),
+        &["verdict met", "A miss was retracted", "1 retracted"],
+    );
+    has(&project.read("site/index.html"), &["retracted miss"]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::terminal::some_of;
 use crate::{Accelerator, fingerprint};
 
 /// Which records to join. The default is the base variant's ladder of budgets.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Choice {
     /// A parameter of variants, to be the scale in place of the budget.
     pub scale: Option<String>,

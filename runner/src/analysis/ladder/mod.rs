@@ -33,9 +33,9 @@ pub(crate) struct Ladder {
     pub warnings: Vec<String>,
 }
 
-/// Whether the proof has a current ladder of budgets, which [`cliff`] may still refuse to join.
-pub(crate) fn exists(evidence: &Evidence) -> bool {
-    let (current, _) = Choice::default().points(evidence);
+/// Whether the choice has any current records, which [`cliff`] may still refuse to join.
+pub(crate) fn exists(evidence: &Evidence, choice: &Choice) -> bool {
+    let (current, _) = choice.points(evidence);
     !current.is_empty()
 }
 
