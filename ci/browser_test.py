@@ -172,12 +172,19 @@ class Site(unittest.TestCase):
                 self.page.set_viewport_size({"width": width, "height": 800})
                 self.assertLessEqual(self.page.evaluate("document.documentElement.scrollWidth"), width, name)
 
+    def test_a_phone_shows_every_variant_and_the_whole_ladder(self) -> None:
+        self.page.set_viewport_size({"width": 360, "height": 800})
+        for name, selector in {"compare.html": ".matrix td", "proofs/H1.html": "#ladder svg:visible"}.items():
+            self.open(name)
+            edges = self.page.eval_on_selector_all(selector, "all => all.map(e => e.getBoundingClientRect().right)")
+            self.assertLessEqual(max(edges), 360, name)
+
     def test_figures_follow_the_colour_scheme(self) -> None:
         self.open("proofs/H1.html")
         self.page.emulate_media(color_scheme="dark")
         expect(self.page.locator("body")).to_have_css("background-color", "rgb(13, 17, 23)")
         for section in ("seeds", "loss", "ladder"):
-            expect(self.page.locator(f"#{section} .paper")).to_have_css("fill", "rgb(13, 17, 23)")
+            expect(self.page.locator(f"#{section} .paper:visible")).to_have_css("fill", "rgb(13, 17, 23)")
 
     def test_it_reads_without_javascript(self) -> None:
         self.page = self.enterContext(self.browser.new_page(java_script_enabled=False))

@@ -72,7 +72,8 @@ impl Args {
         } else {
             terminal::cliff::print(&cliff);
         }
-        self.figure.write(|| plot::cliff::svg(&cliff))?;
+        self.figure
+            .write(|| plot::cliff::svg(&cliff, plot::cliff::WIDE))?;
         Ok(exit)
     }
 

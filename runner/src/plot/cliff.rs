@@ -4,21 +4,23 @@ use super::axis::{Axis, label};
 use super::svg::{self, LINE, MARGIN, Point, Svg};
 use crate::analysis::cliff::{Applied, CAVEAT, Cliff};
 
-const WIDTH: f64 = 720.0;
-const RIGHT: f64 = WIDTH - MARGIN;
+pub(crate) const WIDE: f64 = 720.0;
+/// For a phone, where the wide plot would be cut off or too small to read.
+pub(crate) const NARROW: f64 = 400.0;
 const RAW_PANEL: [f64; 2] = [76.0, 306.0];
 const FLAG_PANEL_HEIGHT: f64 = 92.0;
 
-pub(crate) fn svg(cliff: &Cliff) -> String {
+pub(crate) fn svg(cliff: &Cliff, width: f64) -> String {
+    let right = width - MARGIN;
     let y = cliff.score_axis([RAW_PANEL[1], RAW_PANEL[0]]);
     let left = MARGIN
         + 8.0
         + y.labels()
             .map(|(_, text)| svg::width_of(&text))
             .fold(32.0, f64::max);
-    let x = Axis::through(cliff.curve.scales(), [left + 24.0, RIGHT - 24.0]);
+    let x = Axis::through(cliff.curve.scales(), [left + 24.0, right - 24.0]);
 
-    let mut svg = Svg::new(WIDTH, &cliff.title());
+    let mut svg = Svg::new(width, &cliff.title());
     let below = |panels: usize| RAW_PANEL[1] + FLAG_PANEL_HEIGHT * panels as f64;
     let bottom = below(cliff.cutoffs.len());
     svg.horizontal_axis(&x, [RAW_PANEL[0], bottom + 12.0]);
@@ -35,9 +37,9 @@ pub(crate) fn svg(cliff: &Cliff) -> String {
     }
 
     svg.text(
-        (left.midpoint(RIGHT), bottom + 52.0),
+        (left.midpoint(right), bottom + 52.0),
         "middle",
-        &svg::fit(&cliff.scale_caption(&x), RIGHT - left),
+        &svg::fit(&cliff.scale_caption(&x), right - left),
     );
 
     let mut end = bottom + 62.0 + LINE;
@@ -71,6 +73,7 @@ fn radius(cliff: &Cliff) -> f64 {
 }
 
 fn raw_panel(svg: &mut Svg, cliff: &Cliff, x: &Axis, y: &Axis, left: f64) {
+    let right = svg.right();
     let (scales, scores) = (cliff.curve.scales(), cliff.curve.scores());
     let points = |values: &[f64]| -> Vec<Point> {
         scales
@@ -82,14 +85,14 @@ fn raw_panel(svg: &mut Svg, cliff: &Cliff, x: &Axis, y: &Axis, left: f64) {
     svg.text(
         (left, RAW_PANEL[0] - 14.0),
         "tone0",
-        &svg::fit(&cliff.score_caption(), RIGHT - left),
+        &svg::fit(&cliff.score_caption(), right - left),
     );
-    svg.vertical_axis(y, [left, RIGHT]);
+    svg.vertical_axis(y, [left, right]);
     for (index, applied) in cliff.cutoffs.iter().enumerate() {
         for edge in applied.cutoff.thresholds() {
             svg.line(
                 &format!("line thin dashed {}", tone(index)),
-                [(left, y.at(edge)), (RIGHT, y.at(edge))],
+                [(left, y.at(edge)), (right, y.at(edge))],
             );
         }
     }
@@ -106,7 +109,7 @@ fn raw_panel(svg: &mut Svg, cliff: &Cliff, x: &Axis, y: &Axis, left: f64) {
             );
         }
         svg.text(
-            (RIGHT, RAW_PANEL[0] - 14.0),
+            (right, RAW_PANEL[0] - 14.0),
             "end muted",
             &format!("○ whole answer of {} tokens", whole.length),
         );
@@ -148,14 +151,15 @@ fn flag_panel(
     (left, top): Point,
     tone: &str,
 ) {
+    let right = svg.right();
     let level = |flag: u8| top + FLAG_PANEL_HEIGHT - 36.0 * f64::from(flag);
     svg.text(
         (left, top + 34.0),
         tone,
-        &svg::fit(&cliff.flag_caption(applied), RIGHT - left - 210.0),
+        &svg::fit(&cliff.flag_caption(applied), right - left),
     );
     for (flag, word) in [(0, "fail"), (1, "pass")] {
-        svg.line("grid", [(left, level(flag)), (RIGHT, level(flag))]);
+        svg.line("grid", [(left, level(flag)), (right, level(flag))]);
         svg.text((left - 8.0, level(flag) + 4.0), "end muted", word);
     }
     let flags = cliff
@@ -175,12 +179,10 @@ fn flag_panel(
     for &point in &points {
         svg.circle(point, radius(cliff), &format!("dot {tone}"), "");
     }
-    if cliff.ladder.is_some() {
-        svg.text(
-            (RIGHT, top + 34.0),
-            "small end muted",
-            "with the share of seeds that pass",
-        );
+    let legend = "with the share of seeds that pass";
+    let room = right - left - svg::width_of(&cliff.flag_caption(applied));
+    if cliff.ladder.is_some() && svg::width_of(legend) < room {
+        svg.text((right, top + 34.0), "small end muted", legend);
     }
     let mut taken = f64::NEG_INFINITY;
     for (rung, (x, y)) in cliff.rungs().iter().zip(points) {

@@ -50,7 +50,7 @@ pub(crate) fn svg(curve: &Curve) -> Option<String> {
             match stretch {
                 [] => {}
                 [only] => svg.circle(place(only), 3.0, &format!("dot {tone}"), ""),
-                _ => svg.line(&format!("line {tone}"), stretch.iter().map(place)),
+                _ => svg.line(&format!("line thin {tone}"), stretch.iter().map(place)),
             }
         }
     }

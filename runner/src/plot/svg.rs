@@ -32,6 +32,11 @@ impl Svg {
         svg
     }
 
+    /// Where the right margin begins.
+    pub(crate) fn right(&self) -> f64 {
+        self.width - MARGIN
+    }
+
     pub(crate) fn text(&mut self, (x, y): Point, class: &str, text: &str) {
         self.shapes.push(format!(
             r#"<text class="{class}" x="{x:.1}" y="{y:.1}">{}</text>"#,

@@ -61,7 +61,7 @@ pub(crate) fn build(
     let pages = Pages::new(context! {
         title,
         version => env!("CARGO_PKG_VERSION"),
-        outdated => project.outdated(),
+        outdated => project.outdated().is_some(),
         compares => comparison.is_some(),
     })?;
 

@@ -18,6 +18,7 @@ use crate::cell::COMMAND_BACKEND;
 use crate::evidence::Witness;
 use crate::plot;
 use crate::plot::axis::rule;
+use crate::plot::cliff::{NARROW, WIDE};
 use crate::project::Project;
 use crate::registry::Check;
 use crate::sweep::spread::{Spread, exact_interval};
@@ -83,7 +84,8 @@ struct Variant<'a> {
 
 #[derive(Serialize)]
 struct Ladder {
-    figure: Option<Value>,
+    /// For a wide window and for a narrow one.
+    figures: Option<[Value; 2]>,
     /// Why there is no figure.
     notes: Vec<String>,
 }
@@ -275,11 +277,14 @@ impl Ladder {
             .find(|choice| ladder::exists(glance.evidence, choice))?;
         Some(match ladder::cliff(glance.evidence, &choice) {
             Ok(cliff) => Self {
-                figure: Some(Value::from_safe_string(plot::cliff::svg(&cliff))),
+                figures: Some(
+                    [WIDE, NARROW]
+                        .map(|width| Value::from_safe_string(plot::cliff::svg(&cliff, width))),
+                ),
                 notes: Vec::new(),
             },
             Err(error) => Self {
-                figure: None,
+                figures: None,
                 notes: format!("{error:#}").lines().map(str::to_owned).collect(),
             },
         })

@@ -32,6 +32,8 @@ struct Source {
     download: String,
     /// Each line's pieces of text, with their kinds. Only the proof's main file has them.
     lines: Option<Vec<Vec<Token>>>,
+    /// The lines of a compiled proof's story, which the page has already told.
+    skipped: usize,
 }
 
 type Token = (String, Option<String>);
@@ -68,11 +70,16 @@ impl Sources {
             // As text, a source can neither run in a browser nor match a pattern such as `**/*.py`.
             let download = format!("sources/{}/{}.txt", proof.id, url_safe(&name));
             let lines = files.is_empty().then(|| highlight(&name, &text));
+            let is_story = |line: &&str| {
+                proof.module().is_some() && (line.starts_with("//!") || line.is_empty())
+            };
+            let skipped = text.lines().take_while(is_story).count();
             downloads.push(File::new(&download, text));
             files.push(Source {
                 name,
                 download,
                 lines,
+                skipped,
             });
         }
         Ok((Self { files, withheld }, downloads))
