@@ -17,6 +17,8 @@ use crate::terminal::number;
 
 #[derive(Serialize)]
 pub(super) struct Page<'a> {
+    /// Any of these might have had a run of a variant.
+    unreadable: Vec<Link<'a>>,
     devices: Vec<Device<'a>>,
 }
 
@@ -79,7 +81,14 @@ impl<'a> Page<'a> {
             .into_iter()
             .map(|name| Device::of(project, glances, name, |group| device(group.target) == name))
             .collect();
-        (!devices.is_empty()).then_some(Self { devices })
+        let damaged = glances
+            .iter()
+            .filter(|glance| !glance.evidence.damaged.is_empty());
+        let unreadable = damaged.map(Glance::link).collect();
+        (!devices.is_empty()).then_some(Self {
+            unreadable,
+            devices,
+        })
     }
 }
 

@@ -345,7 +345,10 @@ fn the_comparison_page_exists_only_while_a_variant_has_current_runs() {
     );
     project.write("results/X001/cut.json", "{");
     project.run("report --out site").exits(3);
-    has(&project.read("site/compare.html"), &["X001 cannot be read"]);
+    has(
+        &project.read("site/compare.html"),
+        &["might hold misses", "X001 cannot be read"],
+    );
     fs::remove_file(project.path("results/X001/cut.json")).unwrap();
 
     project.run("run X001 --variant wide").exits(0);
