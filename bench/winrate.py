@@ -88,9 +88,7 @@ def measure(command: list[str], count: int) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", help="a release build of proof-runner or proofs")
-    parser.add_argument(
-        "--battles", type=int, nargs="+", default=[1_000_000, 10_000_000]
-    )
+    parser.add_argument("--battles", type=int, nargs="+", default=[1_000_000, 10_000_000])
     parser.add_argument("--repeats", type=int, default=3, help="the fastest is shown")
     options = parser.parse_args()
 
