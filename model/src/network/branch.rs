@@ -24,7 +24,7 @@ pub(super) struct BranchEncoder {
 
 enum MemberEncoder {
     Field(Embedder),
-    Branch(BranchEncoder),
+    Branch(Box<BranchEncoder>),
 }
 
 enum Reducer {
@@ -61,7 +61,7 @@ impl BranchEncoder {
                 MemberEncoder::Field(Embedder::new(field, index, codec, weights))
             }
             Member::Branch(list) => {
-                MemberEncoder::Branch(Self::new(list, conditions_lists, codecs, weights))
+                MemberEncoder::Branch(Box::new(Self::new(list, conditions_lists, codecs, weights)))
             }
         });
         Self {

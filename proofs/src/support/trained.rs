@@ -49,10 +49,10 @@ pub fn train<'a>(
 }
 
 fn diagram(branch: &Branch, kind: &str, preface: &str) -> Node {
-    let node = Node::new(branch.name(), kind, &format!("{preface}{}", branch.settings()));
+    let node = Node::new(branch.name(), kind, format!("{preface}{}", branch.settings()));
     branch.members().iter().fold(node, |node, member| {
         node.child(match member {
-            Member::Field(field) => Node::new(field.name(), field.type_name(), &field.settings()),
+            Member::Field(field) => Node::new(field.name(), field.type_name(), field.settings()),
             Member::Branch(list) => diagram(list, "list", ""),
         })
     })
