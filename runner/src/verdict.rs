@@ -40,40 +40,49 @@ impl Judgement {
     }
 
     pub(crate) fn of_values(values: &Values, checks: &[Check]) -> Self {
+        // A run that diverged is a miss, however little it went on to measure.
+        let diverged = values.values().any(|value| !value.0.is_finite());
+        let absent = checks
+            .iter()
+            .find(|check| !values.contains_key(&check.measurement));
+        match absent {
+            Some(Check { measurement, .. }) if !diverged => {
+                let known = values.keys().map(String::as_str);
+                let unknown = name::unknown("measurement", measurement, known);
+                Self::error(format!(
+                    "a check cannot be judged: the proof returned {unknown}"
+                ))
+            }
+            _ => Self::with_absent_as_nan(values, checks),
+        }
+    }
+
+    /// For a full run that is an error only for lack of a measurement: the miss that it comes to,
+    /// if it fails a check on one that it has.
+    pub(crate) fn partial_miss(record: &Record, checks: &[Check]) -> Option<Self> {
+        let fails = |check: &Check| {
+            record
+                .value(&check.measurement)
+                .is_some_and(|value| !check.bound.admits(value))
+        };
+        (record.mode == Mode::Full && record.finished() && checks.iter().any(fails))
+            .then(|| Self::with_absent_as_nan(&record.measurements, checks))
+    }
+
+    fn with_absent_as_nan(values: &Values, checks: &[Check]) -> Self {
         let non_finite = values.values().filter(|value| !value.0.is_finite()).count();
-        let finite = CheckResult::new(
+        let mut results = vec![CheckResult::new(
             "All measurements are finite",
             None,
             Bound::Equals(0.0),
             non_finite as f64,
-        );
-        let mut results = vec![finite];
-        // A run that diverged is a miss, however little it went on to measure.
-        let diverged = values
-            .get(DIVERGED_LOSS)
-            .is_some_and(|loss| !loss.0.is_finite());
-        for Check {
-            name,
-            measurement,
-            bound,
-        } in checks
-        {
-            let Some(value) = values
-                .get(measurement)
-                .map(|value| value.0)
-                .or(diverged.then_some(f64::NAN))
-            else {
-                let unknown = name::unknown(
-                    "measurement",
-                    measurement,
-                    values.keys().map(String::as_str),
-                );
-                return Self::error(format!(
-                    "a check cannot be judged: the proof returned {unknown}"
-                ));
-            };
-            results.push(CheckResult::new(name, Some(measurement), *bound, value));
-        }
+        )];
+        results.extend(checks.iter().map(|check| {
+            let value = values
+                .get(&check.measurement)
+                .map_or(f64::NAN, |value| value.0);
+            CheckResult::new(&check.name, Some(&check.measurement), check.bound, value)
+        }));
         let outcome = if results.iter().all(|check| check.met) {
             Outcome::Met
         } else {

@@ -311,7 +311,7 @@ impl CellStatus {
         }
         let overturned = self
             .recorded_outcome
-            .filter(|recorded| Some(*recorded) != self.outcome);
+            .filter(|recorded| self.checks_changed && Some(*recorded) != self.outcome);
         let checks = match overturned {
             Some(recorded) => Some(format!("the checks changed: it was recorded as {recorded}")),
             None => self

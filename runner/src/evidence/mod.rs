@@ -170,7 +170,7 @@ impl<'a> Evidence<'a> {
     pub(crate) fn standing(&self, cell: &Cell) -> Standing<'_> {
         let indices = self.cells.get(cell).map_or(&[][..], Vec::as_slice);
         let mut records = indices.iter().map(|&index| &self.records[index]);
-        let (mut met, mut missed, mut error) = (None, None, None);
+        let (mut met, mut missed, mut partial, mut error) = (None, None, None, None);
         for stored in records
             .clone()
             .filter(|stored| self.is_current(&stored.record))
@@ -179,9 +179,17 @@ impl<'a> Evidence<'a> {
             match witness.counts_as() {
                 Outcome::Met => (met, error) = (Some(witness), None),
                 Outcome::NotMet => (missed, error) = (Some(witness), None),
-                Outcome::Error => error = Some(witness),
+                Outcome::Error => {
+                    let miss = Judgement::partial_miss(&stored.record, &self.proof.checks);
+                    partial = miss
+                        .map(|judgement| Witness { stored, judgement })
+                        .or(partial);
+                    error = Some(witness);
+                }
             }
         }
+        // A pass supersedes the error of a run that left out a measurement, but not its miss.
+        let missed = missed.or(partial.filter(|_| met.is_some()));
         let unstable = met.is_some() && missed.is_some();
         let complete = missed.or(met);
         let newer_error = complete
@@ -238,7 +246,14 @@ impl Witness<'_> {
     /// The recorded outcome, when today's checks give another.
     pub(crate) fn overturned(&self) -> Option<Outcome> {
         let record = &self.stored.record;
-        (record.mode == Mode::Full && record.outcome != self.judgement.outcome)
+        let mut checked = self
+            .judgement
+            .checks
+            .iter()
+            .flat_map(|check| &check.measurement);
+        let still_lacking =
+            record.outcome == Outcome::Error && checked.any(|name| record.value(name).is_none());
+        (record.mode == Mode::Full && record.outcome != self.judgement.outcome && !still_lacking)
             .then_some(record.outcome)
     }
 }

@@ -199,3 +199,30 @@ fn a_control_tells_where_a_fault_lies() {
         .run("status X002")
         .prints("the fault may lie in the primitive");
 }
+
+#[test]
+fn a_run_that_gives_up_on_a_nan_is_a_miss_and_not_an_error() {
+    let project = Project::with_script("echo '{\"loss\": NaN}' > \"$PROOF_OUTPUT\"");
+    project.run("run X001").exits(1);
+    project.run("sweep").exits(1).prints("0 ran");
+}
+
+#[test]
+fn a_rerun_cannot_erase_the_miss_of_a_run_that_left_out_a_measurement() {
+    for (first, outcome) in [("0", "not_met"), ("1", "met")] {
+        let project = fickle();
+        let second_check = "}, { measurement = 'converged_at', below = 100 }]";
+        project.replace("registry.toml", "}]", second_check);
+        run_scoring(&project, first, "");
+        assert_eq!(row(&project)["outcome"], "error");
+        run_scoring(&project, "1, \"converged_at\": 50", "");
+        assert_eq!(row(&project)["outcome"], outcome);
+        for command in ["status", "gate", "show X001"] {
+            project
+                .run(command)
+                .omits("checks changed")
+                .omits("other checks");
+        }
+        project.run("report --out site").exits(0);
+    }
+}
