@@ -188,9 +188,10 @@ impl Table {
         let header = header
             .into_iter()
             .map(|title| style(title).bold().to_string());
+        let header = Row::from(header);
         table
             .load_style(presets::NOTHING)
-            .set_header(header.collect::<Vec<_>>());
+            .set_header(header.clone());
         table
             .column_iter_mut()
             .for_each(|column| _ = column.set_padding((0, PADDING)));
@@ -199,13 +200,21 @@ impl Table {
                 .set_content_arrangement(ContentArrangement::Dynamic)
                 .set_width(width);
         }
-        Self(table)
+        let mut table = Self(table);
+        table.keep_words_whole(&header);
+        table
     }
 
-    /// Adds a row. A narrow terminal wraps between words, so that no number is cut in two.
     pub(crate) fn row(&mut self, cells: impl Into<Row>) {
+        let row = cells.into();
+        self.keep_words_whole(&row);
+        self.0.add_row(row);
+    }
+
+    /// A narrow terminal wraps between words, so that no number is cut in two.
+    fn keep_words_whole(&mut self, row: &Row) {
         const LONGEST_WORD: usize = 24;
-        let (row, padding) = (cells.into(), usize::from(PADDING));
+        let padding = usize::from(PADDING);
         for (cell, column) in row.cell_iter().zip(self.0.column_iter_mut()) {
             let longest = cell
                 .content()
@@ -218,7 +227,6 @@ impl Table {
                 column.set_constraint(LowerBoundary(Fixed(width)));
             }
         }
-        self.0.add_row(row);
     }
 
     pub(crate) fn print(&self) {
@@ -246,15 +254,17 @@ mod tests {
 
     #[test]
     fn a_narrow_table_wraps_between_words() {
-        let mut table = Table::new(["Name", "Margin", "Note"]);
+        let mut table = Table::new(["Name", "Margin", "Note", "Verdict"]);
         table
             .0
             .set_content_arrangement(ContentArrangement::Dynamic)
             .set_width(30);
-        table.row(["intact_auc", "+0.0498251", "in a few short words"]);
+        table.row(["intact_auc", "+0.0498251", "in a few short words", "ok"]);
         let text = table.0.trim_fmt();
         assert!(
-            text.contains("intact_auc  +0.0498251") && text.lines().count() > 2,
+            text.contains("intact_auc  +0.0498251")
+                && text.contains("Verdict")
+                && text.lines().count() > 2,
             "{text}"
         );
     }
