@@ -17,15 +17,11 @@ use crate::terminal::{self, count, plain, prose};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The proofs to compare on [default: all]
-    #[arg(value_name = "ID")]
-    ids: Vec<String>,
+    #[command(flatten)]
+    proofs: flags::ProofFlags,
     /// The variants to rank [default: the matrix's, or else all that have a current record]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     variants: Vec<String>,
-    /// Only the proofs of this family
-    #[arg(long, value_name = "NAME")]
-    family: Option<String>,
     /// Take the seeds of this matrix [default: all that any of the variants has run]
     #[arg(long, value_name = "NAME")]
     matrix: Option<String>,
@@ -54,7 +50,7 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
-        let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
+        let proofs = self.proofs.select(&project)?;
         let mut request = Request {
             variants: self.variants,
             seeds: self.seeds,

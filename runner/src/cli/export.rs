@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::flags::ProofFlags;
 use super::{App, selection};
 use crate::evidence::Evidence;
 use crate::exit::{Exit, Fault};
@@ -11,12 +12,8 @@ use crate::{export, terminal};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The proofs whose records to write [default: all]
-    #[arg(value_name = "ID")]
-    ids: Vec<String>,
-    /// Only the proofs of this family
-    #[arg(long, value_name = "NAME")]
-    family: Option<String>,
+    #[command(flatten)]
+    proofs: ProofFlags,
     /// Only the runs that count: one current, full run for each cell
     #[arg(long)]
     evidence: bool,
@@ -25,7 +22,7 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
-        let proofs = project.registry.select(&self.ids, self.family.as_deref())?;
+        let proofs = self.proofs.select(&project)?;
         let (evidence, exit) = load(&project, &proofs)?;
         let rows = evidence.iter().flat_map(export::rows);
         let rows = rows.filter(|row| row.evidence || !self.evidence);
