@@ -1,6 +1,7 @@
 //! The page of one proof.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
 use minijinja::Value;
@@ -43,6 +44,8 @@ pub(super) struct Page<'a> {
     retracted_misses: usize,
     newer_error: Option<Failure>,
     damaged: Vec<(String, String)>,
+    /// The name of each unreadable file that was retracted, and the reason.
+    set_aside: Vec<(String, &'a str)>,
     story: Story,
     /// The record that speaks for the default seed.
     run: Option<Run<'a>>,
@@ -122,10 +125,12 @@ impl<'a> Page<'a> {
             .filter(|group| varies && group.has_run());
         let check = |check: &'a Check| (name_of(check), &*check.measurement, rule(check.bound));
         // The whole path of a damaged file would publish the machine's folders.
-        let damaged = evidence.damaged.iter().map(|damaged| {
-            let name = damaged.path.file_name().unwrap_or_default();
-            (name.to_string_lossy().into_owned(), damaged.problem.clone())
-        });
+        let name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
+        let damaged = evidence
+            .damaged
+            .iter()
+            .map(|damaged| (name(&damaged.path), damaged.problem.clone()));
+        let set_aside = evidence.retracted().filter(|file| file.record.is_none());
         let page = Self {
             proof: glance.link(),
             family: proof.family.as_deref(),
@@ -146,6 +151,9 @@ impl<'a> Page<'a> {
                 .newer_error
                 .and_then(|stored| Failure::of(&evidence.judge(stored))),
             damaged: damaged.collect(),
+            set_aside: set_aside
+                .map(|file| (name(file.path), file.reason))
+                .collect(),
             story: story.map_or_else(Story::default, |text| {
                 Story::parse(&text, proof, &project.registry)
             }),

@@ -70,6 +70,12 @@ fn a_damaged_record_can_be_retracted() {
             .exits(0)
             .prints("Retracted: results/X001/bad.json (truncated), unreadable");
     }
+    project.run("report --out site").exits(0);
+    assert!(
+        project
+            .read("site/proofs/X001.html")
+            .contains("bad.json</code>: truncated")
+    );
 
     std::os::unix::fs::symlink("gone", project.path("results/X001/LINK.JSON")).unwrap();
     project.run("gate").exits(3);
