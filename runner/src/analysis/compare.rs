@@ -250,6 +250,7 @@ impl Comparison {
         self.unstable
             .extend(standing.unstable.then(|| cell.clone()));
         if outcome == Outcome::Error
+            || witness.is_partial()
             || record
                 .value(DIVERGED_LOSS)
                 .is_some_and(|loss| !loss.is_finite())

@@ -243,16 +243,20 @@ impl Witness<'_> {
         self.judgement.counts_as(self.stored.record.mode)
     }
 
-    /// The recorded outcome, when today's checks give another.
-    pub(crate) fn overturned(&self) -> Option<Outcome> {
-        let record = &self.stored.record;
+    /// Whether it was judged a miss without some checked measurement, as a run that gave up is.
+    pub(crate) fn is_partial(&self) -> bool {
         let mut checked = self
             .judgement
             .checks
             .iter()
             .flat_map(|check| &check.measurement);
-        let still_lacking =
-            record.outcome == Outcome::Error && checked.any(|name| record.value(name).is_none());
+        checked.any(|name| self.stored.record.value(name).is_none())
+    }
+
+    /// The recorded outcome, when today's checks give another.
+    pub(crate) fn overturned(&self) -> Option<Outcome> {
+        let record = &self.stored.record;
+        let still_lacking = record.outcome == Outcome::Error && self.is_partial();
         (record.mode == Mode::Full && record.outcome != self.judgement.outcome && !still_lacking)
             .then_some(record.outcome)
     }

@@ -166,3 +166,14 @@ fn a_comparison_needs_two_known_variants_and_readable_records() {
     project.write(&project.files("results/A1")[0], "{");
     project.run("compare").exits(3).notes("needs two variants");
 }
+
+#[test]
+fn a_run_that_gives_up_on_a_nan_loses() {
+    let gives_up = r#"[ $value = 0.9 ] && { echo '{"loss": NaN}' > "$PROOF_OUTPUT"; exit; }"#;
+    let project = project(&[("A1", MANY, gives_up)]);
+    project
+        .run("sweep --variants base,wide --seeds 1,2")
+        .exits(1);
+    let found = project.run("compare --variants base,wide --json").json();
+    assert_eq!(rate(&found, "raw"), 0.0);
+}
