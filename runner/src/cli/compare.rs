@@ -26,11 +26,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "NAME")]
     matrix: Option<String>,
     /// Take these seeds, such as 1,2,10..=19
-    #[arg(
-        long,
-        value_name = "LIST",
-        conflicts_with = "matrix",
-        value_parser = seeds::parse)]
+    #[arg(long, value_name = "LIST", conflicts_with = "matrix", value_parser = seeds::parse)]
     seeds: Option<Seeds>,
     /// Whose records to read [default: the matrix's, or else cpu]
     #[arg(long, value_name = "KIND", value_parser = flags::accelerator())]

@@ -4,7 +4,7 @@ use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
 use crate::cell::{Budget, Cell, Target};
-use crate::evidence::{Evidence, Standing, State, Tally, Witness};
+use crate::evidence::{Evidence, Retracted, Standing, State, Tally, Witness};
 use crate::plot::axis::rounded;
 use crate::project::Project;
 use crate::record::Outcome;
@@ -152,6 +152,13 @@ impl<'a> Glance<'a> {
         retracted.filter(would_miss).count()
     }
 
+    /// The files that cannot be read, and stand in no verdict's way only because they were retracted.
+    pub(super) fn set_aside(&self) -> impl Iterator<Item = Retracted<'a>> {
+        self.evidence
+            .retracted()
+            .filter(|file| file.record.is_none())
+    }
+
     /// What qualifies the status, in a word or two each.
     pub(super) fn tags(&self) -> Vec<&'static str> {
         let proof = self.evidence.proof;
@@ -174,6 +181,13 @@ impl<'a> Glance<'a> {
             ),
             (self.overturned() > 0, "checks changed"),
             (self.retracted_misses() > 0, "retracted miss"),
+            (self.set_aside().next().is_some(), "retracted file"),
+            (
+                seeds()
+                    .filter_map(|(_, seed)| seed.counted())
+                    .any(|run| run.stored.record.environment.is_unverified_gpu()),
+                "unverified device",
+            ),
         ];
         let tags = tags.into_iter();
         tags.filter_map(|(holds, tag)| holds.then_some(tag))

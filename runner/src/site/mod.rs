@@ -14,6 +14,8 @@ mod run;
 mod source;
 mod story;
 
+use std::path::Path;
+
 use anyhow::Result;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
@@ -116,6 +118,14 @@ impl Pages {
             self.0.get_template(template)?.render(context)?,
         ))
     }
+}
+
+/// The whole path would publish the machine's folders.
+fn file_name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// A file name that needs no escaping in a URL, and that differs wherever `name` does.

@@ -1,12 +1,12 @@
 //! The page of one proof.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use anyhow::Result;
 use minijinja::Value;
 use serde::Serialize;
 
+use super::file_name;
 use super::folder::File;
 use super::glance::{Glance, Group, Link, Margin, Seeds, Status};
 use super::history::History;
@@ -43,8 +43,8 @@ pub(super) struct Page<'a> {
     overturned: usize,
     retracted_misses: usize,
     newer_error: Option<Failure>,
-    damaged: Vec<(String, String)>,
-    /// The name of each unreadable file that was retracted, and the reason.
+    damaged: Vec<(String, &'a str)>,
+    /// Unreadable files that were retracted, each with the reason.
     set_aside: Vec<(String, &'a str)>,
     story: Story,
     /// The record that speaks for the default seed.
@@ -124,13 +124,8 @@ impl<'a> Page<'a> {
             .iter()
             .filter(|group| varies && group.has_run());
         let check = |check: &'a Check| (name_of(check), &*check.measurement, rule(check.bound));
-        // The whole path of a damaged file would publish the machine's folders.
-        let name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
-        let damaged = evidence
-            .damaged
-            .iter()
-            .map(|damaged| (name(&damaged.path), damaged.problem.clone()));
-        let set_aside = evidence.retracted().filter(|file| file.record.is_none());
+        let damaged = evidence.damaged.iter();
+        let damaged = damaged.map(|file| (file_name(&file.path), file.problem.as_str()));
         let page = Self {
             proof: glance.link(),
             family: proof.family.as_deref(),
@@ -151,8 +146,9 @@ impl<'a> Page<'a> {
                 .newer_error
                 .and_then(|stored| Failure::of(&evidence.judge(stored))),
             damaged: damaged.collect(),
-            set_aside: set_aside
-                .map(|file| (name(file.path), file.reason))
+            set_aside: glance
+                .set_aside()
+                .map(|file| (file_name(file.path), file.reason))
                 .collect(),
             story: story.map_or_else(Story::default, |text| {
                 Story::parse(&text, proof, &project.registry)
@@ -191,12 +187,7 @@ fn commands(project: &Project, glance: &Glance) -> Vec<(&'static str, String)> {
         format!("{program} {}", glance.cell.rerun_arguments()),
     )];
     if let Some(Witness { stored, .. }) = glance.standing.counted() {
-        let name = stored
-            .path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy();
-        let path = format!("results/{id}/{name}");
+        let path = format!("results/{id}/{}", file_name(&stored.path));
         commands.extend(shlex::try_quote(&path).ok().map(|path| {
             (
                 "Repeat the recorded run, and compare it bit for bit",

@@ -4,7 +4,7 @@ use minijinja::Value;
 use serde::Serialize;
 
 use super::glance::Status;
-use super::url_safe;
+use super::{file_name, url_safe};
 use crate::Node;
 use crate::evidence::{Evidence, Witness};
 use crate::plot::axis::rule;
@@ -74,11 +74,7 @@ struct Part<'a> {
 
 /// Where the site keeps its copy of a record.
 pub(super) fn record_path(stored: &Stored) -> String {
-    let name = stored
-        .path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
+    let name = file_name(&stored.path);
     format!("records/{}/{}", stored.record.proof, url_safe(&name))
 }
 

@@ -190,7 +190,11 @@ fn another_device_never_stands_in_for_the_one_reported_on() {
         .omits("warning");
     has(
         &project.read("site/index.html"),
-        &[">on gpu<", "<dt>Seeds met</dt><dd>2 <small>of 2<"],
+        &[
+            ">on gpu<",
+            "unverified device",
+            "<dt>Seeds met</dt><dd>2 <small>of 2<",
+        ],
     );
 }
 
@@ -299,6 +303,15 @@ fn an_unreadable_record_is_named_and_keeps_the_proof_from_passing() {
         &["verdict unreadable", "cut.json", "Provisional"],
     );
     assert!(!project.read("site/index.html").contains(GREEN));
+
+    project
+        .run("retract results/X001/cut.json --reason 'disk full'")
+        .exits(0);
+    has(
+        &page(&project),
+        &["verdict met", "cut.json</code>: disk full"],
+    );
+    has(&project.read("site/index.html"), &["retracted file"]);
 }
 
 #[test]
