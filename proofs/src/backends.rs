@@ -12,7 +12,7 @@ impl Backends for Burn {
     }
 
     fn default_backend(&self, accelerator: Accelerator) -> &'static str {
-        Backend::default_for(translate(accelerator)).name()
+        translate(accelerator).map_or(Backend::Tuned, Backend::default_for).name()
     }
 
     fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device> {
@@ -49,13 +49,14 @@ pub fn reopen(device: &Device, threads: usize) -> Result<proof_model::Device> {
 fn open(accelerator: Accelerator, name: &str, threads: usize) -> Result<proof_model::Device> {
     let backend = Backend::ALL.into_iter().find(|backend| backend.name() == name);
     let backend = backend.with_context(|| format!("there is no backend called `{name}`"))?;
-    Ok(proof_model::Device::open(backend, translate(accelerator), threads)?)
+    Ok(proof_model::Device::open(backend, translate(accelerator)?, threads)?)
 }
 
-fn translate(accelerator: Accelerator) -> proof_model::Accelerator {
+fn translate(accelerator: Accelerator) -> Result<proof_model::Accelerator> {
     match accelerator {
-        Accelerator::Cpu => proof_model::Accelerator::Cpu,
-        Accelerator::Gpu => proof_model::Accelerator::Gpu,
-        Accelerator::Mps => proof_model::Accelerator::Mps,
+        Accelerator::Cpu => Ok(proof_model::Accelerator::Cpu),
+        Accelerator::Gpu => Ok(proof_model::Accelerator::Gpu),
+        Accelerator::Mps => Ok(proof_model::Accelerator::Mps),
+        _ => anyhow::bail!("the model has no backend for {accelerator:?}"),
     }
 }

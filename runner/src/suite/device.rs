@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// The kind of processor that a run computes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Accelerator {
     /// The processor, which includes graphics drivers that are emulated on it.
     Cpu,
