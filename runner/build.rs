@@ -4,14 +4,8 @@ use std::error::Error;
 use std::process::Command;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let version = Command::new(std::env::var("RUSTC")?)
-        .arg("--version")
-        .output()?
-        .stdout;
-    println!(
-        "cargo::rustc-env=PROOF_RUNNER_COMPILER={}",
-        String::from_utf8(version)?.trim()
-    );
+    let version = Command::new(std::env::var("RUSTC")?).arg("--version").output()?.stdout;
+    println!("cargo::rustc-env=PROOF_RUNNER_COMPILER={}", String::from_utf8(version)?.trim());
 
     proof_runner_build::Build::library()
         .only(["src/stream.rs", "src/metrics.rs"])

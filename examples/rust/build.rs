@@ -1,5 +1,3 @@
 fn main() {
-    proof_runner_build::Build::suite()
-        .registry("registry.toml")
-        .emit();
+    proof_runner_build::Build::suite().registry("registry.toml").emit();
 }

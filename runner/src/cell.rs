@@ -59,13 +59,7 @@ impl Budget {
 impl Cell {
     /// The arguments that run this cell again, to follow the program's name.
     pub(crate) fn rerun_arguments(&self) -> String {
-        let Self {
-            proof,
-            variant,
-            target,
-            budget,
-            seed,
-        } = self;
+        let Self { proof, variant, target, budget, seed } = self;
         let mut words = format!("run {proof} --seed {seed}");
         if variant != BASE_VARIANT {
             words += &format!(" --variant {variant}");

@@ -95,38 +95,20 @@ fn factors(old: &Record, new: &Record) -> BTreeMap<Factor, Vec<String>> {
     let (before, after) = (&old.fingerprint, &new.fingerprint);
     let seed = |record: &Record| record.seed.to_string();
     let steps = |record: &Record| {
-        record
-            .steps_override
-            .map_or("full".to_owned(), |steps| steps.to_string())
+        record.steps_override.map_or("full".to_owned(), |steps| steps.to_string())
     };
     let change = |show: &dyn Fn(&Record) -> String| vec![format!("{} → {}", show(old), show(new))];
     let factors = [
-        (
-            Factor::Code,
-            before.code != after.code,
-            differing(&before.inputs, &after.inputs),
-        ),
-        (
-            Factor::Params,
-            before.params != after.params,
-            changes(&old.params, &new.params),
-        ),
-        (
-            Factor::Checks,
-            before.contract != after.contract,
-            changes(&bounds(old), &bounds(new)),
-        ),
+        (Factor::Code, before.code != after.code, differing(&before.inputs, &after.inputs)),
+        (Factor::Params, before.params != after.params, changes(&old.params, &new.params)),
+        (Factor::Checks, before.contract != after.contract, changes(&bounds(old), &bounds(new))),
         (
             Factor::Environment,
             before.environment != after.environment,
             changes(&old.environment.facts(), &new.environment.facts()),
         ),
         (Factor::Seed, old.seed != new.seed, change(&seed)),
-        (
-            Factor::Steps,
-            old.steps_override != new.steps_override,
-            change(&steps),
-        ),
+        (Factor::Steps, old.steps_override != new.steps_override, change(&steps)),
     ];
     factors
         .into_iter()
@@ -139,16 +121,10 @@ fn bounds(record: &Record) -> BTreeMap<String, String> {
     let mut bounds: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for check in &record.checks {
         if let Some(measurement) = &check.measurement {
-            bounds
-                .entry(measurement.clone())
-                .or_default()
-                .insert(check.bound.to_string());
+            bounds.entry(measurement.clone()).or_default().insert(check.bound.to_string());
         }
     }
-    bounds
-        .into_iter()
-        .map(|(name, bounds)| (name, Vec::from_iter(bounds).join(" and ")))
-        .collect()
+    bounds.into_iter().map(|(name, bounds)| (name, Vec::from_iter(bounds).join(" and "))).collect()
 }
 
 fn changes<V: PartialEq + fmt::Display>(

@@ -7,22 +7,11 @@ use crate::record::Number;
 use crate::store::Stored;
 
 #[derive(Clone, Copy, Debug)]
-#[expect(
-    clippy::enum_variant_names,
-    reason = "an event says what happened to what"
-)]
+#[expect(clippy::enum_variant_names, reason = "an event says what happened to what")]
 pub(crate) enum Event<'a> {
-    CellStarted {
-        cell: &'a Cell,
-    },
-    CellProgressed {
-        cell: &'a Cell,
-        progress: &'a Progress,
-    },
-    CellFinished {
-        cell: &'a Cell,
-        ending: &'a Ending,
-    },
+    CellStarted { cell: &'a Cell },
+    CellProgressed { cell: &'a Cell, progress: &'a Progress },
+    CellFinished { cell: &'a Cell, ending: &'a Ending },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

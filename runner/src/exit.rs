@@ -22,11 +22,7 @@ pub(crate) struct Fault(pub String);
 
 impl Exit {
     pub(crate) fn of(error: &anyhow::Error) -> Self {
-        if error.is::<Fault>() {
-            Self::Incomplete
-        } else {
-            Self::Usage
-        }
+        if error.is::<Fault>() { Self::Incomplete } else { Self::Usage }
     }
 }
 

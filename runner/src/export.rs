@@ -82,20 +82,16 @@ pub(crate) struct Row<'a> {
 /// The rows of a proof's full and ladder runs, oldest first.
 pub(crate) fn rows<'a>(evidence: &'a Evidence) -> impl Iterator<Item = Row<'a>> {
     let full = evidence.cells().filter(|cell| cell.budget == Budget::Full);
-    let current = full
-        .map(|cell| evidence.standing(cell))
-        .filter(|standing| standing.outcome.is_some());
-    let counted: HashSet<&Path> = current
-        .filter_map(|standing| Some(&*standing.witness?.stored.path))
-        .collect();
+    let current =
+        full.map(|cell| evidence.standing(cell)).filter(|standing| standing.outcome.is_some());
+    let counted: HashSet<&Path> =
+        current.filter_map(|standing| Some(&*standing.witness?.stored.path)).collect();
     let records = evidence.records.iter();
     records.flat_map(move |stored| Row::all(evidence, stored, counted.contains(&*stored.path)))
 }
 
 pub(crate) fn write_csv<'a>(rows: impl Iterator<Item = Row<'a>>, out: impl Write) -> Result<()> {
-    let mut writer = csv::WriterBuilder::new()
-        .has_headers(false)
-        .from_writer(out);
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
     writer.write_record(COLUMNS)?;
     for mut row in rows {
         row.texts().for_each(defuse);
@@ -123,11 +119,7 @@ fn defuse(text: &mut Cow<str>) {
 impl<'a> Row<'a> {
     fn all(evidence: &'a Evidence, stored: &'a Stored, counted: bool) -> Vec<Self> {
         let (record, judgement) = (&stored.record, evidence.judge(stored).judgement);
-        let name = stored
-            .path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy();
+        let name = stored.path.file_name().unwrap_or_default().to_string_lossy();
         let run = Self {
             proof: &record.proof,
             family: evidence.proof.family.as_deref().map(Cow::from),
@@ -150,9 +142,7 @@ impl<'a> Row<'a> {
             check: None,
             check_met: None,
             margin: None,
-            started_at: record
-                .started_at
-                .to_rfc3339_opts(SecondsFormat::Millis, true),
+            started_at: record.started_at.to_rfc3339_opts(SecondsFormat::Millis, true),
             duration_seconds: record.duration_seconds,
             device: record.environment.device.as_deref().map(Cow::from),
             code: (&record.fingerprint.code).into(),
@@ -168,21 +158,15 @@ impl<'a> Row<'a> {
         let row = |(name, value): (&'a String, &Number)| {
             let on_it = |check: &&CheckResult| check.measurement.as_ref() == Some(name);
             let checks: Vec<&CheckResult> = judgement.checks.iter().filter(on_it).collect();
-            let bounds: Vec<String> = checks
-                .iter()
-                .map(|check| format!("{name} {}", check.bound))
-                .collect();
+            let bounds: Vec<String> =
+                checks.iter().map(|check| format!("{name} {}", check.bound)).collect();
             let checked = !checks.is_empty();
             Self {
                 measurement: Some(name.into()),
                 value: Some(*value),
                 check: checked.then(|| bounds.join(" and ").into()),
                 check_met: checked.then(|| checks.iter().all(|check| check.met)),
-                margin: checks
-                    .iter()
-                    .map(|check| check.margin.0)
-                    .reduce(f64::min)
-                    .map(Number),
+                margin: checks.iter().map(|check| check.margin.0).reduce(f64::min).map(Number),
                 ..run.clone()
             }
         };

@@ -12,10 +12,7 @@ pub fn mean(values: &[f64]) -> f64 {
 /// The population standard deviation; NaN of nothing.
 pub fn standard_deviation(values: &[f64]) -> f64 {
     let centre = mean(values);
-    mean(&Vec::from_iter(
-        values.iter().map(|value| (value - centre).powi(2)),
-    ))
-    .sqrt()
+    mean(&Vec::from_iter(values.iter().map(|value| (value - centre).powi(2)))).sqrt()
 }
 
 /// The root mean squared difference between `predicted` and `truth`.
@@ -53,10 +50,7 @@ pub fn accuracy<T: PartialEq>(predicted: &[T], truth: &[T]) -> Result<f64> {
 pub fn auc(scores: &[f64], labels: &[bool]) -> Result<f64> {
     ensure_paired(scores.len(), labels.len())?;
     let of_class = |class| {
-        let rows = scores
-            .iter()
-            .zip(labels)
-            .filter(|(_, label)| **label == class);
+        let rows = scores.iter().zip(labels).filter(|(_, label)| **label == class);
         Vec::from_iter(rows.map(|(score, _)| *score))
     };
     let (positives, mut negatives) = (of_class(true), of_class(false));

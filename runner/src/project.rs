@@ -61,17 +61,12 @@ impl<'a> Project<'a> {
                 .find(|folder| folder.join(registry::FILE_NAME).exists())
                 .map(Path::to_owned),
         };
-        let registry_path = folder
-            .as_ref()
-            .map(|folder| folder.join(registry::FILE_NAME));
+        let registry_path = folder.as_ref().map(|folder| folder.join(registry::FILE_NAME));
         let registry = match (&registry_path, suite.registry) {
             (Some(path), _) => {
                 let origin = terminal::path(path);
                 let text = limits::read_text(path, limits::REGISTRY_BYTES);
-                Registry::parse(
-                    &text.with_context(|| format!("cannot read {origin}"))?,
-                    &origin,
-                )?
+                Registry::parse(&text.with_context(|| format!("cannot read {origin}"))?, &origin)?
             }
             (None, Some(text)) => Registry::parse(text, "the compiled-in registry")?,
             (None, None) => bail!(NoProject),
@@ -144,17 +139,10 @@ impl<'a> Project<'a> {
     pub(crate) fn code_now(&self, proof: &Proof) -> Result<Code> {
         let code = || match &proof.kind {
             Kind::Compiled { module } => {
-                let inputs = self
-                    .suite
-                    .sources()?
-                    .inputs(self.suite.module(module)?.module);
-                Ok(Code::new(
-                    inputs.context("the build left no digest of its module")?,
-                ))
+                let inputs = self.suite.sources()?.inputs(self.suite.module(module)?.module);
+                Ok(Code::new(inputs.context("the build left no digest of its module")?))
             }
-            Kind::Command {
-                command, sources, ..
-            } => {
+            Kind::Command { command, sources, .. } => {
                 // The registry is skipped because a changed check must not make records stale.
                 let skipped = [
                     self.store.root().to_owned(),
@@ -176,10 +164,7 @@ impl<'a> Project<'a> {
     ) -> Result<Target> {
         match proof.kind {
             Kind::Compiled { .. } => self.suite.target(accelerator, backend),
-            Kind::Command { .. } => Ok(Target {
-                accelerator,
-                backend: COMMAND_BACKEND.to_owned(),
-            }),
+            Kind::Command { .. } => Ok(Target { accelerator, backend: COMMAND_BACKEND.to_owned() }),
         }
     }
 
@@ -197,15 +182,11 @@ impl<'a> Project<'a> {
     /// The story of a proof in Markdown, if it has one that this binary can see.
     pub(crate) fn story(&self, proof: &Proof) -> Result<Option<String>> {
         let story = match &proof.kind {
-            Kind::Compiled { module } => self
-                .suite
-                .module(module)
-                .ok()
-                .map(|module| module.story.to_owned()),
+            Kind::Compiled { module } => {
+                self.suite.module(module).ok().map(|module| module.story.to_owned())
+            }
             Kind::Command { story: None, .. } => None,
-            Kind::Command {
-                story: Some(file), ..
-            } => {
+            Kind::Command { story: Some(file), .. } => {
                 let text = limits::read_text(&self.root.join(file), limits::STORY_BYTES);
                 Some(text.with_context(|| format!("{}: cannot read the story {file}", proof.id))?)
             }
@@ -223,14 +204,10 @@ impl<'a> Project<'a> {
             Ok(Checkout { changed, .. }) => format!("{} changed", terminal::some_of(changed)),
             Err(error) => format!("{error:#}"),
         };
-        Some(format!(
-            "this binary is older than its checkout ({how}); rebuild it"
-        ))
+        Some(format!("this binary is older than its checkout ({how}); rebuild it"))
     }
 
     pub(crate) fn git(&self) -> Option<Git> {
-        self.git
-            .get_or_init(|| Git::of(&self.root, self.store.root()))
-            .clone()
+        self.git.get_or_init(|| Git::of(&self.root, self.store.root())).clone()
     }
 }

@@ -80,31 +80,19 @@ impl Store {
 
     fn folder(&self, proof: &ProofId, mode: Mode) -> PathBuf {
         let folder = self.root.join(&**proof);
-        if mode == Mode::Smoke {
-            folder.join(SMOKE_FOLDER)
-        } else {
-            folder
-        }
+        if mode == Mode::Smoke { folder.join(SMOKE_FOLDER) } else { folder }
     }
 
     /// Fails now, and not after training, if a record could not be saved.
     pub(crate) fn check_writable(&self, proof: &ProofId, mode: Mode) -> Result<()> {
         let folder = self.folder(proof, mode);
-        draft(&folder, "\n")
-            .map(drop)
-            .with_context(|| cannot_write(&folder))
+        draft(&folder, "\n").map(drop).with_context(|| cannot_write(&folder))
     }
 
     /// As [`Self::check_writable`], for the folder as a whole, which it does not create.
     pub(crate) fn check_root_writable(&self) -> Result<()> {
-        let nearest = self
-            .root
-            .ancestors()
-            .find(|folder| folder.exists())
-            .unwrap_or(&self.root);
-        draft(nearest, "\n")
-            .map(drop)
-            .with_context(|| cannot_write(&self.root))
+        let nearest = self.root.ancestors().find(|folder| folder.exists()).unwrap_or(&self.root);
+        draft(nearest, "\n").map(drop).with_context(|| cannot_write(&self.root))
     }
 
     pub(crate) fn save(&self, record: Record) -> Result<Stored> {
@@ -120,11 +108,7 @@ impl Store {
         ));
         // A smoke record is no evidence, and not worth the wait for the disk.
         publish(&path, &json, record.mode != Mode::Smoke)?;
-        Ok(Stored {
-            path,
-            record,
-            retraction: None,
-        })
+        Ok(Stored { path, record, retraction: None })
     }
 
     /// The full and ladder records of a proof.
@@ -140,18 +124,12 @@ impl Store {
     pub(crate) fn abandoned_drafts(&self, proof: &ProofId) -> Vec<PathBuf> {
         let is_abandoned = |entry: &fs::DirEntry| {
             let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-            entry
-                .file_name()
-                .to_string_lossy()
-                .starts_with(DRAFT_PREFIX)
+            entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)
                 && age().is_some_and(|age| age > DRAFT_LIFE)
         };
         let folders = [Mode::Full, Mode::Smoke].map(|mode| fs::read_dir(self.folder(proof, mode)));
         let entries = folders.into_iter().flatten().flatten().flatten();
-        entries
-            .filter(is_abandoned)
-            .map(|entry| entry.path())
-            .collect()
+        entries.filter(is_abandoned).map(|entry| entry.path()).collect()
     }
 
     /// Whether a file lies in the results folder, under a name that is read as a record.
@@ -187,11 +165,7 @@ impl Shelf {
             };
             match (read_record(&path), retraction) {
                 (Ok(record), retraction) if record.proof == *proof => {
-                    Ok(Found::Record(Box::new(Stored {
-                        path,
-                        record,
-                        retraction,
-                    })))
+                    Ok(Found::Record(Box::new(Stored { path, record, retraction })))
                 }
                 (_, Some(retraction)) => Ok(Found::SetAside(path, retraction)),
                 (Ok(record), None) => Err(Damaged {
@@ -202,41 +176,28 @@ impl Shelf {
             }
         };
         let mut shelf = Self::default();
-        for result in paths
-            .par_iter()
-            .with_min_len(32)
-            .map(read)
-            .collect::<Vec<_>>()
-        {
+        for result in paths.par_iter().with_min_len(32).map(read).collect::<Vec<_>>() {
             match result {
                 Ok(Found::Record(stored)) => shelf.records.push(*stored),
                 Ok(Found::SetAside(path, retraction)) => shelf.set_aside.push((path, retraction)),
                 Err(damaged) => shelf.damaged.push(damaged),
             }
         }
-        shelf
-            .records
-            .sort_by_cached_key(|stored| stored.record.started_at);
+        shelf.records.sort_by_cached_key(|stored| stored.record.started_at);
         shelf.retract_copies();
         shelf
     }
 
     /// A tombstone withdraws a run, under whatever other names it was copied.
     fn retract_copies(&mut self) {
-        for same_start in self
-            .records
-            .chunk_by_mut(|a, b| a.record.started_at == b.record.started_at)
+        for same_start in
+            self.records.chunk_by_mut(|a, b| a.record.started_at == b.record.started_at)
         {
             let retracted = Vec::from_iter(
-                same_start
-                    .iter()
-                    .filter(|stored| stored.retraction.is_some())
-                    .cloned(),
+                same_start.iter().filter(|stored| stored.retraction.is_some()).cloned(),
             );
             for original in retracted {
-                for copy in same_start
-                    .iter_mut()
-                    .filter(|stored| stored.record == original.record)
+                for copy in same_start.iter_mut().filter(|stored| stored.record == original.record)
                 {
                     copy.retraction = copy.retraction.take().or(original.retraction.clone());
                 }
@@ -261,46 +222,27 @@ impl Stored {
 impl Retraction {
     pub(crate) fn of(record: &Path) -> Result<Option<Self>, Damaged> {
         let path = tombstone(record);
-        let read = || {
-            Ok(serde_json::from_str(&limits::read_text(
-                &path,
-                limits::RECORD_BYTES,
-            )?)?)
-        };
-        path.exists()
-            .then(read)
-            .transpose()
-            .map_err(|error| Damaged::new(&path, error))
+        let read = || Ok(serde_json::from_str(&limits::read_text(&path, limits::RECORD_BYTES)?)?);
+        path.exists().then(read).transpose().map_err(|error| Damaged::new(&path, error))
     }
 
     /// Withdraws the record at `path`, which stays as it is.
     pub(crate) fn write(path: &Path, reason: String) -> Result<Self> {
-        let retraction = Self {
-            schema: record::SCHEMA,
-            reason,
-            retracted_at: Utc::now().trunc_subsecs(0),
-        };
-        publish(
-            &tombstone(path),
-            &(serde_json::to_string_pretty(&retraction)? + "\n"),
-            true,
-        )?;
+        let retraction =
+            Self { schema: record::SCHEMA, reason, retracted_at: Utc::now().trunc_subsecs(0) };
+        publish(&tombstone(path), &(serde_json::to_string_pretty(&retraction)? + "\n"), true)?;
         Ok(retraction)
     }
 }
 
 impl Damaged {
     fn new(path: &Path, error: anyhow::Error) -> Self {
-        Self {
-            path: path.to_owned(),
-            problem: format!("{error:#}"),
-        }
+        Self { path: path.to_owned(), problem: format!("{error:#}") }
     }
 }
 
 fn is_record(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|end| end.eq_ignore_ascii_case("json"))
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
 }
 
 fn tombstone(record: &Path) -> PathBuf {

@@ -42,16 +42,12 @@ impl Judgement {
     pub(crate) fn of_values(values: &Values, checks: &[Check]) -> Self {
         // A run that diverged is a miss, however little it went on to measure.
         let diverged = values.values().any(|value| !value.0.is_finite());
-        let absent = checks
-            .iter()
-            .find(|check| !values.contains_key(&check.measurement));
+        let absent = checks.iter().find(|check| !values.contains_key(&check.measurement));
         match absent {
             Some(Check { measurement, .. }) if !diverged => {
                 let known = values.keys().map(String::as_str);
                 let unknown = name::unknown("measurement", measurement, known);
-                Self::error(format!(
-                    "a check cannot be judged: the proof returned {unknown}"
-                ))
+                Self::error(format!("a check cannot be judged: the proof returned {unknown}"))
             }
             _ => Self::with_absent_as_nan(values, checks),
         }
@@ -61,9 +57,7 @@ impl Judgement {
     /// if it fails a check on one that it has.
     pub(crate) fn partial_miss(record: &Record, checks: &[Check]) -> Option<Self> {
         let fails = |check: &Check| {
-            record
-                .value(&check.measurement)
-                .is_some_and(|value| !check.bound.admits(value))
+            record.value(&check.measurement).is_some_and(|value| !check.bound.admits(value))
         };
         (record.mode == Mode::Full && record.finished() && checks.iter().any(fails))
             .then(|| Self::with_absent_as_nan(&record.measurements, checks))
@@ -78,39 +72,22 @@ impl Judgement {
             non_finite as f64,
         )];
         results.extend(checks.iter().map(|check| {
-            let value = values
-                .get(&check.measurement)
-                .map_or(f64::NAN, |value| value.0);
+            let value = values.get(&check.measurement).map_or(f64::NAN, |value| value.0);
             CheckResult::new(&check.name, Some(&check.measurement), check.bound, value)
         }));
-        let outcome = if results.iter().all(|check| check.met) {
-            Outcome::Met
-        } else {
-            Outcome::NotMet
-        };
-        Self {
-            outcome,
-            checks: results,
-            error: None,
-        }
+        let outcome =
+            if results.iter().all(|check| check.met) { Outcome::Met } else { Outcome::NotMet };
+        Self { outcome, checks: results, error: None }
     }
 
     fn error(cause: String) -> Self {
-        Self {
-            outcome: Outcome::Error,
-            checks: Vec::new(),
-            error: Some(cause),
-        }
+        Self { outcome: Outcome::Error, checks: Vec::new(), error: Some(cause) }
     }
 
     /// What the run counts as. A smoke or ladder run has only to execute and stay finite.
     pub(crate) fn counts_as(&self, mode: Mode) -> Outcome {
         let finite = self.checks.first().is_some_and(|check| check.met);
-        if mode != Mode::Full && finite {
-            Outcome::Met
-        } else {
-            self.outcome
-        }
+        if mode != Mode::Full && finite { Outcome::Met } else { self.outcome }
     }
 
     pub(crate) fn checks_met(&self) -> usize {

@@ -27,10 +27,7 @@ impl Build {
 
     /// For a package that proofs compute with: all of it is an input of every proof.
     pub fn library() -> Self {
-        Self {
-            settings: Settings::default(),
-            registry: None,
-        }
+        Self { settings: Settings::default(), registry: None }
     }
 
     /// Makes an input of the locked version of each direct or indirect dependency whose name
@@ -91,10 +88,7 @@ impl Build {
         if self.settings.suite {
             println!("cargo::rerun-if-changed={}", Lock::find(root)?.display());
             for member in workspace::packages_around(root).values() {
-                println!(
-                    "cargo::rerun-if-changed={}",
-                    member.join("Cargo.toml").display()
-                );
+                println!("cargo::rerun-if-changed={}", member.join("Cargo.toml").display());
             }
             if let Some(registry) = &self.registry {
                 fs::metadata(root.join(registry)).at(registry)?;

@@ -15,10 +15,7 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(place: impl AsRef<Path>, problem: impl Display) -> Self {
-        Self {
-            place: place.as_ref().display().to_string(),
-            problem: problem.to_string(),
-        }
+        Self { place: place.as_ref().display().to_string(), problem: problem.to_string() }
     }
 }
 

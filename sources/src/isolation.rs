@@ -11,10 +11,7 @@ const CURE: &str = "move what they share to a module that is not a proof: in the
 
 pub(crate) fn check(package: &Package) -> Result<()> {
     let tree = Tree::of(package);
-    for (file, rust) in package
-        .rust_files()
-        .filter(|(file, _)| file.path.starts_with("src/"))
-    {
+    for (file, rust) in package.rust_files().filter(|(file, _)| file.path.starts_with("src/")) {
         let scope = package.scope(file);
         tree.check_paths(file, rust, &scope)?;
         tree.check_leaks(file, rust, &scope)?;
@@ -51,27 +48,16 @@ impl<'a> Tree<'a> {
             tree.files.push((file, rust, package.scope(file)));
             tree.crate_aliases.extend(&rust.references.crate_aliases);
             tree.modules.insert(&file.module);
-            tree.modules
-                .extend(rust.declarations.iter().map(|line| &line.module));
+            tree.modules.extend(rust.declarations.iter().map(|line| &line.module));
         }
-        let imports = package
-            .rust_files()
-            .flat_map(|(_, rust)| &rust.references.imports);
+        let imports = package.rust_files().flat_map(|(_, rust)| &rust.references.imports);
         tree.bind(&imports.collect::<Vec<_>>());
         tree
     }
 
     fn check_paths(&self, file: &File, rust: &RustFile, scope: &Scope) -> Result<()> {
-        let imported = rust
-            .references
-            .imports
-            .iter()
-            .map(|import| (&import.within, &import.path));
-        let written = rust
-            .references
-            .paths
-            .iter()
-            .map(|(within, path)| (within, path));
+        let imported = rust.references.imports.iter().map(|import| (&import.within, &import.path));
+        let written = rust.references.paths.iter().map(|(within, path)| (within, path));
         for (within, path) in imported.chain(written).collect::<BTreeSet<_>>() {
             for length in 1..=path.len() {
                 // `super::super` passes through a module without using it.
@@ -103,11 +89,7 @@ impl<'a> Tree<'a> {
             );
             Err(Error::new(&file.path, problem))
         };
-        for line in rust
-            .declarations
-            .iter()
-            .filter(|line| line.exports_macros && !line.test_only)
-        {
+        for line in rust.declarations.iter().filter(|line| line.exports_macros && !line.test_only) {
             if !may_use(scope, self.scope_of(&line.module)) {
                 return refuse(&format!("`#[macro_use] mod {}`", line.module.join("::")));
             }
@@ -119,14 +101,9 @@ impl<'a> Tree<'a> {
             return refuse("`#[macro_export]`");
         }
         let peers = self.files.iter().filter(|(_, _, other)| other == scope);
-        let own: BTreeSet<&String> = peers
-            .flat_map(|(_, rust, _)| &rust.references.defined)
-            .collect();
-        match rust
-            .impls
-            .iter()
-            .find(|(_, names)| !names.iter().any(|name| own.contains(name)))
-        {
+        let own: BTreeSet<&String> =
+            peers.flat_map(|(_, rust, _)| &rust.references.defined).collect();
+        match rust.impls.iter().find(|(_, names)| !names.iter().any(|name| own.contains(name))) {
             Some((header, _)) => refuse(&format!("`{header}`")),
             None => Ok(()),
         }
@@ -134,10 +111,7 @@ impl<'a> Tree<'a> {
 
     /// The scope of the file that holds `module`.
     fn scope_of(&self, module: &Module) -> &Scope {
-        let holders = self
-            .files
-            .iter()
-            .filter(|(file, ..)| module.starts_with(&file.module));
+        let holders = self.files.iter().filter(|(file, ..)| module.starts_with(&file.module));
         let holder = holders.max_by_key(|(file, ..)| file.module.len());
         holder.map_or(&Scope::All, |(.., scope)| scope)
     }
@@ -157,13 +131,9 @@ impl<'a> Tree<'a> {
 
     /// The modules that `path` may mean.
     fn resolve(&self, within: &Module, path: &[String]) -> BTreeSet<Module> {
-        path.iter()
-            .fold(BTreeSet::from([within.clone()]), |modules, name| {
-                modules
-                    .iter()
-                    .flat_map(|module| self.look_up(module, name))
-                    .collect()
-            })
+        path.iter().fold(BTreeSet::from([within.clone()]), |modules, name| {
+            modules.iter().flat_map(|module| self.look_up(module, name)).collect()
+        })
     }
 
     fn look_up(&self, module: &Module, name: &String) -> Vec<Module> {
@@ -176,10 +146,7 @@ impl<'a> Tree<'a> {
             _ => {}
         }
         let bound = |module: &Module, name| {
-            self.bindings
-                .get(&(module.clone(), name))
-                .into_iter()
-                .flatten()
+            self.bindings.get(&(module.clone(), name)).into_iter().flatten()
         };
         let (mut found, mut searched, mut pending) = (Vec::new(), BTreeSet::new(), vec![module]);
         while let Some(module) = pending.pop() {

@@ -46,19 +46,12 @@ impl Lock {
         let mut lock: Self = toml::from_str(&fs::read_to_string(&path).at(&path)?).at(&path)?;
         // A workspace's lock lists what its members' tests need, and an archive's does not.
         let members = workspace::packages_around(package);
-        for local in lock
-            .package
-            .iter_mut()
-            .filter(|locked| locked.source.is_none())
-        {
+        for local in lock.package.iter_mut().filter(|locked| locked.source.is_none()) {
             if let Some(folder) = members.get(&local.name) {
                 let cargo = CargoToml::read(folder)?;
                 let for_tests = cargo.test_dependencies();
                 local.dependencies.retain(|entry| {
-                    !entry
-                        .split(' ')
-                        .next()
-                        .is_some_and(|name| for_tests.contains(name))
+                    !entry.split(' ').next().is_some_and(|name| for_tests.contains(name))
                 });
             }
         }
@@ -103,10 +96,8 @@ impl Lock {
         let mut reached = BTreeSet::new();
         let mut pending: Vec<usize> = self.matching(root).collect();
         while let Some(index) = pending.pop() {
-            let dependencies = self.package[index]
-                .dependencies
-                .iter()
-                .flat_map(|entry| self.matching(entry));
+            let dependencies =
+                self.package[index].dependencies.iter().flat_map(|entry| self.matching(entry));
             pending.extend(dependencies.filter(|&next| reached.insert(next)));
         }
         reached.iter().map(|&index| &self.package[index]).collect()
@@ -115,9 +106,7 @@ impl Lock {
     fn matching(&self, entry: &str) -> impl Iterator<Item = usize> {
         let mut words = entry.split(' ');
         let (name, version) = (words.next().unwrap_or_default(), words.next());
-        let first = self
-            .package
-            .partition_point(|package| *package.name < *name);
+        let first = self.package.partition_point(|package| *package.name < *name);
         (first..self.package.len())
             .take_while(move |&index| self.package[index].name == name)
             .filter(move |&index| version.is_none_or(|v| self.package[index].version == v))
@@ -126,11 +115,7 @@ impl Lock {
 
 impl Locked {
     fn exact_version(&self) -> String {
-        match self
-            .source
-            .as_ref()
-            .and_then(|source| source.rsplit_once('#'))
-        {
+        match self.source.as_ref().and_then(|source| source.rsplit_once('#')) {
             Some((_, revision)) => format!("{}#{revision}", self.version),
             None => self.version.clone(),
         }

@@ -56,32 +56,20 @@ impl Package {
         for top in &settings.reads {
             for path in list(root, top)? {
                 let content = Content::Data(digest_data(&fs::read(root.join(&path)).at(&path)?));
-                files.push(File {
-                    path,
-                    module: Module::new(),
-                    content,
-                });
+                files.push(File { path, module: Module::new(), content });
             }
         }
         tops.extend_from_slice(&settings.reads);
-        Ok(Self {
-            root: root.to_owned(),
-            files,
-            settings: settings.clone(),
-            tops,
-        })
+        Ok(Self { root: root.to_owned(), files, settings: settings.clone(), tops })
     }
 
     pub fn rust_files(&self) -> impl Iterator<Item = (&File, &RustFile)> {
-        self.files
-            .iter()
-            .filter_map(|file| Some((file, file.rust()?)))
+        self.files.iter().filter_map(|file| Some((file, file.rust()?)))
     }
 
     /// The proofs that are compiled.
     pub fn proofs(&self) -> impl Iterator<Item = (&File, &RustFile)> {
-        self.rust_files()
-            .filter(|(file, _)| self.is_proof(file) && self.is_declared(&file.module))
+        self.rust_files().filter(|(file, _)| self.is_proof(file) && self.is_declared(&file.module))
     }
 
     fn is_proof(&self, file: &File) -> bool {
@@ -91,10 +79,8 @@ impl Package {
     }
 
     pub fn scope(&self, file: &File) -> Scope {
-        let has_proof = |family| {
-            self.proofs()
-                .any(|(proof, _)| proof.module.first() == Some(family))
-        };
+        let has_proof =
+            |family| self.proofs().any(|(proof, _)| proof.module.first() == Some(family));
         match file.module.first() {
             _ if self.is_proof(file) => Scope::Proof(file.module.join("::")),
             Some(family) if has_proof(family) => Scope::Family(family.clone()),
@@ -103,16 +89,12 @@ impl Package {
     }
 
     fn declarations(&self) -> impl Iterator<Item = &Declaration> {
-        self.rust_files()
-            .flat_map(|(_, rust)| &rust.declarations)
-            .filter(|line| !line.test_only)
+        self.rust_files().flat_map(|(_, rust)| &rust.declarations).filter(|line| !line.test_only)
     }
 
     fn is_declared(&self, module: &[String]) -> bool {
-        (1..=module.len()).all(|depth| {
-            self.declarations()
-                .any(|line| line.module == module[..depth])
-        })
+        (1..=module.len())
+            .all(|depth| self.declarations().any(|line| line.module == module[..depth]))
     }
 
     /// The `#[cfg]` attributes that `module` is compiled under.
@@ -142,11 +124,7 @@ impl Package {
                 Include::File { path, text } => {
                     let place = format!("{} includes {}", file.path, path.display());
                     let bytes = fs::read(self.root.join(path)).at(place)?;
-                    if *text {
-                        digest_data(&bytes)
-                    } else {
-                        blake3::hash(&bytes)
-                    }
+                    if *text { digest_data(&bytes) } else { blake3::hash(&bytes) }
                 }
                 Include::Computed(_) if !self.settings.reads.is_empty() => continue,
                 Include::Computed(call) => {
@@ -174,12 +152,7 @@ impl Package {
             Include::File { path, .. } => Some(path.clone()),
             _ => None,
         });
-        self.tops
-            .iter()
-            .map(PathBuf::from)
-            .chain(included)
-            .chain(["Cargo.toml".into()])
-            .collect()
+        self.tops.iter().map(PathBuf::from).chain(included).chain(["Cargo.toml".into()]).collect()
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
@@ -189,10 +162,7 @@ impl Package {
             } else if self.settings.suite && rust.proves && file.module.is_empty() {
                 "`prove` is not a proof here; give it a module of its own".to_owned()
             } else if self.is_proof(file) && !self.is_declared(&file.module) {
-                format!(
-                    "not compiled; declare `{}` with `pub mod`",
-                    file.module.join("::")
-                )
+                format!("not compiled; declare `{}` with `pub mod`", file.module.join("::"))
             } else {
                 return None;
             };
@@ -211,11 +181,7 @@ impl File {
             }
             _ => Content::Data(digest_data(&bytes)),
         };
-        Ok(Self {
-            path,
-            module,
-            content,
-        })
+        Ok(Self { path, module, content })
     }
 
     fn rust(&self) -> Option<&RustFile> {
@@ -234,19 +200,12 @@ fn list(root: &Path, top: &str) -> Result<Vec<String>> {
     };
     let start = root.join(top);
     let mut paths = Vec::new();
-    for entry in WalkDir::new(&start)
-        .follow_links(true)
-        .into_iter()
-        .filter_entry(is_source)
-    {
+    for entry in WalkDir::new(&start).follow_links(true).into_iter().filter_entry(is_source) {
         let entry = entry.at(top)?;
         if entry.file_type().is_file() {
             let below = entry.path().strip_prefix(&start).at(top)?;
-            let parts: Vec<_> = Path::new(top)
-                .iter()
-                .chain(below)
-                .map(|part| part.to_string_lossy())
-                .collect();
+            let parts: Vec<_> =
+                Path::new(top).iter().chain(below).map(|part| part.to_string_lossy()).collect();
             paths.push(parts.join("/"));
         }
     }
@@ -266,12 +225,7 @@ fn module_of(path: &str) -> Module {
 
 /// The modules that no build but a test's compiles.
 fn test_modules(files: &[File]) -> Vec<Module> {
-    let lines = || {
-        files
-            .iter()
-            .filter_map(File::rust)
-            .flat_map(|rust| &rust.declarations)
-    };
+    let lines = || files.iter().filter_map(File::rust).flat_map(|rust| &rust.declarations);
     let declared = lines()
         .filter(|test| {
             test.test_only && lines().all(|line| line.test_only || line.module != test.module)
@@ -280,9 +234,7 @@ fn test_modules(files: &[File]) -> Vec<Module> {
     let marked = files
         .iter()
         .filter(|file| !file.module.is_empty() && file.rust().is_some_and(|rust| rust.test_only));
-    declared
-        .chain(marked.map(|file| file.module.clone()))
-        .collect()
+    declared.chain(marked.map(|file| file.module.clone())).collect()
 }
 
 /// Folds CRLF in text, which git rewrites on checkout, and takes other files as they are.

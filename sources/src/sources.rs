@@ -28,10 +28,7 @@ impl Sources {
 
     fn join(manifests: Vec<Manifest>) -> Result<Self> {
         let mut locked = BTreeSet::new();
-        for lock in manifests
-            .iter()
-            .filter_map(|manifest| manifest.lock.as_ref())
-        {
+        for lock in manifests.iter().filter_map(|manifest| manifest.lock.as_ref()) {
             for manifest in &manifests {
                 locked.extend(lock.versions(manifest)?);
             }
@@ -43,22 +40,14 @@ impl Sources {
                 .and_modify(|others| *others = format!("{others}, {version}"))
                 .or_insert(version);
         }
-        Ok(Self {
-            manifests,
-            versions,
-        })
+        Ok(Self { manifests, versions })
     }
 
     /// The inputs of the proof in `module`, or `None` if the suite has no such proof.
     pub fn inputs(&self, module: &str) -> Option<Inputs> {
         let own = Scope::Proof(module.to_owned());
-        let mut files = self
-            .manifests
-            .iter()
-            .flat_map(|manifest| manifest.files.values());
-        files
-            .any(|file| file.scope == own)
-            .then(|| self.select(|scope| scope.covers(module)))
+        let mut files = self.manifests.iter().flat_map(|manifest| manifest.files.values());
+        files.any(|file| file.scope == own).then(|| self.select(|scope| scope.covers(module)))
     }
 
     /// Crate name → locked versions, for each crate that the proofs compute with.
@@ -101,28 +90,19 @@ impl Sources {
     pub fn differing(&self, other: &Self) -> Vec<String> {
         let (own, other) = (self.select(|_| true), other.select(|_| true));
         let names: BTreeSet<&String> = own.keys().chain(other.keys()).collect();
-        let changed = names
-            .into_iter()
-            .filter(|name| own.get(*name) != other.get(*name));
+        let changed = names.into_iter().filter(|name| own.get(*name) != other.get(*name));
         changed.cloned().collect()
     }
 
     fn select(&self, wanted: impl Fn(&Scope) -> bool) -> Inputs {
         let mut inputs = Inputs::new();
         for manifest in &self.manifests {
-            for (path, file) in manifest
-                .files
-                .iter()
-                .filter(|(_, file)| wanted(&file.scope))
-            {
+            for (path, file) in manifest.files.iter().filter(|(_, file)| wanted(&file.scope)) {
                 inputs.insert(format!("{}/{path}", manifest.package), file.digest.clone());
             }
         }
         for (name, versions) in &self.versions {
-            inputs.insert(
-                format!("crate:{name}"),
-                blake3::hash(versions.as_bytes()).to_string(),
-            );
+            inputs.insert(format!("crate:{name}"), blake3::hash(versions.as_bytes()).to_string());
         }
         inputs
     }

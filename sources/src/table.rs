@@ -50,9 +50,7 @@ pub(crate) fn generate(package: &Package, registry: Option<&str>) -> String {
         }
     });
     let registry = match registry {
-        Some(path) => quote!(Some(include_str!(
-            concat!(env!("CARGO_MANIFEST_DIR"), "/", #path)
-        ))),
+        Some(path) => quote!(Some(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", #path)))),
         None => quote!(None),
     };
     let table = quote! {

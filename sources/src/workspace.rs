@@ -29,10 +29,7 @@ pub(crate) fn packages_around(project: &Path) -> BTreeMap<String, PathBuf> {
     folders
         .into_iter()
         .filter_map(|folder| {
-            Some((
-                CargoToml::read(folder.path()).ok()?.package.name,
-                folder.into_path(),
-            ))
+            Some((CargoToml::read(folder.path()).ok()?.package.name, folder.into_path()))
         })
         .collect()
 }
@@ -68,23 +65,13 @@ impl CargoToml {
     /// The crates that only this package's tests depend on.
     pub fn test_dependencies(&self) -> BTreeSet<&str> {
         let crates = |kind: fn(&Dependencies) -> &toml::Table| {
-            let entries = self
-                .target
-                .values()
-                .chain([&self.everywhere])
-                .flat_map(kind);
+            let entries = self.target.values().chain([&self.everywhere]).flat_map(kind);
             entries.map(|(name, entry)| {
-                entry
-                    .get("package")
-                    .and_then(toml::Value::as_str)
-                    .unwrap_or(name)
+                entry.get("package").and_then(toml::Value::as_str).unwrap_or(name)
             })
         };
-        let built: BTreeSet<&str> = crates(|all| &all.dependencies)
-            .chain(crates(|all| &all.build_dependencies))
-            .collect();
-        crates(|all| &all.dev_dependencies)
-            .filter(|name| !built.contains(name))
-            .collect()
+        let built: BTreeSet<&str> =
+            crates(|all| &all.dependencies).chain(crates(|all| &all.build_dependencies)).collect();
+        crates(|all| &all.dev_dependencies).filter(|name| !built.contains(name)).collect()
     }
 }

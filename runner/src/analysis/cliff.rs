@@ -103,22 +103,17 @@ impl Cliff {
     }
 
     pub(crate) fn title(&self) -> String {
-        format!(
-            "{}: {} by {}, and its pass flag",
-            self.subject, self.measurement, self.scale
-        )
+        format!("{}: {} by {}, and its pass flag", self.subject, self.measurement, self.scale)
     }
 
     /// Where the numbers come from, in a sentence.
     pub(crate) fn provenance_note(&self) -> String {
         let origin = self.ladder.as_ref().map(|Ladder { target, code, environment, .. }| {
-            format!(", on {target}, with one code ({code:.8}) and one environment ({environment:.8})")
+            format!(
+                ", on {target}, with one code ({code:.8}) and one environment ({environment:.8})"
+            )
         });
-        format!(
-            "Provenance: {}{}.",
-            self.provenance,
-            origin.unwrap_or_default()
-        )
+        format!("Provenance: {}{}.", self.provenance, origin.unwrap_or_default())
     }
 
     /// What was left out of a ladder, and why.
@@ -130,28 +125,15 @@ impl Cliff {
     pub(crate) fn score_axis(&self, range: [f64; 2]) -> Axis {
         let seeds = self.rungs().iter().flat_map(|rung| &rung.scores);
         let whole = self.whole_answer.iter().flat_map(|whole| &whole.rates);
-        let edges = self
-            .cutoffs
-            .iter()
-            .flat_map(|applied| applied.cutoff.thresholds());
+        let edges = self.cutoffs.iter().flat_map(|applied| applied.cutoff.thresholds());
         Axis::covering(
-            self.curve
-                .scores()
-                .iter()
-                .chain(seeds)
-                .chain(whole)
-                .copied()
-                .chain(edges),
+            self.curve.scores().iter().chain(seeds).chain(whole).copied().chain(edges),
             range,
         )
     }
 
     pub(crate) fn scale_caption(&self, axis: &Axis) -> String {
-        format!(
-            "{}{}",
-            self.scale,
-            if axis.is_log { " (log axis)" } else { "" }
-        )
+        format!("{}{}", self.scale, if axis.is_log { " (log axis)" } else { "" })
     }
 
     pub(crate) fn score_caption(&self) -> String {
@@ -170,11 +152,7 @@ impl Cliff {
     /// Where the flag changes, and for a ladder how sure that is.
     pub(crate) fn crossing_summary(&self, applied: &Applied) -> String {
         const SPELLED_OUT: usize = 3;
-        let Flags {
-            crossing_count,
-            first_pass,
-            ..
-        } = applied.flags;
+        let Flags { crossing_count, first_pass, .. } = applied.flags;
         let first = first_pass.map(|scale| format!("{} {}", self.scale, label(scale)));
         let overall = match (crossing_count, first) {
             (_, None) => "never passes".into(),
@@ -184,11 +162,7 @@ impl Cliff {
                 format!("changes {count} times, and first passes at {first}")
             }
         };
-        let crossings = applied
-            .seeds
-            .iter()
-            .flat_map(|seeds| &seeds.crossings)
-            .take(SPELLED_OUT);
+        let crossings = applied.seeds.iter().flat_map(|seeds| &seeds.crossings).take(SPELLED_OUT);
         [format!("The flag for {} {overall}.", rule(applied.cutoff))]
             .into_iter()
             .chain(crossings.map(describe))
@@ -224,14 +198,7 @@ impl Applied {
                 crossings,
             }
         });
-        let threshold = <[f64; 1]>::try_from(cutoff.thresholds())
-            .ok()
-            .map(|[only]| only);
-        Self {
-            cutoff,
-            threshold,
-            flags: curve.flags_for(cutoff),
-            seeds,
-        }
+        let threshold = <[f64; 1]>::try_from(cutoff.thresholds()).ok().map(|[only]| only);
+        Self { cutoff, threshold, flags: curve.flags_for(cutoff), seeds }
     }
 }

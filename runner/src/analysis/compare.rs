@@ -77,10 +77,7 @@ pub(crate) fn compare<'a>(
     evidence: impl IntoIterator<Item = &'a Evidence<'a>>,
     request: &Request,
 ) -> Result<Comparison> {
-    let mut comparison = Comparison {
-        cluster: request.cluster,
-        ..Comparison::default()
-    };
+    let mut comparison = Comparison { cluster: request.cluster, ..Comparison::default() };
     let accelerator = request.accelerator.unwrap_or(Accelerator::Cpu);
     let mut usable = Vec::new();
     for evidence in evidence {
@@ -90,11 +87,7 @@ pub(crate) fn compare<'a>(
                 primary,
                 project.target(evidence.proof, accelerator, request.backend.as_deref())?,
             )),
-            Err(reason) => {
-                _ = comparison
-                    .left_out
-                    .insert(evidence.proof.id.to_string(), reason)
-            }
+            Err(reason) => _ = comparison.left_out.insert(evidence.proof.id.to_string(), reason),
         }
     }
     ensure!(
@@ -110,9 +103,7 @@ pub(crate) fn compare<'a>(
             .collect(),
         _ => request.variants.iter().collect(),
     };
-    variants
-        .iter()
-        .try_for_each(|variant| project.registry.variant(variant).map(drop))?;
+    variants.iter().try_for_each(|variant| project.registry.variant(variant).map(drop))?;
     ensure!(
         variants.len() > 1,
         "a comparison needs two variants; name them with --variants, as in --variants base,narrow"
@@ -122,17 +113,10 @@ pub(crate) fn compare<'a>(
     let mut scores = Scores::new();
     for (evidence, primary, target) in &usable {
         let Proof { id, family, .. } = evidence.proof;
-        comparison
-            .damaged
-            .extend((!evidence.damaged.is_empty()).then(|| id.to_string()));
+        comparison.damaged.extend((!evidence.damaged.is_empty()).then(|| id.to_string()));
         let mut scored = Vec::new();
         let cluster = (request.cluster == Cluster::Proof).then_some(&**id);
-        for cell in cells(
-            evidence,
-            target,
-            &comparison.variants,
-            request.seeds.as_ref(),
-        ) {
+        for cell in cells(evidence, target, &comparison.variants, request.seeds.as_ref()) {
             if let Some(score) = comparison.score(&cell, &evidence.standing(&cell), primary) {
                 scored.extend((!score.is_nan()).then_some(cell.seed));
                 let item = format!("{id} {}", cell.seed);
@@ -168,9 +152,8 @@ fn primary(proof: &Proof) -> Result<&Primary, &'static str> {
 
 /// The full runs on `target` that have a current record.
 fn current<'a>(evidence: &'a Evidence, target: &Target) -> impl Iterator<Item = &'a Cell> {
-    let full = evidence
-        .cells()
-        .filter(move |cell| cell.budget == Budget::Full && cell.target == *target);
+    let full =
+        evidence.cells().filter(move |cell| cell.budget == Budget::Full && cell.target == *target);
     full.filter(|cell| evidence.standing(cell).state == State::Current)
 }
 
@@ -209,20 +192,12 @@ fn cells(
 fn sweeps(missing: &[Cell], request: &Request) -> Vec<String> {
     let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for cells in missing.chunk_by(|a, b| a.proof == b.proof) {
-        let lacks: (BTreeSet<_>, BTreeSet<_>) = cells
-            .iter()
-            .map(|cell| (cell.variant.as_str(), cell.seed))
-            .unzip();
+        let lacks: (BTreeSet<_>, BTreeSet<_>) =
+            cells.iter().map(|cell| (cell.variant.as_str(), cell.seed)).unzip();
         // A command proof takes no `--backend`.
-        let Target {
-            accelerator,
-            backend,
-        } = &cells[0].target;
+        let Target { accelerator, backend } = &cells[0].target;
         let backend = request.backend.as_ref().map(|_| backend.as_str());
-        groups
-            .entry((lacks, *accelerator, backend))
-            .or_default()
-            .push(&cells[0].proof);
+        groups.entry((lacks, *accelerator, backend)).or_default().push(&cells[0].proof);
     }
     let sweep = |(((variants, seeds), accelerator, backend), proofs)| Sweep {
         proofs,
@@ -233,10 +208,7 @@ fn sweeps(missing: &[Cell], request: &Request) -> Vec<String> {
         backend,
         folders: &request.folders,
     };
-    groups
-        .into_iter()
-        .map(|group| sweep(group).to_string())
-        .collect()
+    groups.into_iter().map(|group| sweep(group).to_string()).collect()
 }
 
 impl Comparison {
@@ -247,23 +219,16 @@ impl Comparison {
             return None;
         };
         let record = &witness.stored.record;
-        self.unstable
-            .extend(standing.unstable.then(|| cell.clone()));
+        self.unstable.extend(standing.unstable.then(|| cell.clone()));
         if outcome == Outcome::Error
             || witness.is_partial()
-            || record
-                .value(DIVERGED_LOSS)
-                .is_some_and(|loss| !loss.is_finite())
+            || record.value(DIVERGED_LOSS).is_some_and(|loss| !loss.is_finite())
         {
             self.crashed.push(cell.clone());
             return Some(CRASHED);
         }
         let value = record.value(&primary.measurement).unwrap_or(f64::NAN);
-        let score = if primary.better == Better::Higher {
-            value
-        } else {
-            -value
-        };
+        let score = if primary.better == Better::Higher { value } else { -value };
         // An infinity misses the runner's own check, so it must not win as the best of scores.
         if score.is_nan() || score == f64::INFINITY {
             self.unscored.push(cell.clone());
@@ -282,27 +247,15 @@ impl Comparison {
             .iter()
             .map(|(reason, proofs)| format!("Left out ({reason}): {}.", proofs.join(", ")));
         let kinds = [
-            (
-                &self.crashed,
-                "Crashed or diverged, so losing to any finished cell",
-            ),
-            (
-                &self.unscored,
-                "Skipped, because the primary measurement is absent or not finite",
-            ),
+            (&self.crashed, "Crashed or diverged, so losing to any finished cell"),
+            (&self.unscored, "Skipped, because the primary measurement is absent or not finite"),
             (&self.unstable, "Unstable, so counted by the miss"),
             (&self.missing, "Missing or stale, so not counted"),
         ];
-        let cells = kinds
-            .into_iter()
-            .filter(|(cells, _)| !cells.is_empty())
-            .map(|(cells, kind)| {
+        let cells =
+            kinds.into_iter().filter(|(cells, _)| !cells.is_empty()).map(|(cells, kind)| {
                 let names: Vec<String> = cells.iter().map(ToString::to_string).collect();
-                format!(
-                    "{kind} ({}): {}.",
-                    count(cells.len(), "cell"),
-                    some_of(&names)
-                )
+                format!("{kind} ({}): {}.", count(cells.len(), "cell"), some_of(&names))
             });
         let damaged = (!self.damaged.is_empty()).then(|| {
             format!(
@@ -314,9 +267,6 @@ impl Comparison {
     }
 
     pub(crate) fn title(&self) -> String {
-        format!(
-            "Win rates of variants over {}",
-            count(self.proofs.len(), "proof")
-        )
+        format!("Win rates of variants over {}", count(self.proofs.len(), "proof"))
     }
 }

@@ -25,12 +25,7 @@ struct Points {
 /// `thresholds`, if there are any, replace the file's own. `length` adds the whole-answer rate.
 pub(crate) fn read(source: Source, thresholds: &[f64], length: Option<u32>) -> Result<Cliff> {
     let (name, subject) = (source.name.clone(), source.short_name());
-    let Points {
-        scales,
-        scores,
-        threshold,
-        places,
-    } = points(source)?;
+    let Points { scales, scores, threshold, places } = points(source)?;
     ensure!(
         scales.len() <= MAX_POINTS,
         "{name} has more than {MAX_POINTS} points, which is the limit"
@@ -50,28 +45,20 @@ pub(crate) fn read(source: Source, thresholds: &[f64], length: Option<u32>) -> R
         ([], Some(own)) => (vec![own.0], name.as_str()),
         (given, _) => (given.to_vec(), "--threshold"),
     };
-    if let Some(outside) = thresholds
-        .iter()
-        .find(|threshold| !(0.0..=1.0).contains(*threshold))
-    {
+    if let Some(outside) = thresholds.iter().find(|threshold| !(0.0..=1.0).contains(*threshold)) {
         bail!("{origin}: the threshold {outside} is outside [0, 1]");
     }
     let cutoffs: Vec<Bound> = thresholds.into_iter().map(Bound::AtLeast).collect();
     let mut cliff = Cliff::new(subject, curve, &cutoffs, None);
-    cliff.whole_answer = length.map(|length| WholeAnswer {
-        length,
-        rates: cliff.curve.whole_answer_rates(length),
-    });
+    cliff.whole_answer =
+        length.map(|length| WholeAnswer { length, rates: cliff.curve.whole_answer_rates(length) });
     Ok(cliff)
 }
 
 fn points(source: Source) -> Result<Points> {
     let start = source.sample().trim_ascii_start();
     // JSON Lines starts with a brace too, but its first line is a whole point.
-    let first_line = start
-        .split(|byte| b"\r\n".contains(byte))
-        .next()
-        .unwrap_or_default();
+    let first_line = start.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
     let first_line = String::from_utf8_lossy(first_line);
     let is_point = |row: serde_json::Map<_, _>| !row.values().any(serde_json::Value::is_array);
     if !start.starts_with(b"{")
@@ -90,21 +77,15 @@ fn points(source: Source) -> Result<Points> {
 
 fn from_table(source: Source) -> Result<Points> {
     let columns = [("scale", true), ("score", true), ("threshold", false)];
-    let columns = columns.map(|(name, required)| Column {
-        name: name.into(),
-        required,
-        option: None,
-    });
+    let columns =
+        columns.map(|(name, required)| Column { name: name.into(), required, option: None });
     let mut points = Points::default();
     source.read(&columns, |row| {
         ensure!(
             points.places.len() < MAX_POINTS,
             "there are more than {MAX_POINTS} points, which is the limit"
         );
-        for (column, list) in [&mut points.scales, &mut points.scores]
-            .into_iter()
-            .enumerate()
-        {
+        for (column, list) in [&mut points.scales, &mut points.scores].into_iter().enumerate() {
             row.name(column)?;
             list.push(Number(row.number(column)?));
         }

@@ -22,12 +22,7 @@ pub(crate) struct Sweep<'a> {
 
 impl fmt::Display for Sweep<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            formatter,
-            "{} sweep {}",
-            terminal::program(),
-            self.proofs.join(" ")
-        )?;
+        write!(formatter, "{} sweep {}", terminal::program(), self.proofs.join(" "))?;
         if self.variants.iter().any(|variant| *variant != BASE_VARIANT) {
             write!(formatter, " --variants {}", list(&self.variants))?;
         }
@@ -41,9 +36,7 @@ impl fmt::Display for Sweep<'_> {
             self.accelerator
         )?;
         let backend = self.backend.filter(|backend| *backend != COMMAND_BACKEND);
-        let backend = backend
-            .into_iter()
-            .flat_map(|backend| ["--backend", backend]);
+        let backend = backend.into_iter().flat_map(|backend| ["--backend", backend]);
         for word in backend.chain(self.folders.iter().map(String::as_str)) {
             write!(formatter, " {}", shlex::try_quote(word).unwrap_or_default())?;
         }
@@ -52,9 +45,5 @@ impl fmt::Display for Sweep<'_> {
 }
 
 fn list(values: &BTreeSet<impl ToString>) -> String {
-    values
-        .iter()
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(",")
+    values.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
 }

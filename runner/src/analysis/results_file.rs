@@ -48,36 +48,16 @@ struct BattleLayout {
     #[arg(long, value_name = "COLUMN")]
     winner: Option<String>,
     /// The verdicts for the first model [default: model_a,left]
-    #[arg(
-        long,
-        value_name = "WORDS",
-        value_delimiter = ',',
-        allow_negative_numbers = true
-    )]
+    #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_negative_numbers = true)]
     a_wins: Vec<String>,
     /// The verdicts for the second model [default: model_b,right]
-    #[arg(
-        long,
-        value_name = "WORDS",
-        value_delimiter = ',',
-        allow_negative_numbers = true
-    )]
+    #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_negative_numbers = true)]
     b_wins: Vec<String>,
     /// The verdicts for a tie [default: "tie,tie (bothbad),both_bad"]
-    #[arg(
-        long,
-        value_name = "WORDS",
-        value_delimiter = ',',
-        allow_negative_numbers = true
-    )]
+    #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_negative_numbers = true)]
     tie: Vec<String>,
     /// The words for no verdict, whose rows are skipped and counted; '' for an empty cell
-    #[arg(
-        long,
-        value_name = "WORDS",
-        value_delimiter = ',',
-        allow_negative_numbers = true
-    )]
+    #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_negative_numbers = true)]
     skip: Vec<String>,
 }
 
@@ -113,17 +93,10 @@ const CLUSTER: usize = 0;
 const STRATUM: usize = 1;
 
 pub(crate) fn analyse(source: Source, layout: &Layout, options: &Options) -> Result<Analysed> {
-    let Layout {
-        shape,
-        battles,
-        scores,
-        ..
-    } = layout;
+    let Layout { shape, battles, scores, .. } = layout;
     let name = source.name.clone();
-    let grouping = [
-        (&layout.cluster, "cluster", "--cluster"),
-        (&layout.stratum, "stratum", "--stratum"),
-    ];
+    let grouping =
+        [(&layout.cluster, "cluster", "--cluster"), (&layout.stratum, "stratum", "--stratum")];
     let grouping = grouping.map(|(given, default, option)| Column {
         required: given.is_some(),
         ..column(given, default, option)
@@ -158,9 +131,7 @@ impl Analysed {
         let mut spellings: BTreeMap<_, Vec<String>> = BTreeMap::new();
         for (kind, name) in models.chain(strata) {
             let bare = console::strip_ansi_codes(name.trim_end_matches('.'));
-            let visible = bare
-                .nfkc()
-                .filter(|c| !c.is_whitespace() && !c.is_control());
+            let visible = bare.nfkc().filter(|c| !c.is_whitespace() && !c.is_control());
             let key: String = visible.flat_map(char::to_lowercase).collect();
             spellings.entry((kind, key)).or_default().push(quote(name));
         }
@@ -240,9 +211,7 @@ impl ScoreLayout {
             column(&self.score, "score", "--score"),
         ]);
         columns.extend(
-            or_default(&self.item, &["item"])
-                .iter()
-                .map(|name| column(&None, name, "--item")),
+            or_default(&self.item, &["item"]).iter().map(|name| column(&None, name, "--item")),
         );
         let sign = if self.lower_is_better { -1.0 } else { 1.0 };
         let (mut scores, mut item) = (Scores::new(), String::new());
@@ -258,20 +227,14 @@ impl ScoreLayout {
                 }
             }
             let (cluster, stratum) = (row.optional_name(CLUSTER)?, row.optional_name(STRATUM)?);
-            scores
-                .add(row.name(2)?, &item, score, cluster, stratum)
-                .map_err(explain)
+            scores.add(row.name(2)?, &item, score, cluster, stratum).map_err(explain)
         })?;
         Ok((headings, scores))
     }
 }
 
 fn or_default<'a>(given: &'a [String], default: &[&'a str]) -> Vec<&'a str> {
-    if given.is_empty() {
-        default.to_vec()
-    } else {
-        given.iter().map(|word| word.trim()).collect()
-    }
+    if given.is_empty() { default.to_vec() } else { given.iter().map(|word| word.trim()).collect() }
 }
 
 /// Each spelling of a verdict, in lower case, and what it means.
@@ -282,11 +245,7 @@ impl Verdicts {
         let mut kinds: [(&[String], &[&str], _); 4] = [
             (&layout.a_wins, &["model_a", "left"], Outcome::Win),
             (&layout.b_wins, &["model_b", "right"], Outcome::Loss),
-            (
-                &layout.tie,
-                &["tie", "tie (bothbad)", "both_bad"],
-                Outcome::Tie,
-            ),
+            (&layout.tie, &["tie", "tie (bothbad)", "both_bad"], Outcome::Tie),
             (&layout.skip, &[], Outcome::NoVerdict),
         ];
         // Given spellings go first, so that `--skip both_bad` takes that one from the default ties.
@@ -308,10 +267,7 @@ impl Verdicts {
 
     fn find(&self, text: &str) -> Option<Outcome> {
         let matching = |is_it: &dyn Fn(&str) -> bool| {
-            self.0
-                .iter()
-                .find(|(word, _)| is_it(word))
-                .map(|found| found.1)
+            self.0.iter().find(|(word, _)| is_it(word)).map(|found| found.1)
         };
         matching(&|word| word.eq_ignore_ascii_case(text))
             .or_else(|| matching(&|word| word == text.to_lowercase()))

@@ -28,27 +28,15 @@ pub(crate) fn confidence(analysis: &Analysis) -> String {
 
 /// To three places, or a dash for what is unknown.
 pub(crate) fn figure(value: f64) -> String {
-    if value.is_nan() {
-        "–".into()
-    } else {
-        format!("{value:.3}")
-    }
+    if value.is_nan() { "–".into() } else { format!("{value:.3}") }
 }
 
 pub(crate) fn interval([low, high]: [f64; 2]) -> String {
-    if low.is_nan() {
-        "–".into()
-    } else {
-        format!("[{low:.3}, {high:.3}]")
-    }
+    if low.is_nan() { "–".into() } else { format!("[{low:.3}, {high:.3}]") }
 }
 
 pub(crate) fn with_interval(value: f64, ends: [f64; 2]) -> String {
-    if ends[0].is_nan() {
-        figure(value)
-    } else {
-        format!("{} {}", figure(value), interval(ends))
-    }
+    if ends[0].is_nan() { figure(value) } else { format!("{} {}", figure(value), interval(ends)) }
 }
 
 pub(crate) fn rank_set(set: Option<[usize; 2]>) -> String {
@@ -62,10 +50,7 @@ pub(crate) fn warnings(analysis: &Analysis) -> Vec<String> {
         warnings.extend((!about.is_empty()).then(|| sentence.replace("{}", &some_of(&about))));
     };
     let uneven = |share: fn(&Imbalance) -> f64| {
-        let shares = analysis
-            .imbalance
-            .iter()
-            .map(|(model, imbalance)| (model, share(imbalance)));
+        let shares = analysis.imbalance.iter().map(|(model, imbalance)| (model, share(imbalance)));
         shares
             .filter(|(_, share)| *share > TOLERATED_IMBALANCE)
             .map(|(model, _)| model.clone())
@@ -88,10 +73,8 @@ pub(crate) fn warnings(analysis: &Analysis) -> Vec<String> {
         .iter()
         .filter(|(_, standing)| standing.rank.is_some() && standing.estimate.se.is_nan());
     let lone = |model: &String| {
-        let in_use = analysis
-            .per_stratum
-            .iter()
-            .filter(|(stratum, _)| analysis.target[*stratum] > 0.0);
+        let in_use =
+            analysis.per_stratum.iter().filter(|(stratum, _)| analysis.target[*stratum] > 0.0);
         let lone = in_use
             .filter(|(_, estimates)| estimates[model].clusters == 1)
             .map(|(stratum, _)| stratum.clone());

@@ -72,17 +72,13 @@ impl Args {
         } else {
             terminal::cliff::print(&cliff);
         }
-        self.figure
-            .write(|| plot::cliff::svg(&cliff, plot::cliff::WIDE))?;
+        self.figure.write(|| plot::cliff::svg(&cliff, plot::cliff::WIDE))?;
         Ok(exit)
     }
 
     /// The subject, if it is spelled like an ID and is no file.
     fn proof_id(&self) -> Option<&str> {
-        let id = self
-            .subject
-            .to_str()
-            .filter(|id| name::validate("ID", id).is_ok());
+        let id = self.subject.to_str().filter(|id| name::validate("ID", id).is_ok());
         id.filter(|id| !Path::new(id).is_file())
     }
 
@@ -96,46 +92,22 @@ impl Args {
         );
         let choice = self.choice(app, &project)?;
         let (evidence, exit) = load(&project, &[proof])?;
-        Ok((
-            or_unreadable(ladder::cliff(&evidence[0], &choice), exit)?,
-            exit,
-        ))
+        Ok((or_unreadable(ladder::cliff(&evidence[0], &choice), exit)?, exit))
     }
 
     fn choice(&self, app: &App, project: &Project) -> Result<Choice> {
-        let RecordFlags {
-            scale,
-            variants,
-            measurement,
-            accelerator,
-            backend,
-        } = &self.records;
+        let RecordFlags { scale, variants, measurement, accelerator, backend } = &self.records;
         let all = &project.registry.variants;
         let mut variants = variants.clone();
-        variants
-            .iter()
-            .try_for_each(|variant| project.registry.variant(variant).map(drop))?;
+        variants.iter().try_for_each(|variant| project.registry.variant(variant).map(drop))?;
         if let Some(scale) = scale {
-            let sets_it = |variant: &String| {
-                all[variant]
-                    .get(scale)
-                    .is_some_and(|value| value.is_number())
-            };
+            let sets_it =
+                |variant: &String| all[variant].get(scale).is_some_and(|value| value.is_number());
             if variants.is_empty() {
-                variants = all
-                    .keys()
-                    .filter(|variant| sets_it(variant))
-                    .cloned()
-                    .collect();
-                let numeric = all
-                    .values()
-                    .flatten()
-                    .filter(|(_, value)| value.is_number());
+                variants = all.keys().filter(|variant| sets_it(variant)).cloned().collect();
+                let numeric = all.values().flatten().filter(|(_, value)| value.is_number());
                 let known: BTreeSet<&str> = numeric.map(|(name, _)| name.as_str()).collect();
-                ensure!(
-                    !variants.is_empty(),
-                    name::unknown("numeric parameter", scale, known)
-                );
+                ensure!(!variants.is_empty(), name::unknown("numeric parameter", scale, known));
             }
             if let Some(variant) = variants.iter().find(|variant| !sets_it(variant)) {
                 bail!(

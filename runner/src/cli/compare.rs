@@ -67,8 +67,7 @@ impl Args {
             print(&comparison, &request.options);
         }
         if let Some(analysis) = &comparison.analysis {
-            self.figure
-                .write(|| forest::svg(analysis, &comparison.title()))?;
+            self.figure.write(|| forest::svg(analysis, &comparison.title()))?;
         }
         let complete = comparison.analysis.is_some() && comparison.missing.is_empty();
         Ok(if complete { exit } else { Exit::Incomplete })
@@ -111,15 +110,9 @@ fn print(comparison: &Comparison, options: &Options) {
             ));
         }
     }
-    comparison
-        .notes()
-        .iter()
-        .for_each(|note| prose::paragraph(note));
+    comparison.notes().iter().for_each(|note| prose::paragraph(note));
     if !comparison.missing.is_empty() {
         say!("To run what is missing:");
-        comparison
-            .sweep_commands
-            .iter()
-            .for_each(|command| say!("  {}", plain(command)));
+        comparison.sweep_commands.iter().for_each(|command| say!("  {}", plain(command)));
     }
 }

@@ -17,12 +17,7 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let mut script = Vec::new();
-        clap_complete::generate(
-            self.shell,
-            &mut Cli::command(),
-            terminal::program(),
-            &mut script,
-        );
+        clap_complete::generate(self.shell, &mut Cli::command(), terminal::program(), &mut script);
         let script = String::from_utf8(script)?;
         if app.global.json {
             terminal::json(

@@ -20,10 +20,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        let (old, new) = (
-            Stored::open(&self.old)?.record,
-            Stored::open(&self.new)?.record,
-        );
+        let (old, new) = (Stored::open(&self.old)?.record, Stored::open(&self.new)?.record);
         ensure!(
             old.proof == new.proof,
             "these are records of different proofs, {} and {}",

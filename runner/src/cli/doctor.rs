@@ -52,9 +52,8 @@ impl Args {
                 vec![(Exit::Usage, format!("{error:#}"))],
             ),
         };
-        for Examined { target, error, .. } in devices
-            .iter()
-            .filter(|examined| examined.device.is_some() && !examined.ok)
+        for Examined { target, error, .. } in
+            devices.iter().filter(|examined| examined.device.is_some() && !examined.ok)
         {
             problems.push((
                 Exit::Incomplete,
@@ -64,10 +63,7 @@ impl Args {
         if (self.accelerator.is_some() || self.backend.is_some())
             && devices.iter().all(|examined| examined.device.is_none())
         {
-            problems.push((
-                Exit::Usage,
-                "the device that was asked for is not there".to_owned(),
-            ));
+            problems.push((Exit::Usage, "the device that was asked for is not there".to_owned()));
         }
         let only_cpu = devices.iter().all(|examined| {
             examined.device.is_none() || examined.target.accelerator == Accelerator::Cpu
@@ -83,9 +79,7 @@ impl Args {
             print(&devices);
             hint.inspect(|hint| say!("Hint: {}", plain(hint)));
             say!("Project: {}", plain(&summary));
-            problems
-                .iter()
-                .for_each(|(_, problem)| terminal::error(problem));
+            problems.iter().for_each(|(_, problem)| terminal::error(problem));
             say!(
                 "{} found",
                 if problems.is_empty() {
@@ -95,29 +89,19 @@ impl Args {
                 }
             );
         }
-        Ok(problems
-            .iter()
-            .map(|(exit, _)| *exit)
-            .max()
-            .unwrap_or(Exit::Pass))
+        Ok(problems.iter().map(|(exit, _)| *exit).max().unwrap_or(Exit::Pass))
     }
 
     fn devices(&self, suite: &Suite) -> Result<Vec<Examined>> {
         if suite.modules.is_empty() {
             return Ok(Vec::new());
         }
-        let backends = self
-            .backend
-            .as_deref()
-            .map_or_else(|| suite.backends.names(), |backend| vec![backend]);
-        let accelerators = self
-            .accelerator
-            .map_or(Accelerator::ALL.to_vec(), |accelerator| vec![accelerator]);
+        let backends =
+            self.backend.as_deref().map_or_else(|| suite.backends.names(), |backend| vec![backend]);
+        let accelerators =
+            self.accelerator.map_or(Accelerator::ALL.to_vec(), |accelerator| vec![accelerator]);
         let pairs = backends.iter().flat_map(|backend| {
-            accelerators
-                .iter()
-                .rev()
-                .map(move |accelerator| (*accelerator, *backend))
+            accelerators.iter().rev().map(move |accelerator| (*accelerator, *backend))
         });
         pairs
             .map(|(accelerator, backend)| {
@@ -137,19 +121,14 @@ fn examine(suite: &Suite, target: Target) -> Examined {
         versions: BTreeMap::new(),
     };
     let result = without_panic(|| {
-        suite
-            .backends
-            .open(examined.target.accelerator, &examined.target.backend)
+        suite.backends.open(examined.target.accelerator, &examined.target.backend)
     })
     .and_then(|device| {
         examined.device = Some(device.name().to_owned());
         examined.versions.extend(suite.backends.versions(&device));
         let parity = without_panic(|| suite.backends.parity(&device))?;
         examined.parity = Some(parity);
-        parity
-            .holds()
-            .then_some(())
-            .ok_or_else(|| anyhow!("fails parity with the CPU: {parity}"))
+        parity.holds().then_some(()).ok_or_else(|| anyhow!("fails parity with the CPU: {parity}"))
     });
     examined.ok = result.is_ok();
     examined.error = result.err().map(|error| format!("{error:#}"));
@@ -181,15 +160,7 @@ fn print(devices: &[Examined]) {
     }
     let mut table = Table::new(["Backend", "Accelerator", "Device", "Parity with the CPU"]);
     let mut last_absence = None;
-    for Examined {
-        target,
-        device,
-        ok,
-        parity,
-        error,
-        ..
-    } in devices
-    {
+    for Examined { target, device, ok, parity, error, .. } in devices {
         let error = plain(error.as_deref().unwrap_or_default());
         // A backend that is not built in gives the same reason for every accelerator.
         let absence = device.is_none().then(|| (&target.backend, error.clone()));
@@ -217,10 +188,7 @@ fn describe(project: &Project) -> String {
         .registry_path
         .as_deref()
         .map_or("the compiled-in registry".to_owned(), terminal::path);
-    format!(
-        "{} in {origin}",
-        count(project.registry.proofs.len(), "proof")
-    )
+    format!("{} in {origin}", count(project.registry.proofs.len(), "proof"))
 }
 
 fn problems(project: &Project) -> Vec<Problem> {
@@ -228,43 +196,16 @@ fn problems(project: &Project) -> Vec<Problem> {
     if !project.suite.modules.is_empty() {
         wrong.extend(project.suite.out_of_step(&project.registry));
     }
-    let mut faults = Vec::from_iter(
-        project
-            .store
-            .check_root_writable()
-            .err()
-            .map(|error| format!("{error:#}")),
-    );
+    let mut faults =
+        Vec::from_iter(project.store.check_root_writable().err().map(|error| format!("{error:#}")));
     for proof in &project.registry.proofs {
         let unfit = [
             project.story(proof).err(),
-            proof
-                .module()
-                .is_none()
-                .then(|| project.code(proof).err())
-                .flatten(),
+            proof.module().is_none().then(|| project.code(proof).err()).flatten(),
         ];
-        wrong.extend(
-            unfit
-                .into_iter()
-                .flatten()
-                .map(|error| format!("{error:#}")),
-        );
-        faults.extend(
-            project
-                .store
-                .load(&proof.id)
-                .damaged
-                .iter()
-                .map(ToString::to_string),
-        );
+        wrong.extend(unfit.into_iter().flatten().map(|error| format!("{error:#}")));
+        faults.extend(project.store.load(&proof.id).damaged.iter().map(ToString::to_string));
     }
     let wrong = wrong.into_iter().map(|problem| (Exit::Usage, problem));
-    wrong
-        .chain(
-            faults
-                .into_iter()
-                .map(|problem| (Exit::Incomplete, problem)),
-        )
-        .collect()
+    wrong.chain(faults.into_iter().map(|problem| (Exit::Incomplete, problem))).collect()
 }

@@ -30,9 +30,7 @@ impl FigureFlag {
 /// A slip such as `--svg battles.csv` must not cost the data.
 fn destination(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
-    let is_svg = path
-        .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
+    let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
     match path.metadata() {
         Ok(existing) if existing.is_dir() => Err("it is a folder"),
         Ok(existing) if existing.is_file() && existing.len() > 0 && !is_svg => {

@@ -61,9 +61,7 @@ pub(super) fn accelerator() -> impl TypedValueParser<Value = Accelerator> {
 }
 
 fn accelerator_named(name: &str) -> Option<Accelerator> {
-    Accelerator::ALL
-        .into_iter()
-        .find(|accelerator| accelerator.to_string() == name)
+    Accelerator::ALL.into_iter().find(|accelerator| accelerator.to_string() == name)
 }
 
 /// How workers are run.

@@ -26,8 +26,7 @@ impl Args {
         let plan = Plan::new(&project, &proofs, &axes)?;
         let (library, attempts) = (plan.evidence(&project)?, Attempts::new());
         let summary = Summary::new(&plan, &library, &attempts);
-        self.files
-            .present(&summary, &selection::rerun(app), app.global.json)?;
+        self.files.present(&summary, &selection::rerun(app), app.global.json)?;
         Ok(summary.exit())
     }
 }

@@ -32,11 +32,7 @@ impl Args {
         );
         let folder = self.folder.as_ref().or(app.global.root.as_ref());
         let root = folder.map_or_else(std::env::current_dir, path::absolute)?;
-        ensure!(
-            root.is_dir() || !root.exists(),
-            "{} is not a folder",
-            terminal::path(&root)
-        );
+        ensure!(root.is_dir() || !root.exists(), "{} is not a folder", terminal::path(&root));
         let results = app.global.results.as_deref();
         let (id, changes) = scaffold::init(&root, results, self.lang, self.runner.as_deref())?;
         finish(app, &root, &id, self.lang, &changes)

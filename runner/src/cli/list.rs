@@ -28,22 +28,10 @@ impl Args {
         }
         let mut table = Table::new(["ID", "Family", "Title"]);
         for proof in proofs {
-            let limitation = if proof.limitation {
-                " (limitation)"
-            } else {
-                ""
-            };
-            let known_miss = if proof.known_miss.is_some() {
-                " (known miss)"
-            } else {
-                ""
-            };
+            let limitation = if proof.limitation { " (limitation)" } else { "" };
+            let known_miss = if proof.known_miss.is_some() { " (known miss)" } else { "" };
             let title = format!("{}{limitation}{known_miss}", plain(&proof.title));
-            table.row([
-                proof.id.to_string(),
-                plain(proof.family.as_deref().unwrap_or("-")),
-                title,
-            ]);
+            table.row([proof.id.to_string(), plain(proof.family.as_deref().unwrap_or("-")), title]);
         }
         table.print();
         Ok(Exit::Pass)
@@ -53,9 +41,7 @@ impl Args {
 /// A proof's entry in the registry, as JSON.
 pub(super) fn describe(proof: &Proof) -> Value {
     let (command, sources) = match &proof.kind {
-        Kind::Command {
-            command, sources, ..
-        } => (Some(command), Some(sources)),
+        Kind::Command { command, sources, .. } => (Some(command), Some(sources)),
         Kind::Compiled { .. } => (None, None),
     };
     json!({

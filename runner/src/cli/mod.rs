@@ -117,11 +117,7 @@ pub(crate) struct App<'a> {
 
 impl<'a> App<'a> {
     pub(crate) fn project(&self) -> Result<Project<'a>> {
-        Project::open(
-            self.suite,
-            self.global.root.as_deref(),
-            self.global.results.as_deref(),
-        )
+        Project::open(self.suite, self.global.root.as_deref(), self.global.results.as_deref())
     }
 }
 
@@ -153,10 +149,7 @@ impl Command {
 }
 
 pub(crate) fn main(suite: &Suite) -> Exit {
-    let result = if std::env::args_os()
-        .nth(1)
-        .is_some_and(|first| first == worker::ARGUMENT)
-    {
+    let result = if std::env::args_os().nth(1).is_some_and(|first| first == worker::ARGUMENT) {
         worker::serve(suite).map(|()| Exit::Pass)
     } else {
         let Cli { command, global } = Cli::parse();

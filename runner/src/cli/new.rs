@@ -61,21 +61,14 @@ pub(super) fn finish(
     let (here, root) = (std::env::current_dir()?, root.canonicalize()?);
     // Inside another project, or none, the command would not find this one.
     if !here.starts_with(&root) {
-        command = format!(
-            "cd {} && {command}",
-            shlex::try_quote(&terminal::path(&root))?
-        );
+        command = format!("cd {} && {command}", shlex::try_quote(&terminal::path(&root))?);
     }
     let (created, edited) = (changes.created(), changes.edited());
     if app.global.json {
         terminal::json(&json!({"id": id, "created": created, "edited": edited, "run": command}))?;
     } else {
-        created
-            .iter()
-            .for_each(|path| say!("Created {}", plain(path)));
-        edited
-            .iter()
-            .for_each(|path| say!("Edited  {}", plain(path)));
+        created.iter().for_each(|path| say!("Created {}", plain(path)));
+        edited.iter().for_each(|path| say!("Edited  {}", plain(path)));
         say!("\nRun {id} with:\n  {}", plain(&command));
     }
     Ok(Exit::Pass)

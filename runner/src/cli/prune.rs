@@ -35,9 +35,7 @@ impl Args {
         for proof in self.proofs.select(&project)? {
             drafts.extend(project.store.abandoned_drafts(&proof.id));
             let mut shelf = project.store.load(&proof.id);
-            shelf
-                .records
-                .extend(project.store.load_smoke(&proof.id).records);
+            shelf.records.extend(project.store.load_smoke(&proof.id).records);
             damaged.append(&mut shelf.damaged);
             if shelf.records.is_empty() {
                 continue;
@@ -59,15 +57,9 @@ impl Args {
         }
 
         if !self.dry_run {
-            stale
-                .iter()
-                .chain(&smoke)
-                .chain(&drafts)
-                .try_for_each(remove)?;
+            stale.iter().chain(&smoke).chain(&drafts).try_for_each(remove)?;
         }
-        damaged
-            .iter()
-            .for_each(|damaged| warn!("{damaged}; it was left in place"));
+        damaged.iter().for_each(|damaged| warn!("{damaged}; it was left in place"));
         let [stale, smoke, drafts] = [stale, smoke, drafts]
             .map(|paths| Vec::from_iter(paths.iter().map(|path| terminal::path(path))));
         if app.global.json {
@@ -75,16 +67,8 @@ impl Args {
                 &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "drafts": drafts, "kept": kept, "damaged": damaged }),
             )?;
         } else {
-            stale
-                .iter()
-                .chain(&smoke)
-                .chain(&drafts)
-                .for_each(|path| say!("{}", plain(path)));
-            let verb = if self.dry_run {
-                "Would remove"
-            } else {
-                "Removed"
-            };
+            stale.iter().chain(&smoke).chain(&drafts).for_each(|path| say!("{}", plain(path)));
+            let verb = if self.dry_run { "Would remove" } else { "Removed" };
             let drafts = match drafts.len() {
                 0 => String::new(),
                 drafts => format!(", with {}", count(drafts, "unfinished file")),
@@ -95,11 +79,7 @@ impl Args {
                 count(smoke.len(), "smoke record")
             );
         }
-        Ok(if damaged.is_empty() {
-            Exit::Pass
-        } else {
-            Exit::Incomplete
-        })
+        Ok(if damaged.is_empty() { Exit::Pass } else { Exit::Incomplete })
     }
 }
 

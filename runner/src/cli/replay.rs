@@ -49,10 +49,7 @@ impl Args {
         let proof = project.registry.proof(&record.proof)?;
         let changed = record.fingerprint.changed_code(&*project.code(proof)?);
         if !changed.is_empty() {
-            warn!(
-                "the record is stale ({} changed), so this runs other code",
-                some_of(&changed)
-            );
+            warn!("the record is stale ({} changed), so this runs other code", some_of(&changed));
         }
         let mut cell = record.cell();
         cell.target = project.target(proof, cell.target.accelerator, Some(&cell.target.backend))?;
@@ -61,15 +58,9 @@ impl Args {
             project.outdated().inspect(|outdated| warn!("{outdated}"));
         }
 
-        note!(
-            "{}",
-            terminal::plain(&format!("Replaying {cell} from {path}"))
-        );
+        note!("{}", terminal::plain(&format!("Replaying {cell} from {path}")));
         let threads = self.workers.threads.unwrap_or(record.environment.threads);
-        let options = worker::Options {
-            threads,
-            ..self.workers.options()
-        };
+        let options = worker::Options { threads, ..self.workers.options() };
         let (cancel, bars) = (worker::cancel_on_signals()?, Bars::default());
         if !options.no_capture {
             bars.report(Event::CellStarted { cell: &cell });
@@ -86,11 +77,7 @@ impl Args {
         let difference = Difference::between(&record, &again);
         let identical = difference.moved.is_empty();
         if app.global.json {
-            terminal::json(&Replayed {
-                identical,
-                record: path,
-                difference: &difference,
-            })?;
+            terminal::json(&Replayed { identical, record: path, difference: &difference })?;
         } else {
             terminal::difference::print(&difference, ["Recorded", "Replayed"]);
             let (word, colour) = if identical {
@@ -106,18 +93,13 @@ impl Args {
     fn find(&self, project: &Project) -> Result<Stored> {
         let path = Path::new(&self.record);
         if self.record.contains('/')
-            || path
-                .extension()
-                .is_some_and(|extension| extension == "json")
+            || path.extension().is_some_and(|extension| extension == "json")
         {
             return Stored::open(path);
         }
         let proof = project.registry.proof(&self.record)?;
         let evidence = Evidence::load(project, proof)?;
-        evidence
-            .damaged
-            .iter()
-            .for_each(|damaged| warn!("{damaged}"));
+        evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));
         let usable = |stored: &&Stored| {
             stored.retraction.is_none()
                 && stored.record.mode == Mode::Full
@@ -129,22 +111,14 @@ impl Args {
         let latest = evidence.records.iter().filter(usable).max_by_key(|stored| {
             let record = &stored.record;
             // Committed evidence may come from a GPU that this machine lacks.
-            let can_run = *devices
-                .entry(record.environment.target())
-                .or_insert_with_key(|target| {
+            let can_run =
+                *devices.entry(record.environment.target()).or_insert_with_key(|target| {
                     proof.module().is_none() || project.suite.open(target).is_ok()
                 });
-            (
-                can_run,
-                record.fingerprint.code == code.digest,
-                evidence.is_current(record),
-            )
+            (can_run, record.fingerprint.code == code.digest, evidence.is_current(record))
         });
         latest.cloned().with_context(|| {
-            format!(
-                "{0} has no complete full record to replay; start with `run {0}`",
-                proof.id
-            )
+            format!("{0} has no complete full record to replay; start with `run {0}`", proof.id)
         })
     }
 }

@@ -73,8 +73,6 @@ fn only_elsewhere<'a>(evidence: &'a Evidence, own: &Cell) -> Option<&'a Cell> {
     let is_twin = |cell: &Cell| {
         (&cell.variant, cell.budget, cell.seed) == (&own.variant, own.budget, own.seed)
     };
-    let twin = evidence
-        .cells()
-        .find(|cell| is_twin(cell) && is_current(cell));
+    let twin = evidence.cells().find(|cell| is_twin(cell) && is_current(cell));
     twin.filter(|_| !is_current(own))
 }

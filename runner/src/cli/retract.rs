@@ -22,14 +22,9 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let (reason, path) = (self.reason.trim(), terminal::path(&self.record));
-        ensure!(
-            !reason.is_empty(),
-            "--reason is empty; say why the record is withdrawn"
-        );
+        ensure!(!reason.is_empty(), "--reason is empty; say why the record is withdrawn");
         let project = app.project();
-        let in_results = project
-            .as_ref()
-            .is_ok_and(|project| project.store.holds(&self.record));
+        let in_results = project.as_ref().is_ok_and(|project| project.store.holds(&self.record));
         // A damaged record can be set aside too, but not any file that happens to be named.
         if !in_results && let Err(error) = Stored::open(&self.record) {
             project?;
@@ -38,11 +33,8 @@ impl Args {
         if let Some(earlier) = Retraction::of(&self.record)? {
             bail!("{path} is already retracted: {}", earlier.reason);
         }
-        let Retraction {
-            reason,
-            retracted_at,
-            ..
-        } = Retraction::write(&self.record, reason.to_owned())?;
+        let Retraction { reason, retracted_at, .. } =
+            Retraction::write(&self.record, reason.to_owned())?;
         if !in_results && let Ok(project) = &project {
             warn!(
                 "{path} is not in {}, so any copy of it there still counts",

@@ -52,9 +52,7 @@ impl Args {
         let proofs = self.proofs.select(&project)?;
         let cells = self.cells(&project, &proofs)?;
         for cell in &cells {
-            project
-                .store
-                .check_writable(&cell.proof, cell.budget.mode())?;
+            project.store.check_writable(&cell.proof, cell.budget.mode())?;
         }
 
         let cancel = worker::cancel_on_signals()?;
@@ -115,9 +113,7 @@ impl Args {
     /// Everything that can be wrong with the request is found here, before anything runs.
     fn cells(&self, project: &Project, proofs: &[&Proof]) -> Result<Vec<Cell>> {
         project.registry.variant(&self.variant)?;
-        proofs
-            .iter()
-            .try_for_each(|proof| project.code(proof).map(drop))?;
+        proofs.iter().try_for_each(|proof| project.code(proof).map(drop))?;
         let (mut accelerator, backend) = (self.device.accelerator(), self.device.backend(proofs)?);
         let of_commands = accelerator.unwrap_or(Accelerator::Cpu);
         if any_compiled(proofs) {
@@ -149,11 +145,7 @@ fn present(
     let record = &stored.record;
     let judgement = Judgement::of(record, &proof.checks);
     if app.global.json {
-        note!(
-            "{}: {}",
-            proof.id,
-            terminal::run::summary(record, &judgement)
-        );
+        note!("{}: {}", proof.id, terminal::run::summary(record, &judgement));
     } else {
         terminal::run::heading(proof);
         terminal::run::print(record, &judgement);
@@ -167,10 +159,7 @@ fn present(
     if record.mode == Mode::Full
         && let Ok(evidence) = Evidence::load(project, proof)
     {
-        evidence
-            .damaged
-            .iter()
-            .for_each(|damaged| warn!("{damaged}"));
+        evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));
         let cell = record.cell();
         if evidence.is_current(record) && evidence.standing(&cell).unstable {
             warn!(

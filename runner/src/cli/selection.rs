@@ -61,10 +61,7 @@ pub(super) fn any_compiled(proofs: &[&Proof]) -> bool {
 
 /// Repeats the flags that say where the project is.
 pub(super) fn rerun(app: &App) -> Rerun {
-    let folders = [
-        ("--root", &app.global.root),
-        ("--results", &app.global.results),
-    ];
+    let folders = [("--root", &app.global.root), ("--results", &app.global.results)];
     let given = folders.into_iter().filter_map(|(flag, folder)| {
         Some([flag.to_owned(), folder.as_ref()?.display().to_string()])
     });

@@ -29,21 +29,15 @@ impl Args {
         project.outdated().inspect(|outdated| warn!("{outdated}"));
         // The claim and the checks can be shown by a binary that lacks the module.
         let evidence = Evidence::load(&project, proof);
-        let evidence = evidence
-            .inspect_err(|error| warn!("its evidence cannot be judged: {error:#}"))
-            .ok();
-        let evidence = evidence
-            .as_ref()
-            .map(|evidence| (evidence, Row::new(&project, evidence, &cell)));
-        evidence
-            .iter()
-            .flat_map(|(_, row)| &row.damaged)
-            .for_each(|damaged| warn!("{damaged}"));
+        let evidence =
+            evidence.inspect_err(|error| warn!("its evidence cannot be judged: {error:#}")).ok();
+        let evidence =
+            evidence.as_ref().map(|evidence| (evidence, Row::new(&project, evidence, &cell)));
+        evidence.iter().flat_map(|(_, row)| &row.damaged).for_each(|damaged| warn!("{damaged}"));
 
         if app.global.json {
-            let witness = evidence
-                .as_ref()
-                .and_then(|(evidence, _)| evidence.standing(&cell).witness);
+            let witness =
+                evidence.as_ref().and_then(|(evidence, _)| evidence.standing(&cell).witness);
             let mut document = list::describe(proof);
             document["story"] = json!(story);
             document["record"] = json!(witness.map(|witness| &witness.stored.record));
@@ -71,10 +65,9 @@ fn print_entry(proof: &Proof) {
     terminal::run::heading(proof);
     let runs = match &proof.kind {
         Kind::Compiled { module } => ("Module", Some(module.clone())),
-        Kind::Command { command, .. } => (
-            "Command",
-            shlex::try_join(command.iter().map(String::as_str)).ok(),
-        ),
+        Kind::Command { command, .. } => {
+            ("Command", shlex::try_join(command.iter().map(String::as_str)).ok())
+        }
     };
     let facts = [
         ("Family", proof.family.clone()),
@@ -131,10 +124,6 @@ fn print_evidence(evidence: &Evidence, row: &Row, cell: &Cell) {
         say!("{}", plain(&retracted.to_string()));
     }
     if row.own.state != State::Current {
-        say!(
-            "To get current evidence: {} {}",
-            terminal::program(),
-            cell.rerun_arguments()
-        );
+        say!("To get current evidence: {} {}", terminal::program(), cell.rerun_arguments());
     }
 }

@@ -34,8 +34,7 @@ impl Args {
             }
         }
         // A task that was pre-empted and requeued goes on where it stopped.
-        work.cells
-            .retain(|cell| schedule::must_run(cell, &library[&cell.proof], work.force));
+        work.cells.retain(|cell| schedule::must_run(cell, &library[&cell.proof], work.force));
         schedule::check_devices(&project, &work.cells)?;
         schedule::check_writable(&project, &work.cells)?;
 

@@ -96,9 +96,7 @@ impl Args {
                 }
             }
         }
-        rows.iter()
-            .flat_map(|row| &row.damaged)
-            .for_each(|damaged| warn!("{damaged}"));
+        rows.iter().flat_map(|row| &row.damaged).for_each(|damaged| warn!("{damaged}"));
         if app.global.json {
             terminal::json(&rows)?;
         } else if !rows.is_empty() {
@@ -114,11 +112,7 @@ impl Args {
         if proof.module().is_some() && shelf.records.is_empty() {
             return Ok(Row::missing(proof, &cell, shelf));
         }
-        Ok(Row::new(
-            project,
-            &Evidence::new(project, proof, shelf)?,
-            &cell,
-        ))
+        Ok(Row::new(project, &Evidence::new(project, proof, shelf)?, &cell))
     }
 }
 
@@ -126,10 +120,7 @@ impl DeviceFlags {
     /// The default seed and base variant on this device.
     pub(super) fn cell(&self, project: &Project, proof: &Proof) -> Result<Cell> {
         let target = project.target(proof, self.accelerator, self.backend.as_deref())?;
-        Ok(Cell {
-            target,
-            ..project.default_cell(proof)?
-        })
+        Ok(Cell { target, ..project.default_cell(proof)? })
     }
 }
 
@@ -142,10 +133,7 @@ impl<'a> Row<'a> {
             promoted_by: Vec::new(),
             known_miss: proof.known_miss.as_deref(),
             limitation: proof.limitation,
-            control: proof.control.as_ref().map(|proof| Control {
-                proof,
-                outcome: None,
-            }),
+            control: proof.control.as_ref().map(|proof| Control { proof, outcome: None }),
             retracted: shelf.set_aside.len(),
             damaged: shelf.damaged,
             cells: Vec::new(),
@@ -156,9 +144,8 @@ impl<'a> Row<'a> {
         let proof = evidence.proof;
         let contract = fingerprint::of_checks(&proof.checks);
         let status = |cell| CellStatus::new(evidence, cell, &contract);
-        let others = evidence
-            .cells()
-            .filter(|other| other.budget == Budget::Full && *other != cell);
+        let others =
+            evidence.cells().filter(|other| other.budget == Budget::Full && *other != cell);
         let control = |id| Control {
             proof: id,
             outcome: control_outcome(project, id, &cell.target).ok().flatten(),
@@ -252,10 +239,7 @@ fn control_outcome(project: &Project, id: &ProofId, target: &Target) -> Result<O
         ..project.default_cell(proof)?
     };
     let evidence = Evidence::load(project, proof)?;
-    Ok(evidence
-        .standing(&cell)
-        .outcome
-        .filter(|_| evidence.damaged.is_empty()))
+    Ok(evidence.standing(&cell).outcome.filter(|_| evidence.damaged.is_empty()))
 }
 
 impl CellStatus {
@@ -284,9 +268,8 @@ impl CellStatus {
             return Self::missing(cell);
         };
         let record = &witness.stored.record;
-        let newer_error = standing
-            .newer_error
-            .and_then(|stored| evidence.judge(stored).judgement.error);
+        let newer_error =
+            standing.newer_error.and_then(|stored| evidence.judge(stored).judgement.error);
         Self {
             state: standing.state,
             outcome: standing.outcome,
@@ -314,15 +297,14 @@ impl CellStatus {
             .filter(|recorded| self.checks_changed && Some(*recorded) != self.outcome);
         let checks = match overturned {
             Some(recorded) => Some(format!("the checks changed: it was recorded as {recorded}")),
-            None => self
-                .checks_changed
-                .then(|| "the checks changed, to the same outcome".to_owned()),
+            None => {
+                self.checks_changed.then(|| "the checks changed, to the same outcome".to_owned())
+            }
         };
         let environment = Some(&self.environment_changed).filter(|changed| !changed.is_empty());
         let notes = [
             self.error.as_ref().map(first_line),
-            self.unstable
-                .then(|| "unstable: its current records disagree".to_owned()),
+            self.unstable.then(|| "unstable: its current records disagree".to_owned()),
             checks,
             self.unverified
                 .then(|| "unverified: the command did not report its accelerator".to_owned()),
@@ -339,11 +321,7 @@ fn print(rows: &[Row]) {
     let mut table = Table::new(["Proof", "State", "Outcome", "Seeds met", "Notes"]);
     for row in rows {
         let outcome = row.own.outcome.map_or("-".to_owned(), |outcome| {
-            let colour = if row.damaged.is_empty() {
-                outcome
-            } else {
-                Outcome::Error
-            };
+            let colour = if row.damaged.is_empty() { outcome } else { Outcome::Error };
             coloured(outcome, colour).to_string()
         });
         let seeds = row.seeds();
@@ -366,11 +344,8 @@ fn print(rows: &[Row]) {
         .iter()
         .filter(|row| row.own.outcome == Some(Outcome::Met) && row.damaged.is_empty())
         .count();
-    let (current, stale, missing) = (
-        count(State::Current),
-        count(State::Stale),
-        count(State::Missing),
-    );
+    let (current, stale, missing) =
+        (count(State::Current), count(State::Stale), count(State::Missing));
     say!(
         "\n{current} current ({met} met), {stale} stale, {missing} missing, on {}",
         rows[0].own.target.accelerator

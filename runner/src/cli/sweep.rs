@@ -89,14 +89,9 @@ impl Args {
                 jobs: self.jobs,
                 cancel: &cancel,
                 reporter: &Live::new(queue.len(), &before, &rerun, self.workers.no_capture),
-                fail_fast: self
-                    .fail_fast
-                    .then(|| FailFast::new(&plan, &before, self.force)),
+                fail_fast: self.fail_fast.then(|| FailFast::new(&plan, &before, self.force)),
             };
-            (
-                scheduler.run(&queue),
-                scheduler.fail_fast.is_some_and(|watch| watch.has_failed()),
-            )
+            (scheduler.run(&queue), scheduler.fail_fast.is_some_and(|watch| watch.has_failed()))
         };
 
         let after = match self.steps {
@@ -129,9 +124,8 @@ impl Args {
                 axes.matrix.accelerators.push(Accelerator::Gpu);
             // The machine that submits a job says nothing about the nodes that run it.
             } else if !self.slurm.slurm && selection::any_compiled(&proofs) {
-                axes.fallback = project
-                    .suite
-                    .choose(None, axes.matrix.backends.first().map(String::as_str))?;
+                axes.fallback =
+                    project.suite.choose(None, axes.matrix.backends.first().map(String::as_str))?;
             }
         }
         let mut plan = Plan::new(project, &proofs, &axes)?;
@@ -142,30 +136,19 @@ impl Args {
     fn rerun(&self, app: &App) -> Rerun {
         let mut rerun = selection::rerun(app);
         if let Some(threads) = self.workers.threads {
-            rerun
-                .0
-                .extend(["--threads".to_owned(), threads.to_string()]);
+            rerun.0.extend(["--threads".to_owned(), threads.to_string()]);
         }
         if let Some(timeout) = self.workers.timeout {
-            rerun.0.extend([
-                "--timeout".to_owned(),
-                humantime::format_duration(timeout).to_string(),
-            ]);
+            rerun
+                .0
+                .extend(["--timeout".to_owned(), humantime::format_duration(timeout).to_string()]);
         }
         rerun
     }
 
     fn work(&self, cells: Vec<Cell>) -> Work {
-        let jobs = self
-            .jobs
-            .or(self.slurm.gpus.map(|gpus| gpus.get().into()))
-            .unwrap_or(1);
-        Work {
-            cells,
-            force: self.force,
-            jobs,
-            options: self.workers.options(),
-        }
+        let jobs = self.jobs.or(self.slurm.gpus.map(|gpus| gpus.get().into())).unwrap_or(1);
+        Work { cells, force: self.force, jobs, options: self.workers.options() }
     }
 
     fn detach(&self, app: &App, project: &Project, queue: Vec<Cell>) -> Result<()> {
@@ -190,15 +173,8 @@ impl Args {
         queue: Vec<Cell>,
         cancel: &AtomicBool,
     ) -> Result<Attempts> {
-        let load = if self.steps.is_some() {
-            Store::load_smoke
-        } else {
-            Store::load
-        };
-        let records = || {
-            plan.proofs()
-                .flat_map(|proof| load(&project.store, &proof.id).records)
-        };
+        let load = if self.steps.is_some() { Store::load_smoke } else { Store::load };
+        let records = || plan.proofs().flat_map(|proof| load(&project.store, &proof.id).records);
         let old: HashSet<PathBuf> = records().map(|stored| stored.path).collect();
         let work = self.work(queue);
         let array = Array::submit(project, &work, &self.slurm)?;
@@ -213,9 +189,9 @@ impl Args {
             ));
         }
         let attempt = |cell| {
-            let ending = new.remove(&cell).map_or(Ending::Interrupted, |stored| {
-                Ending::Recorded(Box::new(stored))
-            });
+            let ending = new
+                .remove(&cell)
+                .map_or(Ending::Interrupted, |stored| Ending::Recorded(Box::new(stored)));
             (cell, ending)
         };
         Ok(work.cells.into_iter().map(attempt).collect())
@@ -231,22 +207,14 @@ fn smoke_evidence<'a>(
     let mut shelves = BTreeMap::<_, Shelf>::new();
     for (cell, ending) in attempts {
         if let Ending::Recorded(stored) = ending {
-            shelves
-                .entry(&cell.proof)
-                .or_default()
-                .records
-                .push((**stored).clone());
+            shelves.entry(&cell.proof).or_default().records.push((**stored).clone());
         }
     }
     plan.proofs()
         .map(|proof| {
             Ok((
                 &proof.id,
-                Evidence::new(
-                    project,
-                    proof,
-                    shelves.remove(&proof.id).unwrap_or_default(),
-                )?,
+                Evidence::new(project, proof, shelves.remove(&proof.id).unwrap_or_default())?,
             ))
         })
         .collect()
@@ -263,23 +231,14 @@ fn preview(app: &App, plan: &Plan, queue: &[Cell]) -> Result<()> {
     let reused = plan
         .cells()
         .filter(|cell| !pending.contains(cell))
-        .map(|cell| Step {
-            action: "reuse",
-            cell,
-        });
-    let steps: Vec<Step> = reused
-        .chain(queue.iter().map(|cell| Step {
-            action: "run",
-            cell,
-        }))
-        .collect();
+        .map(|cell| Step { action: "reuse", cell });
+    let steps: Vec<Step> =
+        reused.chain(queue.iter().map(|cell| Step { action: "run", cell })).collect();
     if app.global.json {
         return terminal::json(&steps);
     }
-    let lines: String = steps
-        .iter()
-        .map(|Step { action, cell }| format!("{action:5}  {cell}\n"))
-        .collect();
+    let lines: String =
+        steps.iter().map(|Step { action, cell }| format!("{action:5}  {cell}\n")).collect();
     say!(
         "{lines}{}: {} to run, {} to reuse",
         count(steps.len(), "cell"),

@@ -43,24 +43,13 @@ pub(super) struct InferenceFlags {
 
 impl InferenceFlags {
     pub(super) fn options(self) -> Options {
-        let Self {
-            target,
-            min_count,
-            alpha,
-        } = self;
-        Options {
-            target,
-            min_count,
-            alpha,
-        }
+        let Self { target, min_count, alpha } = self;
+        Options { target, min_count, alpha }
     }
 }
 
 fn alpha(text: &str) -> Result<f64, &'static str> {
-    let alpha = text
-        .parse()
-        .ok()
-        .filter(|alpha| *alpha > 0.0 && *alpha < 1.0);
+    let alpha = text.parse().ok().filter(|alpha| *alpha > 0.0 && *alpha < 1.0);
     alpha.ok_or("it must lie strictly between 0 and 1, such as 0.05")
 }
 
@@ -84,10 +73,7 @@ impl Args {
         let source = Source::open(&self.file)?;
         let title = format!("Win rates in {}", source.short_name());
         let analysed = results_file::analyse(source, &self.layout, &options)?;
-        analysed
-            .look_alikes()
-            .iter()
-            .for_each(|warning| warn!("{warning}"));
+        analysed.look_alikes().iter().for_each(|warning| warn!("{warning}"));
         if app.global.json {
             json(&analysed, Some(&analysed.analysis))?;
         } else {
@@ -95,21 +81,13 @@ impl Args {
             say!();
             prose::paragraph(&basis(&analysed));
         }
-        self.figure
-            .write(|| forest::svg(&analysed.analysis, &title))?;
+        self.figure.write(|| forest::svg(&analysed.analysis, &title))?;
         Ok(Exit::Pass)
     }
 }
 
 /// What was counted, and what was not.
-fn basis(
-    Analysed {
-        shape,
-        cluster_column,
-        stratum_column,
-        analysis,
-    }: &Analysed,
-) -> String {
+fn basis(Analysed { shape, cluster_column, stratum_column, analysis }: &Analysed) -> String {
     let (unit, skipped) = match shape {
         Shape::Battles => ("battle", "no verdict, or a model against itself"),
         Shape::Scores => ("item", "no score, or no other model on the item"),
@@ -128,10 +106,6 @@ fn basis(
         (analysis.skipped_rows, "row"),
     ]
     .map(|(number, noun)| count(number as usize, noun));
-    let why = if analysis.skipped_rows > 0 {
-        format!(" ({skipped})")
-    } else {
-        String::new()
-    };
+    let why = if analysis.skipped_rows > 0 { format!(" ({skipped})") } else { String::new() };
     format!("{comparisons} in {clusters} ({clustered}). {strata}. {rows} skipped{why}.")
 }

@@ -91,16 +91,10 @@ impl<'a> Evidence<'a> {
 
     /// Counts the given records, such as those that a smoke sweep has just made.
     pub(crate) fn new(project: &'a Project, proof: &'a Proof, shelf: Shelf) -> Result<Self> {
-        let Shelf {
-            records,
-            damaged,
-            set_aside,
-        } = shelf;
+        let Shelf { records, damaged, set_aside } = shelf;
         let mut cells: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
-        for (index, stored) in records
-            .iter()
-            .enumerate()
-            .filter(|(_, stored)| stored.retraction.is_none())
+        for (index, stored) in
+            records.iter().enumerate().filter(|(_, stored)| stored.retraction.is_none())
         {
             cells.entry(stored.record.cell()).or_default().push(index);
         }
@@ -161,29 +155,21 @@ impl<'a> Evidence<'a> {
     }
 
     pub(crate) fn judge<'s>(&self, stored: &'s Stored) -> Witness<'s> {
-        Witness {
-            stored,
-            judgement: Judgement::of(&stored.record, &self.proof.checks),
-        }
+        Witness { stored, judgement: Judgement::of(&stored.record, &self.proof.checks) }
     }
 
     pub(crate) fn standing(&self, cell: &Cell) -> Standing<'_> {
         let indices = self.cells.get(cell).map_or(&[][..], Vec::as_slice);
         let mut records = indices.iter().map(|&index| &self.records[index]);
         let (mut met, mut missed, mut partial, mut error) = (None, None, None, None);
-        for stored in records
-            .clone()
-            .filter(|stored| self.is_current(&stored.record))
-        {
+        for stored in records.clone().filter(|stored| self.is_current(&stored.record)) {
             let witness = self.judge(stored);
             match witness.counts_as() {
                 Outcome::Met => (met, error) = (Some(witness), None),
                 Outcome::NotMet => (missed, error) = (Some(witness), None),
                 Outcome::Error => {
                     let miss = Judgement::partial_miss(&stored.record, &self.proof.checks);
-                    partial = miss
-                        .map(|judgement| Witness { stored, judgement })
-                        .or(partial);
+                    partial = miss.map(|judgement| Witness { stored, judgement }).or(partial);
                     error = Some(witness);
                 }
             }
@@ -192,10 +178,7 @@ impl<'a> Evidence<'a> {
         let missed = missed.or(partial.filter(|_| met.is_some()));
         let unstable = met.is_some() && missed.is_some();
         let complete = missed.or(met);
-        let newer_error = complete
-            .as_ref()
-            .and(error.as_ref())
-            .map(|error| error.stored);
+        let newer_error = complete.as_ref().and(error.as_ref()).map(|error| error.stored);
         let current = complete.or(error);
         let outcome = current.as_ref().map(Witness::counts_as);
         let witness = current.or_else(|| records.next_back().map(|stored| self.judge(stored)));
@@ -204,24 +187,13 @@ impl<'a> Evidence<'a> {
             (None, Some(_)) => State::Stale,
             (None, None) => State::Missing,
         };
-        Standing {
-            state,
-            outcome,
-            unstable,
-            witness,
-            newer_error,
-        }
+        Standing { state, outcome, unstable, witness, newer_error }
     }
 
     /// Adds up distinct cells, usually the seeds of one variant, target and budget.
     pub(crate) fn tally<'c>(&self, cells: impl IntoIterator<Item = &'c Cell>) -> Tally {
-        let mut tally = Tally {
-            damaged: self.damaged.len(),
-            ..Tally::default()
-        };
-        cells
-            .into_iter()
-            .for_each(|cell| tally.add(self.standing(cell).outcome));
+        let mut tally = Tally { damaged: self.damaged.len(), ..Tally::default() };
+        cells.into_iter().for_each(|cell| tally.add(self.standing(cell).outcome));
         tally
     }
 }
@@ -245,11 +217,7 @@ impl Witness<'_> {
 
     /// Whether it was judged a miss without some checked measurement, as a run that gave up is.
     pub(crate) fn is_partial(&self) -> bool {
-        let mut checked = self
-            .judgement
-            .checks
-            .iter()
-            .flat_map(|check| &check.measurement);
+        let mut checked = self.judgement.checks.iter().flat_map(|check| &check.measurement);
         checked.any(|name| self.stored.record.value(name).is_none())
     }
 

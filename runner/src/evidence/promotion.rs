@@ -31,8 +31,7 @@ impl Evidence<'_> {
                 plan.groups.iter().any(is_own)
                     && plan.groups.iter().all(|group| {
                         let verdict =
-                            self.tally(&group.cells)
-                                .verdict(self.proof, Mode::Full, plan.min_pass);
+                            self.tally(&group.cells).verdict(self.proof, Mode::Full, plan.min_pass);
                         matches!(verdict, Verdict::Pass | Verdict::UnexpectedPass)
                     })
             })
@@ -40,9 +39,6 @@ impl Evidence<'_> {
         let mut matrices: Vec<_> = project.registry.matrices.iter().collect();
         matrices.retain(|(_, matrix)| seeds(matrix) <= self.records.len() as u64 && passes(matrix));
         matrices.sort_by_key(|(_, matrix)| seeds(matrix));
-        matrices
-            .into_iter()
-            .map(|(name, _)| name.as_str())
-            .collect()
+        matrices.into_iter().map(|(name, _)| name.as_str()).collect()
     }
 }

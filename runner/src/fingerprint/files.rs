@@ -26,23 +26,13 @@ impl Pattern {
             !text.is_empty() && !text.starts_with('/'),
             "a source is a path or pattern relative to the registry"
         );
-        let parts: Vec<&str> = text
-            .split('/')
-            .filter(|part| !["", "."].contains(part))
-            .collect();
-        let wild = parts
-            .iter()
-            .position(|part| part.contains(['*', '?', '[', '{', '\\']));
+        let parts: Vec<&str> = text.split('/').filter(|part| !["", "."].contains(part)).collect();
+        let wild = parts.iter().position(|part| part.contains(['*', '?', '[', '{', '\\']));
         let (base, rest) = parts.split_at(wild.unwrap_or(parts.len()));
         let glob = rest.join("/");
-        let depth = if rest.is_empty() || glob.contains("**") {
-            usize::MAX
-        } else {
-            rest.len()
-        };
-        let glob = wild
-            .map(|_| GlobBuilder::new(&glob).literal_separator(true).build())
-            .transpose()?;
+        let depth = if rest.is_empty() || glob.contains("**") { usize::MAX } else { rest.len() };
+        let glob =
+            wild.map(|_| GlobBuilder::new(&glob).literal_separator(true).build()).transpose()?;
         Ok(Self {
             base: base.iter().collect(),
             rest: glob.map(|glob| glob.compile_matcher()),
@@ -63,9 +53,7 @@ impl Pattern {
             return Ok(Vec::new());
         }
         if base.is_file() {
-            return Ok(Vec::from_iter(
-                self.rest.is_none().then(|| self.base.clone()),
-            ));
+            return Ok(Vec::from_iter(self.rest.is_none().then(|| self.base.clone())));
         }
         let searched = |entry: &DirEntry| {
             let name = entry.file_name();
@@ -78,9 +66,7 @@ impl Pattern {
             let entry = match entry {
                 // A link that dangles or loops leads to no file that is not found otherwise.
                 Err(error)
-                    if error
-                        .io_error()
-                        .is_none_or(|io| io.kind() == io::ErrorKind::NotFound) =>
+                    if error.io_error().is_none_or(|io| io.kind() == io::ErrorKind::NotFound) =>
                 {
                     continue;
                 }
@@ -126,9 +112,7 @@ pub(super) fn digests(
 
 fn digest(path: &Path) -> io::Result<blake3::Hash> {
     if path.metadata()?.len() > TEXT_BYTES {
-        return Ok(blake3::Hasher::new()
-            .update_reader(File::open(path)?)?
-            .finalize());
+        return Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize());
     }
     Ok(proof_runner_build::digest_data(&fs::read(path)?))
 }

@@ -22,9 +22,8 @@ use crate::registry::{Check, Params};
 pub(crate) const SCHEME: u32 = 1;
 
 /// A word of a command that ends in one of these is code, and not a file that the command writes.
-const SCRIPT_EXTENSIONS: &[&str] = &[
-    "bash", "ipynb", "jl", "js", "lua", "m", "mjs", "pl", "py", "r", "rb", "sh", "ts",
-];
+const SCRIPT_EXTENSIONS: &[&str] =
+    &["bash", "ipynb", "jl", "js", "lua", "m", "mjs", "pl", "py", "r", "rb", "sh", "ts"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
@@ -46,10 +45,7 @@ pub(crate) struct Code {
 
 impl Code {
     pub(crate) fn new(inputs: Inputs) -> Self {
-        Self {
-            digest: digest(&inputs),
-            inputs: Arc::new(inputs),
-        }
+        Self { digest: digest(&inputs), inputs: Arc::new(inputs) }
     }
 
     pub(crate) fn of_command(
@@ -71,9 +67,7 @@ impl Code {
             let parts = Path::new(word).components();
             let path = PathBuf::from_iter(parts.filter(|part| *part != Component::CurDir));
             let extension = path.extension().unwrap_or_default();
-            SCRIPT_EXTENSIONS
-                .iter()
-                .any(|known| extension.eq_ignore_ascii_case(known))
+            SCRIPT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
                 && path.is_relative()
                 && root.join(&path).is_file()
                 && !self.inputs.contains_key(&*path.to_string_lossy())
@@ -107,11 +101,7 @@ impl Fingerprint {
             return Vec::new();
         }
         let changed = differing(&self.inputs, &code.inputs);
-        if changed.is_empty() {
-            vec!["code".to_owned()]
-        } else {
-            changed
-        }
+        if changed.is_empty() { vec!["code".to_owned()] } else { changed }
     }
 }
 
@@ -121,9 +111,7 @@ pub(crate) fn of_params(params: &Params) -> String {
 
 /// The names and the order of checks decide no verdict, so they are left out.
 pub(crate) fn of_checks(checks: &[Check]) -> String {
-    let each = checks
-        .iter()
-        .map(|check| digest(&(&check.measurement, check.bound)));
+    let each = checks.iter().map(|check| digest(&(&check.measurement, check.bound)));
     digest(&each.collect::<BTreeSet<_>>())
 }
 
@@ -133,11 +121,7 @@ pub(crate) fn differing<V: PartialEq>(
     new: &BTreeMap<String, V>,
 ) -> Vec<String> {
     let names: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
-    names
-        .into_iter()
-        .filter(|name| old.get(*name) != new.get(*name))
-        .cloned()
-        .collect()
+    names.into_iter().filter(|name| old.get(*name) != new.get(*name)).cloned().collect()
 }
 
 /// The digest of a value's compact JSON.

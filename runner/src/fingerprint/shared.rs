@@ -42,17 +42,11 @@ impl<'de> Visitor<'de> for InputsVisitor {
         }
         let read = entries.iter().map(|(name, digest)| (&**name, &**digest));
         let previous = PREVIOUS.with_borrow(Arc::clone);
-        if previous
-            .iter()
-            .map(|(name, digest)| (&**name, &**digest))
-            .eq(read.clone())
-        {
+        if previous.iter().map(|(name, digest)| (&**name, &**digest)).eq(read.clone()) {
             return Ok(previous);
         }
-        let inputs = Arc::new(
-            read.map(|(name, digest)| (name.to_owned(), digest.to_owned()))
-                .collect(),
-        );
+        let inputs =
+            Arc::new(read.map(|(name, digest)| (name.to_owned(), digest.to_owned())).collect());
         PREVIOUS.set(Arc::clone(&inputs));
         Ok(inputs)
     }

@@ -18,14 +18,9 @@ fn code(files: &Files, patterns: &[&str]) -> String {
         fs::write(folder.path().join(name), text).unwrap();
     }
     let patterns = Vec::from_iter(patterns.iter().map(ToString::to_string));
-    Code::of_command(
-        &folder.path().canonicalize().unwrap(),
-        &["python".to_owned()],
-        &patterns,
-        &[],
-    )
-    .unwrap()
-    .digest
+    Code::of_command(&folder.path().canonicalize().unwrap(), &["python".to_owned()], &patterns, &[])
+        .unwrap()
+        .digest
 }
 
 fn files() -> impl Strategy<Value = Files> {
@@ -33,11 +28,7 @@ fn files() -> impl Strategy<Value = Files> {
 }
 
 fn check(measurement: &str, bound: Bound, name: &str) -> Check {
-    Check {
-        name: name.to_owned(),
-        measurement: measurement.to_owned(),
-        bound,
-    }
+    Check { name: name.to_owned(), measurement: measurement.to_owned(), bound }
 }
 
 proptest! {
@@ -81,20 +72,7 @@ proptest! {
 #[test]
 fn the_scheme_is_as_documented() {
     let hex = |text: &str| blake3::hash(text.as_bytes()).to_string();
-    let inputs = format!(
-        r#"{{"a.py":"{}","command":"{}"}}"#,
-        hex("pass\n"),
-        hex(r#"["python"]"#)
-    );
-    assert_eq!(
-        code(
-            &Files::from([("a.py".into(), "pass\r\n".into())]),
-            &["*.py"]
-        ),
-        hex(&inputs)
-    );
-    assert_eq!(
-        of_params(&Params::from([("width".into(), 16.into())])),
-        hex(r#"{"width":16}"#)
-    );
+    let inputs = format!(r#"{{"a.py":"{}","command":"{}"}}"#, hex("pass\n"), hex(r#"["python"]"#));
+    assert_eq!(code(&Files::from([("a.py".into(), "pass\r\n".into())]), &["*.py"]), hex(&inputs));
+    assert_eq!(of_params(&Params::from([("width".into(), 16.into())])), hex(r#"{"width":16}"#));
 }

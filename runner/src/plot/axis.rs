@@ -21,53 +21,28 @@ impl Axis {
             .into_iter()
             .filter(|value| value.is_finite())
             .map(|value| value.clamp(-1e300, 1e300));
-        let ends = finite
-            .map(|value| (value, value))
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let ends = finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let (mut low, mut high) = ends.unwrap_or((0.0, 1.0));
         if high - low <= (1e-9 * high.abs()).max(1e-300) {
-            let room = if high.abs() > 1e-290 {
-                high.abs() / 10.0
-            } else {
-                1.0
-            };
+            let room = if high.abs() > 1e-290 { high.abs() / 10.0 } else { 1.0 };
             (low, high) = (low - room, high + room);
         }
         let rough = (high - low) / 6.0;
         let unit = 10_f64.powf(rough.log10().floor());
         let step = unit
-            * [1.0, 2.0, 5.0]
-                .into_iter()
-                .find(|factor| factor * unit >= rough)
-                .unwrap_or(10.0);
+            * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * unit >= rough).unwrap_or(10.0);
         // The slack keeps rounding error from adding a tick.
         let (first, last) = ((low / step + 1e-6).floor(), (high / step - 1e-6).ceil());
-        let ticks = (first as i64..=last as i64)
-            .map(|index| index as f64 * step)
-            .collect();
-        Self {
-            domain: [first * step, last * step],
-            range,
-            is_log: false,
-            ticks,
-        }
+        let ticks = (first as i64..=last as i64).map(|index| index as f64 * step).collect();
+        Self { domain: [first * step, last * step], range, is_log: false, ticks }
     }
 
     /// An axis with a tick at each of two or more rising `scales`. It is logarithmic if they span
     /// a factor of eight and lie more evenly that way.
     pub(crate) fn through(scales: &[f64], range: [f64; 2]) -> Self {
         let (first, last) = (scales[0], scales[scales.len() - 1]);
-        let linear = Self {
-            domain: [first, last],
-            range,
-            is_log: false,
-            ticks: scales.to_vec(),
-        };
-        let log = Self {
-            domain: [first.ln(), last.ln()],
-            is_log: true,
-            ..linear.clone()
-        };
+        let linear = Self { domain: [first, last], range, is_log: false, ticks: scales.to_vec() };
+        let log = Self { domain: [first.ln(), last.ln()], is_log: true, ..linear.clone() };
         let widest_gap = |axis: &Self| {
             scales
                 .windows(2)
@@ -163,10 +138,8 @@ mod tests {
     use super::*;
 
     fn labels(values: &[f64]) -> String {
-        let labels: Vec<_> = Axis::covering(values.to_vec(), [0.0, 1.0])
-            .labels()
-            .map(|(_, text)| text)
-            .collect();
+        let labels: Vec<_> =
+            Axis::covering(values.to_vec(), [0.0, 1.0]).labels().map(|(_, text)| text).collect();
         labels.join(" ")
     }
 
@@ -179,11 +152,7 @@ mod tests {
 
     #[test]
     fn any_values_get_a_finite_position() {
-        assert!(
-            Axis::through(&[0.0, 5e-324], [0.0, 1.0])
-                .at(0.0)
-                .is_finite()
-        );
+        assert!(Axis::through(&[0.0, 5e-324], [0.0, 1.0]).at(0.0).is_finite());
         for values in [
             &[][..],
             &[0.0],
@@ -194,10 +163,7 @@ mod tests {
         ] {
             let axis = Axis::covering(values.to_vec(), [0.0, 1.0]);
             assert!((2..=9).contains(&axis.ticks.len()), "{values:?}: {axis:?}");
-            assert!(
-                values.iter().all(|&value| axis.at(value).is_finite()),
-                "{values:?}"
-            );
+            assert!(values.iter().all(|&value| axis.at(value).is_finite()), "{values:?}");
         }
     }
 

@@ -13,11 +13,7 @@ const FLAG_PANEL_HEIGHT: f64 = 92.0;
 pub(crate) fn svg(cliff: &Cliff, width: f64) -> String {
     let right = width - MARGIN;
     let y = cliff.score_axis([RAW_PANEL[1], RAW_PANEL[0]]);
-    let left = MARGIN
-        + 8.0
-        + y.labels()
-            .map(|(_, text)| svg::width_of(&text))
-            .fold(32.0, f64::max);
+    let left = MARGIN + 8.0 + y.labels().map(|(_, text)| svg::width_of(&text)).fold(32.0, f64::max);
     let x = Axis::through(cliff.curve.scales(), [left + 24.0, right - 24.0]);
 
     let mut svg = Svg::new(width, &cliff.title());
@@ -26,14 +22,7 @@ pub(crate) fn svg(cliff: &Cliff, width: f64) -> String {
     svg.horizontal_axis(&x, [RAW_PANEL[0], bottom + 12.0]);
     raw_panel(&mut svg, cliff, &x, &y, left);
     for (index, applied) in cliff.cutoffs.iter().enumerate() {
-        flag_panel(
-            &mut svg,
-            cliff,
-            applied,
-            &x,
-            (left, below(index)),
-            &tone(index),
-        );
+        flag_panel(&mut svg, cliff, applied, &x, (left, below(index)), &tone(index));
     }
 
     svg.text(
@@ -43,16 +32,10 @@ pub(crate) fn svg(cliff: &Cliff, width: f64) -> String {
     );
 
     let mut end = bottom + 62.0 + LINE;
-    let findings = cliff
-        .cutoffs
-        .iter()
-        .map(|applied| cliff.crossing_summary(applied));
+    let findings = cliff.cutoffs.iter().map(|applied| cliff.crossing_summary(applied));
     // The picture travels without the terminal's output, so it carries its own warnings.
     let warnings = cliff.warnings().iter().cloned();
-    for note in findings
-        .chain(warnings)
-        .chain([cliff.provenance_note(), CAVEAT.to_owned()])
-    {
+    for note in findings.chain(warnings).chain([cliff.provenance_note(), CAVEAT.to_owned()]) {
         end = svg.note(end, &note);
     }
     svg.finish(end)
@@ -65,28 +48,16 @@ fn tone(cutoff: usize) -> String {
 
 /// Marks shrink as they crowd.
 fn radius(cliff: &Cliff) -> f64 {
-    if cliff.curve.scales().len() > 50 {
-        1.5
-    } else {
-        4.0
-    }
+    if cliff.curve.scales().len() > 50 { 1.5 } else { 4.0 }
 }
 
 fn raw_panel(svg: &mut Svg, cliff: &Cliff, x: &Axis, y: &Axis, left: f64) {
     let right = svg.right();
     let (scales, scores) = (cliff.curve.scales(), cliff.curve.scores());
     let points = |values: &[f64]| -> Vec<Point> {
-        scales
-            .iter()
-            .zip(values)
-            .map(|(&s, &v)| (x.at(s), y.at(v)))
-            .collect()
+        scales.iter().zip(values).map(|(&s, &v)| (x.at(s), y.at(v))).collect()
     };
-    svg.text(
-        (left, RAW_PANEL[0] - 14.0),
-        "tone0",
-        &svg::fit(&cliff.score_caption(), right - left),
-    );
+    svg.text((left, RAW_PANEL[0] - 14.0), "tone0", &svg::fit(&cliff.score_caption(), right - left));
     svg.vertical_axis(y, [left, right]);
     for (index, applied) in cliff.cutoffs.iter().enumerate() {
         for edge in applied.cutoff.thresholds() {
@@ -153,23 +124,13 @@ fn flag_panel(
 ) {
     let right = svg.right();
     let level = |flag: u8| top + FLAG_PANEL_HEIGHT - 36.0 * f64::from(flag);
-    svg.text(
-        (left, top + 34.0),
-        tone,
-        &svg::fit(&cliff.flag_caption(applied), right - left),
-    );
+    svg.text((left, top + 34.0), tone, &svg::fit(&cliff.flag_caption(applied), right - left));
     for (flag, word) in [(0, "fail"), (1, "pass")] {
         svg.line("grid", [(left, level(flag)), (right, level(flag))]);
         svg.text((left - 8.0, level(flag) + 4.0), "end muted", word);
     }
-    let flags = cliff
-        .curve
-        .scales()
-        .iter()
-        .zip(&applied.flags.thresholded_scores);
-    let points: Vec<Point> = flags
-        .map(|(&scale, &flag)| (x.at(scale), level(flag)))
-        .collect();
+    let flags = cliff.curve.scales().iter().zip(&applied.flags.thresholded_scores);
+    let points: Vec<Point> = flags.map(|(&scale, &flag)| (x.at(scale), level(flag))).collect();
     // Nothing was measured between two scales, so a step is drawn halfway.
     let steps = points.windows(2).flat_map(|pair| {
         let middle = pair[0].0.midpoint(pair[1].0);

@@ -20,11 +20,7 @@ impl Panel {
         for pair in points.windows(2) {
             let [(x0, y0), (x1, y1)] = [pair[0], pair[1]];
             for column in x0.round() as usize + 1..x1.round() as usize {
-                self.put(
-                    column as f64,
-                    y0 + (y1 - y0) * (column as f64 - x0) / (x1 - x0),
-                    '·',
-                );
+                self.put(column as f64, y0 + (y1 - y0) * (column as f64 - x0) / (x1 - x0), '·');
             }
         }
     }
@@ -32,10 +28,7 @@ impl Panel {
     fn lines(&self, gutter: usize) -> impl Iterator<Item = String> {
         self.0.iter().map(move |(label, cells)| {
             let tick = if label.is_empty() { '│' } else { '┤' };
-            format!(
-                "{label:>gutter$} {tick}{}",
-                String::from_iter(cells).trim_end()
-            )
+            format!("{label:>gutter$} {tick}{}", String::from_iter(cells).trim_end())
         })
     }
 }
@@ -47,10 +40,7 @@ pub(crate) fn lines(cliff: &Cliff, width: usize) -> Vec<String> {
     let intervals = cliff.score_axis([0.0, 1.0]).ticks.len() - 1;
     let last_row = intervals * (12 / intervals).max(1);
     let y = cliff.score_axis([last_row as f64, 0.0]);
-    let gutter = y
-        .labels()
-        .map(|(_, text)| text.len())
-        .fold("pass".len(), usize::max);
+    let gutter = y.labels().map(|(_, text)| text.len()).fold("pass".len(), usize::max);
     let columns = width.saturating_sub(gutter + 2).clamp(16, 66);
     let x = Axis::through(scales, [2.0, columns as f64 - 4.0]);
 
@@ -58,23 +48,13 @@ pub(crate) fn lines(cliff: &Cliff, width: usize) -> Vec<String> {
     for (row, label) in y.labels() {
         raw.0[row.round() as usize].0 = label;
     }
-    for edge in cliff
-        .cutoffs
-        .iter()
-        .flat_map(|applied| applied.cutoff.thresholds())
-    {
+    for edge in cliff.cutoffs.iter().flat_map(|applied| applied.cutoff.thresholds()) {
         raw.0[y.at(edge).round() as usize].1.fill('╌');
     }
-    let whole = cliff
-        .whole_answer
-        .as_ref()
-        .map(|whole| (&whole.rates[..], '○'));
+    let whole = cliff.whole_answer.as_ref().map(|whole| (&whole.rates[..], '○'));
     for (values, mark) in whole.into_iter().chain([(scores, '●')]) {
-        let points: Vec<_> = scales
-            .iter()
-            .zip(values)
-            .map(|(&scale, &value)| (x.at(scale), y.at(value)))
-            .collect();
+        let points: Vec<_> =
+            scales.iter().zip(values).map(|(&scale, &value)| (x.at(scale), y.at(value))).collect();
         if cliff.continuous {
             raw.join(&points);
         }
@@ -83,16 +63,11 @@ pub(crate) fn lines(cliff: &Cliff, width: usize) -> Vec<String> {
                 raw.put(x.at(rung.scale), row as f64, '┃');
             }
         }
-        points
-            .iter()
-            .for_each(|&(column, row)| raw.put(column, row, mark));
+        points.iter().for_each(|&(column, row)| raw.put(column, row, mark));
     }
 
     let wrap = |text: &str| -> Vec<String> {
-        textwrap::wrap(text, width)
-            .into_iter()
-            .map(String::from)
-            .collect()
+        textwrap::wrap(text, width).into_iter().map(String::from).collect()
     };
     let mut caption = cliff.score_caption();
     if let Some(whole) = &cliff.whole_answer {
@@ -114,21 +89,15 @@ pub(crate) fn lines(cliff: &Cliff, width: usize) -> Vec<String> {
     for (column, label) in x.labels_that_fit(1.0) {
         let column = column.round() as usize;
         rule[column] = '┬';
-        let start = (gutter + 2 + column)
-            .saturating_sub(label.len() / 2)
-            .max(labels.len() + 1);
+        let start = (gutter + 2 + column).saturating_sub(label.len() / 2).max(labels.len() + 1);
         labels = format!("{labels:start$}{label}");
     }
     lines.push(format!("{:gutter$} └{}", "", String::from_iter(rule)));
     lines.push(labels);
     lines.push(
-        format!(
-            "{:^1$}",
-            cliff.scale_caption(&x),
-            columns + 2 * (gutter + 2)
-        )
-        .trim_end()
-        .to_owned(),
+        format!("{:^1$}", cliff.scale_caption(&x), columns + 2 * (gutter + 2))
+            .trim_end()
+            .to_owned(),
     );
     lines
 }

@@ -15,10 +15,7 @@ const INSET: f64 = MARGIN + 14.0;
 pub(crate) fn svg(title: &str, bound: Bound, samples: &[(u64, f64)]) -> String {
     let thresholds = bound.thresholds();
     let values = samples.iter().map(|(_, value)| *value);
-    let axis = Axis::covering(
-        values.chain(thresholds.iter().copied()),
-        [INSET, WIDTH - INSET],
-    );
+    let axis = Axis::covering(values.chain(thresholds.iter().copied()), [INSET, WIDTH - INSET]);
     let mut svg = Svg::new(WIDTH, title);
     let [from, to] = match bound {
         Bound::AtLeast(low) | Bound::Above(low) => [axis.at(low), WIDTH - MARGIN],
@@ -36,11 +33,7 @@ pub(crate) fn svg(title: &str, bound: Bound, samples: &[(u64, f64)]) -> String {
     let spacing = (BOTTOM - TOP - 8.0) / samples.len() as f64;
     let drawn = samples.iter().enumerate();
     for (row, (seed, value)) in drawn.filter(|(_, (_, value))| value.is_finite()) {
-        let class = if bound.admits(*value) {
-            "dot tone2"
-        } else {
-            "ring tone1"
-        };
+        let class = if bound.admits(*value) { "dot tone2" } else { "ring tone1" };
         let y = TOP + 4.0 + spacing * (row as f64 + 0.5);
         svg.circle(
             (axis.at(*value), y),
@@ -50,10 +43,7 @@ pub(crate) fn svg(title: &str, bound: Bound, samples: &[(u64, f64)]) -> String {
         );
     }
     let mut end = BOTTOM + LINE + 10.0;
-    let undrawn = samples
-        .iter()
-        .filter(|(_, value)| !value.is_finite())
-        .count();
+    let undrawn = samples.iter().filter(|(_, value)| !value.is_finite()).count();
     if undrawn > 0 {
         svg.text(
             (MARGIN, end + 10.0),

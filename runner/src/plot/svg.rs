@@ -19,16 +19,8 @@ pub(crate) struct Svg {
 impl Svg {
     /// A picture with `title` as its heading and its accessible name. The heading ends at y = 36.
     pub(crate) fn new(width: f64, title: &str) -> Self {
-        let mut svg = Self {
-            width,
-            title: escape(title),
-            shapes: Vec::new(),
-        };
-        svg.text(
-            (MARGIN, 30.0),
-            "heading",
-            &fit(title, (width - 2.0 * MARGIN) / 1.25),
-        );
+        let mut svg = Self { width, title: escape(title), shapes: Vec::new() };
+        svg.text((MARGIN, 30.0), "heading", &fit(title, (width - 2.0 * MARGIN) / 1.25));
         svg
     }
 
@@ -55,14 +47,8 @@ impl Svg {
     }
 
     pub(crate) fn line(&mut self, class: &str, points: impl IntoIterator<Item = Point>) {
-        let points: Vec<_> = points
-            .into_iter()
-            .map(|(x, y)| format!("{x:.1},{y:.1}"))
-            .collect();
-        self.shapes.push(format!(
-            r#"<polyline class="{class}" points="{}"/>"#,
-            points.join(" ")
-        ));
+        let points: Vec<_> = points.into_iter().map(|(x, y)| format!("{x:.1},{y:.1}")).collect();
+        self.shapes.push(format!(r#"<polyline class="{class}" points="{}"/>"#, points.join(" ")));
     }
 
     pub(crate) fn circle(&mut self, (x, y): Point, radius: f64, class: &str, tooltip: &str) {
@@ -78,16 +64,10 @@ impl Svg {
 
     /// A rectangle between two opposite corners.
     pub(crate) fn rectangle(&mut self, class: &str, a: Point, b: Point) {
-        let (x, y, width, height) = (
-            a.0.min(b.0),
-            a.1.min(b.1),
-            (a.0 - b.0).abs(),
-            (a.1 - b.1).abs(),
-        );
+        let (x, y, width, height) =
+            (a.0.min(b.0), a.1.min(b.1), (a.0 - b.0).abs(), (a.1 - b.1).abs());
         let size = format!(r#"width="{width:.1}" height="{height:.1}""#);
-        self.shapes.push(format!(
-            r#"<rect class="{class}" x="{x:.1}" y="{y:.1}" {size}/>"#
-        ));
+        self.shapes.push(format!(r#"<rect class="{class}" x="{x:.1}" y="{y:.1}" {size}/>"#));
     }
 
     /// Grid lines from `top` to `bottom`, with labels below.
@@ -108,11 +88,7 @@ impl Svg {
 
     /// A document that stands alone as a file, and can be put inside HTML as it is.
     pub(crate) fn finish(self, height: f64) -> String {
-        let Self {
-            width,
-            title,
-            shapes,
-        } = self;
+        let Self { width, title, shapes } = self;
         let (style, shapes) = (include_str!("svg.css"), shapes.join("\n"));
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" class="figure" role="img" width="{width:.0}" height="{height:.0}" viewBox="0 0 {width:.0} {height:.0}">
@@ -139,9 +115,7 @@ pub(crate) fn fit(text: &str, width: f64) -> String {
 
 fn escape(text: &str) -> String {
     // XML has no way to write these characters.
-    let text = text.replace(
-        |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'),
-        "\u{fffd}",
-    );
+    let text =
+        text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}");
     minijinja::HtmlEscape(&text).to_string()
 }

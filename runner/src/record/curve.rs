@@ -22,10 +22,7 @@ impl Curve {
     /// The earliest loss that is not finite.
     pub(crate) fn divergence(&self) -> Option<Point> {
         let points = self.loss.iter().chain(&self.validation_loss);
-        points
-            .filter(|(_, loss)| !loss.0.is_finite())
-            .min_by_key(|(step, _)| *step)
-            .copied()
+        points.filter(|(_, loss)| !loss.0.is_finite()).min_by_key(|(step, _)| *step).copied()
     }
 
     pub(crate) fn thin(&mut self) {

@@ -45,10 +45,7 @@ impl Environment {
     }
 
     pub(crate) fn target(&self) -> Target {
-        Target {
-            accelerator: self.accelerator,
-            backend: self.backend.clone(),
-        }
+        Target { accelerator: self.accelerator, backend: self.backend.clone() }
     }
 
     /// Whether a command was asked for a GPU and did not say that it used one. To be wrong about
@@ -66,11 +63,7 @@ impl Environment {
             ("cpu_features", self.cpu_features == here.cpu_features),
             ("compiler", self.compiler == here.compiler),
         ];
-        facts
-            .into_iter()
-            .filter(|(_, same)| !same)
-            .map(|(name, _)| name.to_owned())
-            .collect()
+        facts.into_iter().filter(|(_, same)| !same).map(|(name, _)| name.to_owned()).collect()
     }
 
     /// Every known fact by name, for showing and comparing.
@@ -85,9 +78,7 @@ impl Environment {
             ("cpu_features", Some(self.cpu_features.join(" "))),
             ("compiler", self.compiler.clone()),
         ];
-        let own = own
-            .into_iter()
-            .filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        let own = own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
         let versions = self
             .versions
             .iter()
@@ -106,11 +97,7 @@ fn cpu_features() -> Vec<String> {
     let features = detected!(is_aarch64_feature_detected: "neon", "fp16", "dotprod", "sve");
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let features: [(&str, bool); 0] = [];
-    features
-        .into_iter()
-        .filter(|(_, present)| *present)
-        .map(|(name, _)| name.to_owned())
-        .collect()
+    features.into_iter().filter(|(_, present)| *present).map(|(name, _)| name.to_owned()).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -123,8 +110,7 @@ pub(crate) struct Git {
 impl Git {
     /// `None` without git, a repository or a first commit.
     pub(crate) fn of(root: &Path, results: &Path) -> Option<Self> {
-        root.ancestors()
-            .find(|folder| folder.join(".git").exists())?;
+        root.ancestors().find(|folder| folder.join(".git").exists())?;
         let mut git = Command::new("git");
         git.args([
             "--no-optional-locks",
@@ -140,13 +126,8 @@ impl Git {
         }
         let output = git.current_dir(root).stdin(Stdio::null()).output().ok()?;
         let status = String::from_utf8_lossy(&output.stdout);
-        let revision = status
-            .lines()
-            .find_map(|line| line.strip_prefix("# branch.oid "))?;
+        let revision = status.lines().find_map(|line| line.strip_prefix("# branch.oid "))?;
         let dirty = status.lines().any(|line| !line.starts_with('#'));
-        (revision != "(initial)").then(|| Self {
-            revision: revision.to_owned(),
-            dirty,
-        })
+        (revision != "(initial)").then(|| Self { revision: revision.to_owned(), dirty })
     }
 }

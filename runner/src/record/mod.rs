@@ -128,15 +128,9 @@ impl Record {
 
     /// Indented, but with each curve on one line and not on four lines a point.
     pub(crate) fn to_json(&self) -> serde_json::Result<String> {
-        let json = serde_json::to_string_pretty(&Self {
-            curves: Vec::new(),
-            ..self.clone()
-        })?;
-        let curves: Vec<String> = self
-            .curves
-            .iter()
-            .map(serde_json::to_string)
-            .collect::<Result<_, _>>()?;
+        let json = serde_json::to_string_pretty(&Self { curves: Vec::new(), ..self.clone() })?;
+        let curves: Vec<String> =
+            self.curves.iter().map(serde_json::to_string).collect::<Result<_, _>>()?;
         let head = json.strip_suffix("]\n}").expect("`curves` is the last key");
         Ok(match curves.is_empty() {
             true => format!("{json}\n"),

@@ -30,11 +30,7 @@ impl PartialEq for Number {
 /// Shows every digit.
 impl fmt::Display for Number {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if self.0.is_nan() {
-            formatter.write_str("nan")
-        } else {
-            write!(formatter, "{:?}", self.0)
-        }
+        if self.0.is_nan() { formatter.write_str("nan") } else { write!(formatter, "{:?}", self.0) }
     }
 }
 
@@ -115,14 +111,11 @@ pub(crate) mod seed {
         }
 
         fn visit_i64<E: de::Error>(self, seed: i64) -> Result<u64, E> {
-            seed.try_into()
-                .map_err(|_| E::invalid_value(Unexpected::Signed(seed), &self))
+            seed.try_into().map_err(|_| E::invalid_value(Unexpected::Signed(seed), &self))
         }
 
         fn visit_str<E: de::Error>(self, digits: &str) -> Result<u64, E> {
-            digits
-                .parse()
-                .map_err(|_| E::invalid_value(Unexpected::Str(digits), &self))
+            digits.parse().map_err(|_| E::invalid_value(Unexpected::Str(digits), &self))
         }
     }
 }

@@ -19,13 +19,8 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
     }];
     let judgement = Judgement::of_values(&measurements, &checks);
     let params = Params::from([(name.to_owned(), bound.into())]);
-    let environment = Environment::here(
-        &Target {
-            accelerator: Accelerator::Cpu,
-            backend: name.to_owned(),
-        },
-        1,
-    );
+    let environment =
+        Environment::here(&Target { accelerator: Accelerator::Cpu, backend: name.to_owned() }, 1);
     let curve = Curve {
         stage: name.to_owned(),
         steps: 1,
@@ -62,12 +57,7 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
 }
 
 fn seeds() -> impl Strategy<Value = u64> {
-    prop_oneof![
-        any::<u64>(),
-        0..10u64,
-        (1u64 << 53) - 2..(1 << 53) + 3,
-        Just(u64::MAX)
-    ]
+    prop_oneof![any::<u64>(), 0..10u64, (1u64 << 53) - 2..(1 << 53) + 3, Just(u64::MAX)]
 }
 
 /// Every bit pattern, and the special values far more often than by chance.

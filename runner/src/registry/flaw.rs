@@ -15,18 +15,11 @@ pub(super) struct Flaw {
 pub(super) type Parsed<T> = Result<T, Flaw>;
 
 pub(super) fn flaw<T>(place: &Spanned<T>, message: impl Into<String>) -> Flaw {
-    Flaw {
-        span: place.span(),
-        message: message.into(),
-    }
+    Flaw { span: place.span(), message: message.into() }
 }
 
 pub(super) fn require<T>(holds: bool, place: &Spanned<T>, message: &str) -> Parsed<()> {
-    if holds {
-        Ok(())
-    } else {
-        Err(flaw(place, message))
-    }
+    if holds { Ok(()) } else { Err(flaw(place, message)) }
 }
 
 impl Flaw {
@@ -36,10 +29,7 @@ impl Flaw {
         let start = before.rfind('\n').map_or(0, |newline| newline + 1);
         let column = before[start..].chars().count() + 1;
         let source = text[start..].lines().next().unwrap_or_default();
-        format!(
-            "{origin}:{line}:{column}: {}\n  line {line} | {source:.200}",
-            self.message
-        )
+        format!("{origin}:{line}:{column}: {}\n  line {line} | {source:.200}", self.message)
     }
 }
 
@@ -54,9 +44,6 @@ impl From<toml::de::Error> for Flaw {
             message.truncate(message.find(", expected").unwrap_or(message.len()));
             message += &format!("; did you mean `{close}`?");
         }
-        Self {
-            span: error.span().unwrap_or(0..0),
-            message,
-        }
+        Self { span: error.span().unwrap_or(0..0), message }
     }
 }

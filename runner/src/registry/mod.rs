@@ -54,14 +54,8 @@ pub(crate) struct Proof {
 
 #[derive(Debug)]
 pub(crate) enum Kind {
-    Compiled {
-        module: String,
-    },
-    Command {
-        command: Vec<String>,
-        sources: Vec<String>,
-        story: Option<String>,
-    },
+    Compiled { module: String },
+    Command { command: Vec<String>, sources: Vec<String>, story: Option<String> },
 }
 
 /// The measurement that comparisons and plots use.
@@ -93,9 +87,9 @@ pub(crate) enum Seeds {
 impl Seeds {
     pub(crate) fn of(&self, proof: &Proof) -> Vec<u64> {
         match self {
-            Self::Count(count) => (0..*count)
-                .map(|offset| proof.seed.wrapping_add(offset))
-                .collect(),
+            Self::Count(count) => {
+                (0..*count).map(|offset| proof.seed.wrapping_add(offset)).collect()
+            }
             Self::List(seeds) => seeds.clone(),
         }
     }
@@ -113,15 +107,9 @@ impl Proof {
 impl Registry {
     /// Finds a proof by its ID, in any letter case.
     pub(crate) fn proof(&self, id: &str) -> Result<&Proof> {
-        let exact = self
-            .proofs
-            .binary_search_by(|proof| (*proof.id).cmp(id))
-            .ok();
-        let index = exact.or_else(|| {
-            self.proofs
-                .iter()
-                .position(|proof| proof.id.eq_ignore_ascii_case(id))
-        });
+        let exact = self.proofs.binary_search_by(|proof| (*proof.id).cmp(id)).ok();
+        let index = exact
+            .or_else(|| self.proofs.iter().position(|proof| proof.id.eq_ignore_ascii_case(id)));
         let ids = self.proofs.iter().map(|proof| &*proof.id);
         index
             .map(|index| &self.proofs[index])
@@ -138,16 +126,10 @@ impl Registry {
         let mut seen = BTreeSet::new();
         selected.retain(|proof| seen.insert(&proof.id));
         if let Some(family) = family {
-            let families: BTreeSet<&str> = self
-                .proofs
-                .iter()
-                .filter_map(|proof| proof.family.as_deref())
-                .collect();
+            let families: BTreeSet<&str> =
+                self.proofs.iter().filter_map(|proof| proof.family.as_deref()).collect();
             let same = |other: &str| other.eq_ignore_ascii_case(family);
-            ensure!(
-                families.iter().copied().any(same),
-                name::unknown("family", family, families)
-            );
+            ensure!(families.iter().copied().any(same), name::unknown("family", family, families));
             let belongs = |proof: &&Proof| proof.family.as_deref().is_some_and(same);
             // Dropping it would pass a gate without a proof that was asked for by name.
             if !ids.is_empty()
@@ -157,10 +139,7 @@ impl Registry {
             }
             selected.retain(belongs);
         }
-        ensure!(
-            !selected.is_empty(),
-            "the registry has no proofs; add one with `new`"
-        );
+        ensure!(!selected.is_empty(), "the registry has no proofs; add one with `new`");
         Ok(selected)
     }
 
@@ -175,7 +154,5 @@ impl Registry {
 
 fn entry<'a, T>(what: &str, name: &str, entries: &'a BTreeMap<String, T>) -> Result<&'a T> {
     let known = entries.keys().map(String::as_str);
-    entries
-        .get(name)
-        .ok_or_else(|| anyhow!(name::unknown(what, name, known)))
+    entries.get(name).ok_or_else(|| anyhow!(name::unknown(what, name, known)))
 }

@@ -29,10 +29,7 @@ fn registry(text: &str) -> Parsed<Registry> {
         Err(Flaw::from(error))
     })?;
     let message = format!("missing key `schema`; start the file with `schema = {SCHEMA}`");
-    known_schema(document.schema.as_ref().ok_or(Flaw {
-        span: 0..0,
-        message,
-    })?)?;
+    known_schema(document.schema.as_ref().ok_or(Flaw { span: 0..0, message })?)?;
 
     let mut variants = BTreeMap::from([(BASE_VARIANT.to_owned(), Params::new())]);
     for (name, values) in &document.variant {
@@ -52,21 +49,11 @@ fn registry(text: &str) -> Parsed<Registry> {
     let mut ids = BTreeMap::new();
     for id in document.proof.keys() {
         if let Some(twin) = ids.insert(id.get_ref().to_ascii_lowercase(), id.get_ref()) {
-            return Err(flaw(
-                id,
-                format!("this ID differs from `{twin}` only in letter case"),
-            ));
+            return Err(flaw(id, format!("this ID differs from `{twin}` only in letter case")));
         }
     }
-    let proofs = document
-        .proof
-        .iter()
-        .map(|(id, entry)| proof(id, entry, &ids));
-    Ok(Registry {
-        proofs: proofs.collect::<Parsed<_>>()?,
-        matrices,
-        variants,
-    })
+    let proofs = document.proof.iter().map(|(id, entry)| proof(id, entry, &ids));
+    Ok(Registry { proofs: proofs.collect::<Parsed<_>>()?, matrices, variants })
 }
 
 fn known_schema(schema: &Spanned<i64>) -> Parsed<()> {
@@ -78,18 +65,12 @@ fn known_schema(schema: &Spanned<i64>) -> Parsed<()> {
 fn params(values: &BTreeMap<String, Spanned<toml::Value>>) -> Parsed<Params> {
     let convert =
         |value: &Spanned<_>| json(value.get_ref(), 1).map_err(|message| flaw(value, message));
-    values
-        .iter()
-        .map(|(key, value)| Ok((key.clone(), convert(value)?)))
-        .collect()
+    values.iter().map(|(key, value)| Ok((key.clone(), convert(value)?))).collect()
 }
 
 fn json(value: &toml::Value, depth: usize) -> Result<serde_json::Value, String> {
     if depth > limits::NESTING {
-        return Err(format!(
-            "parameters nest at most {} levels deep",
-            limits::NESTING
-        ));
+        return Err(format!("parameters nest at most {} levels deep", limits::NESTING));
     }
     Ok(match value {
         toml::Value::String(text) => text.as_str().into(),
@@ -100,19 +81,13 @@ fn json(value: &toml::Value, depth: usize) -> Result<serde_json::Value, String> 
         }
         toml::Value::Boolean(flag) => (*flag).into(),
         toml::Value::Datetime(moment) => moment.to_string().into(),
-        toml::Value::Array(items) => items
-            .iter()
-            .map(|item| json(item, depth + 1))
-            .collect::<Result<_, _>>()?,
+        toml::Value::Array(items) => {
+            items.iter().map(|item| json(item, depth + 1)).collect::<Result<_, _>>()?
+        }
         toml::Value::Table(table) => {
-            let entries = table
-                .iter()
-                .map(|(key, item)| Ok((key, json(item, depth + 1)?)));
+            let entries = table.iter().map(|(key, item)| Ok((key, json(item, depth + 1)?)));
             // Sorted here, so that the fingerprint holds whichever map type serde_json was built with.
-            entries
-                .collect::<Result<BTreeMap<_, _>, String>>()?
-                .into_iter()
-                .collect()
+            entries.collect::<Result<BTreeMap<_, _>, String>>()?.into_iter().collect()
         }
     })
 }
@@ -124,20 +99,13 @@ fn matrix(
 ) -> Parsed<Matrix> {
     name::validate("matrix name", name.get_ref()).map_err(|message| flaw(name, message))?;
     let (seeds, count, span) = match (&entry.count, &entry.seeds) {
-        (Some(count), None) => (
-            Seeds::Count(*count.get_ref()),
-            *count.get_ref(),
-            count.span(),
-        ),
+        (Some(count), None) => (Seeds::Count(*count.get_ref()), *count.get_ref(), count.span()),
         (None, Some(list)) => {
             let seeds: Vec<u64> = distinct(&entry.seeds)?.iter().map(|seed| seed.0).collect();
             (Seeds::List(seeds), list.get_ref().len() as u64, list.span())
         }
         _ => {
-            return Err(flaw(
-                name,
-                "a matrix takes exactly one of `count` and `seeds`",
-            ));
+            return Err(flaw(name, "a matrix takes exactly one of `count` and `seeds`"));
         }
     };
     if !(1..=limits::SEEDS).contains(&count) {
@@ -148,17 +116,10 @@ fn matrix(
     }
     if let Some(share) = &entry.min_pass {
         let in_range = *share.get_ref() > 0.0 && *share.get_ref() <= 1.0;
-        require(
-            in_range,
-            share,
-            "`min_pass` is a share of the seeds: above 0, and at most 1",
-        )?;
+        require(in_range, share, "`min_pass` is a share of the seeds: above 0, and at most 1")?;
     }
     if let Some(list) = &entry.variants
-        && let Some(stray) = list
-            .get_ref()
-            .iter()
-            .find(|name| !variants.contains_key(*name))
+        && let Some(stray) = list.get_ref().iter().find(|name| !variants.contains_key(*name))
     {
         return Err(flaw(
             list,
@@ -167,10 +128,7 @@ fn matrix(
     }
     Ok(Matrix {
         seeds,
-        min_pass: entry
-            .min_pass
-            .as_ref()
-            .map_or(1.0, |share| *share.get_ref()),
+        min_pass: entry.min_pass.as_ref().map_or(1.0, |share| *share.get_ref()),
         accelerators: distinct(&entry.accelerators)?,
         backends: distinct(&entry.backends)?,
         variants: distinct(&entry.variants)?,
@@ -182,16 +140,8 @@ fn distinct<T: Ord + Clone>(list: &Option<Spanned<Vec<T>>>) -> Parsed<Vec<T>> {
         return Ok(Vec::new());
     };
     let items = list.get_ref();
-    require(
-        !items.is_empty(),
-        list,
-        "this list is empty, so the matrix would have no cells",
-    )?;
+    require(!items.is_empty(), list, "this list is empty, so the matrix would have no cells")?;
     let unique = items.iter().collect::<BTreeSet<_>>().len() == items.len();
-    require(
-        unique,
-        list,
-        "this list has a repeat, and a cell counts once",
-    )?;
+    require(unique, list, "this list has a repeat, and a cell counts once")?;
     Ok(items.clone())
 }

@@ -17,11 +17,7 @@ pub(super) fn proof(
     ids: &BTreeMap<String, &ProofId>,
 ) -> Parsed<Proof> {
     let checks = entry.checks.get_ref();
-    require(
-        !checks.is_empty(),
-        &entry.checks,
-        "a proof needs a check, or it could not fail",
-    )?;
+    require(!checks.is_empty(), &entry.checks, "a proof needs a check, or it could not fail")?;
     let checks: Vec<Check> = checks.iter().map(check).collect::<Parsed<_>>()?;
     if let Some(reason) = &entry.known_miss {
         require(
@@ -35,18 +31,16 @@ pub(super) fn proof(
         .as_ref()
         .map(|text| worker::parse_timeout(text.get_ref()).map_err(|why| flaw(text, why)));
     let control =
-        entry.control.as_ref().map(
-            |given| match ids.get(&given.get_ref().to_ascii_lowercase()) {
-                Some(&control) if control == id.get_ref() => {
-                    Err(flaw(given, "a proof cannot be its own control"))
-                }
-                Some(&control) => Ok(control.clone()),
-                None => Err(flaw(
-                    given,
-                    name::unknown("proof", given.get_ref(), ids.values().map(|id| &***id)),
-                )),
-            },
-        );
+        entry.control.as_ref().map(|given| match ids.get(&given.get_ref().to_ascii_lowercase()) {
+            Some(&control) if control == id.get_ref() => {
+                Err(flaw(given, "a proof cannot be its own control"))
+            }
+            Some(&control) => Ok(control.clone()),
+            None => Err(flaw(
+                given,
+                name::unknown("proof", given.get_ref(), ids.values().map(|id| &***id)),
+            )),
+        });
     Ok(Proof {
         id: id.get_ref().clone(),
         title: entry.title.clone(),
@@ -77,24 +71,16 @@ fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
                     "`story` is for command proofs; a module's story is its `//!` comment",
                 ));
             }
-            Ok(Kind::Compiled {
-                module: module.get_ref().clone(),
-            })
+            Ok(Kind::Compiled { module: module.get_ref().clone() })
         }
         (None, Some(command)) => {
-            let has_program = command
-                .get_ref()
-                .first()
-                .is_some_and(|program| !program.is_empty());
+            let has_program = command.get_ref().first().is_some_and(|program| !program.is_empty());
             require(
                 has_program,
                 command,
                 "`command` needs a program, as in [\"python\", \"experiment.py\"]",
             )?;
-            let sources = entry
-                .sources
-                .as_ref()
-                .filter(|sources| !sources.get_ref().is_empty());
+            let sources = entry.sources.as_ref().filter(|sources| !sources.get_ref().is_empty());
             let cure =
                 "a command proof needs `sources`: the files whose change makes its records stale";
             let sources = sources.ok_or_else(|| flaw(command, cure))?.get_ref();
@@ -106,25 +92,15 @@ fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
                 let mut parts = Path::new(story.get_ref()).components();
                 let inside =
                     parts.all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-                require(
-                    inside,
-                    story,
-                    "`story` must be a relative path inside the project",
-                )?;
+                require(inside, story, "`story` must be a relative path inside the project")?;
             }
             Ok(Kind::Command {
                 command: command.get_ref().clone(),
-                sources: sources
-                    .iter()
-                    .map(|pattern| pattern.get_ref().clone())
-                    .collect(),
+                sources: sources.iter().map(|pattern| pattern.get_ref().clone()).collect(),
                 story: entry.story.clone().map(Spanned::into_inner),
             })
         }
-        _ => Err(flaw(
-            id,
-            "a proof takes exactly one of `module` and `command`",
-        )),
+        _ => Err(flaw(id, "a proof takes exactly one of `module` and `command`")),
     }
 }
 
@@ -132,10 +108,7 @@ fn check(place: &Spanned<document::Check>) -> Parsed<Check> {
     let entry = place.get_ref();
     let within = entry.within.as_deref().map(|ends| match *ends {
         [low, high] if low <= high => Ok(Bound::Within(low, high)),
-        _ => Err(flaw(
-            place,
-            "`within` takes two numbers, the lower one first",
-        )),
+        _ => Err(flaw(place, "`within` takes two numbers, the lower one first")),
     });
     let bounds = [
         entry.at_least.map(Bound::AtLeast),
@@ -154,21 +127,10 @@ fn check(place: &Spanned<document::Check>) -> Parsed<Check> {
         place,
         "this check has more than one bound; use `within`, or two checks",
     )?;
-    require(
-        bound.thresholds().iter().all(|x| x.is_finite()),
-        place,
-        "a bound must be finite",
-    )?;
-    require(
-        !entry.measurement.is_empty(),
-        place,
-        "this check names no measurement",
-    )?;
+    require(bound.thresholds().iter().all(|x| x.is_finite()), place, "a bound must be finite")?;
+    require(!entry.measurement.is_empty(), place, "this check names no measurement")?;
     Ok(Check {
-        name: entry
-            .name
-            .clone()
-            .unwrap_or_else(|| format!("{} {bound}", entry.measurement)),
+        name: entry.name.clone().unwrap_or_else(|| format!("{} {bound}", entry.measurement)),
         measurement: entry.measurement.clone(),
         bound,
     })
@@ -177,28 +139,16 @@ fn check(place: &Spanned<document::Check>) -> Parsed<Check> {
 fn primary(entry: &document::Proof, checks: &[Check]) -> Parsed<Option<Primary>> {
     let Some(primary) = &entry.primary else {
         return match &entry.better {
-            Some(better) => Err(flaw(
-                better,
-                "`better` describes `primary`, which is not set",
-            )),
+            Some(better) => Err(flaw(better, "`better` describes `primary`, which is not set")),
             None => Ok(None),
         };
     };
-    let own = checks
-        .iter()
-        .filter(|check| check.measurement == *primary.get_ref());
+    let own = checks.iter().filter(|check| check.measurement == *primary.get_ref());
     let told: Vec<Better> = own.filter_map(|check| check.bound.better()).collect();
-    let agreed = told
-        .first()
-        .copied()
-        .filter(|first| told.iter().all(|other| other == first));
+    let agreed = told.first().copied().filter(|first| told.iter().all(|other| other == first));
     let cure =
         "no check tells which way this measurement improves; add better = \"higher\" or \"lower\"";
-    let better = entry
-        .better
-        .as_ref()
-        .map(|better| *better.get_ref())
-        .or(agreed);
+    let better = entry.better.as_ref().map(|better| *better.get_ref()).or(agreed);
     Ok(Some(Primary {
         measurement: primary.get_ref().clone(),
         better: better.ok_or_else(|| flaw(primary, cure))?,

@@ -49,17 +49,14 @@ impl Changes {
 
     /// A file's text as planned so far.
     pub(super) fn read(&self, path: &Path) -> Result<String> {
-        let text = self
-            .planned(path)
-            .map_or_else(|| fs::read_to_string(path), |text| Ok(text.clone()));
+        let text =
+            self.planned(path).map_or_else(|| fs::read_to_string(path), |text| Ok(text.clone()));
         text.with_context(|| format!("cannot read {} as UTF-8 text", terminal::path(path)))
     }
 
     fn planned(&self, path: &Path) -> Option<&String> {
         let mut planned = self.created.iter().chain(&self.edited);
-        planned
-            .find(|(planned, _)| planned == path)
-            .map(|(_, text)| text)
+        planned.find(|(planned, _)| planned == path).map(|(_, text)| text)
     }
 
     pub(crate) fn created(&self) -> Vec<String> {
@@ -101,9 +98,7 @@ impl Changes {
 fn draft(path: &Path, text: &str) -> io::Result<(NamedTempFile, PathBuf)> {
     let path = path.canonicalize()?;
     let mut draft = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    draft
-        .as_file()
-        .set_permissions(path.metadata()?.permissions())?;
+    draft.as_file().set_permissions(path.metadata()?.permissions())?;
     draft.write_all(text.as_bytes())?;
     Ok((draft, path))
 }
@@ -114,9 +109,5 @@ fn shown(files: &[(PathBuf, String)]) -> Vec<String> {
 
 /// `addition` with the line endings of `text`.
 pub(super) fn in_style_of(text: &str, addition: &str) -> String {
-    if text.contains("\r\n") {
-        addition.replace('\n', "\r\n")
-    } else {
-        addition.to_owned()
-    }
+    if text.contains("\r\n") { addition.replace('\n', "\r\n") } else { addition.to_owned() }
 }

@@ -51,10 +51,7 @@ impl Dependency {
     /// From `URL` or `URL#revision`.
     fn git(location: &str) -> Self {
         let (url, revision) = location.split_once('#').unzip();
-        Self::Git {
-            url: url.unwrap_or(location).to_owned(),
-            revision: revision.map(str::to_owned),
-        }
+        Self::Git { url: url.unwrap_or(location).to_owned(), revision: revision.map(str::to_owned) }
     }
 
     fn installed_from_git() -> Option<Self> {
@@ -65,19 +62,13 @@ impl Dependency {
 
     /// Cargo builds a commit in a folder that is named after its first digits.
     fn listed(list: &str, built_in: &Path) -> Option<Self> {
-        let checkout = built_in
-            .parent()?
-            .file_name()?
-            .to_str()
-            .filter(|name| name.len() >= 7)?;
+        let checkout = built_in.parent()?.file_name()?.to_str().filter(|name| name.len() >= 7)?;
         let packages = toml::from_str::<Installed>(list).ok()?.v1;
         packages.keys().find_map(|package| {
             let (_, source) = package.strip_suffix(')')?.split_once(" (git+")?;
             let (address, commit) = source.split_once('#')?;
             let url = address.split('?').next()?;
-            commit
-                .starts_with(checkout)
-                .then(|| Self::git(&format!("{url}#{commit}")))
+            commit.starts_with(checkout).then(|| Self::git(&format!("{url}#{commit}")))
         })
     }
 
@@ -88,37 +79,24 @@ impl Dependency {
             .into_iter()
             .find(|folder| holds(folder, "proof-runner"))?;
         let unpacked =
-            runner
-                .file_name()?
-                .to_str()?
-                .replacen("proof-runner", "proof-runner-build", 1);
+            runner.file_name()?.to_str()?.replacen("proof-runner", "proof-runner-build", 1);
         let beside = [("sources", false), (&unpacked, true)];
         let beside = beside.map(|(name, archives)| (runner.with_file_name(name), archives));
-        let (build, archives) = beside
-            .into_iter()
-            .find(|(build, _)| holds(build, "proof-runner-build"))?;
-        Some(Self::Folders {
-            runner,
-            build,
-            archives,
-        })
+        let (build, archives) =
+            beside.into_iter().find(|(build, _)| holds(build, "proof-runner-build"))?;
+        Some(Self::Folders { runner, build, archives })
     }
 
     /// The two dependencies as inline tables, for the manifest's template.
     pub(super) fn describe(&self) -> Result<Value> {
         match self {
             Self::Git { url, revision } => {
-                let pinned = revision
-                    .as_ref()
-                    .map(|revision| format!(", rev = {}", quoted(revision)));
+                let pinned =
+                    revision.as_ref().map(|revision| format!(", rev = {}", quoted(revision)));
                 let source = format!("{{ git = {}{} }}", quoted(url), pinned.unwrap_or_default());
                 Ok(context! { runner => source.clone(), build => source })
             }
-            Self::Folders {
-                runner,
-                build,
-                archives,
-            } => {
+            Self::Folders { runner, build, archives } => {
                 let source = |folder: &Path| {
                     let path = folder.to_str().with_context(|| {
                         format!("Cargo cannot name {}, which is not UTF-8", folder.display())
@@ -136,10 +114,7 @@ impl Dependency {
 fn holds(folder: &Path, package: &str) -> bool {
     let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
     let manifest: toml::Table = manifest.parse().unwrap_or_default();
-    manifest
-        .get("package")
-        .and_then(|table| table.get("name")?.as_str())
-        == Some(package)
+    manifest.get("package").and_then(|table| table.get("name")?.as_str()) == Some(package)
 }
 
 #[cfg(test)]

@@ -19,16 +19,9 @@ pub(super) struct Used(BTreeSet<String>);
 impl Used {
     /// The folders of records, and every `[proof.ID]` of the registry, commented out or not.
     pub(super) fn find(registry: &Registry, text: &str, results: &[&Path]) -> Result<Self> {
-        let headings = text
-            .split("[proof.")
-            .skip(1)
-            .filter_map(|rest| rest.split_once(']'));
+        let headings = text.split("[proof.").skip(1).filter_map(|rest| rest.split_once(']'));
         let headings = headings.map(|(id, _)| id.trim_matches(['"', '\'', ' ']));
-        let ids = registry
-            .proofs
-            .iter()
-            .map(|proof| &*proof.id)
-            .chain(headings);
+        let ids = registry.proofs.iter().map(|proof| &*proof.id).chain(headings);
         let mut used: BTreeSet<String> = ids.map(str::to_uppercase).collect();
         for folder in results {
             let entries = match fs::read_dir(folder) {
@@ -56,19 +49,14 @@ impl Used {
     /// alone, because it may be a proof that was removed.
     pub(super) fn next(&self, registry: &Registry, language: Language) -> Result<ProofId> {
         let compiled = language == Language::Rust;
-        let alike = registry
-            .proofs
-            .iter()
-            .filter(|proof| proof.module().is_some() == compiled);
+        let alike = registry.proofs.iter().filter(|proof| proof.module().is_some() == compiled);
         let first = if compiled { "P" } else { "X" };
         let last = alike.rev().find_map(|proof| split(&proof.id));
         let (prefix, width) =
             last.map_or((first, DIGITS), |(prefix, digits)| (prefix, digits.len()));
         let series = self.0.iter().filter_map(|id| split(id));
         let numbers = series.filter(|(other, _)| other.eq_ignore_ascii_case(prefix));
-        let highest = numbers
-            .map(|(_, digits)| digits.parse().unwrap_or(u64::MAX))
-            .max();
+        let highest = numbers.map(|(_, digits)| digits.parse().unwrap_or(u64::MAX)).max();
         let number = highest.unwrap_or(0).checked_add(1);
         let number = number
             .context("the numbers of the IDs are too large to go on from; choose one with --id")?;

@@ -60,14 +60,8 @@ pub(crate) fn init(
             root.join("Cargo.toml"),
             render(include_str!("templates/manifest.toml.jinja"), context)?,
         )?;
-        changes.create(
-            root.join("build.rs"),
-            include_str!("templates/build.rs.jinja"),
-        )?;
-        changes.create(
-            root.join("src/main.rs"),
-            include_str!("templates/main.rs.jinja"),
-        )?;
+        changes.create(root.join("build.rs"), include_str!("templates/build.rs.jinja"))?;
+        changes.create(root.join("src/main.rs"), include_str!("templates/main.rs.jinja"))?;
         changes.offer(root.join(".gitignore"), "/target\n");
     }
     changes.offer(root.join(RESULTS_FOLDER).join(".gitignore"), "/*/smoke/\n");
@@ -79,13 +73,7 @@ pub(crate) fn init(
         id: None,
         language,
     };
-    let id = add(
-        &mut changes,
-        root,
-        results,
-        request,
-        |_| Ok(root.to_owned()),
-    )?;
+    let id = add(&mut changes, root, results, request, |_| Ok(root.to_owned()))?;
     Ok((id, changes))
 }
 
@@ -101,13 +89,7 @@ pub(crate) fn new(project: &Project, request: Request) -> Result<(ProofId, Chang
         .filter(|root| project.root.starts_with(root) && real.ends_with(registry::FILE_NAME));
     let mut changes = Changes::default();
     let root = root.unwrap_or(&project.root);
-    let id = add(
-        &mut changes,
-        root,
-        Some(project.store.root()),
-        request,
-        rust::find_package,
-    )?;
+    let id = add(&mut changes, root, Some(project.store.root()), request, rust::find_package)?;
     Ok((id, changes))
 }
 
@@ -150,14 +132,8 @@ fn add(
     });
     // A family keeps the spelling that the registry has for it.
     let family = request.family.map(|family| {
-        let mut known = registry
-            .proofs
-            .iter()
-            .filter_map(|proof| proof.family.as_ref());
-        known
-            .find(|known| known.eq_ignore_ascii_case(&family))
-            .cloned()
-            .unwrap_or(family)
+        let mut known = registry.proofs.iter().filter_map(|proof| proof.family.as_ref());
+        known.find(|known| known.eq_ignore_ascii_case(&family)).cloned().unwrap_or(family)
     });
     let story = include_str!("templates/story.md.jinja");
     let place = match request.language {
@@ -184,20 +160,13 @@ fn add(
             context! { module }
         }
     };
-    let key = if id.contains('.') {
-        quoted(&id)
-    } else {
-        id.to_string()
-    };
+    let key = if id.contains('.') { quoted(&id) } else { id.to_string() };
     let entry = render(
         include_str!("templates/entry.toml.jinja"),
         context! { key, title, family, ..place },
     )?;
     let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
-    let extended = format!(
-        "{text}{}",
-        changes::in_style_of(&text, &format!("{gap}{entry}"))
-    );
+    let extended = format!("{text}{}", changes::in_style_of(&text, &format!("{gap}{entry}")));
     parse(&extended).context("cannot add the proof to the registry")?;
     changes.edit(path, extended);
     Ok(id)
@@ -218,16 +187,10 @@ fn identifier(what: &str, given: &str) -> Result<String> {
 
 /// The suffix keeps the name clear of Rust's keywords and of the project's dependencies.
 fn package_name(root: &Path) -> String {
-    let folder = root
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
+    let folder = root.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let words = folder.split(|c: char| !c.is_ascii_alphanumeric());
     let words = words.filter(|word| !["", "proofs"].contains(word));
-    let words: Vec<&str> = words
-        .skip_while(|word| word.starts_with(char::is_numeric))
-        .collect();
+    let words: Vec<&str> = words.skip_while(|word| word.starts_with(char::is_numeric)).collect();
     match words[..] {
         [] => "my-proofs".to_owned(),
         _ => words.join("-") + "-proofs",
@@ -237,12 +200,7 @@ fn package_name(root: &Path) -> String {
 fn render(template: &str, context: Value) -> Result<String> {
     let mut environment = Environment::new();
     let mut syntax = SyntaxConfig::builder();
-    environment.set_syntax(
-        syntax
-            .trim_blocks(true)
-            .keep_trailing_newline(true)
-            .build()?,
-    );
+    environment.set_syntax(syntax.trim_blocks(true).keep_trailing_newline(true).build()?);
     environment.set_auto_escape_callback(|_| AutoEscape::None);
     environment.add_filter("quoted", quoted);
     Ok(environment.render_str(template, context)?)

@@ -30,14 +30,8 @@ pub(super) fn find_package(root: &Path) -> Result<PathBuf> {
         let foreign = registry.is_ok_and(|registry| registry != own);
         entry.depth() == 0 || (entry.path().is_dir() && !skipped && !foreign)
     };
-    let folders = WalkDir::new(root)
-        .max_depth(SEARCH_DEPTH)
-        .sort_by_file_name();
-    let folders = folders
-        .into_iter()
-        .filter_entry(searched)
-        .flatten()
-        .map(DirEntry::into_path);
+    let folders = WalkDir::new(root).max_depth(SEARCH_DEPTH).sort_by_file_name();
+    let folders = folders.into_iter().filter_entry(searched).flatten().map(DirEntry::into_path);
     let builds_suite = |folder: &PathBuf| {
         let script = fs::read_to_string(folder.join("build.rs"));
         script.is_ok_and(|script| script.contains("Build::suite()"))
@@ -49,9 +43,7 @@ pub(super) fn find_package(root: &Path) -> Result<PathBuf> {
         ),
         several => bail!(
             "it cannot be told which package should hold the proof: {}; give each its own {}",
-            terminal::some_of(&Vec::from_iter(
-                several.iter().map(|path| terminal::path(path))
-            )),
+            terminal::some_of(&Vec::from_iter(several.iter().map(|path| terminal::path(path)))),
             registry::FILE_NAME
         ),
     }
@@ -66,21 +58,14 @@ pub(super) fn add_module(
     name: &str,
     source: String,
 ) -> Result<String> {
-    let family = family
-        .map(|family| identifier("family", family))
-        .transpose()?;
+    let family = family.map(|family| identifier("family", family)).transpose()?;
     for word in family.as_deref().into_iter().chain([name]) {
         let reserved = RESERVED.split(' ').any(|reserved| reserved == word);
-        ensure!(
-            !reserved,
-            "`{word}` cannot name a Rust module; choose another name"
-        );
+        ensure!(!reserved, "`{word}` cannot name a Rust module; choose another name");
     }
     let src = package.join("src");
     let (main, library) = (src.join("main.rs"), src.join("lib.rs"));
-    let in_library = changes
-        .read(&library)
-        .is_ok_and(|text| text.contains("suite!"));
+    let in_library = changes.read(&library).is_ok_and(|text| text.contains("suite!"));
     let top = if in_library { library } else { main };
 
     let (parent, folder, module) = match family {
@@ -90,15 +75,8 @@ pub(super) fn add_module(
             (parent, src.join(&family), format!("{family}::{name}"))
         }
     };
-    if let Some(proof) = registry
-        .proofs
-        .iter()
-        .find(|proof| proof.module() == Some(&module))
-    {
-        bail!(
-            "{} has the module `{module}` already; choose another name",
-            proof.id
-        );
+    if let Some(proof) = registry.proofs.iter().find(|proof| proof.module() == Some(&module)) {
+        bail!("{} has the module `{module}` already; choose another name", proof.id);
     }
     changes.create(folder.join(format!("{name}.rs")), source)?;
     declare(changes, parent, "pub mod", name)?;
@@ -113,18 +91,9 @@ fn family_file(
     registry: &Registry,
     family: &str,
 ) -> Result<PathBuf> {
-    let (nested, flat) = (
-        src.join(family).join("mod.rs"),
-        src.join(format!("{family}.rs")),
-    );
-    let Some(file) = [&nested, &flat]
-        .into_iter()
-        .find(|file| changes.exists(file))
-    else {
-        changes.create(
-            nested.clone(),
-            format!("//! The proofs of the family `{family}`.\n"),
-        )?;
+    let (nested, flat) = (src.join(family).join("mod.rs"), src.join(format!("{family}.rs")));
+    let Some(file) = [&nested, &flat].into_iter().find(|file| changes.exists(file)) else {
+        changes.create(nested.clone(), format!("//! The proofs of the family `{family}`.\n"))?;
         declare(changes, top.to_owned(), "mod", family)?;
         return Ok(nested);
     };
@@ -155,29 +124,16 @@ fn declare(changes: &mut Changes, file: PathBuf, keyword: &str, name: &str) -> R
     );
     // Nothing may come between an attribute or a comment and the item that it is about.
     let bare = |index: &usize| {
-        *index == 0
-            || !["#[", "//"]
-                .iter()
-                .any(|mark| lines[index - 1].starts_with(mark))
+        *index == 0 || !["#[", "//"].iter().any(|mark| lines[index - 1].starts_with(mark))
     };
     let later =
         |index: &usize| bare(index) && declared(lines[*index]).is_some_and(|other| other > name);
     // The last run of declarations is the one that holds the proofs, where there are several.
     let last = lines.iter().rposition(|line| declared(line).is_some());
-    let main = lines
-        .iter()
-        .position(|line| line.starts_with("fn main("))
-        .filter(bare);
+    let main = lines.iter().position(|line| line.starts_with("fn main(")).filter(bare);
     let line = format!("{keyword} {name};\n");
     let (place, line) = match (last, main) {
-        (Some(last), _) => (
-            (0..=last)
-                .rev()
-                .take_while(later)
-                .last()
-                .unwrap_or(last + 1),
-            line,
-        ),
+        (Some(last), _) => ((0..=last).rev().take_while(later).last().unwrap_or(last + 1), line),
         (None, Some(main)) => (main, line + "\n"),
         (None, None) => (lines.len(), format!("\n{line}")),
     };
@@ -190,7 +146,5 @@ fn declare(changes: &mut Changes, file: PathBuf, keyword: &str, name: &str) -> R
 /// The module that an unindented line such as `pub mod name;` declares.
 fn declared(line: &str) -> Option<&str> {
     let (visibility, name) = line.trim_end().strip_suffix(';')?.split_once("mod ")?;
-    ["", "pub ", "pub(crate) "]
-        .contains(&visibility)
-        .then_some(name)
+    ["", "pub ", "pub(crate) "].contains(&visibility).then_some(name)
 }

@@ -56,9 +56,7 @@ struct Row<'a> {
 /// A variant's parameters, as the registry spells them.
 pub(super) fn params(project: &Project, variant: &str) -> String {
     let params = project.registry.variants.get(variant).into_iter().flatten();
-    let params: Vec<String> = params
-        .map(|(name, value)| format!("{name} = {value}"))
-        .collect();
+    let params: Vec<String> = params.map(|(name, value)| format!("{name} = {value}")).collect();
     params.join(", ")
 }
 
@@ -68,10 +66,7 @@ impl<'a> Page<'a> {
         let groups = glances.iter().flat_map(|glance| &glance.groups);
         let swept = groups.filter(|group| !group.is_base() && group.has_run());
         // Command proofs have no backend, and are compared along with the default one.
-        let device = |Target {
-                          accelerator,
-                          backend,
-                      }: &'a Target| {
+        let device = |Target { accelerator, backend }: &'a Target| {
             let default = project.suite.backends.default_backend(*accelerator);
             let named = ![COMMAND_BACKEND, default].contains(&backend.as_str());
             (*accelerator, named.then_some(backend.as_str()))
@@ -81,14 +76,9 @@ impl<'a> Page<'a> {
             .into_iter()
             .map(|name| Device::of(project, glances, name, |group| device(group.target) == name))
             .collect();
-        let damaged = glances
-            .iter()
-            .filter(|glance| !glance.evidence.damaged.is_empty());
+        let damaged = glances.iter().filter(|glance| !glance.evidence.damaged.is_empty());
         let unreadable = damaged.map(Glance::link).collect();
-        (!devices.is_empty()).then_some(Self {
-            unreadable,
-            devices,
-        })
+        (!devices.is_empty()).then_some(Self { unreadable, devices })
     }
 }
 
@@ -101,29 +91,22 @@ impl<'a> Device<'a> {
     ) -> Self {
         let mut swept = Vec::new();
         for glance in glances {
-            let groups = glance
-                .groups
-                .iter()
-                .filter(|group| is_here(group) && group.has_run());
+            let groups = glance.groups.iter().filter(|group| is_here(group) && group.has_run());
             let groups: Vec<&Group> = groups.collect();
             if groups.iter().any(|group| !group.is_base()) {
                 swept.push((glance, groups));
             }
         }
         let all = swept.iter().flat_map(|(_, groups)| groups);
-        let variants: BTreeSet<_> = all
-            .map(|group| (group.variant != BASE_VARIANT, group.variant))
-            .collect();
+        let variants: BTreeSet<_> =
+            all.map(|group| (group.variant != BASE_VARIANT, group.variant)).collect();
         let variants: Vec<&str> = variants.into_iter().map(|(_, name)| name).collect();
         let row = |(glance, groups): &(&Glance<'a>, Vec<&Group>)| {
             let primary = glance.evidence.proof.primary.as_ref();
             let measurement = primary.map(|primary| primary.measurement.as_str());
             let cell = |variant: &&str| {
                 let group = groups.iter().find(|group| group.variant == *variant)?;
-                Some((
-                    group.count(),
-                    measurement.and_then(|name| group.median(name)).map(number),
-                ))
+                Some((group.count(), measurement.and_then(|name| group.median(name)).map(number)))
             };
             Row {
                 proof: glance.link(),
@@ -133,13 +116,9 @@ impl<'a> Device<'a> {
             }
         };
         let mut device = Self {
-            name: backend.map_or(accelerator.to_string(), |backend| {
-                format!("{accelerator}/{backend}")
-            }),
-            variants: variants
-                .iter()
-                .map(|name| (*name, params(project, name)))
-                .collect(),
+            name: backend
+                .map_or(accelerator.to_string(), |backend| format!("{accelerator}/{backend}")),
+            variants: variants.iter().map(|name| (*name, params(project, name))).collect(),
             figure: None,
             board: Vec::new(),
             notes: Vec::new(),
@@ -153,9 +132,7 @@ impl<'a> Device<'a> {
         let evidence = swept.iter().map(|(glance, _)| glance.evidence);
         match compare::compare(project, evidence, &request) {
             Ok(comparison) => device.rank(&comparison),
-            Err(error) => device
-                .notes
-                .push(format!("There are no win rates: {error:#}.")),
+            Err(error) => device.notes.push(format!("There are no win rates: {error:#}.")),
         }
         device
     }
@@ -168,15 +145,11 @@ impl<'a> Device<'a> {
             ];
             return;
         };
-        self.figure = Some(Value::from_safe_string(forest::svg(
-            analysis,
-            &comparison.title(),
-        )));
+        self.figure = Some(Value::from_safe_string(forest::svg(analysis, &comparison.title())));
         self.notes = [standings::warnings(analysis), comparison.notes()].concat();
         for (variant, standing) in standings::in_order(analysis) {
             let unranked = standing.unranked.as_ref();
-            self.notes
-                .extend(unranked.map(|reason| format!("{variant} is unranked: {reason}.")));
+            self.notes.extend(unranked.map(|reason| format!("{variant} is unranked: {reason}.")));
             self.board.push(Rank {
                 variant: variant.clone(),
                 rank: standing.rank,

@@ -50,10 +50,7 @@ enum Occupant {
 
 impl File {
     pub(super) fn new(path: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
-        Self {
-            path: path.into(),
-            content: Content::Bytes(content.into()),
-        }
+        Self { path: path.into(), content: Content::Bytes(content.into()) }
     }
 
     fn bytes(&self) -> Result<Cow<'_, [u8]>> {
@@ -70,10 +67,7 @@ impl Folder {
     /// Reads what an earlier build left in `root`, which need not exist.
     pub(crate) fn open(root: &Path, results: &Path) -> Result<Self> {
         let shown = root.display();
-        ensure!(
-            root.is_dir() || !root.exists(),
-            "--out {shown} is not a folder"
-        );
+        ensure!(root.is_dir() || !root.exists(), "--out {shown} is not a folder");
         ensure!(
             !resolved(root)?.starts_with(resolved(results)?),
             "--out {shown} is inside the evidence folder; choose another, such as `site`"
@@ -120,13 +114,10 @@ impl Folder {
         // Old and new digests are both listed first, so that an interrupted build can be run again.
         let mut both = self.written.clone();
         for (path, digests) in manifest {
-            both.entry(path.clone())
-                .or_default()
-                .extend(digests.clone());
+            both.entry(path.clone()).or_default().extend(digests.clone());
         }
         self.write(MANIFEST, &serde_json::to_vec_pretty(&both)?)?;
-        due.par_iter()
-            .try_for_each(|file| self.write(&file.path, &file.bytes()?))?;
+        due.par_iter().try_for_each(|file| self.write(&file.path, &file.bytes()?))?;
         for path in self.written.keys() {
             if !manifest.contains_key(path) && self.wrote(path, &self.occupant(path)?) {
                 fs::remove_file(self.root.join(path))?;
@@ -138,19 +129,13 @@ impl Folder {
     }
 
     fn wrote(&self, path: &str, occupant: &Occupant) -> bool {
-        let listed = |digest| {
-            self.written
-                .get(path)
-                .is_some_and(|own| own.contains(digest))
-        };
+        let listed = |digest| self.written.get(path).is_some_and(|own| own.contains(digest));
         matches!(occupant, Occupant::File { digest } if listed(digest))
     }
 
     fn occupant(&self, path: &str) -> Result<Occupant> {
         let place = self.root.join(path);
-        let inside = Path::new(path)
-            .components()
-            .all(|part| matches!(part, Component::Normal(_)));
+        let inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
         let diverts = |folder| {
             let found = self.root.join(folder).symlink_metadata();
             found.is_ok_and(|found| !found.is_dir())
@@ -161,9 +146,7 @@ impl Folder {
         let occupant = match place.symlink_metadata() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Occupant::Nothing),
             Ok(found) if !found.is_file() => Ok(Occupant::Other),
-            _ => fs::read(&place).map(|bytes| Occupant::File {
-                digest: digest(&bytes),
-            }),
+            _ => fs::read(&place).map(|bytes| Occupant::File { digest: digest(&bytes) }),
         };
         occupant.with_context(|| Fault(format!("cannot read {}", place.display())))
     }

@@ -116,9 +116,7 @@ impl<'a> Glance<'a> {
     /// `None` without a current run to be provisional about.
     pub(super) fn maturity(&self) -> Option<&'static str> {
         if self.promoted_by.is_empty() {
-            self.own()
-                .filter(|own| own.has_run())
-                .map(|_| "provisional")
+            self.own().filter(|own| own.has_run()).map(|_| "provisional")
         } else {
             Some("promoted")
         }
@@ -139,10 +137,7 @@ impl<'a> Glance<'a> {
     /// How many runs would count as misses here, had they not been retracted.
     pub(super) fn retracted_misses(&self) -> usize {
         let would_miss = |stored: &&Stored| {
-            let cell = Cell {
-                seed: self.cell.seed,
-                ..stored.record.cell()
-            };
+            let cell = Cell { seed: self.cell.seed, ..stored.record.cell() };
             cell == self.cell
                 && self.evidence.is_current(&stored.record)
                 && self.evidence.judge(stored).counts_as() == Outcome::NotMet
@@ -154,9 +149,7 @@ impl<'a> Glance<'a> {
 
     /// The files that cannot be read, and stand in no verdict's way only because they were retracted.
     pub(super) fn set_aside(&self) -> impl Iterator<Item = Retracted<'a>> {
-        self.evidence
-            .retracted()
-            .filter(|file| file.record.is_none())
+        self.evidence.retracted().filter(|file| file.record.is_none())
     }
 
     /// What qualifies the status, in a word or two each.
@@ -166,19 +159,13 @@ impl<'a> Glance<'a> {
         let seeds = || self.own().into_iter().flat_map(|group| &group.seeds);
         let tags = [
             (proof.limitation, "limitation"),
-            (
-                expected_to_miss && self.status() == Status::Met,
-                "unexpected pass",
-            ),
+            (expected_to_miss && self.status() == Status::Met, "unexpected pass"),
             (
                 expected_to_miss && ![Status::Met, Status::KnownMiss].contains(&self.status()),
                 "known miss",
             ),
             (seeds().any(|(_, seed)| seed.unstable), "unstable"),
-            (
-                seeds().any(|(_, seed)| seed.newer_error.is_some()),
-                "newer error",
-            ),
+            (seeds().any(|(_, seed)| seed.newer_error.is_some()), "newer error"),
             (self.overturned() > 0, "checks changed"),
             (self.retracted_misses() > 0, "retracted miss"),
             (self.set_aside().next().is_some(), "retracted file"),
@@ -190,16 +177,13 @@ impl<'a> Glance<'a> {
             ),
         ];
         let tags = tags.into_iter();
-        tags.filter_map(|(holds, tag)| holds.then_some(tag))
-            .collect()
+        tags.filter_map(|(holds, tag)| holds.then_some(tag)).collect()
     }
 }
 
 impl<'a> Group<'a> {
     fn of(evidence: &'a Evidence, cells: &[&'a Cell], own: &Target) -> Self {
-        let standings = cells
-            .iter()
-            .map(|cell| (cell.seed, evidence.standing(cell)));
+        let standings = cells.iter().map(|cell| (cell.seed, evidence.standing(cell)));
         Self {
             variant: &cells[0].variant,
             target: &cells[0].target,
@@ -234,11 +218,8 @@ impl<'a> Group<'a> {
 
     /// NaN if any seed's value is.
     pub(super) fn median(&self, measurement: &str) -> Option<f64> {
-        let values: Vec<f64> = self
-            .samples(measurement)
-            .into_iter()
-            .map(|(_, value)| value)
-            .collect();
+        let values: Vec<f64> =
+            self.samples(measurement).into_iter().map(|(_, value)| value).collect();
         match values.iter().find(|value| value.is_nan()) {
             Some(nan) => Some(*nan),
             None => (!values.is_empty()).then(|| Data::new(values).median()),
@@ -258,9 +239,7 @@ impl<'a> Group<'a> {
             met: self.tally.met,
             current: self.current(),
             stale: self.tally.missing,
-            pips: drawn
-                .map(|(seed, standing)| (seed.to_string(), Status::of(standing)))
-                .collect(),
+            pips: drawn.map(|(seed, standing)| (seed.to_string(), Status::of(standing))).collect(),
         }
     }
 }

@@ -74,11 +74,7 @@ impl<'a> History<'a> {
                     period.stale &= stale;
                     period.rows.push(row);
                 }
-                None => periods.push(Period {
-                    changes,
-                    stale,
-                    rows: vec![row],
-                }),
+                None => periods.push(Period { changes, stale, rows: vec![row] }),
             }
         }
         periods.reverse();
@@ -120,19 +116,13 @@ impl<'a> Previous<'a> {
             (Factor::Code, Some(String::new())),
             (Factor::Params, Some(record.variant.clone())),
             (Factor::Checks, finished.then(String::new)),
-            (
-                Factor::Environment,
-                finished.then(|| record.environment.target().to_string()),
-            ),
+            (Factor::Environment, finished.then(|| record.environment.target().to_string())),
         ];
         let change = |(index, (what, within)): (usize, (Factor, Option<String>))| {
             let before = self.0.insert((index, within?), record)?;
             (digests(before)[index] != digests(record)[index]).then(|| {
                 let how = Difference::between(before, record).differs.remove(&what);
-                Change {
-                    what,
-                    how: some_of(&how.unwrap_or_default()),
-                }
+                Change { what, how: some_of(&how.unwrap_or_default()) }
             })
         };
         factors.into_iter().enumerate().filter_map(change).collect()
@@ -156,10 +146,7 @@ impl<'a> Row<'a> {
             aside,
             status: witness.judgement.outcome.into(),
             overturned: witness.overturned().map(|outcome| outcome.to_string()),
-            retraction: stored
-                .retraction
-                .as_ref()
-                .map(|retraction| retraction.reason.as_str()),
+            retraction: stored.retraction.as_ref().map(|retraction| retraction.reason.as_str()),
             error: Failure::of(&witness),
             value: record.value(measurement).map(number),
             record: run::record_path(stored),

@@ -50,10 +50,7 @@ pub(super) fn families<'g, 'a>(
     let mut families: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for glance in glances {
         let name = glance.evidence.proof.family.as_deref();
-        families
-            .entry((name.is_none(), name))
-            .or_default()
-            .push(glance);
+        families.entry((name.is_none(), name)).or_default().push(glance);
     }
     families
 }
@@ -70,19 +67,13 @@ impl<'a> Page<'a> {
         }
         let family = |((_, name), members): (_, Vec<&Glance<'a>>)| Family {
             name,
-            met: members
-                .iter()
-                .filter(|glance| glance.status() == Status::Met)
-                .count(),
+            met: members.iter().filter(|glance| glance.status() == Status::Met).count(),
             rows: members.into_iter().map(Row::of).collect(),
         };
         let groups = || glances.iter().filter_map(Glance::own);
-        let counted = groups()
-            .flat_map(|group| &group.seeds)
-            .filter_map(|(_, standing)| standing.counted());
-        let newest = counted
-            .map(|witness| witness.stored.record.started_at)
-            .max();
+        let counted =
+            groups().flat_map(|group| &group.seeds).filter_map(|(_, standing)| standing.counted());
+        let newest = counted.map(|witness| witness.stored.record.started_at).max();
         Self {
             families: families(glances).into_iter().map(family).collect(),
             proofs: glances.len(),
@@ -98,10 +89,7 @@ impl<'a> Page<'a> {
                 .filter(|glance| glance.status() == Status::Met && glance.misses())
                 .count(),
             matrices,
-            promoted: glances
-                .iter()
-                .filter(|glance| !glance.promoted_by.is_empty())
-                .count(),
+            promoted: glances.iter().filter(|glance| !glance.promoted_by.is_empty()).count(),
             runs: groups().map(Group::current).sum(),
             runs_met: groups().map(|group| group.tally.met).sum(),
             newest: newest.map(|time| time.date_naive().to_string()),

@@ -113,19 +113,13 @@ impl Pages {
     fn render(&self, template: &str, path: &str, page: impl Serialize) -> Result<File> {
         let root = Value::from_safe_string("../".repeat(path.matches('/').count()));
         let context = context! { root, page => Value::from(Serde(&page)) };
-        Ok(File::new(
-            path,
-            self.0.get_template(template)?.render(context)?,
-        ))
+        Ok(File::new(path, self.0.get_template(template)?.render(context)?))
     }
 }
 
 /// The whole path would publish the machine's folders.
 fn file_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// A file name that needs no escaping in a URL, and that differs wherever `name` does.
@@ -134,12 +128,7 @@ fn url_safe(name: &str) -> String {
     if name.len() <= 120 && name.chars().all(allowed) {
         return name.to_owned();
     }
-    let tail: String = name
-        .chars()
-        .rev()
-        .filter(|&c| allowed(c))
-        .take(80)
-        .collect();
+    let tail: String = name.chars().rev().filter(|&c| allowed(c)).take(80).collect();
     let digest = blake3::hash(name.as_bytes()).to_hex();
     format!("{digest:.8}-{}", String::from_iter(tail.chars().rev()))
 }

@@ -101,28 +101,16 @@ impl<'a> Page<'a> {
         position: usize,
     ) -> Result<(Self, Vec<File>)> {
         let glance = order[position];
-        let Glance {
-            evidence,
-            cell,
-            standing,
-            ..
-        } = glance;
+        let Glance { evidence, cell, standing, .. } = glance;
         let proof = evidence.proof;
         let (sources, files) = Sources::of(project, proof, evidence.code.inputs.keys())?;
         let link = |position: usize| order.get(position).map(|other| other.link());
-        let control = order
-            .iter()
-            .position(|other| Some(&other.evidence.proof.id) == proof.control.as_ref());
+        let control =
+            order.iter().position(|other| Some(&other.evidence.proof.id) == proof.control.as_ref());
         let story = project.story(proof)?;
         let history = History::of(evidence);
-        let varies = glance
-            .groups
-            .iter()
-            .any(|group| !group.is_base() && group.has_run());
-        let variants = glance
-            .groups
-            .iter()
-            .filter(|group| varies && group.has_run());
+        let varies = glance.groups.iter().any(|group| !group.is_base() && group.has_run());
+        let variants = glance.groups.iter().filter(|group| varies && group.has_run());
         let check = |check: &'a Check| (name_of(check), &*check.measurement, rule(check.bound));
         let damaged = evidence.damaged.iter();
         let damaged = damaged.map(|file| (file_name(&file.path), file.problem.as_str()));
@@ -146,17 +134,10 @@ impl<'a> Page<'a> {
                 .newer_error
                 .and_then(|stored| Failure::of(&evidence.judge(stored))),
             damaged: damaged.collect(),
-            set_aside: glance
-                .set_aside()
-                .map(|file| (file_name(file.path), file.reason))
-                .collect(),
-            story: story.map_or_else(Story::default, |text| {
-                Story::parse(&text, proof, &project.registry)
-            }),
-            run: standing
-                .witness
-                .as_ref()
-                .map(|witness| Run::of(evidence, witness)),
+            set_aside: glance.set_aside().map(|file| (file_name(file.path), file.reason)).collect(),
+            story: story
+                .map_or_else(Story::default, |text| Story::parse(&text, proof, &project.registry)),
+            run: standing.witness.as_ref().map(|witness| Run::of(evidence, witness)),
             checks: proof.checks.iter().map(check).collect(),
             devices: glance
                 .base()
@@ -182,10 +163,7 @@ fn name_of(check: &Check) -> Option<&str> {
 /// What reproduces the page, each with its purpose.
 fn commands(project: &Project, glance: &Glance) -> Vec<(&'static str, String)> {
     let (program, id) = (terminal::program(), &glance.evidence.proof.id);
-    let mut commands = vec![(
-        "Run it",
-        format!("{program} {}", glance.cell.rerun_arguments()),
-    )];
+    let mut commands = vec![("Run it", format!("{program} {}", glance.cell.rerun_arguments()))];
     if let Some(Witness { stored, .. }) = glance.standing.counted() {
         let path = format!("results/{id}/{}", file_name(&stored.path));
         commands.extend(shlex::try_quote(&path).ok().map(|path| {
@@ -232,10 +210,8 @@ impl<'a> Device<'a> {
                 figure: Value::from_safe_string(plot::seeds::svg(&title, check.bound, &samples)),
             })
         };
-        let statuses = group
-            .seeds
-            .iter()
-            .map(|(seed, standing)| (seed.to_string(), Status::of(standing)));
+        let statuses =
+            group.seeds.iter().map(|(seed, standing)| (seed.to_string(), Status::of(standing)));
         Self {
             seeds: group.count(),
             interval: exact_interval(group.tally.met, group.current())
@@ -262,18 +238,14 @@ impl<'a> Variant<'a> {
 impl Ladder {
     /// That of the site's device, or else of another, which the figure names.
     fn of(glance: &Glance, measurement: &str) -> Option<Self> {
-        let anywhere = Choice {
-            measurement: Some(measurement.to_owned()),
-            ..Choice::default()
-        };
+        let anywhere = Choice { measurement: Some(measurement.to_owned()), ..Choice::default() };
         let here = Choice {
             accelerator: Some(glance.cell.target.accelerator),
             backend: Some(glance.cell.target.backend.clone()),
             ..anywhere.clone()
         };
-        let choice = [here, anywhere]
-            .into_iter()
-            .find(|choice| ladder::exists(glance.evidence, choice))?;
+        let choice =
+            [here, anywhere].into_iter().find(|choice| ladder::exists(glance.evidence, choice))?;
         Some(match ladder::cliff(glance.evidence, &choice) {
             Ok(cliff) => Self {
                 figures: Some(

@@ -93,27 +93,18 @@ impl<'a> Run<'a> {
         let current = evidence.is_current(record);
         let fingerprint = &record.fingerprint;
         let curves = record.curves.iter().filter_map(loss::svg);
-        let curves: Vec<Value> = curves
-            .take(MOST_CURVES)
-            .map(Value::from_safe_string)
-            .collect();
+        let curves: Vec<Value> = curves.take(MOST_CURVES).map(Value::from_safe_string).collect();
         let measurements = record.measurements.iter();
         let models = record.models.iter();
         Self {
-            status: if current {
-                judgement.outcome.into()
-            } else {
-                Status::Stale
-            },
+            status: if current { judgement.outcome.into() } else { Status::Stale },
             changed: (!current).then(|| some_of(&evidence.changed(record))),
             seed: record.seed.to_string(),
             target: record.environment.target().to_string(),
             verified: record.environment.accelerator_verified,
             date: date(record),
             duration: duration(record.duration_seconds),
-            memory: record
-                .peak_memory_bytes
-                .map(|bytes| indicatif::HumanBytes(bytes).to_string()),
+            memory: record.peak_memory_bytes.map(|bytes| indicatif::HumanBytes(bytes).to_string()),
             git: record.git.as_ref(),
             overturned: witness.overturned().map(|outcome| outcome.to_string()),
             error: Failure::of(witness),
@@ -129,9 +120,7 @@ impl<'a> Run<'a> {
                 ("environment", &fingerprint.environment),
             ],
             facts: record.environment.facts().into_iter().collect(),
-            models: models
-                .map(|model| (model.name.as_str(), Part::all(&model.tree)))
-                .collect(),
+            models: models.map(|model| (model.name.as_str(), Part::all(&model.tree))).collect(),
             more_curves: record.curves.len().saturating_sub(MOST_CURVES),
             curves,
             record: record_path(witness.stored),

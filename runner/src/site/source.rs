@@ -52,11 +52,8 @@ impl Sources {
             }
             Kind::Command { command, .. } => {
                 let mut names: Vec<&String> = inputs.filter(|name| *name != "command").collect();
-                let is_run = |name: &str| {
-                    command
-                        .iter()
-                        .any(|word| word.trim_start_matches("./") == name)
-                };
+                let is_run =
+                    |name: &str| command.iter().any(|word| word.trim_start_matches("./") == name);
                 names.sort_by_key(|name| !is_run(name));
                 let read =
                     |name: &&String| Some(((*name).clone(), publishable(&project.root, name)?));
@@ -75,12 +72,7 @@ impl Sources {
             };
             let skipped = text.lines().take_while(is_story).count();
             downloads.push(File::new(&download, text));
-            files.push(Source {
-                name,
-                download,
-                lines,
-                skipped,
-            });
+            files.push(Source { name, download, lines, skipped });
         }
         Ok((Self { files, withheld }, downloads))
     }
@@ -94,11 +86,7 @@ fn publishable(root: &Path, name: &str) -> Option<String> {
     };
     let path = root.join(name).canonicalize().ok()?;
     let real = path.strip_prefix(root.canonicalize().ok()?).ok()?;
-    Path::new(name)
-        .components()
-        .chain(real.components())
-        .all(in_sight)
-        .then_some(())?;
+    Path::new(name).components().chain(real.components()).all(in_sight).then_some(())?;
     let text = limits::read_text(&path, SOURCE_BYTES).ok();
     text.filter(|text| !text.contains('\0'))
 }
@@ -106,13 +94,8 @@ fn publishable(root: &Path, name: &str) -> Option<String> {
 fn highlight(name: &str, text: &str) -> Vec<Vec<Token>> {
     let lines: Vec<String> = text.lines().map(str::to_owned).collect();
     let modest = text.len() <= HIGHLIGHTED_BYTES
-        && lines
-            .iter()
-            .all(|line| line.len() <= HIGHLIGHTED_LINE_BYTES);
-    let extension = name
-        .rsplit_once('.')
-        .map(|(_, extension)| extension)
-        .filter(|_| modest);
+        && lines.iter().all(|line| line.len() <= HIGHLIGHTED_LINE_BYTES);
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension).filter(|_| modest);
     let highlighter =
         extension.and_then(|extension| synoptic::from_extension(extension, TAB_WIDTH));
     let Some(mut highlighter) = highlighter else {
@@ -124,11 +107,7 @@ fn highlight(name: &str, text: &str) -> Vec<Vec<Token>> {
         TokOpt::None(text) => (text, None),
     };
     let line = |(index, line): (usize, &String)| {
-        highlighter
-            .line(index, line)
-            .into_iter()
-            .map(token)
-            .collect()
+        highlighter.line(index, line).into_iter().map(token).collect()
     };
     lines.iter().enumerate().map(line).collect()
 }

@@ -62,19 +62,13 @@ fn sections<'e, 'm>(events: &'e [Event<'m>]) -> Vec<(Option<String>, &'e [Event<
     let highest = headings.iter().map(|(_, level)| *level).min();
     headings.retain(|(_, level)| Some(*level) == highest);
     let starts = headings.into_iter().map(|(index, _)| index);
-    let cuts: Vec<usize> = [0]
-        .into_iter()
-        .chain(starts)
-        .chain([events.len()])
-        .collect();
+    let cuts: Vec<usize> = [0].into_iter().chain(starts).chain([events.len()]).collect();
     let parts = cuts.windows(2).map(|cut| &events[cut[0]..cut[1]]);
     let section = |(index, part): (usize, &'e [Event<'m>])| {
         if index == 0 {
             return (!part.is_empty()).then_some((None, part));
         }
-        let end = part
-            .iter()
-            .position(|event| matches!(event, Event::End(TagEnd::Heading(_))))?;
+        let end = part.iter().position(|event| matches!(event, Event::End(TagEnd::Heading(_))))?;
         let words = part[..end].iter().filter_map(|event| match event {
             Event::Text(text) | Event::Code(text) | Event::InlineHtml(text) => Some(&**text),
             _ => None,
@@ -92,16 +86,7 @@ fn render(events: &[Event], proof: &Proof, registry: &Registry) -> String {
     for event in events.iter().cloned() {
         match event {
             Event::Start(
-                Tag::Link {
-                    link_type,
-                    dest_url,
-                    ..
-                }
-                | Tag::Image {
-                    link_type,
-                    dest_url,
-                    ..
-                },
+                Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. },
             ) => {
                 let allowed = link_type == LinkType::Email
                     || SCHEMES.iter().any(|scheme| dest_url.starts_with(scheme));

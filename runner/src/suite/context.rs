@@ -109,54 +109,26 @@ impl Context {
     pub fn describe(&self, name: &str, tree: Node) {
         let models = &mut self.journal.entries().models;
         models.retain(|model| model.name != name);
-        models.push(Model {
-            name: name.to_owned(),
-            tree,
-        });
+        models.push(Model { name: name.to_owned(), tree });
     }
 
     /// Begins the training of one model for `steps` steps.
     pub fn stage(&self, name: &str, steps: usize) -> Stage<'_> {
-        let curve = Curve {
-            stage: name.to_owned(),
-            steps: steps as u64,
-            ..Curve::default()
-        };
+        let curve = Curve { stage: name.to_owned(), steps: steps as u64, ..Curve::default() };
         let stages = &mut self.journal.entries().stages;
-        stages.push(StageEntry {
-            curve,
-            reached: None,
-            stopped_early: false,
-        });
-        Stage {
-            context: self,
-            index: stages.len() - 1,
-            reported_at: None,
-            diverged: false,
-        }
+        stages.push(StageEntry { curve, reached: None, stopped_early: false });
+        Stage { context: self, index: stages.len() - 1, reported_at: None, diverged: false }
     }
 
     /// Refuses a run that did not do what its record would say.
     pub(crate) fn audit(&self) -> Result<()> {
         let entries = self.journal.entries();
-        if let Some(unread) = self
-            .params
-            .keys()
-            .find(|name| !entries.asked.contains(*name))
-        {
-            let unknown = name::unknown(
-                "parameter",
-                unread,
-                entries.asked.iter().map(String::as_str),
-            );
+        if let Some(unread) = self.params.keys().find(|name| !entries.asked.contains(*name)) {
+            let unknown =
+                name::unknown("parameter", unread, entries.asked.iter().map(String::as_str));
             bail!("the variant sets a parameter that was never read: the proof reads {unknown}");
         }
-        for StageEntry {
-            curve,
-            reached,
-            stopped_early,
-        } in &entries.stages
-        {
+        for StageEntry { curve, reached, stopped_early } in &entries.stages {
             let Curve { stage, steps, .. } = curve;
             if let Some(reached) = reached.filter(|reached| reached < steps) {
                 ensure!(
@@ -171,15 +143,8 @@ impl Context {
             "there are more than the limit of {} stages",
             limits::CURVES
         );
-        let too_deep = entries
-            .models
-            .iter()
-            .any(|model| model.tree.depth() > limits::NESTING);
-        ensure!(
-            !too_deep,
-            "a model tree is deeper than the limit of {} levels",
-            limits::NESTING
-        );
+        let too_deep = entries.models.iter().any(|model| model.tree.depth() > limits::NESTING);
+        ensure!(!too_deep, "a model tree is deeper than the limit of {} levels", limits::NESTING);
         Ok(())
     }
 }
@@ -192,15 +157,8 @@ impl Journal {
     /// As much as a record can hold, even of a run that [`Context::audit`] refuses.
     pub(crate) fn models_and_curves(&self) -> (Vec<Model>, Vec<Curve>) {
         let entries = self.entries();
-        let models = entries
-            .models
-            .iter()
-            .filter(|model| model.tree.depth() <= limits::NESTING);
-        let curves = entries
-            .stages
-            .iter()
-            .take(limits::CURVES)
-            .map(|stage| stage.curve.clone());
+        let models = entries.models.iter().filter(|model| model.tree.depth() <= limits::NESTING);
+        let curves = entries.stages.iter().take(limits::CURVES).map(|stage| stage.curve.clone());
         (models.cloned().collect(), curves.collect())
     }
 }
@@ -220,12 +178,7 @@ impl Stage<'_> {
     /// Reports the validation loss at a step. One that is not finite makes the run a miss.
     pub fn validation_loss(&mut self, step: usize, loss: f64) {
         self.note_divergence(step, loss);
-        self.update(|entry| {
-            entry
-                .curve
-                .validation_loss
-                .push((step as u64, Number(loss)))
-        });
+        self.update(|entry| entry.curve.validation_loss.push((step as u64, Number(loss))));
     }
 
     /// Ends the stage before its last step, on purpose.
@@ -238,9 +191,8 @@ impl Stage<'_> {
         if loss.is_finite() || std::mem::replace(&mut self.diverged, true) {
             return;
         }
-        let Curve { stage, steps, .. } = self.context.journal.entries().stages[self.index]
-            .curve
-            .clone();
+        let Curve { stage, steps, .. } =
+            self.context.journal.entries().stages[self.index].curve.clone();
         (self.context.on_progress)(Progress {
             stage,
             step: step as u64,
@@ -253,10 +205,7 @@ impl Stage<'_> {
         let mut entries = self.context.journal.entries();
         let entry = &mut entries.stages[self.index];
         change(entry);
-        if self
-            .reported_at
-            .is_some_and(|then| then.elapsed() < PROGRESS_INTERVAL)
-        {
+        if self.reported_at.is_some_and(|then| then.elapsed() < PROGRESS_INTERVAL) {
             return;
         }
         let latest = entry.curve.loss.last();

@@ -44,11 +44,7 @@ pub struct Device {
 impl Device {
     /// Describes a device. Its `name` goes into records, so give the model and not the host.
     pub fn new(accelerator: Accelerator, backend: &str, name: &str) -> Self {
-        Self {
-            accelerator,
-            backend: backend.to_owned(),
-            name: name.to_owned(),
-        }
+        Self { accelerator, backend: backend.to_owned(), name: name.to_owned() }
     }
 
     /// The kind of processor.
@@ -78,11 +74,7 @@ pub struct Parity {
 impl Parity {
     /// The largest errors seen, and how large either may be.
     pub fn new(value_error: f64, gradient_error: f64, tolerance: f64) -> Self {
-        Self {
-            value_error,
-            gradient_error,
-            tolerance,
-        }
+        Self { value_error, gradient_error, tolerance }
     }
 
     /// Whether both errors are within the tolerance. NaN is not.
@@ -93,11 +85,7 @@ impl Parity {
 
 impl fmt::Display for Parity {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self {
-            value_error,
-            gradient_error,
-            tolerance,
-        } = self;
+        let Self { value_error, gradient_error, tolerance } = self;
         write!(
             formatter,
             "values off by {value_error:.1e}, gradients by {gradient_error:.1e}, tolerance {tolerance:.1e}"
@@ -148,10 +136,7 @@ impl Backends for CpuOnly {
     }
 
     fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device> {
-        ensure!(
-            accelerator == Accelerator::Cpu,
-            "this suite runs on the CPU only"
-        );
+        ensure!(accelerator == Accelerator::Cpu, "this suite runs on the CPU only");
         Ok(Device::new(accelerator, backend, "CPU"))
     }
 

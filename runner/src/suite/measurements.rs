@@ -22,17 +22,12 @@ impl Measurements {
 
     /// The value of a measurement, for a proof's own unit tests.
     pub fn get(&self, name: &str) -> Option<f64> {
-        self.0
-            .iter()
-            .find(|(own, _)| own == name)
-            .map(|(_, value)| *value)
+        self.0.iter().find(|(own, _)| own == name).map(|(_, value)| *value)
     }
 
     pub(crate) fn into_values(self) -> Result<Values> {
         let mut values = Values::new();
-        self.0
-            .into_iter()
-            .try_for_each(|(name, value)| insert(&mut values, name, value))?;
+        self.0.into_iter().try_for_each(|(name, value)| insert(&mut values, name, value))?;
         Ok(values)
     }
 }
@@ -45,10 +40,7 @@ pub(crate) fn insert(values: &mut Values, name: String, value: f64) -> Result<()
         name.len() <= longest,
         "the name `{name:.40}…` is longer than the limit of {longest} bytes"
     );
-    ensure!(
-        !values.contains_key(&name),
-        "the measurement `{name}` is given twice"
-    );
+    ensure!(!values.contains_key(&name), "the measurement `{name}` is given twice");
     ensure!(
         values.len() < limits::MEASUREMENTS,
         "there are more than the limit of {} measurements",

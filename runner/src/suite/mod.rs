@@ -64,12 +64,7 @@ impl Suite {
     #[doc(hidden)]
     pub fn from_table(table: Table<Prove>) -> Self {
         let manifests = vec![table.sources, OWN_SOURCES];
-        Self {
-            modules: table.proofs,
-            registry: table.registry,
-            manifests,
-            ..Self::default()
-        }
+        Self { modules: table.proofs, registry: table.registry, manifests, ..Self::default() }
     }
 
     /// Adds a library to the `code` fingerprint of every proof. `sources` is the text of the
@@ -100,28 +95,15 @@ impl Suite {
     }
 
     pub(crate) fn out_of_step(&self, registry: &Registry) -> Vec<String> {
-        let absent = |proof: &Proof| {
-            Some(format!(
-                "{}: {}",
-                proof.id,
-                self.module(proof.module()?).err()?
-            ))
-        };
+        let absent =
+            |proof: &Proof| Some(format!("{}: {}", proof.id, self.module(proof.module()?).err()?));
         let unlisted = |entry: &&Module| {
-            registry
-                .proofs
-                .iter()
-                .all(|proof| proof.module() != Some(entry.module))
+            registry.proofs.iter().all(|proof| proof.module() != Some(entry.module))
         };
         let unlisted = self.modules.iter().filter(unlisted);
         let unlisted = unlisted
             .map(|entry| format!("no ID in the registry names the module `{}`", entry.module));
-        registry
-            .proofs
-            .iter()
-            .filter_map(absent)
-            .chain(unlisted)
-            .collect()
+        registry.proofs.iter().filter_map(absent).chain(unlisted).collect()
     }
 
     pub(crate) fn module(&self, module: &str) -> Result<&'static Module> {
@@ -146,14 +128,8 @@ impl Suite {
     pub(crate) fn target(&self, accelerator: Accelerator, backend: Option<&str>) -> Result<Target> {
         let backend = backend.unwrap_or_else(|| self.backends.default_backend(accelerator));
         let names = self.backends.names();
-        ensure!(
-            names.contains(&backend),
-            name::unknown("backend", backend, names)
-        );
-        Ok(Target {
-            accelerator,
-            backend: backend.to_owned(),
-        })
+        ensure!(names.contains(&backend), name::unknown("backend", backend, names));
+        Ok(Target { accelerator, backend: backend.to_owned() })
     }
 
     /// Probes for the device of a target.

@@ -19,12 +19,7 @@ impl Node {
         kind: impl Into<String>,
         detail: impl Into<String>,
     ) -> Self {
-        Self {
-            name: name.into(),
-            kind: kind.into(),
-            detail: detail.into(),
-            children: Vec::new(),
-        }
+        Self { name: name.into(), kind: kind.into(), detail: detail.into(), children: Vec::new() }
     }
 
     /// Adds a part below this one.

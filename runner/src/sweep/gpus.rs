@@ -15,11 +15,8 @@ pub(super) fn visible() -> Vec<String> {
 
 /// By UUID, because `nvidia-smi` and CUDA may number the same GPUs differently.
 fn installed() -> String {
-    let query = Command::new("nvidia-smi")
-        .args(["--query-gpu=uuid", "--format=csv,noheader"])
-        .output();
+    let query =
+        Command::new("nvidia-smi").args(["--query-gpu=uuid", "--format=csv,noheader"]).output();
     let answer = query.ok().filter(|answer| answer.status.success());
-    answer
-        .map(|answer| String::from_utf8_lossy(&answer.stdout).into_owned())
-        .unwrap_or_default()
+    answer.map(|answer| String::from_utf8_lossy(&answer.stdout).into_owned()).unwrap_or_default()
 }

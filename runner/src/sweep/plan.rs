@@ -80,19 +80,12 @@ impl<'a> Plan<'a> {
                             budget,
                             seed,
                         };
-                        groups.push(Group {
-                            proof,
-                            cells: seeds.iter().map(cell).collect(),
-                        });
+                        groups.push(Group { proof, cells: seeds.iter().map(cell).collect() });
                     }
                 }
             }
         }
-        Ok(Self {
-            groups,
-            min_pass: matrix.min_pass,
-            shard: None,
-        })
+        Ok(Self { groups, min_pass: matrix.min_pass, shard: None })
     }
 
     /// Keeps one shard's cells, which may be none.
@@ -107,9 +100,7 @@ impl<'a> Plan<'a> {
     }
 
     pub(crate) fn contains(&self, cell: &Cell) -> bool {
-        self.groups
-            .iter()
-            .any(|group| group.cells.binary_search(cell).is_ok())
+        self.groups.iter().any(|group| group.cells.binary_search(cell).is_ok())
     }
 
     /// Each proof once.
@@ -142,11 +133,7 @@ impl Group<'_> {
 impl Axes {
     /// Full runs of a matrix, on the CPU unless it says otherwise.
     pub(crate) fn of(matrix: Matrix) -> Self {
-        Self {
-            matrix,
-            budgets: vec![Budget::Full],
-            fallback: Accelerator::Cpu,
-        }
+        Self { matrix, budgets: vec![Budget::Full], fallback: Accelerator::Cpu }
     }
 
     /// Full runs of seeds that must all be met.
@@ -164,11 +151,7 @@ impl Axes {
 /// The values in order and once each, or else the default.
 fn or<T: Ord>(values: impl Iterator<Item = T>, default: T) -> BTreeSet<T> {
     let values: BTreeSet<T> = values.collect();
-    if values.is_empty() {
-        BTreeSet::from([default])
-    } else {
-        values
-    }
+    if values.is_empty() { BTreeSet::from([default]) } else { values }
 }
 
 /// Part `number` of `count`, from 1.
@@ -180,9 +163,7 @@ pub(crate) struct Shard {
 
 impl Shard {
     pub(crate) fn new(number: usize, count: usize) -> Option<Self> {
-        (1..=count)
-            .contains(&number)
-            .then_some(Self { number, count })
+        (1..=count).contains(&number).then_some(Self { number, count })
     }
 
     /// Deals the items out like cards, so that the seeds of a slow proof spread over the shards.
@@ -200,9 +181,7 @@ impl FromStr for Shard {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse =
             |(number, count): (&str, &str)| Self::new(number.parse().ok()?, count.parse().ok()?);
-        text.split_once('/')
-            .and_then(parse)
-            .ok_or("a shard is m/n with m from 1 to n, such as 2/4")
+        text.split_once('/').and_then(parse).ok_or("a shard is m/n with m from 1 to n, such as 2/4")
     }
 }
 

@@ -29,23 +29,14 @@ pub(crate) fn must_run(cell: &Cell, evidence: &Evidence, force: bool) -> bool {
 
 /// The cells to run, longest first, so that no long one is left to run alone at the end.
 pub(crate) fn queue(plan: &Plan, library: &Library, force: bool) -> Vec<Cell> {
-    let mut groups: Vec<_> = plan
-        .groups
-        .iter()
-        .map(|group| (group, &library[&group.proof.id]))
-        .collect();
+    let mut groups: Vec<_> =
+        plan.groups.iter().map(|group| (group, &library[&group.proof.id])).collect();
     groups.sort_by_cached_key(|(group, evidence)| {
         // A proof that has never run may be the longest of all.
-        Reverse((
-            past_duration(group, evidence).unwrap_or(Duration::MAX),
-            group.first().budget,
-        ))
+        Reverse((past_duration(group, evidence).unwrap_or(Duration::MAX), group.first().budget))
     });
     let pending = groups.iter().flat_map(|(group, evidence)| {
-        group
-            .cells
-            .iter()
-            .filter(|cell| must_run(cell, evidence, force))
+        group.cells.iter().filter(|cell| must_run(cell, evidence, force))
     });
     pending.cloned().collect()
 }
@@ -53,11 +44,8 @@ pub(crate) fn queue(plan: &Plan, library: &Library, force: bool) -> Vec<Cell> {
 /// That of the newest run which is most like the group's. Stale records serve as well as any.
 fn past_duration(group: &Group, evidence: &Evidence) -> Option<Duration> {
     let cell = group.first();
-    let finished = evidence
-        .records
-        .iter()
-        .map(|stored| &stored.record)
-        .filter(|record| record.finished());
+    let finished =
+        evidence.records.iter().map(|stored| &stored.record).filter(|record| record.finished());
     let closest = finished.max_by_key(|record| {
         (
             record.budget() == cell.budget,
@@ -69,20 +57,14 @@ fn past_duration(group: &Group, evidence: &Evidence) -> Option<Duration> {
 }
 
 pub(crate) fn check_writable(project: &Project, cells: &[Cell]) -> Result<()> {
-    let folders: BTreeMap<_, _> = cells
-        .iter()
-        .map(|cell| (&cell.proof, cell.budget.mode()))
-        .collect();
-    folders
-        .into_iter()
-        .try_for_each(|(proof, mode)| project.store.check_writable(proof, mode))
+    let folders: BTreeMap<_, _> =
+        cells.iter().map(|cell| (&cell.proof, cell.budget.mode())).collect();
+    folders.into_iter().try_for_each(|(proof, mode)| project.store.check_writable(proof, mode))
 }
 
 pub(crate) fn check_devices(project: &Project, cells: &[Cell]) -> Result<()> {
     let targets: BTreeSet<_> = cells.iter().map(|cell| &cell.target).collect();
-    let mut compiled = targets
-        .into_iter()
-        .filter(|target| target.backend != COMMAND_BACKEND);
+    let mut compiled = targets.into_iter().filter(|target| target.backend != COMMAND_BACKEND);
     compiled.try_for_each(|target| project.suite.open(target).map(drop))
 }
 
@@ -101,21 +83,14 @@ impl Scheduler<'_> {
         let mut attempts = Attempts::new();
         // One kind of device at a time: a GPU cell needs a core too.
         for accelerator in Accelerator::ALL {
-            let cells: Vec<&Cell> = queue
-                .iter()
-                .filter(|cell| cell.target.accelerator == accelerator)
-                .collect();
+            let cells: Vec<&Cell> =
+                queue.iter().filter(|cell| cell.target.accelerator == accelerator).collect();
             if cells.is_empty() {
                 continue;
             }
             let slots = self.slots(accelerator, cells.len());
             let waiting = Mutex::new(cells.into_iter());
-            let next = || {
-                waiting
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .next()
-            };
+            let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
             let work = |options| {
                 Vec::from_iter(
                     std::iter::from_fn(next)
@@ -123,15 +98,11 @@ impl Scheduler<'_> {
                 )
             };
             thread::scope(|scope| {
-                let threads: Vec<_> = slots
-                    .iter()
-                    .map(|options| scope.spawn(move || work(options)))
-                    .collect();
+                let threads: Vec<_> =
+                    slots.iter().map(|options| scope.spawn(move || work(options))).collect();
                 for thread in threads {
                     attempts.extend(
-                        thread
-                            .join()
-                            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
                     );
                 }
             });
@@ -155,16 +126,8 @@ impl Scheduler<'_> {
     /// The options of each cell that can run at one time.
     fn slots(&self, accelerator: Accelerator, cells: usize) -> Vec<worker::Options> {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let gpus = if accelerator == Accelerator::Gpu {
-            gpus::visible()
-        } else {
-            Vec::new()
-        };
-        let devices = if accelerator == Accelerator::Cpu {
-            cores
-        } else {
-            gpus.len()
-        };
+        let gpus = if accelerator == Accelerator::Gpu { gpus::visible() } else { Vec::new() };
+        let devices = if accelerator == Accelerator::Cpu { cores } else { gpus.len() };
         let fitting = (cores / self.options.threads).min(devices).max(1);
         let jobs = self.jobs.unwrap_or(fitting).min(cells);
         if jobs > 1 && jobs * self.options.threads > cores {
@@ -176,9 +139,7 @@ impl Scheduler<'_> {
         let slot = |index: usize| {
             let mut options = self.options.clone();
             if gpus.len() > 1 {
-                options
-                    .env
-                    .push((gpus::VARIABLE.to_owned(), gpus[index % gpus.len()].clone()));
+                options.env.push((gpus::VARIABLE.to_owned(), gpus[index % gpus.len()].clone()));
             }
             options
         };
@@ -197,17 +158,9 @@ pub(crate) struct FailFast<'a> {
 
 impl<'a> FailFast<'a> {
     pub(crate) fn new(plan: &'a Plan, library: &'a Library, force: bool) -> Self {
-        let unspoilt = |group: &Group| Tally {
-            met: group.cells.len(),
-            ..Tally::default()
-        };
+        let unspoilt = |group: &Group| Tally { met: group.cells.len(), ..Tally::default() };
         let best_cases = Mutex::new(plan.groups.iter().map(unspoilt).collect());
-        let this = Self {
-            plan,
-            library,
-            best_cases,
-            failed: AtomicBool::new(false),
-        };
+        let this = Self { plan, library, best_cases, failed: AtomicBool::new(false) };
         for cell in plan.cells() {
             let evidence = &library[&cell.proof];
             if !must_run(cell, evidence, force)
@@ -237,16 +190,9 @@ impl<'a> FailFast<'a> {
     }
 
     fn count_miss(&self, cell: &Cell) {
-        let index = self
-            .plan
-            .groups
-            .partition_point(|group| group.first() <= cell)
-            - 1;
+        let index = self.plan.groups.partition_point(|group| group.first() <= cell) - 1;
         let group = &self.plan.groups[index];
-        let best = &mut self
-            .best_cases
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)[index];
+        let best = &mut self.best_cases.lock().unwrap_or_else(PoisonError::into_inner)[index];
         best.met -= 1;
         best.not_met += 1;
         // A shard has only some of a group's seeds, and so cannot tell.

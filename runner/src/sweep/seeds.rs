@@ -12,16 +12,9 @@ pub(crate) fn parse(text: &str) -> Result<Seeds, String> {
     for part in text.split(',').map(str::trim) {
         let seed = |digits: &str| {
             let problem = |_| {
-                format!(
-                    "`{part:.60}` is not a seed (0 to {}) or a range such as 10..=19",
-                    u64::MAX
-                )
+                format!("`{part:.60}` is not a seed (0 to {}) or a range such as 10..=19", u64::MAX)
             };
-            digits
-                .trim()
-                .parse::<u64>()
-                .map(u128::from)
-                .map_err(problem)
+            digits.trim().parse::<u64>().map(u128::from).map_err(problem)
         };
         let range = match (part.split_once("..="), part.split_once("..")) {
             (Some((first, last)), _) => seed(first)?..seed(last)? + 1,
@@ -33,10 +26,7 @@ pub(crate) fn parse(text: &str) -> Result<Seeds, String> {
         }
         named += range.end - range.start;
         if named > u128::from(limits::SEEDS) {
-            return Err(format!(
-                "that is more than the limit of {} seeds",
-                limits::SEEDS
-            ));
+            return Err(format!("that is more than the limit of {} seeds", limits::SEEDS));
         }
         seeds.extend(range.map(|seed| seed as u64));
     }

@@ -41,9 +41,7 @@ pub(crate) struct Spread<'a> {
 impl<'a> Spread<'a> {
     /// From each seed's value. `None` if there is none.
     pub(crate) fn of(check: &'a Check, samples: &[(u64, f64)]) -> Option<Self> {
-        let margins = samples
-            .iter()
-            .map(|&(seed, value)| (seed, check.bound.margin(value)));
+        let margins = samples.iter().map(|&(seed, value)| (seed, check.bound.margin(value)));
         let (worst_seed, margin) =
             margins.min_by(|a, b| nan_first(a.1).total_cmp(&nan_first(b.1)))?;
         let mut values: Vec<f64> = samples.iter().map(|&(_, value)| value).collect();
@@ -53,13 +51,7 @@ impl<'a> Spread<'a> {
         values.sort_by(f64::total_cmp);
         let count = values.len();
         let (min, max) = (values[0], values[count - 1]);
-        let deviation = (count > 1).then(|| {
-            if min == max {
-                0.0
-            } else {
-                values.iter().std_dev()
-            }
-        });
+        let deviation = (count > 1).then(|| if min == max { 0.0 } else { values.iter().std_dev() });
         let all_met = values.iter().all(|&value| check.bound.admits(value));
         Some(Self {
             check,
@@ -88,18 +80,12 @@ impl<'a> Spread<'a> {
                 nan_first(spread.margin.0),
             )
         };
-        spreads
-            .iter()
-            .reduce(|best, next| if rank(next) < rank(best) { next } else { best })
+        spreads.iter().reduce(|best, next| if rank(next) < rank(best) { next } else { best })
     }
 }
 
 fn nan_first(margin: f64) -> f64 {
-    if margin.is_nan() {
-        f64::NEG_INFINITY
-    } else {
-        margin
-    }
+    if margin.is_nan() { f64::NEG_INFINITY } else { margin }
 }
 
 #[cfg(test)]
@@ -108,24 +94,15 @@ mod tests {
     use crate::registry::Bound;
 
     fn check(bound: Bound) -> Check {
-        Check {
-            name: "check".into(),
-            measurement: "score".into(),
-            bound,
-        }
+        Check { name: "check".into(), measurement: "score".into(), bound }
     }
 
     #[test]
     fn each_bound_of_the_interval_leaves_its_binomial_tail() {
         use statrs::distribution::{Binomial, DiscreteCDF};
-        for (met, cells) in [
-            (1, 2),
-            (9, 10),
-            (3, 50),
-            (90_000, 100_000),
-            (1, 1_000_000),
-            (500_000, 1_000_000),
-        ] {
+        for (met, cells) in
+            [(1, 2), (9, 10), (3, 50), (90_000, 100_000), (1, 1_000_000), (500_000, 1_000_000)]
+        {
             let [low, high] =
                 exact_interval(met, cells).map(|p| Binomial::new(p, cells as u64).unwrap());
             let tails = [low.sf(met as u64 - 1), high.cdf(met as u64)];
@@ -149,10 +126,7 @@ mod tests {
         let check = check(Bound::AtLeast(1.0));
         let steady = Spread::of(&check, &[(1, 1.101), (2, 1.1), (3, 1.102)]).unwrap();
         let wild = Spread::of(&check, &[(1, 10.0), (2, 6.0), (3, 2.0)]).unwrap();
-        assert_eq!(
-            (steady.fragile, wild.fragile, wild.deviations()),
-            (false, true, Some(0.25))
-        );
+        assert_eq!((steady.fragile, wild.fragile, wild.deviations()), (false, true, Some(0.25)));
         assert_eq!(Spread::thinnest(&[steady, wild]).unwrap().worst_seed, 3);
     }
 

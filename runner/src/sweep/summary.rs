@@ -75,11 +75,7 @@ impl<'a> Summary<'a> {
     pub(crate) fn new(plan: &'a Plan, library: &'a Library, attempts: &'a Attempts) -> Self {
         let row = |group: &'a Group| Row::new(plan, group, &library[&group.proof.id], attempts);
         let rows: Vec<Row> = plan.groups.iter().map(row).collect();
-        let worst = rows
-            .iter()
-            .filter_map(|row| row.verdict)
-            .map(Verdict::exit)
-            .max();
+        let worst = rows.iter().filter_map(|row| row.verdict).map(Verdict::exit).max();
         let entries = rows.iter().flat_map(|row| &row.cells);
         let retracted = |evidence: &'a Evidence| {
             evidence.retracted().filter(move |retracted| {
@@ -98,17 +94,11 @@ impl<'a> Summary<'a> {
             },
             shard: plan.shard,
             min_pass: plan.min_pass,
-            ran: attempts
-                .values()
-                .filter(|ending| !matches!(ending, Ending::Interrupted))
-                .count(),
+            ran: attempts.values().filter(|ending| !matches!(ending, Ending::Interrupted)).count(),
             reused: entries
                 .filter(|entry| entry.is_complete() && !attempts.contains_key(entry.cell))
                 .count(),
-            damaged: library
-                .values()
-                .flat_map(|evidence| &evidence.damaged)
-                .collect(),
+            damaged: library.values().flat_map(|evidence| &evidence.damaged).collect(),
             rows,
         }
     }
@@ -123,10 +113,7 @@ impl<'a> Summary<'a> {
 
     pub(crate) fn tally(&self) -> Tally {
         let mut tally = Tally::default();
-        self.rows
-            .iter()
-            .flat_map(|row| &row.cells)
-            .for_each(|entry| tally.add(entry.outcome));
+        self.rows.iter().flat_map(|row| &row.cells).for_each(|entry| tally.add(entry.outcome));
         tally
     }
 
@@ -138,15 +125,9 @@ impl<'a> Summary<'a> {
 impl<'a> Row<'a> {
     fn new(plan: &Plan, group: &'a Group, evidence: &'a Evidence, attempts: &'a Attempts) -> Self {
         let (proof, full) = (group.proof, group.mode() == Mode::Full);
-        let cells: Vec<Entry> = group
-            .cells
-            .iter()
-            .map(|cell| Entry::new(cell, evidence, attempts.get(cell)))
-            .collect();
-        let mut tally = Tally {
-            damaged: evidence.damaged.len(),
-            ..Tally::default()
-        };
+        let cells: Vec<Entry> =
+            group.cells.iter().map(|cell| Entry::new(cell, evidence, attempts.get(cell))).collect();
+        let mut tally = Tally { damaged: evidence.damaged.len(), ..Tally::default() };
         cells.iter().for_each(|entry| tally.add(entry.outcome));
         let verdict = match tally.verdict(proof, group.mode(), plan.min_pass) {
             verdict if plan.shard.is_none() || verdict == Verdict::Incomplete => Some(verdict),
@@ -156,17 +137,9 @@ impl<'a> Row<'a> {
         };
         let spread = |check: &'a Check| {
             let sample = |entry: &Entry| {
-                let record = &entry
-                    .witness
-                    .as_ref()
-                    .filter(|_| entry.is_complete())?
-                    .stored
-                    .record;
+                let record = &entry.witness.as_ref().filter(|_| entry.is_complete())?.stored.record;
                 // A run that diverged may have measured nothing.
-                Some((
-                    entry.seed,
-                    record.value(&check.measurement).unwrap_or(f64::NAN),
-                ))
+                Some((entry.seed, record.value(&check.measurement).unwrap_or(f64::NAN)))
             };
             Spread::of(check, &cells.iter().filter_map(sample).collect::<Vec<_>>())
         };
@@ -223,13 +196,9 @@ impl<'a> Entry<'a> {
                         .map(|then| format!("recorded as {then}, under other checks")),
                 );
                 remarks.extend(
-                    standing
-                        .unstable
-                        .then(|| "unstable: another current record is met".to_owned()),
+                    standing.unstable.then(|| "unstable: another current record is met".to_owned()),
                 );
-                let newer = standing
-                    .newer_error
-                    .filter(|_| outcome != Some(Outcome::Error));
+                let newer = standing.newer_error.filter(|_| outcome != Some(Outcome::Error));
                 let cause = newer.and_then(|stored| evidence.judge(stored).judgement.error);
                 remarks.extend(cause.map(|cause| format!("a newer run failed: {cause}")));
             }
@@ -237,20 +206,14 @@ impl<'a> Entry<'a> {
         Self {
             cell,
             seed: cell.seed,
-            state: if witness.is_some() {
-                state
-            } else {
-                State::Missing
-            },
+            state: if witness.is_some() { state } else { State::Missing },
             outcome,
             unstable: standing.unstable,
             unverified: witness
                 .as_ref()
                 .is_some_and(|witness| witness.stored.record.environment.is_unverified_gpu()),
             remarks,
-            record: witness
-                .as_ref()
-                .map(|witness| terminal::path(&witness.stored.path)),
+            record: witness.as_ref().map(|witness| terminal::path(&witness.stored.path)),
             witness,
         }
     }
@@ -261,10 +224,8 @@ impl<'a> Entry<'a> {
 
     /// The end of standard error, for a cell that is an error.
     pub(crate) fn stderr(&self) -> &str {
-        let error = self
-            .witness
-            .as_ref()
-            .and_then(|witness| witness.stored.record.cause_and_stderr());
+        let error =
+            self.witness.as_ref().and_then(|witness| witness.stored.record.cause_and_stderr());
         error.map_or("", |(_, stderr)| stderr)
     }
 }
@@ -275,15 +236,9 @@ pub(crate) fn faults(Witness { stored, judgement }: &Witness) -> Vec<String> {
         .checks
         .iter()
         .filter(|check| stored.record.mode == Mode::Full || check.measurement.is_none());
-    let failed = counting
-        .filter(|check| !check.met)
-        .map(|check| match &check.measurement {
-            Some(name) => format!(
-                "{name} is {}, not {}",
-                terminal::number(check.value.0),
-                check.bound
-            ),
-            None => "a measurement is not finite".to_owned(),
-        });
+    let failed = counting.filter(|check| !check.met).map(|check| match &check.measurement {
+        Some(name) => format!("{name} is {}, not {}", terminal::number(check.value.0), check.bound),
+        None => "a measurement is not finite".to_owned(),
+    });
     judgement.error.iter().cloned().chain(failed).collect()
 }

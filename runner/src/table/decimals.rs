@@ -22,9 +22,8 @@ pub(super) struct Decimals {
 
 impl Decimals {
     pub(super) fn parse(&mut self, text: &str, place: Option<Place>) -> Result<f64> {
-        let Ok(number) = text
-            .parse()
-            .or_else(|_| text.replace(',', ".").replace('−', "-").parse::<f64>())
+        let Ok(number) =
+            text.parse().or_else(|_| text.replace(',', ".").replace('−', "-").parse::<f64>())
         else {
             return match text.to_lowercase().as_str() {
                 "true" => Ok(1.0),

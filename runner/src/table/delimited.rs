@@ -20,11 +20,7 @@ pub(super) fn read(
     visit: &mut impl FnMut(&mut Row) -> Result<()>,
 ) -> Result<()> {
     let sample = whole_lines(&text);
-    let line_end = if sample.contains(&b'\r') && !sample.contains(&b'\n') {
-        b'\r'
-    } else {
-        b'\n'
-    };
+    let line_end = if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
     let (delimiter, above) = find_header(sample, line_end, row);
     row.decimals.expect_comma = delimiter == b';';
 
@@ -34,10 +30,7 @@ pub(super) fn read(
     }
     let header = records.headings();
     let positions = row.locate(&header)?;
-    let named = header
-        .iter()
-        .rposition(|heading| !heading.is_empty())
-        .map_or(0, |last| last + 1);
+    let named = header.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
 
     while records.advance(&mut row.place)? {
         let record = &records.record;
@@ -70,9 +63,7 @@ fn find_header(sample: &[u8], line_end: u8, row: &Row) -> (u8, usize) {
                 break;
             };
             let headings = records.headings();
-            let named = headings
-                .iter()
-                .filter(|heading| heading.starts_with(char::is_alphabetic));
+            let named = headings.iter().filter(|heading| heading.starts_with(char::is_alphabetic));
             let merit = match row.count_in(&headings) {
                 0 => (0, named.count()),
                 wanted => (wanted, 0),
@@ -94,9 +85,7 @@ struct Records<R> {
 
 impl<R: Read> Records<R> {
     fn new(text: R, delimiter: u8, line_end: u8) -> Self {
-        let text = text
-            .chain(Cursor::new([line_end, END, line_end]))
-            .take(ROW_BYTES);
+        let text = text.chain(Cursor::new([line_end, END, line_end])).take(ROW_BYTES);
         // With one fixed line end, line numbers are exact. The CR of a CRLF is trimmed as a space.
         let reader = ReaderBuilder::new()
             .delimiter(delimiter)
@@ -104,11 +93,7 @@ impl<R: Read> Records<R> {
             .has_headers(false)
             .flexible(true)
             .from_reader(text);
-        Self {
-            reader,
-            record: ByteRecord::new(),
-            line_end,
-        }
+        Self { reader, record: ByteRecord::new(), line_end }
     }
 
     /// Moves to the next record, and sets `place` to the line on which it starts.
@@ -152,8 +137,7 @@ fn is_blank(field: &[u8]) -> bool {
 
 /// After `, ` the parser takes quotes for part of the value.
 fn unpad(field: &str) -> &str {
-    let quoted = field
-        .strip_prefix(' ')
-        .and_then(|rest| rest.trim().strip_prefix('"')?.strip_suffix('"'));
+    let quoted =
+        field.strip_prefix(' ').and_then(|rest| rest.trim().strip_prefix('"')?.strip_suffix('"'));
     quoted.unwrap_or(field)
 }

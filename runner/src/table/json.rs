@@ -22,11 +22,7 @@ pub(super) fn read_lines(
     for number in 1.. {
         bytes.clear();
         row.place = Some(Place::Line(number));
-        match reader
-            .by_ref()
-            .take(ROW_BYTES)
-            .read_until(b'\n', &mut bytes)?
-        {
+        match reader.by_ref().take(ROW_BYTES).read_until(b'\n', &mut bytes)? {
             0 => break,
             length => ensure!((length as u64) < ROW_BYTES, ROW_TOO_LONG),
         }
@@ -43,10 +39,7 @@ pub(super) fn read_lines(
             locate(&serde_json::from_str(&line).map_err(within_line)?, row)?;
         }
         let mut parser = serde_json::Deserializer::from_str(&line);
-        let fields = Fields {
-            row,
-            filled: &mut filled,
-        };
+        let fields = Fields { row, filled: &mut filled };
         parser
             .deserialize_map(fields)
             .and_then(|checked| parser.end().map(|()| checked))
@@ -74,10 +67,7 @@ pub(super) fn read_array(
         if row.headings.is_empty() {
             locate(&object, row)?;
         }
-        object.deserialize_map(Fields {
-            row,
-            filled: &mut filled,
-        })??;
+        object.deserialize_map(Fields { row, filled: &mut filled })??;
         visit(row)
     };
     let mut parser = serde_json::Deserializer::from_reader(BufReader::new(text));
@@ -90,8 +80,7 @@ pub(super) fn read_array(
 }
 
 fn locate(first: &Map<String, Value>, row: &mut Row) -> Result<()> {
-    row.locate(&first.keys().cloned().collect::<Vec<_>>())
-        .map(drop)
+    row.locate(&first.keys().cloned().collect::<Vec<_>>()).map(drop)
 }
 
 /// Hands over the objects of an array one by one, for as long as they are welcome.
@@ -138,11 +127,7 @@ impl<'de> Visitor<'de> for Fields<'_, '_> {
         while let Some(Key(key)) = object.next_key()? {
             let mut text = None;
             for (column, filled) in filled.iter_mut().enumerate() {
-                if *row.headings[column]
-                    .as_ref()
-                    .unwrap_or(&row.columns[column].name)
-                    == key
-                {
+                if *row.headings[column].as_ref().unwrap_or(&row.columns[column].name) == key {
                     let value = match text.take() {
                         Some(value) => value,
                         None => as_text(object.next_value()?),

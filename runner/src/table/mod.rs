@@ -54,9 +54,7 @@ impl Source {
 
     /// The name without its folder, for titles.
     pub(crate) fn short_name(&self) -> String {
-        let file = Path::new(&self.name)
-            .file_name()
-            .and_then(|file| file.to_str());
+        let file = Path::new(&self.name).file_name().and_then(|file| file.to_str());
         file.unwrap_or(&self.name).to_owned()
     }
 
@@ -86,10 +84,7 @@ impl Source {
         mut visit: impl FnMut(&mut Row) -> Result<()>,
     ) -> Result<Vec<Option<String>>> {
         let mut row = Row::new(columns);
-        let start = self
-            .sample()
-            .iter()
-            .filter(|byte| !byte.is_ascii_whitespace());
+        let start = self.sample().iter().filter(|byte| !byte.is_ascii_whitespace());
         let read = match start.take(2).collect::<Vec<_>>()[..] {
             [b'{', ..] => json::read_lines(self.text, &mut row, &mut visit),
             [b'[', b'{'] => json::read_array(self.text, &mut row, &mut visit),
@@ -120,10 +115,7 @@ fn decode(bytes: Box<dyn Read>) -> Result<Peeked> {
         !sample.starts_with(b"```"),
         "it is wrapped in a Markdown code fence; remove the ``` lines"
     );
-    ensure!(
-        !sample.starts_with(b"//"),
-        "it starts with a // comment; remove that line"
-    );
+    ensure!(!sample.starts_with(b"//"), "it starts with a // comment; remove that line");
     ensure!(
         !sample.iter().take(32).any(|&byte| byte == 0),
         "it is a workbook, an archive or UTF-16 without a byte-order mark; export it as CSV in UTF-8"
@@ -133,10 +125,7 @@ fn decode(bytes: Box<dyn Read>) -> Result<Peeked> {
 
 fn peek(mut stream: Box<dyn Read>) -> io::Result<Peeked> {
     let mut sample = Vec::new();
-    stream
-        .by_ref()
-        .take(SAMPLE_BYTES)
-        .read_to_end(&mut sample)?;
+    stream.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sample)?;
     Ok(Cursor::new(sample).chain(stream))
 }
 

@@ -46,13 +46,7 @@ pub(crate) struct Row<'a> {
 impl<'a> Row<'a> {
     pub(super) fn new(columns: &'a [Column]) -> Self {
         let values = vec![String::new(); columns.len()];
-        Self {
-            place: None,
-            columns,
-            headings: Vec::new(),
-            decimals: Decimals::default(),
-            values,
-        }
+        Self { place: None, columns, headings: Vec::new(), decimals: Decimals::default(), values }
     }
 
     /// The value without the spaces around it. Empty if the file lacks the column.
@@ -72,10 +66,7 @@ impl<'a> Row<'a> {
 
     /// Like [`Self::name`], or `None` if the file lacks the column.
     pub(crate) fn optional_name(&self, column: usize) -> Result<Option<&str>> {
-        self.headings[column]
-            .as_ref()
-            .map(|_| self.name(column))
-            .transpose()
+        self.headings[column].as_ref().map(|_| self.name(column)).transpose()
     }
 
     /// A number, a Boolean as 0 or 1, or NaN for a missing value.
@@ -97,23 +88,15 @@ impl<'a> Row<'a> {
     /// How many of the wanted columns are among `header`.
     pub(super) fn count_in(&self, header: &[String]) -> usize {
         let header: Vec<String> = header.iter().map(|heading| fold(heading)).collect();
-        self.columns
-            .iter()
-            .filter(|column| header.contains(&fold(&column.name)))
-            .count()
+        self.columns.iter().filter(|column| header.contains(&fold(&column.name))).count()
     }
 
     /// Finds each column's position in `header`.
     pub(super) fn locate(&mut self, header: &[String]) -> Result<Vec<Option<usize>>> {
-        let positions: Vec<_> = self
-            .columns
-            .iter()
-            .map(|column| column.locate(header))
-            .collect::<Result<_>>()?;
-        self.headings = positions
-            .iter()
-            .map(|position| position.map(|at| header[at].clone()))
-            .collect();
+        let positions: Vec<_> =
+            self.columns.iter().map(|column| column.locate(header)).collect::<Result<_>>()?;
+        self.headings =
+            positions.iter().map(|position| position.map(|at| header[at].clone())).collect();
         Ok(positions)
     }
 
@@ -129,15 +112,9 @@ impl<'a> Row<'a> {
 impl Column {
     fn locate(&self, header: &[String]) -> Result<Option<usize>> {
         const LISTED: usize = 40;
-        let Self {
-            name,
-            required,
-            option,
-        } = self;
+        let Self { name, required, option } = self;
         let positions = |matches: &dyn Fn(&str) -> bool| {
-            (0..header.len())
-                .filter(|&at| matches(&header[at]))
-                .collect()
+            (0..header.len()).filter(|&at| matches(&header[at])).collect()
         };
         let exact: Vec<usize> = positions(&|heading| heading == name);
         let found = if exact.is_empty() {
@@ -150,34 +127,25 @@ impl Column {
             [] if !required => Ok(None),
             [] => {
                 let named = header.iter().filter(|heading| !heading.is_empty());
-                let mut listed: Vec<_> = named
-                    .take(LISTED + 1)
-                    .map(|heading| quote(heading))
-                    .collect();
+                let mut listed: Vec<_> =
+                    named.take(LISTED + 1).map(|heading| quote(heading)).collect();
                 if let Some(last) = listed.get_mut(LISTED) {
                     *last = "and more".into();
                 }
                 let cure = option
                     .map(|option| format!("; name the right one with {option}"))
                     .unwrap_or_default();
-                bail!(
-                    "there is no column {name:?}, only {}{cure}",
-                    listed.join(", ")
-                )
+                bail!("there is no column {name:?}, only {}{cure}", listed.join(", "))
             }
-            [first, second, ..] => bail!(
-                "columns {} and {} are both {name:?}; rename one",
-                first + 1,
-                second + 1
-            ),
+            [first, second, ..] => {
+                bail!("columns {} and {} are both {name:?}; rename one", first + 1, second + 1)
+            }
         }
     }
 }
 
 fn fold(name: &str) -> String {
-    let significant = name
-        .nfkc()
-        .filter(|&c| !c.is_whitespace() && c != '_' && c != '-');
+    let significant = name.nfkc().filter(|&c| !c.is_whitespace() && c != '_' && c != '-');
     significant.flat_map(char::to_lowercase).collect()
 }
 

@@ -21,10 +21,7 @@ pub(crate) fn print(cliff: &Cliff) {
         heading("Where the first pass falls");
         let mut table = Figures::new(1, ["Cutoffs", &cliff.scale]);
         for pass in &cliff.first_pass_by_cutoff {
-            table.row([
-                pass.cutoffs.notation(number),
-                pass.scale.map_or("never".into(), label),
-            ]);
+            table.row([pass.cutoffs.notation(number), pass.scale.map_or("never".into(), label)]);
         }
         table.print();
     }
@@ -38,10 +35,7 @@ pub(crate) fn print(cliff: &Cliff) {
 fn points(cliff: &Cliff) -> Figures {
     let mut columns: Vec<(String, Vec<String>)> = Vec::new();
     let numbers = |values: &[f64]| values.iter().copied().map(number).collect();
-    columns.push((
-        cliff.scale.clone(),
-        cliff.curve.scales().iter().copied().map(label).collect(),
-    ));
+    columns.push((cliff.scale.clone(), cliff.curve.scales().iter().copied().map(label).collect()));
     columns.push((cliff.measurement.clone(), numbers(cliff.curve.scores())));
     if cliff.ladder.is_some() {
         let range = cliff
@@ -52,31 +46,22 @@ fn points(cliff: &Cliff) -> Figures {
     }
     if cliff.continuous {
         let slopes = cliff.slopes.iter().map(|&slope| rounded(slope, 3));
-        columns.push((
-            "slope".into(),
-            [String::new()].into_iter().chain(slopes).collect(),
-        ));
+        columns.push(("slope".into(), [String::new()].into_iter().chain(slopes).collect()));
     }
     if let Some(whole) = &cliff.whole_answer {
-        columns.push((
-            format!("whole answer of {}", whole.length),
-            numbers(&whole.rates),
-        ));
+        columns.push((format!("whole answer of {}", whole.length), numbers(&whole.rates)));
     }
     for applied in &cliff.cutoffs {
-        let flags = applied
-            .flags
-            .thresholded_scores
-            .iter()
-            .enumerate()
-            .map(|(index, flag)| match cliff.rungs().get(index) {
+        let flags = applied.flags.thresholded_scores.iter().enumerate().map(|(index, flag)| {
+            match cliff.rungs().get(index) {
                 Some(rung) => format!(
                     "{flag} ({} of {} seeds)",
                     rung.passing(applied.cutoff),
                     rung.scores.len()
                 ),
                 None => flag.to_string(),
-            });
+            }
+        });
         columns.push((rule(applied.cutoff), flags.collect()));
     }
     let mut table = Figures::new(1, columns.iter().map(|(title, _)| title));
@@ -88,10 +73,7 @@ fn points(cliff: &Cliff) -> Figures {
 
 fn findings(cliff: &Cliff) {
     for applied in &cliff.cutoffs {
-        let range = applied
-            .flags
-            .cutoff_range
-            .map(|range| range.notation(number));
+        let range = applied.flags.cutoff_range.map(|range| range.notation(number));
         let holds = range
             .map(|range| format!(" Any cutoff in {range} gives the same flags."))
             .unwrap_or_default();
@@ -103,11 +85,7 @@ fn findings(cliff: &Cliff) {
              smooth gain. Measure the score before it is thresholded.",
         );
     }
-    let steepest = cliff
-        .slopes
-        .iter()
-        .position(|&slope| slope == cliff.max_raw_slope)
-        .unwrap_or(0);
+    let steepest = cliff.slopes.iter().position(|&slope| slope == cliff.max_raw_slope).unwrap_or(0);
     let [from, to] = [steepest, steepest + 1].map(|point| label(cliff.curve.scales()[point]));
     paragraph(&format!(
         "The largest raw slope is {}, from {} {from} to {to}.",

@@ -5,32 +5,18 @@ use crate::difference::{Cause, Difference, Moved};
 use crate::record::Number;
 
 pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
-    let Difference {
-        outcomes: [old, new],
-        moved,
-        unchanged,
-        differs,
-        cause,
-    } = difference;
+    let Difference { outcomes: [old, new], moved, unchanged, differs, cause } = difference;
     if !moved.is_empty() {
         let mut table = Table::new(["Measurement", titles[0], titles[1], "Change"]);
         let exact =
             |value: &Option<Number>| value.map_or("absent".to_owned(), |value| value.to_string());
         for Moved { name, old, new } in moved {
             let change = old.zip(*new).map(|(old, new)| signed(new.0 - old.0));
-            table.row([
-                plain(name),
-                exact(old),
-                exact(new),
-                change.unwrap_or_default(),
-            ]);
+            table.row([plain(name), exact(old), exact(new), change.unwrap_or_default()]);
         }
         table.print();
     }
-    say!(
-        "{} moved, {unchanged} the same bit for bit",
-        count(moved.len(), "measurement")
-    );
+    say!("{} moved, {unchanged} the same bit for bit", count(moved.len(), "measurement"));
     if old == new {
         say!("Outcome: {old} in both");
     } else {
@@ -39,11 +25,7 @@ pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
     for (factor, particulars) in differs {
         say!("Differs in {factor}: {}", plain(&some_of(particulars)));
     }
-    let what = if old == new {
-        "The measurements moved"
-    } else {
-        "The verdict changed"
-    };
+    let what = if old == new { "The measurements moved" } else { "The verdict changed" };
     match cause {
         Some(Cause::Only(factor)) => say!("{what} because of the {factor}."),
         Some(Cause::Several) => {

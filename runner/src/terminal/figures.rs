@@ -19,18 +19,14 @@ pub(super) struct Figures {
 
 impl Figures {
     pub(super) fn new(keys: usize, header: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let mut figures = Self {
-            keys,
-            rows: Vec::new(),
-        };
+        let mut figures = Self { keys, rows: Vec::new() };
         figures.row(header);
         figures
     }
 
     /// The cells are made plain.
     pub(super) fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
-        self.rows
-            .push(cells.into_iter().map(|cell| plain(cell.as_ref())).collect());
+        self.rows.push(cells.into_iter().map(|cell| plain(cell.as_ref())).collect());
     }
 
     pub(super) fn print(&self) {
@@ -48,10 +44,7 @@ impl Figures {
     /// The columns of each part, other than the keys. A part has at least one.
     fn parts(&self, width: usize) -> Vec<Range<usize>> {
         let width_of = |column: usize| {
-            let cells = self
-                .rows
-                .iter()
-                .map(|row| console::measure_text_width(&row[column]));
+            let cells = self.rows.iter().map(|row| console::measure_text_width(&row[column]));
             cells.max().unwrap_or(0) + GAP
         };
         let room = width.saturating_sub((0..self.keys).map(width_of).sum());

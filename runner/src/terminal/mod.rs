@@ -42,9 +42,7 @@ static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 
 pub(crate) fn write_out(text: &str) {
     let mut stdout = io::stdout().lock();
-    if let Err(error) = stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
+    if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         LOST_OUTPUT.get_or_init(|| error);
@@ -98,10 +96,7 @@ pub(crate) fn plain_lines(text: &str) -> String {
 /// A path as short as the working directory allows.
 pub(crate) fn path(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    let short = path
-        .strip_prefix(here)
-        .ok()
-        .filter(|short| !short.as_os_str().is_empty());
+    let short = path.strip_prefix(here).ok().filter(|short| !short.as_os_str().is_empty());
     short.unwrap_or(path).display().to_string()
 }
 
@@ -117,9 +112,7 @@ pub(crate) fn program() -> String {
     let started = std::env::args_os().next().unwrap_or_default();
     Path::new(&started)
         .file_name()
-        .map_or("proof-runner".into(), |name| {
-            name.to_string_lossy().into_owned()
-        })
+        .map_or("proof-runner".into(), |name| name.to_string_lossy().into_owned())
 }
 
 /// The first few of a list, and how many more there are.
@@ -150,10 +143,7 @@ pub(crate) fn number(value: f64) -> String {
         let text = format!("{value:.decimals$}");
         let digits = text.trim_end_matches('0');
         // A rounded value keeps its zeros, so that it is not taken for an exact one.
-        if digits
-            .parse::<f64>()
-            .is_ok_and(|short| (short - value).abs() < size * 1e-13)
-        {
+        if digits.parse::<f64>().is_ok_and(|short| (short - value).abs() < size * 1e-13) {
             digits.trim_end_matches('.').to_owned()
         } else {
             text
@@ -185,20 +175,12 @@ pub(crate) struct Table(comfy_table::Table);
 impl Table {
     pub(crate) fn new<T: std::fmt::Display>(header: impl IntoIterator<Item = T>) -> Self {
         let mut table = comfy_table::Table::new();
-        let header = header
-            .into_iter()
-            .map(|title| style(title).bold().to_string());
+        let header = header.into_iter().map(|title| style(title).bold().to_string());
         let header = Row::from(header);
-        table
-            .load_style(presets::NOTHING)
-            .set_header(header.clone());
-        table
-            .column_iter_mut()
-            .for_each(|column| _ = column.set_padding((0, PADDING)));
+        table.load_style(presets::NOTHING).set_header(header.clone());
+        table.column_iter_mut().for_each(|column| _ = column.set_padding((0, PADDING)));
         if let Some((_, width)) = Term::stdout().size_checked() {
-            table
-                .set_content_arrangement(ContentArrangement::Dynamic)
-                .set_width(width);
+            table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
         }
         let mut table = Self(table);
         table.keep_words_whole(&header);
@@ -216,11 +198,7 @@ impl Table {
         const LONGEST_WORD: usize = 24;
         let padding = usize::from(PADDING);
         for (cell, column) in row.cell_iter().zip(self.0.column_iter_mut()) {
-            let longest = cell
-                .content()
-                .split(' ')
-                .map(console::measure_text_width)
-                .max();
+            let longest = cell.content().split(' ').map(console::measure_text_width).max();
             let width = (longest.unwrap_or(0).min(LONGEST_WORD) + padding) as u16;
             if !matches!(column.constraint(), Some(LowerBoundary(Fixed(wider))) if *wider >= width)
             {
@@ -255,10 +233,7 @@ mod tests {
     #[test]
     fn a_narrow_table_wraps_between_words() {
         let mut table = Table::new(["Name", "Margin", "Note", "Verdict"]);
-        table
-            .0
-            .set_content_arrangement(ContentArrangement::Dynamic)
-            .set_width(30);
+        table.0.set_content_arrangement(ContentArrangement::Dynamic).set_width(30);
         table.row(["intact_auc", "+0.0498251", "in a few short words", "ok"]);
         let text = table.0.trim_fmt();
         assert!(

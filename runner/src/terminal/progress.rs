@@ -39,50 +39,30 @@ impl Bars {
     }
 
     fn start(&self, cell: &Cell) -> Running {
-        let bar = self
-            .add(ProgressBar::no_length())
-            .with_style(template(WAITING));
-        let bar = bar
-            .with_prefix(cell.to_string())
-            .with_finish(ProgressFinish::AndClear);
+        let bar = self.add(ProgressBar::no_length()).with_style(template(WAITING));
+        let bar = bar.with_prefix(cell.to_string()).with_finish(ProgressFinish::AndClear);
         if !self.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(200));
         }
-        Running {
-            bar,
-            stage: None,
-            logged_at: Instant::now(),
-        }
+        Running { bar, stage: None, logged_at: Instant::now() }
     }
 
     fn advance(
         &self,
         cell: &Cell,
         running: &mut Running,
-        Progress {
-            stage,
-            step,
-            steps,
-            loss,
-        }: &Progress,
+        Progress { stage, step, steps, loss }: &Progress,
     ) {
         let bar = &running.bar;
         if running.stage.as_ref() != Some(stage) || *step < bar.position() {
             running.stage = Some(stage.clone());
             bar.reset();
             bar.set_length(*steps);
-            bar.set_prefix(format!(
-                "{} seed {} {}",
-                cell.proof,
-                cell.seed,
-                plain(stage)
-            ));
+            bar.set_prefix(format!("{} seed {} {}", cell.proof, cell.seed, plain(stage)));
             bar.set_style(template(TRAINING));
         }
         bar.set_position(*step);
-        let loss = loss
-            .map(|loss| format!("loss {},", number(loss.0)))
-            .unwrap_or_default();
+        let loss = loss.map(|loss| format!("loss {},", number(loss.0))).unwrap_or_default();
         if self.is_hidden() && running.logged_at.elapsed() >= LOG_INTERVAL {
             running.logged_at = Instant::now();
             note!(

@@ -6,9 +6,7 @@ use super::plain;
 
 /// The terminal's width, if standard output is one.
 pub(crate) fn width() -> Option<usize> {
-    Term::stdout()
-        .size_checked()
-        .map(|(_, columns)| columns.into())
+    Term::stdout().size_checked().map(|(_, columns)| columns.into())
 }
 
 /// Prints a paragraph. It is made plain.
@@ -18,14 +16,7 @@ pub(crate) fn paragraph(text: &str) {
 
 /// Prints a warning that belongs to the result, and so goes to standard output. It is made plain.
 pub(crate) fn caution(text: &str) {
-    say!(
-        "{}",
-        wrapped(&format!(
-            "{} {}",
-            style("Warning:").yellow().bold(),
-            plain(text)
-        ))
-    );
+    say!("{}", wrapped(&format!("{} {}", style("Warning:").yellow().bold(), plain(text))));
 }
 
 /// Prints a heading after an empty line. It is made plain.
@@ -34,8 +25,5 @@ pub(crate) fn heading(text: &str) {
 }
 
 fn wrapped(text: &str) -> String {
-    width().map_or_else(
-        || text.to_owned(),
-        |width| textwrap::fill(text, width.min(100)),
-    )
+    width().map_or_else(|| text.to_owned(), |width| textwrap::fill(text, width.min(100)))
 }

@@ -11,10 +11,7 @@ use crate::verdict::Judgement;
 const UNCHECKED_SHOWN: usize = 40;
 
 pub(crate) fn heading(proof: &Proof) {
-    say!(
-        "{}",
-        style(format!("{}  {}", proof.id, plain(&proof.title))).bold()
-    );
+    say!("{}", style(format!("{}  {}", proof.id, plain(&proof.title))).bold());
 }
 
 pub(crate) fn print(record: &Record, judgement: &Judgement) {
@@ -23,20 +20,12 @@ pub(crate) fn print(record: &Record, judgement: &Judgement) {
     }
     for curve in &record.curves {
         if let Some((step, loss)) = curve.divergence() {
-            say!(
-                "The loss of `{}` became {loss} at step {step}.",
-                plain(&curve.stage)
-            );
+            say!("The loss of `{}` became {loss} at step {step}.", plain(&curve.stage));
         }
     }
-    say!(
-        "{}",
-        coloured(summary(record, judgement), judgement.counts_as(record.mode)).bold()
-    );
+    say!("{}", coloured(summary(record, judgement), judgement.counts_as(record.mode)).bold());
     if let Some((_, stderr)) = record.cause_and_stderr() {
-        plain_lines(&stderr.replace('\r', "\n"))
-            .lines()
-            .for_each(|line| say!("  | {line}"));
+        plain_lines(&stderr.replace('\r', "\n")).lines().for_each(|line| say!("  | {line}"));
     }
 }
 
@@ -44,10 +33,9 @@ pub(crate) fn print(record: &Record, judgement: &Judgement) {
 pub(crate) fn known_miss(proof: &Proof, record: &Record) {
     match (&proof.known_miss, record.mode, record.outcome) {
         (Some(why), Mode::Full, Outcome::NotMet) => say!("This is a known miss: {}", plain(why)),
-        (Some(why), Mode::Full, Outcome::Met) => say!(
-            "Unexpected pass: the registry has it as a known miss ({}).",
-            plain(why)
-        ),
+        (Some(why), Mode::Full, Outcome::Met) => {
+            say!("Unexpected pass: the registry has it as a known miss ({}).", plain(why))
+        }
         _ => {}
     }
 }
@@ -61,25 +49,14 @@ pub(crate) fn summary(record: &Record, judgement: &Judgement) -> String {
     if record.variant != BASE_VARIANT {
         line += &format!(", variant {}", plain(&record.variant));
     }
-    let checks = format!(
-        "{} of {} checks met",
-        judgement.checks_met(),
-        judgement.checks.len()
-    );
+    let checks = format!("{} of {} checks met", judgement.checks_met(), judgement.checks.len());
     let result = match (&judgement.error, record.steps_override) {
         (Some(cause), _) => format!("error: {}", plain_lines(cause)),
         (None, None) => checks,
         (None, Some(steps)) => {
             let passed = judgement.counts_as(record.mode) == Outcome::Met;
-            let ending = if passed {
-                "passed"
-            } else {
-                "failed, as a measurement is not finite"
-            };
-            format!(
-                "{} run (--steps {steps}) {ending}; it is not evidence",
-                record.mode
-            )
+            let ending = if passed { "passed" } else { "failed, as a measurement is not finite" };
+            format!("{} run (--steps {steps}) {ending}; it is not evidence", record.mode)
         }
     };
     format!("{line}: {result}")
@@ -88,17 +65,8 @@ pub(crate) fn summary(record: &Record, judgement: &Judgement) -> String {
 fn table(record: &Record, judgement: &Judgement) {
     let mut table = Table::new(["Measurement", "Value", "Check", "Margin", "Result"]);
     // The runner's own check comes first in a record, and reads best last.
-    for check in judgement
-        .checks
-        .iter()
-        .skip(1)
-        .chain(judgement.checks.first())
-    {
-        let outcome = if check.met {
-            Outcome::Met
-        } else {
-            Outcome::NotMet
-        };
+    for check in judgement.checks.iter().skip(1).chain(judgement.checks.first()) {
+        let outcome = if check.met { Outcome::Met } else { Outcome::NotMet };
         let result = match (record.mode, &check.measurement) {
             (Mode::Full, _) | (_, None) => coloured(outcome.to_string(), outcome),
             _ => style(format!("({outcome})")).dim(),
@@ -120,16 +88,10 @@ fn table(record: &Record, judgement: &Judgement) {
         ]);
     }
     let checked = |name: &String| {
-        judgement
-            .checks
-            .iter()
-            .any(|check| check.measurement.as_ref() == Some(name))
+        judgement.checks.iter().any(|check| check.measurement.as_ref() == Some(name))
     };
-    let mut unchecked: Vec<_> = record
-        .measurements
-        .iter()
-        .filter(|(name, _)| !checked(name))
-        .collect();
+    let mut unchecked: Vec<_> =
+        record.measurements.iter().filter(|(name, _)| !checked(name)).collect();
     unchecked.sort_by_key(|(_, value)| value.0.is_finite());
     for (name, value) in unchecked.iter().take(UNCHECKED_SHOWN) {
         table.row([plain(name), number(value.0)]);

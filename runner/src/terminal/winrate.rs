@@ -11,11 +11,7 @@ const LARGEST_GRID: usize = 600;
 
 /// `subject` is what is ranked, such as `Model`.
 pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
-    let strata = analysis
-        .target
-        .values()
-        .filter(|share| **share > 0.0)
-        .count();
+    let strata = analysis.target.values().filter(|share| **share > 0.0).count();
     let mix = match options.target {
         Target::Uniform => "a uniform",
         Target::Observed => "the observed",
@@ -23,9 +19,7 @@ pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
     };
     match analysis.standardized {
         Some(_) if strata == 1 => paragraph("Win rates in one stratum"),
-        Some(_) => paragraph(&format!(
-            "Win rates, standardised to {mix} mix of {strata} strata"
-        )),
+        Some(_) => paragraph(&format!("Win rates, standardised to {mix} mix of {strata} strata")),
         None => paragraph("Raw win rates"),
     }
     say!();
@@ -41,42 +35,28 @@ pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
     let standardized = analysis.standardized.as_ref();
     if let Some(board) = standardized.filter(|board| board.values().any(is_ranked)) {
         let all_ranked = board.values().all(is_ranked);
-        let moves = standings::in_order(analysis)
-            .into_iter()
-            .filter_map(|(model, _)| {
-                let [from, to] = analysis.moved.get(model)?;
-                Some(format!("{model} from {from} to {to}"))
-            });
+        let moves = standings::in_order(analysis).into_iter().filter_map(|(model, _)| {
+            let [from, to] = analysis.moved.get(model)?;
+            Some(format!("{model} from {from} to {to}"))
+        });
         match moves.collect::<Vec<_>>().join(", ") {
             moves if moves.is_empty() => paragraph("Standardising moved no rank."),
             moves if all_ranked => paragraph(&format!("Standardising moved {moves}.")),
-            moves => paragraph(&format!(
-                "Among those on both boards, standardising moved {moves}."
-            )),
+            moves => {
+                paragraph(&format!("Among those on both boards, standardising moved {moves}."))
+            }
         }
     }
     for (model, standing) in standings::in_order(analysis) {
         if let Some(reason) = &standing.unranked {
-            paragraph(&format!(
-                "{model} is unranked: {reason}. Nothing is imputed."
-            ));
+            paragraph(&format!("{model} is unranked: {reason}. Nothing is imputed."));
         }
     }
-    standings::warnings(analysis)
-        .iter()
-        .for_each(|warning| caution(warning));
+    standings::warnings(analysis).iter().for_each(|warning| caution(warning));
 
     heading("Net benefit (wins minus losses) and marginal win odds");
-    let mut table = Figures::new(
-        1,
-        [
-            subject,
-            "Net benefit",
-            "Win odds",
-            "Comparisons",
-            "Clusters",
-        ],
-    );
+    let mut table =
+        Figures::new(1, [subject, "Net benefit", "Win odds", "Comparisons", "Clusters"]);
     for (model, standing) in standings::in_order(analysis) {
         table.row([
             model.to_string(),
@@ -121,9 +101,8 @@ fn by_stratum(analysis: &Analysis, subject: &str) {
     let order = standings::in_order(analysis);
     heading("Spread over strata");
     let mut table = Figures::new(1, [subject, "Lowest", "Highest", "Spread"]);
-    for (model, spread) in order
-        .iter()
-        .filter_map(|(model, _)| Some((model, analysis.spread.get(*model)?)))
+    for (model, spread) in
+        order.iter().filter_map(|(model, _)| Some((model, analysis.spread.get(*model)?)))
     {
         table.row([
             model.to_string(),
@@ -139,14 +118,9 @@ fn by_stratum(analysis: &Analysis, subject: &str) {
         let models = order.iter().map(|(model, _)| model.as_str());
         let mut table = Figures::new(2, ["Stratum", "Weight"].into_iter().chain(models.clone()));
         for (stratum, &share) in &analysis.target {
-            let rates = models
-                .clone()
-                .map(|model| figure(analysis.per_stratum[stratum][model].win_rate));
-            table.row(
-                [stratum.clone(), rounded(share, 3)]
-                    .into_iter()
-                    .chain(rates),
-            );
+            let rates =
+                models.clone().map(|model| figure(analysis.per_stratum[stratum][model].win_rate));
+            table.row([stratum.clone(), rounded(share, 3)].into_iter().chain(rates));
         }
         table.print();
     } else {

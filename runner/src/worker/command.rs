@@ -37,10 +37,7 @@ struct Meta {
 )]
 enum Losses {
     Training(Series),
-    Both {
-        loss: Series,
-        validation_loss: Option<Series>,
-    },
+    Both { loss: Series, validation_loss: Option<Series> },
 }
 
 #[derive(Deserialize)]
@@ -65,22 +62,16 @@ fn attempt(
     request: &Request,
     report: &mut Report,
 ) -> Result<(), Failure> {
-    let status = prepare(command, scratch, request)?
-        .status()
-        .with_context(|| {
-            let hint = if command[0].contains(' ') {
-                " (there is no shell: give each word as its own string)"
-            } else {
-                ""
-            };
-            format!("cannot start `{}`{hint}", command[0])
-        })?;
+    let status = prepare(command, scratch, request)?.status().with_context(|| {
+        let hint = if command[0].contains(' ') {
+            " (there is no shell: give each word as its own string)"
+        } else {
+            ""
+        };
+        format!("cannot start `{}`{hint}", command[0])
+    })?;
     // Read even after a crash, which may have come from a loss that diverged.
-    let meta = read_meta(
-        &scratch.join(META_FILE),
-        request.cell.target.accelerator,
-        report,
-    );
+    let meta = read_meta(&scratch.join(META_FILE), request.cell.target.accelerator, report);
     if !status.success() {
         return Err(Failure {
             kind: ErrorKind::Crash,
@@ -103,12 +94,7 @@ fn attempt(
 fn prepare(
     words: &[String],
     scratch: &Path,
-    Request {
-        cell,
-        params,
-        threads,
-        ..
-    }: &Request,
+    Request { cell, params, threads, .. }: &Request,
 ) -> Result<Command> {
     let mut command = Command::new(&words[0]);
     command
@@ -153,22 +139,13 @@ fn read_meta(path: &Path, requested: Accelerator, report: &mut Report) -> Result
         "there are more than the limit of {} curves",
         limits::CURVES
     );
-    let text = |value: serde_json::Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned)
-    };
-    let known = meta
-        .versions
-        .into_iter()
-        .filter(|(_, version)| !version.is_null());
+    let text =
+        |value: serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let known = meta.versions.into_iter().filter(|(_, version)| !version.is_null());
     report.versions = known.map(|(name, version)| (name, text(version))).collect();
     report.device = meta.device;
-    report.curves = meta
-        .curves
-        .into_iter()
-        .map(|(stage, losses)| losses.into_curve(stage))
-        .collect();
+    report.curves =
+        meta.curves.into_iter().map(|(stage, losses)| losses.into_curve(stage)).collect();
     Ok(())
 }
 
@@ -176,26 +153,12 @@ impl Losses {
     fn into_curve(self, stage: String) -> Curve {
         let (loss, validation_loss) = match self {
             Self::Training(loss) => (loss.into_points(), Vec::new()),
-            Self::Both {
-                loss,
-                validation_loss,
-            } => (
-                loss.into_points(),
-                validation_loss.map(Series::into_points).unwrap_or_default(),
-            ),
+            Self::Both { loss, validation_loss } => {
+                (loss.into_points(), validation_loss.map(Series::into_points).unwrap_or_default())
+            }
         };
-        let steps = loss
-            .iter()
-            .chain(&validation_loss)
-            .map(|(step, _)| *step)
-            .max()
-            .unwrap_or(0);
-        Curve {
-            stage,
-            steps,
-            loss,
-            validation_loss,
-        }
+        let steps = loss.iter().chain(&validation_loss).map(|(step, _)| *step).max().unwrap_or(0);
+        Curve { stage, steps, loss, validation_loss }
     }
 }
 

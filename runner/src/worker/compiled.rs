@@ -43,10 +43,7 @@ pub(super) fn run(suite: &Suite, module: &str, code: &str, request: &Request, li
     };
     let (crashes, crash_report) = (line.clone(), report.clone());
     on_panic(move |cause| {
-        let failure = Failure {
-            kind: ErrorKind::Crash,
-            cause: format!("the proof {cause}"),
-        };
+        let failure = Failure { kind: ErrorKind::Crash, cause: format!("the proof {cause}") };
         crashes.finish(crash_report(Some(failure)));
     });
 
@@ -65,10 +62,7 @@ pub(super) fn run(suite: &Suite, module: &str, code: &str, request: &Request, li
         measured.into_values()
     });
     line.finish(match measured {
-        Ok(measurements) => Report {
-            measurements,
-            ..report(None)
-        },
+        Ok(measurements) => Report { measurements, ..report(None) },
         Err(error) => report(Some(error.into())),
     });
     // Waits for a panic that another thread is still reporting, which then ends the process.
@@ -82,13 +76,8 @@ fn prepare(
     request: &Request,
 ) -> Result<(&'static Module, Device, BTreeMap<String, String>)> {
     let sources = suite.sources()?;
-    let same_code = sources
-        .inputs(module)
-        .is_some_and(|inputs| Code::new(inputs).digest == code);
-    ensure!(
-        same_code,
-        "the binary was rebuilt while it ran; start it again"
-    );
+    let same_code = sources.inputs(module).is_some_and(|inputs| Code::new(inputs).digest == code);
+    ensure!(same_code, "the binary was rebuilt while it ran; start it again");
     let target = &request.cell.target;
     let device = suite.open(target)?;
     if target.accelerator != Accelerator::Cpu {
@@ -96,10 +85,7 @@ fn prepare(
             .backends
             .parity(&device)
             .with_context(|| format!("cannot check the parity of {target}"))?;
-        ensure!(
-            parity.holds(),
-            "{target} fails parity with the CPU: {parity}"
-        );
+        ensure!(parity.holds(), "{target} fails parity with the CPU: {parity}");
     }
     let mut versions = sources.versions().clone();
     versions.extend(suite.backends.versions(&device));
@@ -112,14 +98,8 @@ fn on_panic(report: impl Fn(String) + Send + Sync + 'static) {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         print(panic);
-        let place = panic
-            .location()
-            .map(|place| format!(" at {place}"))
-            .unwrap_or_default();
-        report(format!(
-            "panicked{place}: {}",
-            panic.payload_as_str().unwrap_or("no message")
-        ));
+        let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
+        report(format!("panicked{place}: {}", panic.payload_as_str().unwrap_or("no message")));
         process::exit(PANICKED);
     }));
 }

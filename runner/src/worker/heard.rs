@@ -19,12 +19,9 @@ pub(super) struct Heard {
 impl Heard {
     pub(super) fn take(&mut self, message: Message) {
         match message {
-            Message::Progress(Progress {
-                stage,
-                step,
-                steps,
-                loss: Some(loss),
-            }) if !loss.0.is_finite() => {
+            Message::Progress(Progress { stage, step, steps, loss: Some(loss) })
+                if !loss.0.is_finite() =>
+            {
                 self.diverged.get_or_insert(Curve {
                     stage,
                     steps,
@@ -36,10 +33,7 @@ impl Heard {
             Message::Refused(reason) => self.refusal = Some(reason),
             // A second report comes from a panic on another thread. The failure stands, whichever is first.
             Message::Finished(_)
-                if self
-                    .report
-                    .as_ref()
-                    .is_some_and(|first| first.failure.is_some()) => {}
+                if self.report.as_ref().is_some_and(|first| first.failure.is_some()) => {}
             Message::Finished(report) => self.report = Some(*report),
         }
     }
@@ -56,20 +50,12 @@ impl Heard {
         });
         if let Some(Stop::Timeout(timeout)) = ended.stopped {
             let cause = format!("timed out after {}", humantime::format_duration(timeout));
-            report.failure = Some(Failure {
-                kind: ErrorKind::Timeout,
-                cause,
-            });
+            report.failure = Some(Failure { kind: ErrorKind::Timeout, cause });
         } else if report.failure.is_none() && !(reported && ended.status.success()) {
             let when = if reported { "after" } else { "before" };
-            let cause = format!(
-                "the worker {} {when} the proof returned",
-                process::describe(ended.status)
-            );
-            report.failure = Some(Failure {
-                kind: ErrorKind::Crash,
-                cause,
-            });
+            let cause =
+                format!("the worker {} {when} the proof returned", process::describe(ended.status));
+            report.failure = Some(Failure { kind: ErrorKind::Crash, cause });
         }
         // Divergence is a miss whatever went wrong after it, because a rerun would supersede an error.
         if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {

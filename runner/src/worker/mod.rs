@@ -55,9 +55,10 @@ pub(crate) struct Options {
 pub(crate) fn parse_timeout(text: &str) -> Result<Duration, String> {
     match humantime::parse_duration(text) {
         Ok(timeout) if !timeout.is_zero() => Ok(timeout),
-        _ => Err(
-            "a timeout is a duration above zero with its unit, such as 90s, 10m or 2h".to_owned(),
-        ),
+        _ => {
+            Err("a timeout is a duration above zero with its unit, such as 90s, 10m or 2h"
+                .to_owned())
+        }
     }
 }
 
@@ -90,10 +91,7 @@ pub(crate) fn run(
         Ok(None) => Ending::Interrupted,
         Err(error) => Ending::Unrecorded(format!("{error:#}")),
     };
-    reporter.report(Event::CellFinished {
-        cell,
-        ending: &ending,
-    });
+    reporter.report(Event::CellFinished { cell, ending: &ending });
     ending
 }
 
@@ -114,24 +112,16 @@ pub(crate) fn execute(
     let git = project.git();
     let scratch;
     let task = match &proof.kind {
-        Kind::Compiled { module } => Task::Compiled {
-            module: module.clone(),
-            code: code.digest.clone(),
-        },
+        Kind::Compiled { module } => {
+            Task::Compiled { module: module.clone(), code: code.digest.clone() }
+        }
         Kind::Command { command, .. } => {
             scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-            Task::Command {
-                command: command.clone(),
-                scratch: scratch.path().to_owned(),
-            }
+            Task::Command { command: command.clone(), scratch: scratch.path().to_owned() }
         }
     };
-    let request = Request {
-        cell: cell.clone(),
-        params: params.clone(),
-        threads: options.threads,
-        task,
-    };
+    let request =
+        Request { cell: cell.clone(), params: params.clone(), threads: options.threads, task };
 
     let (started_at, started) = (Utc::now().trunc_subsecs(6), Instant::now());
     let mut heard = Heard::default();
@@ -179,11 +169,7 @@ pub(crate) fn execute(
         error: None,
         error_kind: None,
         measurements: report.measurements,
-        checks: if report.failure.is_none() {
-            judgement.checks
-        } else {
-            Vec::new()
-        },
+        checks: if report.failure.is_none() { judgement.checks } else { Vec::new() },
         fingerprint: Fingerprint::new(&code, params, &proof.checks, &environment),
         environment,
         git,
@@ -191,16 +177,10 @@ pub(crate) fn execute(
         models: report.models,
         curves: report.curves,
     };
-    let unjudged = judgement.error.map(|cause| Failure {
-        kind: ErrorKind::MissingMeasurement,
-        cause,
-    });
+    let unjudged =
+        judgement.error.map(|cause| Failure { kind: ErrorKind::MissingMeasurement, cause });
     if let Some(Failure { kind, cause }) = report.failure.or(unjudged) {
-        record.fail(
-            kind,
-            &redactor.clean(&cause),
-            &redactor.clean(&ended.stderr),
-        );
+        record.fail(kind, &redactor.clean(&cause), &redactor.clean(&ended.stderr));
     }
     Ok(Some(record))
 }

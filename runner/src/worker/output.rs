@@ -12,10 +12,7 @@ use crate::suite::measurements;
 
 /// Flattens one JSON object to dotted names.
 pub(super) fn measurements(text: &str) -> Result<Values> {
-    ensure!(
-        !text.trim().is_empty(),
-        "it is empty; was the file closed before the command ended?"
-    );
+    ensure!(!text.trim().is_empty(), "it is empty; was the file closed before the command ended?");
     ensure!(
         text.trim_start().starts_with('{'),
         "it must hold one JSON object, such as {{\"accuracy\": 0.93}}"
@@ -23,29 +20,20 @@ pub(super) fn measurements(text: &str) -> Result<Values> {
     let json = quote_non_finite(text);
     let mut reader = serde_json::Deserializer::from_str(&json);
     let mut values = Values::new();
-    Flatten {
-        name: String::new(),
-        depth: 0,
-        values: &mut values,
-    }
-    .deserialize(&mut reader)?;
+    Flatten { name: String::new(), depth: 0, values: &mut values }.deserialize(&mut reader)?;
     reader.end()?;
     Ok(values)
 }
 
 /// Turns the bare words that Python writes for non-finite numbers into a record's strings.
 pub(crate) fn quote_non_finite(text: &str) -> String {
-    const WORDS: [(&str, &str); 3] = [
-        ("NaN", "\"nan\""),
-        ("Infinity", "\"inf\""),
-        ("-Infinity", "\"-inf\""),
-    ];
+    const WORDS: [(&str, &str); 3] =
+        [("NaN", "\"nan\""), ("Infinity", "\"inf\""), ("-Infinity", "\"-inf\"")];
     let mut json = String::with_capacity(text.len());
     let (mut rest, mut quoted, mut escaped) = (text, false, false);
     while let Some(next) = rest.chars().next() {
-        if let Some((bare, string)) = WORDS
-            .iter()
-            .find(|(bare, _)| !quoted && rest.starts_with(bare))
+        if let Some((bare, string)) =
+            WORDS.iter().find(|(bare, _)| !quoted && rest.starts_with(bare))
         {
             json.push_str(string);
             rest = &rest[bare.len()..];
@@ -81,11 +69,7 @@ impl Flatten<'_> {
         } else {
             format!("{:.longest$}.{key}", self.name)
         };
-        Ok(Flatten {
-            name,
-            depth: self.depth + 1,
-            values: self.values,
-        })
+        Ok(Flatten { name, depth: self.depth + 1, values: self.values })
     }
 }
 
@@ -123,10 +107,7 @@ impl<'de> Visitor<'de> for Flatten<'_> {
     fn visit_str<E: Error>(self, word: &str) -> Result<(), E> {
         match Number::non_finite(word) {
             Some(Number(value)) => self.visit_f64(value),
-            None => Err(E::invalid_type(
-                Unexpected::Str(&format!("{word:.40}")),
-                &self,
-            )),
+            None => Err(E::invalid_type(Unexpected::Str(&format!("{word:.40}")), &self)),
         }
     }
 

@@ -77,9 +77,7 @@ pub(super) fn supervise(
     mut on_message: impl FnMut(Message),
 ) -> io::Result<Ended> {
     let (socket, workers_end) = UnixStream::pair()?;
-    let mut child = command(folder, options)?
-        .stdin(OwnedFd::from(workers_end))
-        .spawn()?;
+    let mut child = command(folder, options)?.stdin(OwnedFd::from(workers_end)).spawn()?;
     let group = Group(Pid::from_raw(child.id() as i32));
     let started = Instant::now();
 
@@ -95,12 +93,7 @@ pub(super) fn supervise(
         let _ = socket.shutdown(Shutdown::Write);
     }
 
-    let mut inbox = Inbox {
-        inbox,
-        status: None,
-        messages_open: true,
-        stderr_open: true,
-    };
+    let mut inbox = Inbox { inbox, status: None, messages_open: true, stderr_open: true };
     let mut stopped = None;
     while inbox.status.is_none() && stopped.is_none() {
         inbox.take(TICK, &mut on_message);
@@ -116,33 +109,19 @@ pub(super) fn supervise(
         inbox.wait_while(GRACE, &mut on_message, |_| group.signal(None));
     }
     drop(group);
-    inbox.wait_while(Duration::MAX, &mut on_message, |inbox| {
-        inbox.status.is_none()
-    });
+    inbox.wait_while(Duration::MAX, &mut on_message, |inbox| inbox.status.is_none());
     inbox.wait_while(DRAIN, &mut on_message, |inbox| inbox.messages_open);
     inbox.wait_while(LINGER, &mut on_message, |inbox| inbox.stderr_open);
 
     let status = inbox.status.expect("the wait above ends with a status")?;
-    let stderr = text(
-        tail.lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .make_contiguous(),
-    );
-    Ok(Ended {
-        status,
-        stopped,
-        stderr,
-    })
+    let stderr = text(tail.lock().unwrap_or_else(PoisonError::into_inner).make_contiguous());
+    Ok(Ended { status, stopped, stderr })
 }
 
 /// On Linux this names the running binary even after a rebuild has replaced its file.
 pub(crate) fn own_binary() -> io::Result<PathBuf> {
     let running = PathBuf::from("/proc/self/exe");
-    if running.exists() {
-        Ok(running)
-    } else {
-        std::env::current_exe()
-    }
+    if running.exists() { Ok(running) } else { std::env::current_exe() }
 }
 
 fn command(folder: &Path, options: &Options) -> io::Result<Command> {
@@ -152,21 +131,13 @@ fn command(folder: &Path, options: &Options) -> io::Result<Command> {
         .arg(protocol::ARGUMENT)
         .current_dir(folder)
         .process_group(0);
-    for pool in [
-        "OMP_NUM_THREADS",
-        "MKL_NUM_THREADS",
-        "OPENBLAS_NUM_THREADS",
-        "RAYON_NUM_THREADS",
-    ] {
+    for pool in ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"]
+    {
         command.env(pool, options.threads.to_string());
     }
     command.envs(options.env.iter().map(|(name, value)| (name, value)));
     command
-        .stdout(if options.no_capture {
-            io::stderr().into()
-        } else {
-            Stdio::null()
-        })
+        .stdout(if options.no_capture { io::stderr().into() } else { Stdio::null() })
         .stderr(Stdio::piped());
     Ok(command)
 }
@@ -177,9 +148,7 @@ fn watch(
     wait: impl FnOnce(&Sender<Notice>) -> Notice + Send + 'static,
 ) -> io::Result<()> {
     let notices = notices.clone();
-    thread::Builder::new()
-        .spawn(move || drop(notices.send(wait(&notices))))
-        .map(drop)
+    thread::Builder::new().spawn(move || drop(notices.send(wait(&notices)))).map(drop)
 }
 
 fn relay(socket: UnixStream, notices: &Sender<Notice>) -> Notice {

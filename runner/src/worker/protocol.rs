@@ -27,7 +27,10 @@ pub(super) struct Request {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
     /// `code` is the fingerprint that the record will bear.
-    Compiled { module: String, code: String },
+    Compiled {
+        module: String,
+        code: String,
+    },
     Command {
         command: Vec<String>,
         scratch: PathBuf,
@@ -63,10 +66,7 @@ pub(super) struct Failure {
 
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
-        Self {
-            kind: ErrorKind::Failed,
-            cause: format!("{error:#}"),
-        }
+        Self { kind: ErrorKind::Failed, cause: format!("{error:#}") }
     }
 }
 

@@ -21,13 +21,9 @@ impl Redactor {
             let folder = folder.filter(|folder| folder.parent().is_some())?;
             Some((folder.to_str()?.trim_end_matches('/').to_owned(), stand_in))
         });
-        let host = fs::read_to_string("/proc/sys/kernel/hostname")
-            .ok()
-            .or(env::var("HOSTNAME").ok());
-        let words = [
-            (host, "<host>"),
-            (env::var("USER").or(env::var("LOGNAME")).ok(), "<user>"),
-        ];
+        let host =
+            fs::read_to_string("/proc/sys/kernel/hostname").ok().or(env::var("HOSTNAME").ok());
+        let words = [(host, "<host>"), (env::var("USER").or(env::var("LOGNAME")).ok(), "<user>")];
         let words = words
             .into_iter()
             .filter_map(|(word, stand_in)| Some((word?.trim().to_owned(), stand_in)));
@@ -35,10 +31,7 @@ impl Redactor {
         let telling = |(word, _): &(String, _)| {
             word.len() > 2 && !["root", "user", "runner", "localhost"].contains(&&**word)
         };
-        Self {
-            folders: folders.collect(),
-            words: words.filter(telling).collect(),
-        }
+        Self { folders: folders.collect(), words: words.filter(telling).collect() }
     }
 
     /// Also drops colour codes, and cuts the text to what a record keeps.
@@ -55,11 +48,7 @@ fn replace_whole(mut text: String, phrases: &[(String, &str)]) -> String {
     let in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
     for (phrase, stand_in) in phrases {
         let found: Vec<usize> = text.match_indices(phrase).map(|(start, _)| start).collect();
-        for range in found
-            .into_iter()
-            .rev()
-            .map(|start| start..start + phrase.len())
-        {
+        for range in found.into_iter().rev().map(|start| start..start + phrase.len()) {
             if !text[..range.start].ends_with(in_name) && !text[range.end..].starts_with(in_name) {
                 text.replace_range(range, stand_in);
             }

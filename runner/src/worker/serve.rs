@@ -24,10 +24,7 @@ pub(super) struct Line(Arc<Mutex<UnixStream>>);
 impl Line {
     pub(super) fn send(&self, message: &Message) {
         // If the runner is gone, the lifeline is about to end this process.
-        let _ = protocol::send(
-            &self.0.lock().unwrap_or_else(PoisonError::into_inner),
-            message,
-        );
+        let _ = protocol::send(&self.0.lock().unwrap_or_else(PoisonError::into_inner), message);
     }
 
     pub(super) fn finish(&self, mut report: Report) {
@@ -38,18 +35,13 @@ impl Line {
 
 /// Runs the one cell that the runner asks for.
 pub(crate) fn serve(suite: &Suite) -> Result<()> {
-    ensure!(
-        unistd::getpgrp() == Pid::this(),
-        "only the runner starts workers"
-    );
+    ensure!(unistd::getpgrp() == Pid::this(), "only the runner starts workers");
     // Moved off standard input, so that neither the proof nor its children can disturb it.
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     unistd::dup2_stdin(File::open("/dev/null")?)?;
     let mut lifeline = BufReader::new(socket.try_clone()?);
     let mut text = String::new();
-    lifeline
-        .read_line(&mut text)
-        .context("only the runner starts workers")?;
+    lifeline.read_line(&mut text).context("only the runner starts workers")?;
     let request: Request = serde_json::from_str(&text)?;
 
     let scratch = match &request.task {
@@ -78,9 +70,7 @@ pub(super) fn peak_memory(who: UsageWho) -> Option<u64> {
     // Linux carries the runner's own peak over into a worker's `getrusage`.
     if cfg!(target_os = "linux") && who == UsageWho::RUSAGE_SELF {
         let status = fs::read_to_string("/proc/self/status").ok()?;
-        let peak = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:"))?;
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
         return Some(peak.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024);
     }
     let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };

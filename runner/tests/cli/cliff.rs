@@ -24,18 +24,11 @@ fn a_supplied_curve_is_shown_beside_its_flags() {
         .prints("no test for emergence");
     roxmltree::Document::parse(&project.read("curve.svg")).unwrap();
 
-    let found = project
-        .run("cliff curve --json --threshold 0.55 --threshold 0.45 --length 2")
-        .json();
+    let found =
+        project.run("cliff curve --json --threshold 0.55 --threshold 0.45 --length 2").json();
     assert_eq!(found["thresholded_scores"], json!([0, 0, 0, 0, 1]));
-    assert_eq!(
-        (&found["crossing_count"], &found["threshold"]),
-        (&json!(1), &json!(0.55))
-    );
-    assert_eq!(
-        found["cutoffs"][1]["thresholded_scores"],
-        json!([0, 1, 1, 1, 1])
-    );
+    assert_eq!((&found["crossing_count"], &found["threshold"]), (&json!(1), &json!(0.55)));
+    assert_eq!(found["cutoffs"][1]["thresholded_scores"], json!([0, 1, 1, 1, 1]));
     assert_eq!(found["whole_answer"]["rates"][0], 0.42 * 0.42);
 }
 
@@ -48,10 +41,7 @@ fn tables_give_what_the_document_gives() {
         "Results, May\n\nScale;Score;Threshold\n10;0,1;0,7\n20;0,75;0,7\n",
         "{\"scale\": 10, \"score\": 0.1, \"threshold\": 0.7}\n{\"scale\": 20, \"score\": 0.75, \"threshold\": 0.7}\n",
     ] {
-        assert_eq!(
-            with_file(table).run("cliff curve --json").exits(0).json(),
-            expected.json()
-        );
+        assert_eq!(with_file(table).run("cliff curve --json").exits(0).json(), expected.json());
     }
 }
 
@@ -64,66 +54,34 @@ fn flags_alone_get_no_curve() {
         .prints("continuous information is lost")
         .omits("·")
         .omits("slope");
-    assert!(
-        !project
-            .read("c.svg")
-            .contains(r#"<polyline class="line tone0""#)
-    );
+    assert!(!project.read("c.svg").contains(r#"<polyline class="line tone0""#));
 }
 
 #[test]
 fn bad_curves_are_refused_at_their_place() {
     for (content, options, message) in [
-        (
-            "scale,score\n1,0.1\n\n1,0.2\n",
-            "--threshold 0.5",
-            "curve, line 4: the scale 1 repeats",
-        ),
-        (
-            "scale,score\n1,0.1\n2,0.2\n",
-            "",
-            "give one with --threshold",
-        ),
-        (
-            &CURVE.replace("0.46", "NaN"),
-            "",
-            "curve, point 2: the score NaN is not finite",
-        ),
+        ("scale,score\n1,0.1\n\n1,0.2\n", "--threshold 0.5", "curve, line 4: the scale 1 repeats"),
+        ("scale,score\n1,0.1\n2,0.2\n", "", "give one with --threshold"),
+        (&CURVE.replace("0.46", "NaN"), "", "curve, point 2: the score NaN is not finite"),
         (
             "{\"scale\": 1, \"score\": NaN}\n{\"scale\": 2, \"score\": 1}\n",
             "",
             "line 1: the score NaN",
         ),
         (&CURVE.replace("0.46,", ""), "", "5 scales but 4 scores"),
-        (
-            &CURVE.replace("scores", "values"),
-            "",
-            "missing field `scores`",
-        ),
-        (
-            CURVE,
-            "--threshold -0.1",
-            "the threshold -0.1 is outside [0, 1]",
-        ),
+        (&CURVE.replace("scores", "values"), "", "missing field `scores`"),
+        (CURVE, "--threshold -0.1", "the threshold -0.1 is outside [0, 1]"),
         (CURVE, "--scale width", "go with a proof"),
     ] {
-        with_file(content)
-            .run(&format!("cliff curve {options}"))
-            .exits(2)
-            .notes(message);
+        with_file(content).run(&format!("cliff curve {options}")).exits(2).notes(message);
     }
-    Project::empty()
-        .run("cliff absent.csv")
-        .exits(2)
-        .notes("neither a file nor a proof");
+    Project::empty().run("cliff absent.csv").exits(2).notes("neither a file nor a proof");
 }
 
 /// At budget b and seed s the score is 0.b0s, and the check is `score >= 0.5`.
 fn with_ladder(budgets: &str) -> Project {
     let project = Project::with_script(&score("0.${PROOF_STEPS}0$PROOF_SEED"));
-    project
-        .run(&format!("sweep --budgets {budgets} --seeds 1,2,3"))
-        .exits(0);
+    project.run(&format!("sweep --budgets {budgets} --seeds 1,2,3")).exits(0);
     project
 }
 
@@ -138,18 +96,13 @@ fn a_ladder_shows_its_seeds_and_whether_they_resolve_the_crossing() {
         (&found["resolution"], &found["provenance"]),
         (&json!("resolved"), &json!("recorded by the runner"))
     );
-    (project
-        .run("cliff X001 --threshold 0.4025 --svg c.svg")
-        .exits(0))
-    .prints("0 (1 of 3 seeds)")
-    .prints("within seed noise: the seeds only place it between 2 and 6");
+    (project.run("cliff X001 --threshold 0.4025 --svg c.svg").exits(0))
+        .prints("0 (1 of 3 seeds)")
+        .prints("within seed noise: the seeds only place it between 2 and 6");
     assert_eq!(project.read("c.svg").matches("one seed: ").count(), 12);
 
     project.replace("registry.toml", "at_least = 0.5", "below = 0.3");
-    assert_eq!(
-        project.run("cliff X001 --json").json()["thresholded_scores"],
-        json!([1, 0, 0, 0])
-    );
+    assert_eq!(project.run("cliff X001 --json").json()["thresholded_scores"], json!([1, 0, 0, 0]));
 }
 
 #[test]
@@ -162,26 +115,15 @@ fn points_from_other_code_are_not_joined() {
         .notes("are stale")
         .notes("sweep X001 --budgets 2,4 --seeds 1..=3");
     project.run("sweep --budgets 6,8 --seeds 1").exits(0);
-    project
-        .run("cliff X001")
-        .exits(0)
-        .prints("budget 2, 4 are stale");
-    assert_eq!(
-        project.run("cliff X001 --json").json()["scales"],
-        json!([6.0, 8.0])
-    );
+    project.run("cliff X001").exits(0).prints("budget 2, 4 are stale");
+    assert_eq!(project.run("cliff X001 --json").json()["scales"], json!([6.0, 8.0]));
 }
 
 #[test]
 fn points_from_other_environments_are_refused_with_a_cure_that_works() {
     let project = with_ladder("2,4");
-    project
-        .run("sweep --budgets 6 --seeds 1,2,3 --threads 3")
-        .exits(0);
-    let refused = project
-        .run("cliff X001")
-        .exits(2)
-        .notes("differ in threads");
+    project.run("sweep --budgets 6 --seeds 1,2,3 --threads 3").exits(0);
+    let refused = project.run("cliff X001").exits(2).notes("differ in threads");
     let (_, cure) = refused.stderr.split_once("proof-runner ").unwrap();
     project.run(cure).exits(0);
     project.run("cliff X001").exits(0);
@@ -189,10 +131,7 @@ fn points_from_other_environments_are_refused_with_a_cure_that_works() {
 
 #[test]
 fn crashed_seeds_and_damaged_records_are_not_hidden() {
-    let script = format!(
-        "[ $PROOF_STEPS$PROOF_SEED = 83 ] && exit 1\n{}",
-        score("0.$PROOF_STEPS")
-    );
+    let script = format!("[ $PROOF_STEPS$PROOF_SEED = 83 ] && exit 1\n{}", score("0.$PROOF_STEPS"));
     let project = Project::with_script(&script);
     project.run("sweep --budgets 2,8 --seeds 1,2,3").exits(3);
     project
@@ -214,26 +153,11 @@ fn a_parameter_of_variants_can_be_the_scale() {
         "registry.toml",
         "[variant.s]\nwidth = 3\n[variant.l]\nwidth = 7\n[variant.odd]\nwidth = 9\ntied = true\n",
     );
-    project
-        .run("cliff X001 --scale widht")
-        .exits(2)
-        .notes("did you mean `width`?");
-    project
-        .run("cliff X001 --scale width")
-        .exits(2)
-        .notes("sweep X001 --variants l,odd,s");
+    project.run("cliff X001 --scale widht").exits(2).notes("did you mean `width`?");
+    project.run("cliff X001 --scale width").exits(2).notes("sweep X001 --variants l,odd,s");
     project.run("sweep --variants s,l,odd --seeds 1").exits(1);
-    project
-        .run("cliff X001 --scale width")
-        .exits(2)
-        .notes("also differ in tied");
-    let found = project
-        .run("cliff X001 --scale width --variants s,l --json")
-        .exits(0)
-        .json();
-    assert_eq!(
-        (&found["scales"], &found["scores"]),
-        (&json!([3.0, 7.0]), &json!([0.3, 0.7]))
-    );
+    project.run("cliff X001 --scale width").exits(2).notes("also differ in tied");
+    let found = project.run("cliff X001 --scale width --variants s,l --json").exits(0).json();
+    assert_eq!((&found["scales"], &found["scores"]), (&json!([3.0, 7.0]), &json!([0.3, 0.7])));
     assert_eq!(found["resolution"], "too_few_seeds");
 }

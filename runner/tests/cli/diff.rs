@@ -28,11 +28,7 @@ fn diff_names_the_one_thing_that_can_have_changed_a_verdict() {
         let old = run_scoring(&project, "1", "");
         change(&project);
         let new = run_scoring(&project, score, flags);
-        project
-            .run(&format!("diff {old} {new}"))
-            .exits(0)
-            .prints("met → not met")
-            .prints(text);
+        project.run(&format!("diff {old} {new}")).exits(0).prints("met → not met").prints(text);
         assert_eq!(
             project.run(&format!("diff {old} {new} --json")).json()["cause"],
             cause,
@@ -51,18 +47,9 @@ fn diff_refuses_what_it_cannot_compare() {
         .run(&format!("diff {record} {record}"))
         .exits(0)
         .prints("0 measurements moved, 1 the same");
-    project
-        .run(&format!("diff {record} other.json"))
-        .exits(2)
-        .notes("different proofs");
-    project
-        .run(&format!("diff {record} none.json"))
-        .exits(2)
-        .notes("no record at");
-    project
-        .run(&format!("diff {record} bad.json"))
-        .exits(3)
-        .notes("cannot read bad.json");
+    project.run(&format!("diff {record} other.json")).exits(2).notes("different proofs");
+    project.run(&format!("diff {record} none.json")).exits(2).notes("no record at");
+    project.run(&format!("diff {record} bad.json")).exits(3).notes("cannot read bad.json");
 }
 
 #[test]
@@ -77,10 +64,7 @@ fn replay_compares_bits_and_writes_nothing() {
         json!([{"name": "score", "old": 0.0, "new": 5e-324}])
     );
     replay("-0.0").exits(1);
-    assert_eq!(
-        replay("0, \"extra\": 1").exits(1).json()["moved"][0]["name"],
-        "extra"
-    );
+    assert_eq!(replay("0, \"extra\": 1").exits(1).json()["moved"][0]["name"], "extra");
     replay("").exits(3).notes("crashed");
     assert_eq!(project.records("X001").len(), 1);
 }
@@ -91,16 +75,9 @@ fn replay_repeats_the_recorded_seed_threads_steps_and_parameters() {
         "$PROOF_SEED$PROOF_THREADS$PROOF_STEPS, \\\"params\\\": $PROOF_PARAMS, \\\"x\\\": NaN",
     ));
     project.append("registry.toml", "[variant.wide]\nwidth = 2\n");
-    let record = run_scoring(
-        &project,
-        "",
-        "--seed 7 --threads 3 --steps 5 --variant wide",
-    );
+    let record = run_scoring(&project, "", "--seed 7 --threads 3 --steps 5 --variant wide");
     project.replace("registry.toml", "width = 2", "width = 4");
-    project
-        .run(&format!("replay {record}"))
-        .exits(0)
-        .prints("is identical");
+    project.run(&format!("replay {record}")).exits(0).prints("is identical");
     project
         .run(&format!("replay {record} --threads 2"))
         .exits(1)
@@ -120,8 +97,5 @@ fn replay_of_a_stale_record_names_the_edit_and_an_error_has_nothing_to_replay() 
         .prints("because of the code");
     project.write("X001.sh", "exit 1");
     let error = run_scoring(&project, "", "");
-    project
-        .run(&format!("replay {error}"))
-        .exits(2)
-        .notes("the record of an error");
+    project.run(&format!("replay {error}")).exits(2).notes("the record of an error");
 }

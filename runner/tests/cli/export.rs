@@ -34,12 +34,8 @@ fn each_measurement_is_a_row_with_every_digit() {
     let object = json[1].as_object().unwrap();
     assert_eq!(object.len(), table[1].len());
     for (name, value) in object {
-        let text = value
-            .as_str()
-            .map_or(value.to_string().replace("null", ""), str::to_owned);
-        let same_number = value
-            .as_f64()
-            .is_some_and(|number| table[1][name].parse() == Ok(number));
+        let text = value.as_str().map_or(value.to_string().replace("null", ""), str::to_owned);
+        let same_number = value.as_f64().is_some_and(|number| table[1][name].parse() == Ok(number));
         assert!(same_number || table[1][name] == text, "{name}");
     }
 }
@@ -47,13 +43,7 @@ fn each_measurement_is_a_row_with_every_digit() {
 #[test]
 fn only_the_run_that_counts_for_a_cell_is_evidence() {
     let project = Project::with_script(&score("$(cat value)"));
-    assert!(
-        project
-            .run("export")
-            .exits(0)
-            .stdout
-            .starts_with("proof,family,")
-    );
+    assert!(project.run("export").exits(0).stdout.starts_with("proof,family,"));
     let run = |value: &str, arguments: &str| {
         project.write("value", value);
         project.run(arguments);
@@ -80,11 +70,7 @@ fn only_the_run_that_counts_for_a_cell_is_evidence() {
     assert_eq!(columns(&counted, "seed value"), ["1|0.1", "2|"]);
 
     project.write("results/X001/cut.json", "{");
-    project
-        .run("export")
-        .exits(3)
-        .notes("cut.json")
-        .prints("0.9");
+    project.run("export").exits(3).notes("cut.json").prints("0.9");
 }
 
 #[test]
@@ -104,23 +90,14 @@ fn text_cannot_become_a_formula() {
             "'+cmd|score|-1.0",
         ]
     );
-    assert_eq!(
-        project.run("export --json").json()[1]["measurement"],
-        "=1+1"
-    );
+    assert_eq!(project.run("export --json").json()[1]["measurement"], "=1+1");
 }
 
 #[test]
 fn completions_need_no_project() {
     for shell in ["bash", "zsh", "fish"] {
         let ran = Project::empty().run(&format!("completions {shell}"));
-        ran.exits(0)
-            .prints("proof-runner")
-            .prints("report")
-            .prints("accelerator");
+        ran.exits(0).prints("proof-runner").prints("report").prints("accelerator");
     }
-    Project::empty()
-        .run("completions dos")
-        .exits(2)
-        .notes("bash");
+    Project::empty().run("completions dos").exits(2).notes("bash");
 }

@@ -11,10 +11,7 @@ use crate::project::{Project, Ran, eventually, is_running, score};
 const STUBBORN: &str = "sh -c 'trap \"\" TERM; echo $$ > child; exec sleep 600' & wait\n";
 
 fn error(project: &Project) -> String {
-    project.records("X001")[0]["error"]
-        .as_str()
-        .unwrap()
-        .to_owned()
+    project.records("X001")[0]["error"].as_str().unwrap().to_owned()
 }
 
 fn signal(pid: u32, signal: Signal) {
@@ -25,15 +22,9 @@ fn signal(pid: u32, signal: Signal) {
 fn a_timeout_is_an_error_and_the_flag_overrides_the_registry() {
     let project = Project::with_script("sleep 600");
     project.append("registry.toml", "timeout = \"100ms\"\n");
-    project
-        .run("run X001")
-        .exits(3)
-        .prints("timed out after 100ms");
+    project.run("run X001").exits(3).prints("timed out after 100ms");
     assert_eq!(project.records("X001")[0]["error_kind"], "timeout");
-    project
-        .run("run X001 --timeout 150ms")
-        .exits(3)
-        .prints("timed out after 150ms");
+    project.run("run X001 --timeout 150ms").exits(3).prints("timed out after 150ms");
 }
 
 #[test]
@@ -44,10 +35,7 @@ fn a_timeout_ends_the_whole_group_and_a_last_gasp_result_does_not_count() {
     ));
     // A busy machine may not start the child within a short timeout.
     for timeout in ["300ms", "3s", "30s"] {
-        project
-            .run(&format!("run X001 --timeout {timeout}"))
-            .exits(3)
-            .prints("timed out");
+        project.run(&format!("run X001 --timeout {timeout}")).exits(3).prints("timed out");
         if fs::metadata(project.path("child")).is_ok_and(|file| file.len() > 0) {
             break;
         }
@@ -63,9 +51,7 @@ fn an_interrupt_stops_gently_then_by_force_and_leaves_no_record() {
     let runner = project.spawn(&mut project.command("run --all"));
     let child = project.pid("child");
     signal(runner.id(), Signal::SIGINT);
-    Ran::from(runner.wait_with_output().unwrap())
-        .exits(130)
-        .notes("Interrupted");
+    Ran::from(runner.wait_with_output().unwrap()).exits(130).notes("Interrupted");
     eventually("the child ends", || !is_running(child));
     assert!(project.path("warned").exists() && !project.path("second").exists());
     assert!(project.records("X001").is_empty());
@@ -80,10 +66,7 @@ fn nothing_outlives_a_killed_runner() {
     runner.wait().unwrap();
     eventually("the child ends", || !is_running(child));
     assert_eq!(fs::read_dir(project.temporary()).unwrap().count(), 0);
-    assert_eq!(
-        fs::read_dir(project.path("results/X001")).unwrap().count(),
-        0
-    );
+    assert_eq!(fs::read_dir(project.path("results/X001")).unwrap().count(), 0);
 }
 
 #[test]
@@ -118,10 +101,7 @@ fn an_error_has_the_signal_and_only_the_end_of_a_flood() {
     );
     project.run("run X001").exits(3);
     let error = error(&project);
-    assert!(
-        error.contains("SIGUSR1") && error.ends_with("last"),
-        "{error}"
-    );
+    assert!(error.contains("SIGUSR1") && error.ends_with("last"), "{error}");
     assert!(error.len() < 9000);
 }
 
@@ -129,13 +109,8 @@ fn an_error_has_the_signal_and_only_the_end_of_a_flood() {
 fn an_error_holds_no_local_path_or_user_name() {
     let said = "File '$PWD/a.py' in $HOME/b.py, /opt/secret/lib/c.py:3 $PROOF_OUTPUT by $USER; 1 / 2 https://x.org/y/z";
     let project = Project::with_script(&format!("echo \"{said}\" >&2; exit 1"));
-    Ran::of(
-        project
-            .command("run X001")
-            .env("HOME", "/home/ada lovelace")
-            .env("USER", "ada"),
-    )
-    .exits(3);
+    Ran::of(project.command("run X001").env("HOME", "/home/ada lovelace").env("USER", "ada"))
+        .exits(3);
     let error = error(&project);
     let expected =
         "File './a.py' in ~/b.py, …/c.py:3 …/output.json by <user>; 1 / 2 https://x.org/y/z";

@@ -26,10 +26,7 @@ pub fn score(value: &str) -> String {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(
-            started.elapsed() < Duration::from_secs(60),
-            "never happened: {what}"
-        );
+        assert!(started.elapsed() < Duration::from_secs(60), "never happened: {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
 }
@@ -66,11 +63,7 @@ impl Project {
         let root = outer.path().canonicalize().unwrap().join("mes expériences");
         fs::create_dir(&root).unwrap();
         fs::create_dir(outer.path().join("tmp")).unwrap();
-        Self {
-            root,
-            binary: binary.into(),
-            outer,
-        }
+        Self { root, binary: binary.into(), outer }
     }
 
     /// A registry with no proofs.
@@ -126,10 +119,7 @@ impl Project {
     /// The binary with `arguments`, which are split as a shell would split them.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(&self.binary);
-        command
-            .args(shlex::split(arguments).unwrap())
-            .current_dir(&self.root)
-            .stdin(Stdio::null());
+        command.args(shlex::split(arguments).unwrap()).current_dir(&self.root).stdin(Stdio::null());
         command
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap())
@@ -143,11 +133,7 @@ impl Project {
 
     /// Starts a command with its output captured.
     pub fn spawn(&self, command: &mut Command) -> Child {
-        command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap()
+        command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 
     /// Waits for a proof to write a process ID, and its newline, to a file.
@@ -173,16 +159,10 @@ impl Project {
     /// The full and ladder records of a proof, oldest first.
     pub fn records(&self, id: &str) -> Vec<Value> {
         let files = self.files(&format!("results/{id}"));
-        let mut records: Vec<Value> = files
-            .iter()
-            .map(|file| serde_json::from_str(&self.read(file)).unwrap())
-            .collect();
+        let mut records: Vec<Value> =
+            files.iter().map(|file| serde_json::from_str(&self.read(file)).unwrap()).collect();
         records.sort_by_key(|record| {
-            record["started_at"]
-                .as_str()
-                .unwrap()
-                .parse::<chrono::DateTime<chrono::Utc>>()
-                .unwrap()
+            record["started_at"].as_str().unwrap().parse::<chrono::DateTime<chrono::Utc>>().unwrap()
         });
         records
     }
@@ -214,15 +194,8 @@ impl Ran {
 
     #[track_caller]
     fn assert(self, holds: bool, expected: &str) -> Self {
-        let Self {
-            code,
-            stdout,
-            stderr,
-        } = &self;
-        assert!(
-            holds,
-            "expected {expected}\nexit: {code:?}\nstdout:\n{stdout}\nstderr:\n{stderr}"
-        );
+        let Self { code, stdout, stderr } = &self;
+        assert!(holds, "expected {expected}\nexit: {code:?}\nstdout:\n{stdout}\nstderr:\n{stderr}");
         self
     }
 

@@ -9,17 +9,15 @@ use crate::project::{Project, Ran, score};
 #[test]
 fn a_record_is_named_by_its_start_seed_and_accelerator() {
     let project = Project::with_script(&score("1"));
-    let printed = project
-        .run("run X001 --seed 18446744073709551615 --json")
-        .exits(0)
-        .json();
+    let printed = project.run("run X001 --seed 18446744073709551615 --json").exits(0).json();
     let record = &project.records("X001")[0];
     assert_eq!(printed, json!([record]));
     assert_eq!(record["seed"], "18446744073709551615");
     let second = record["started_at"].as_str().unwrap()[..19].replace(':', "");
-    assert!(project.files("results/X001")[0].starts_with(&format!(
-        "results/X001/{second}Z-seed18446744073709551615-cpu-"
-    )));
+    assert!(
+        project.files("results/X001")[0]
+            .starts_with(&format!("results/X001/{second}Z-seed18446744073709551615-cpu-"))
+    );
 }
 
 #[test]
@@ -28,13 +26,7 @@ fn a_record_holds_nothing_of_the_users_environment() {
         "echo \"{{\\\"device\\\": \\\"$PWD\\\"}}\" > \"$PROOF_META\"; {}",
         score("1")
     ));
-    Ran::of(
-        project
-            .command("run X001")
-            .env("TOKEN", "hunter2")
-            .env("USER", "lovelace"),
-    )
-    .exits(0);
+    Ran::of(project.command("run X001").env("TOKEN", "hunter2").env("USER", "lovelace")).exits(0);
     let text = project.read(&project.files("results/X001")[0]);
     for private in ["hunter2", "lovelace", "expériences", "\"/"] {
         assert!(!text.contains(private), "{private} is in {text}");
@@ -48,9 +40,7 @@ fn a_record_has_the_revision_and_results_do_not_make_it_dirty() {
         |flags: &str| project.run(&format!("run X001 --json {flags}")).json()[0]["git"].take();
     let git = |arguments: &str| {
         let mut git = Command::new("git");
-        git.env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap())
-            .current_dir(&project.root);
+        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(&project.root);
         git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"])
             .args(arguments.split(' '))
             .output()

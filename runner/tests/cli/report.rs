@@ -29,21 +29,14 @@ fn has(html: &str, texts: &[&str]) {
 fn nothing_is_green(project: &Project) {
     for file in [PAGE, "site/index.html"] {
         let html = project.read(file);
-        assert!(
-            !html.contains(GREEN) && !html.contains("class=\"met\""),
-            "{html}"
-        );
+        assert!(!html.contains(GREEN) && !html.contains("class=\"met\""), "{html}");
     }
 }
 
 fn site(project: &Project) -> BTreeMap<PathBuf, Vec<u8>> {
     let entries = walkdir::WalkDir::new(project.path("site")).into_iter();
-    let paths = entries
-        .map(|entry| entry.unwrap().into_path())
-        .filter(|path| path.is_file());
-    paths
-        .map(|path| (path.clone(), fs::read(path).unwrap()))
-        .collect()
+    let paths = entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
+    paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
 }
 
 #[test]
@@ -66,28 +59,13 @@ fn a_page_shows_the_run_the_seeds_and_the_files_behind_them() {
     );
     has(
         &project.read("site/index.html"),
-        &[
-            ">2/3<",
-            "promoted misses",
-            ">-0.2<",
-            "1 by two",
-            "met partly",
-        ],
+        &[">2/3<", "promoted misses", ">-0.2<", "1 by two", "met partly"],
     );
     for record in project.files("results/X001") {
-        assert_eq!(
-            project.read(&record.replace("results", "site/records")),
-            project.read(&record)
-        );
+        assert_eq!(project.read(&record.replace("results", "site/records")), project.read(&record));
     }
-    assert_eq!(
-        project.read("site/sources/X001/X001.sh.txt"),
-        project.read("X001.sh")
-    );
-    assert_eq!(
-        project.read("site/records.csv"),
-        project.run("export").stdout
-    );
+    assert_eq!(project.read("site/sources/X001/X001.sh.txt"), project.read("X001.sh"));
+    assert_eq!(project.read("site/records.csv"), project.run("export").stdout);
 }
 
 #[test]
@@ -100,19 +78,8 @@ fn it_runs_nothing_and_the_same_evidence_gives_the_same_bytes() {
     page(&project);
     assert!(site(&project) == first);
     assert_eq!(project.read("runs"), "\n");
-    let local = project
-        .root
-        .parent()
-        .unwrap()
-        .file_name()
-        .unwrap()
-        .to_str()
-        .unwrap();
-    assert!(
-        first
-            .values()
-            .all(|bytes| !String::from_utf8_lossy(bytes).contains(local))
-    );
+    let local = project.root.parent().unwrap().file_name().unwrap().to_str().unwrap();
+    assert!(first.values().all(|bytes| !String::from_utf8_lossy(bytes).contains(local)));
 }
 
 #[test]
@@ -122,12 +89,7 @@ fn smoke_ladder_retracted_and_stale_runs_are_never_green() {
     project.run("sweep --seeds 1 --budgets 5,10").exits(0);
     has(
         &page(&project),
-        &[
-            "no full run",
-            "ladder, 5 steps",
-            "id=\"ladder\"",
-            "X001: score by budget",
-        ],
+        &["no full run", "ladder, 5 steps", "id=\"ladder\"", "X001: score by budget"],
     );
     assert_eq!(project.files("site/records/X001").len(), 2);
     nothing_is_green(&project);
@@ -135,27 +97,16 @@ fn smoke_ladder_retracted_and_stale_runs_are_never_green() {
     let ladder = project.files("results/X001");
     project.run("run X001").exits(0);
     has(&page(&project), &[GREEN]);
-    let full = project
-        .files("results/X001")
-        .into_iter()
-        .find(|file| !ladder.contains(file));
-    project
-        .run(&format!("retract {} --reason 'bad driver'", full.unwrap()))
-        .exits(0);
-    has(
-        &page(&project),
-        &["no full run", "Retracted (met): bad driver"],
-    );
+    let full = project.files("results/X001").into_iter().find(|file| !ladder.contains(file));
+    project.run(&format!("retract {} --reason 'bad driver'", full.unwrap())).exits(0);
+    has(&page(&project), &["no full run", "Retracted (met): bad driver"]);
     nothing_is_green(&project);
 
     project.run("run X001").exits(0);
     project.append("X001.sh", "true\n");
     has(
         &page(&project),
-        &[
-            "This run is not evidence",
-            "The code changed since the newest run</strong>: X001.sh",
-        ],
+        &["This run is not evidence", "The code changed since the newest run</strong>: X001.sh"],
     );
     nothing_is_green(&project);
 }
@@ -164,14 +115,8 @@ fn smoke_ladder_retracted_and_stale_runs_are_never_green() {
 fn another_device_never_stands_in_for_the_one_reported_on() {
     let project = Project::with_script(&score("1"));
     project.run("sweep --seeds 1,2 --accelerator gpu").exits(0);
-    project
-        .run("report --out site")
-        .exits(0)
-        .notes("only on gpu");
-    has(
-        &project.read(PAGE),
-        &["verdict missing", "2 of 2 seeds met on gpu"],
-    );
+    project.run("report --out site").exits(0).notes("only on gpu");
+    has(&project.read(PAGE), &["verdict missing", "2 of 2 seeds met on gpu"]);
     let index = project.read("site/index.html");
     has(
         &index,
@@ -184,35 +129,19 @@ fn another_device_never_stands_in_for_the_one_reported_on() {
     assert!(!index.contains(GREEN));
 
     project.run("run X001").exits(0);
-    project
-        .run("report --out site --accelerator gpu")
-        .exits(0)
-        .omits("warning");
+    project.run("report --out site --accelerator gpu").exits(0).omits("warning");
     has(
         &project.read("site/index.html"),
-        &[
-            ">on gpu<",
-            "unverified device",
-            "<dt>Seeds met</dt><dd>2 <small>of 2<",
-        ],
+        &[">on gpu<", "unverified device", "<dt>Seeds met</dt><dd>2 <small>of 2<"],
     );
 }
 
 #[test]
 fn a_ladder_is_drawn_without_a_primary_and_names_its_device() {
     let project = Project::with_script(&score("1, \\\"other\\\": 1"));
-    project.replace(
-        "registry.toml",
-        "}]",
-        "}, { measurement = \"other\", above = 0 }]",
-    );
-    project
-        .run("sweep --seeds 1 --budgets 5,10 --accelerator gpu")
-        .exits(0);
-    has(
-        &page(&project),
-        &["X001: score by budget", "the runner, on gpu"],
-    );
+    project.replace("registry.toml", "}]", "}, { measurement = \"other\", above = 0 }]");
+    project.run("sweep --seeds 1 --budgets 5,10 --accelerator gpu").exits(0);
+    has(&page(&project), &["X001: score by budget", "the runner, on gpu"]);
 }
 
 #[test]
@@ -220,23 +149,10 @@ fn a_run_is_judged_by_the_checks_of_today() {
     let project = Project::with_script(&score("0.75"));
     project.run("run X001").exits(0);
     project.replace("registry.toml", "at_least = 0.5", "at_least = 0.8");
-    has(
-        &page(&project),
-        &[
-            "verdict not-met",
-            "1 of 2 checks met",
-            "It was recorded as met",
-        ],
-    );
-    has(
-        &project.read("site/index.html"),
-        &["<span class=\"tag\">checks changed<"],
-    );
+    has(&page(&project), &["verdict not-met", "1 of 2 checks met", "It was recorded as met"]);
+    has(&project.read("site/index.html"), &["<span class=\"tag\">checks changed<"]);
     project.append("registry.toml", "known_miss = \"too small a model\"\n");
-    has(
-        &page(&project),
-        &["verdict known-miss", "too small a model"],
-    );
+    has(&page(&project), &["verdict known-miss", "too small a model"]);
     project.replace("registry.toml", "at_least = 0.8", "at_least = 0.7");
     has(&page(&project), &["An unexpected pass"]);
 }
@@ -251,16 +167,9 @@ fn a_rerun_does_not_hide_a_miss() {
     has(&page(&project), &["verdict not-met", "Unstable."]);
 
     let files = project.files("results/X001");
-    let miss = files
-        .iter()
-        .find(|file| project.read(file).contains("not_met"));
-    project
-        .run(&format!("retract {} --reason fluke", miss.unwrap()))
-        .exits(0);
-    has(
-        &page(&project),
-        &["verdict met", "A miss was retracted", "1 retracted"],
-    );
+    let miss = files.iter().find(|file| project.read(file).contains("not_met"));
+    project.run(&format!("retract {} --reason fluke", miss.unwrap())).exits(0);
+    has(&page(&project), &["verdict met", "A miss was retracted", "1 retracted"]);
     has(&project.read("site/index.html"), &["retracted miss"]);
 }
 
@@ -268,9 +177,7 @@ fn a_rerun_does_not_hide_a_miss() {
 fn history_marks_each_change_once() {
     let project = Project::with_script(&score("1"));
     project.append("registry.toml", "[variant.wide]\nwidth = 1\n");
-    project
-        .run("sweep --seeds 1,2 --variants base,wide")
-        .exits(0);
+    project.run("sweep --seeds 1,2 --variants base,wide").exits(0);
     project.append("X001.sh", "true\n");
     project.run("run X001").exits(0);
     project.replace("registry.toml", "at_least = 0.5", "at_least = 0.6");
@@ -278,9 +185,7 @@ fn history_marks_each_change_once() {
     project.run("run X001 --threads 2").exits(0);
     let html = page(&project);
     let changes = html.split("<li class=\"change\"><strong>").skip(1);
-    let changes: Vec<&str> = changes
-        .map(|rest| rest.split_once("</li>").unwrap().0)
-        .collect();
+    let changes: Vec<&str> = changes.map(|rest| rest.split_once("</li>").unwrap().0).collect();
     assert_eq!(
         changes,
         [
@@ -298,19 +203,11 @@ fn an_unreadable_record_is_named_and_keeps_the_proof_from_passing() {
     project.run("run X001").exits(0);
     project.write("results/X001/cut.json", "{");
     project.run("report --out site").exits(3).notes("cut.json");
-    has(
-        &project.read(PAGE),
-        &["verdict unreadable", "cut.json", "Provisional"],
-    );
+    has(&project.read(PAGE), &["verdict unreadable", "cut.json", "Provisional"]);
     assert!(!project.read("site/index.html").contains(GREEN));
 
-    project
-        .run("retract results/X001/cut.json --reason 'disk full'")
-        .exits(0);
-    has(
-        &page(&project),
-        &["verdict met", "cut.json</code>: disk full"],
-    );
+    project.run("retract results/X001/cut.json --reason 'disk full'").exits(0);
+    has(&page(&project), &["verdict met", "cut.json</code>: disk full"]);
     has(&project.read("site/index.html"), &["retracted file"]);
 }
 
@@ -322,29 +219,16 @@ fn a_run_that_diverged_is_drawn_as_far_as_it_was_finite() {
     let html = page(&project);
     has(
         &html,
-        &[
-            "Loss: fit",
-            "log scale",
-            "became nan at step 3",
-            "Not finite, so not drawn: 1 seed",
-        ],
+        &["Loss: fit", "log scale", "became nan at step 3", "Not finite, so not drawn: 1 seed"],
     );
-    assert!(
-        !html.contains("NaN,") && !html.contains("\"NaN\""),
-        "{html}"
-    );
+    assert!(!html.contains("NaN,") && !html.contains("\"NaN\""), "{html}");
 }
 
 #[test]
 fn the_comparison_page_exists_only_while_a_variant_has_current_runs() {
     let project = Project::with_script(&score("0.${#PROOF_PARAMS}"));
-    project.append(
-        "registry.toml",
-        "primary = \"score\"\n[variant.wide]\nw = 1\n",
-    );
-    project
-        .run("sweep --seeds 1,2 --variants base,wide")
-        .exits(1);
+    project.append("registry.toml", "primary = \"score\"\n[variant.wide]\nw = 1\n");
+    project.run("sweep --seeds 1,2 --variants base,wide").exits(1);
     page(&project);
     let html = project.read("site/compare.html");
     has(
@@ -358,10 +242,7 @@ fn the_comparison_page_exists_only_while_a_variant_has_current_runs() {
     );
     project.write("results/X001/cut.json", "{");
     project.run("report --out site").exits(3);
-    has(
-        &project.read("site/compare.html"),
-        &["might hold misses", "X001 cannot be read"],
-    );
+    has(&project.read("site/compare.html"), &["might hold misses", "X001 cannot be read"]);
     fs::remove_file(project.path("results/X001/cut.json")).unwrap();
 
     project.run("run X001 --variant wide").exits(0);
@@ -408,10 +289,8 @@ fn hidden_binary_and_outside_sources_are_not_published() {
     project.write("weights", "private\0");
     project.write("src/a b#.py", "public");
     has(&page(&project), &["also covers 4 files"]);
-    let texts: Vec<_> = site(&project)
-        .into_values()
-        .map(|bytes| String::from_utf8(bytes).unwrap())
-        .collect();
+    let texts: Vec<_> =
+        site(&project).into_values().map(|bytes| String::from_utf8(bytes).unwrap()).collect();
     assert!(texts.iter().any(|text| text == "public"));
     assert!(texts.iter().all(|text| !text.contains("private")));
 }
@@ -424,11 +303,7 @@ fn only_its_own_unedited_files_are_removed() {
     project.run("run --all").exits(0);
     project.write("site/CNAME", "mine");
     page(&project);
-    let own = [
-        "site/CNAME",
-        "site/proofs/notes.html",
-        "site/sources/X002/X002.sh.txt",
-    ];
+    let own = ["site/CNAME", "site/proofs/notes.html", "site/sources/X002/X002.sh.txt"];
     own.iter().for_each(|file| project.write(file, "mine"));
     project.write("registry.toml", registry);
     page(&project);
@@ -442,28 +317,15 @@ fn a_file_in_the_way_stops_it_before_anything_is_written() {
     let project = Project::with_script(&score("1"));
     project.write("site/index.html", "mine");
     let before = site(&project);
-    project
-        .run("report --out site")
-        .exits(2)
-        .notes("did not write")
-        .notes("index.html");
+    project.run("report --out site").exits(2).notes("did not write").notes("index.html");
     assert!(site(&project) == before);
 
     fs::remove_file(project.path("site/index.html")).unwrap();
     project.write("elsewhere/keep", "mine");
     symlink("../elsewhere", project.path("site/proofs")).unwrap();
-    project
-        .run("report --out site")
-        .exits(2)
-        .notes("proofs/X001.html");
-    project
-        .run("report --out X001.sh")
-        .exits(2)
-        .notes("not a folder");
-    project
-        .run("report --out results/X001")
-        .exits(2)
-        .notes("inside the evidence folder");
+    project.run("report --out site").exits(2).notes("proofs/X001.html");
+    project.run("report --out X001.sh").exits(2).notes("not a folder");
+    project.run("report --out results/X001").exits(2).notes("inside the evidence folder");
 }
 
 #[test]
@@ -477,22 +339,12 @@ fn a_manifest_cannot_reach_outside_the_site() {
     page(&project);
     assert_eq!(project.read("keep"), "mine");
     project.write("site/.proof-runner-site.json", "<<<<<<<");
-    project
-        .run("report --out site")
-        .exits(2)
-        .notes("remove the old site");
+    project.run("report --out site").exits(2).notes("remove the old site");
 }
 
 #[test]
 fn a_site_that_makes_records_stale_is_pointed_out() {
     let project = Project::with_script(&score("1"));
-    project.replace(
-        "registry.toml",
-        "sources = [\"X001.sh\"]",
-        "sources = [\".\"]",
-    );
-    project
-        .run("report --out site")
-        .exits(0)
-        .notes("keep the site elsewhere");
+    project.replace("registry.toml", "sources = [\"X001.sh\"]", "sources = [\".\"]");
+    project.run("report --out site").exits(0).notes("keep the site elsewhere");
 }

@@ -7,11 +7,8 @@ use crate::project::{Project, Ran, score};
 #[test]
 fn a_met_proof_prints_its_checks_and_leaves_a_record() {
     let project = Project::with_script(&score("0.75"));
-    let ran = project
-        .run("run x001")
-        .exits(0)
-        .prints("Seed 1 on cpu: 2 of 2 checks met")
-        .prints("+0.25");
+    let ran =
+        project.run("run x001").exits(0).prints("Seed 1 on cpu: 2 of 2 checks met").prints("+0.25");
     ran.prints(&project.files("results/X001")[0]);
     let record = &project.records("X001")[0];
     assert_eq!(record["outcome"], "met");
@@ -21,17 +18,10 @@ fn a_met_proof_prints_its_checks_and_leaves_a_record() {
 #[test]
 fn a_miss_exits_1_and_an_error_wins_over_it() {
     let project = Project::with_script(&score("0.25"));
-    project
-        .run("run X001")
-        .exits(1)
-        .prints("1 of 2 checks met")
-        .prints("-0.25");
+    project.run("run X001").exits(1).prints("1 of 2 checks met").prints("-0.25");
     project.add_proof("X002", "exit 4");
     project.add_proof("X003", &score("1"));
-    project
-        .run("run --all")
-        .exits(3)
-        .prints("1 of 3 proofs met, 1 not met, 1 error");
+    project.run("run --all").exits(3).prints("1 of 3 proofs met, 1 not met, 1 error");
 }
 
 #[test]
@@ -57,9 +47,7 @@ fn each_bound_is_judged_at_its_edge() {
         &checks.join(", "),
     );
     let judged = |value| {
-        Ran::of(project.command("run X001 --json").env("SCORE", value))
-            .exits(1)
-            .json()[0]["checks"]
+        Ran::of(project.command("run X001 --json").env("SCORE", value)).exits(1).json()[0]["checks"]
             .clone()
     };
     let (two, nan) = (judged("2"), judged("NaN"));
@@ -84,18 +72,12 @@ fn an_unchecked_measurement_that_is_not_finite_is_a_miss() {
 #[test]
 fn a_smoke_run_passes_on_any_finite_score_and_is_never_evidence() {
     let project = Project::with_script(&score("0.$PROOF_STEPS"));
-    let ran = project
-        .run("run X001 --steps 2")
-        .exits(0)
-        .prints("smoke run")
-        .prints("not evidence");
+    let ran = project.run("run X001 --steps 2").exits(0).prints("smoke run").prints("not evidence");
     let smoke = &project.files("results/X001/smoke")[0];
     ran.prints(smoke);
     project.write("results/X001/moved.json", project.read(smoke));
     assert_eq!(project.run("status --json").json()[0]["state"], "missing");
-    Project::with_script(&score("NaN"))
-        .run("run X001 --steps 2")
-        .exits(1);
+    Project::with_script(&score("NaN")).run("run X001 --steps 2").exits(1);
 }
 
 #[test]
@@ -109,10 +91,7 @@ fn a_step_cap_in_the_users_shell_does_not_shorten_a_full_run() {
 fn a_known_miss_is_recorded_as_a_miss_and_does_not_fail() {
     let project = Project::with_script(&score("$PROOF_SEED"));
     project.append("registry.toml", "known_miss = \"too small\"\n");
-    project
-        .run("run X001 --seed 0")
-        .exits(0)
-        .prints("known miss: too small");
+    project.run("run X001 --seed 0").exits(0).prints("known miss: too small");
     assert_eq!(project.records("X001")[0]["outcome"], "not_met");
     project.run("run X001").exits(0).prints("Unexpected pass");
 }
@@ -135,10 +114,7 @@ fn a_family_selects_its_proofs_and_a_repeated_id_runs_once() {
     };
     assert_eq!(ids("run --family sets --json"), ["X002"]);
     assert_eq!(ids("run X002 X001 x002 --json"), ["X002", "X001"]);
-    assert_eq!(
-        project.run("list --family sets --json").json()[0]["id"],
-        "X002"
-    );
+    assert_eq!(project.run("list --family sets --json").json()[0]["id"], "X002");
 }
 
 #[test]
@@ -172,36 +148,19 @@ fn bad_usage_exits_2_and_runs_nothing() {
 fn the_project_is_found_from_below_or_by_root_and_results_can_move() {
     let project = Project::with_script(&score("1"));
     project.write("deep/er/file", "");
-    Ran::of(
-        project
-            .command("run X001 --results here")
-            .current_dir(project.path("deep/er")),
-    )
-    .exits(0);
+    Ran::of(project.command("run X001 --results here").current_dir(project.path("deep/er")))
+        .exits(0);
     assert_eq!(project.files("deep/er/here/X001").len(), 1);
-    Ran::of(
-        project
-            .command("run X001 --root")
-            .arg(&project.root)
-            .current_dir(project.temporary()),
-    )
-    .exits(0);
+    Ran::of(project.command("run X001 --root").arg(&project.root).current_dir(project.temporary()))
+        .exits(0);
     assert_eq!(project.records("X001").len(), 1);
 }
 
 #[test]
 fn what_a_proof_prints_is_hidden_unless_asked_for_and_never_spoils_json() {
     let project = Project::with_script(&format!("echo said; echo whispered >&2; {}", score("1")));
-    project
-        .run("run X001")
-        .exits(0)
-        .omits("said")
-        .omits("whispered");
-    let ran = project
-        .run("run X001 --no-capture --json")
-        .exits(0)
-        .notes("said")
-        .notes("whispered");
+    project.run("run X001").exits(0).omits("said").omits("whispered");
+    let ran = project.run("run X001 --no-capture --json").exits(0).notes("said").notes("whispered");
     assert_eq!(ran.json()[0]["outcome"], "met");
 }
 
@@ -210,11 +169,7 @@ fn users_text_cannot_steer_the_terminal() {
     let project = Project::with_script("printf '\\033]0;title\\007\\033[31mred\\377' >&2; exit 1");
     project.replace("registry.toml", "Proof X001", "A\\u001b[2J\\u202eB");
     for arguments in ["list", "run X001", "show X001", "status"] {
-        project
-            .run(arguments)
-            .omits("\x1b")
-            .omits("\x07")
-            .omits("\u{202e}");
+        project.run(arguments).omits("\x1b").omits("\x07").omits("\u{202e}");
     }
 }
 
@@ -224,13 +179,8 @@ fn a_closed_pipe_changes_neither_the_record_nor_the_exit_code() {
     for (arguments, code) in [("run X001", 1), ("status --json", 0)] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        Ran::of(
-            project
-                .command(arguments)
-                .stdout(writer.try_clone().unwrap())
-                .stderr(writer),
-        )
-        .exits(code);
+        Ran::of(project.command(arguments).stdout(writer.try_clone().unwrap()).stderr(writer))
+            .exits(code);
     }
     assert_eq!(project.records("X001").len(), 1);
 }

@@ -7,10 +7,7 @@ use crate::project::{Project, Ran, score};
 
 #[track_caller]
 fn new_id(project: &Project, arguments: &str) -> String {
-    let done = project
-        .run(&format!("new {arguments} --json"))
-        .exits(0)
-        .json();
+    let done = project.run(&format!("new {arguments} --json")).exits(0).json();
     done["id"].as_str().unwrap().to_owned()
 }
 
@@ -21,42 +18,24 @@ fn manifest(project: &Project, file: &str) -> toml::Table {
 #[test]
 fn a_python_project_is_whole_and_has_no_evidence_yet() {
     let project = Project::empty();
-    project
-        .run("init 'a b'")
-        .exits(0)
-        .prints("cd 'a b' && proof-runner run X001");
+    project.run("init 'a b'").exits(0).prints("cd 'a b' && proof-runner run X001");
     project.run("--root 'a b' doctor").exits(0);
-    assert_eq!(
-        project.run("--root 'a b' status --json").json()[0]["state"],
-        "missing"
-    );
-    project
-        .run("init 'a b'")
-        .exits(2)
-        .notes("add a proof with `new`");
+    assert_eq!(project.run("--root 'a b' status --json").json()[0]["state"], "missing");
+    project.run("init 'a b'").exits(2).notes("add a proof with `new`");
 }
 
 #[test]
 fn init_overwrites_nothing_and_a_refusal_writes_nothing() {
     let project = Project::empty();
     project.write("src/main.rs", "mine");
-    project
-        .run("init --lang rust")
-        .exits(2)
-        .notes("src/main.rs exists");
+    project.run("init --lang rust").exits(2).notes("src/main.rs exists");
     assert_eq!(fs::read_dir(&project.root).unwrap().count(), 1);
 
     fs::remove_file(project.path("src/main.rs")).unwrap();
     project.write(".gitignore", "mine");
-    project
-        .run("init --lang rust")
-        .exits(0)
-        .prints("cargo run --release -- run P001");
+    project.run("init --lang rust").exits(0).prints("cargo run --release -- run P001");
     assert_eq!(project.read(".gitignore"), "mine");
-    project
-        .run("init .gitignore")
-        .exits(2)
-        .notes("not a folder");
+    project.run("init .gitignore").exits(2).notes("not a folder");
 }
 
 #[test]
@@ -66,14 +45,9 @@ fn a_rust_project_depends_on_the_checkout_a_url_or_unpacked_archives() {
     let own = manifest(&project, "2 Self/Cargo.toml");
     assert_eq!(own["package"]["name"].as_str(), Some("self-proofs"));
     let runner = fs::canonicalize(env!("CARGO_MANIFEST_DIR")).unwrap();
-    assert_eq!(
-        own["dependencies"]["proof-runner"]["path"].as_str(),
-        runner.to_str()
-    );
+    assert_eq!(own["dependencies"]["proof-runner"]["path"].as_str(), runner.to_str());
 
-    project
-        .run("init --lang rust git --runner 'https://example.com/runner#v1'")
-        .exits(0);
+    project.run("init --lang rust git --runner 'https://example.com/runner#v1'").exits(0);
     let build = &manifest(&project, "git/Cargo.toml")["build-dependencies"]["proof-runner-build"];
     assert_eq!(
         [build["git"].as_str(), build["rev"].as_str()],
@@ -81,17 +55,11 @@ fn a_rust_project_depends_on_the_checkout_a_url_or_unpacked_archives() {
     );
 
     let unpack = |name: &str| {
-        project.write(
-            &format!("{name}-1.0.0/Cargo.toml"),
-            format!("package.name = '{name}'"),
-        )
+        project.write(&format!("{name}-1.0.0/Cargo.toml"), format!("package.name = '{name}'"))
     };
     let init = "init --lang rust archives --runner proof-runner-1.0.0";
     unpack("proof-runner");
-    project
-        .run(init)
-        .exits(2)
-        .notes("beside that of proof-runner-build");
+    project.run(init).exits(2).notes("beside that of proof-runner-build");
     unpack("proof-runner-build");
     project.run(init).exits(0);
     let patch = &manifest(&project, "archives/Cargo.toml")["patch"]["crates-io"];
@@ -111,10 +79,7 @@ fn an_id_that_records_or_the_registry_have_used_is_never_given_again() {
     project.write("elsewhere/x0011/old.json", "");
     assert_eq!(new_id(&project, "b --results elsewhere"), "X012");
     for id in ["x004", "X005", "X009"] {
-        project
-            .run(&format!("new c --id {id}"))
-            .exits(2)
-            .notes("have used the ID");
+        project.run(&format!("new c --id {id}")).exits(2).notes("have used the ID");
     }
     assert_eq!(new_id(&project, "c --id v1.09"), "v1.09");
     assert_eq!(new_id(&project, "d"), "v1.10");
@@ -125,18 +90,12 @@ fn the_registry_keeps_its_bytes_and_a_title_stays_text() {
     let project = Project::with_script(&score("1"));
     let before = format!(
         "\u{feff}{} # no newline",
-        project
-            .read("registry.toml")
-            .trim_end()
-            .replace('\n', "\r\n")
+        project.read("registry.toml").trim_end().replace('\n', "\r\n")
     );
     project.write("registry.toml", &before);
     let title = "It's \"{{ x }}\" \\ é ]";
     project
-        .run(&format!(
-            "new Order-Matters --title {}",
-            shlex::try_quote(title).unwrap()
-        ))
+        .run(&format!("new Order-Matters --title {}", shlex::try_quote(title).unwrap()))
         .exits(0);
     let after = project.read("registry.toml");
     assert!(after.starts_with(&before) && !after.replace("\r\n", "").contains('\n'));
@@ -164,21 +123,12 @@ fn a_refused_proof_changes_nothing() {
         ("a --family finds_the_signal", "not a family of proofs"),
         ("a --id ../X", "not a valid proof ID"),
     ] {
-        project
-            .run(&format!("new {arguments}"))
-            .exits(2)
-            .notes(reason);
+        project.run(&format!("new {arguments}")).exits(2).notes(reason);
     }
-    assert_eq!(
-        ["registry.toml", "src/main.rs"].map(|file| project.read(file)),
-        before
-    );
+    assert_eq!(["registry.toml", "src/main.rs"].map(|file| project.read(file)), before);
     assert_eq!(fs::read_dir(project.path("src")).unwrap().count(), 3);
 
-    Project::new()
-        .run("new a --lang rust")
-        .exits(2)
-        .notes("no package in this project");
+    Project::new().run("new a --lang rust").exits(2).notes("no package in this project");
 }
 
 #[test]
@@ -199,35 +149,19 @@ fn a_suite_in_a_subfolder_gets_its_proofs_in_family_folders() {
     symlink("../registry.toml", project.path("proofs/registry.toml")).unwrap();
 
     let mut inside = project.command("new median --family Sums");
-    Ran::of(inside.current_dir(project.path("proofs")))
-        .exits(0)
-        .prints("run P043");
+    Ran::of(inside.current_dir(project.path("proofs"))).exits(0).prints("run P043");
     assert_eq!(new_id(&project, "count --family sums"), "P044");
     assert_eq!(new_id(&project, "first --family order"), "P045");
     assert_eq!(new_id(&project, "script --lang python"), "X001");
 
     assert!(project.path("proofs/registry.toml").is_symlink());
     let listed = project.run("list --json").json();
-    assert_eq!(
-        [&listed[1]["module"], &listed[1]["family"]],
-        ["sums::median", "sums"]
-    );
-    assert!(
-        project
-            .read("proofs/src/sums/median.rs")
-            .contains("pub fn prove")
-    );
+    assert_eq!([&listed[1]["module"], &listed[1]["family"]], ["sums::median", "sums"]);
+    assert!(project.read("proofs/src/sums/median.rs").contains("pub fn prove"));
     assert_eq!(
         project.read("proofs/src/sums/mod.rs"),
         "mod data;\n\n#[cfg(unix)]\npub mod mean;\npub mod count;\npub mod median;\npub mod total;\n"
     );
-    assert_eq!(
-        project.read("proofs/src/main.rs"),
-        "mod order;\nmod sums;\n\nfn main() {}\n"
-    );
-    assert!(
-        project
-            .read("proofs/src/order/mod.rs")
-            .ends_with("\n\npub mod first;\n")
-    );
+    assert_eq!(project.read("proofs/src/main.rs"), "mod order;\nmod sums;\n\nfn main() {}\n");
+    assert!(project.read("proofs/src/order/mod.rs").ends_with("\n\npub mod first;\n"));
 }

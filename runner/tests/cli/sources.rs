@@ -6,11 +6,7 @@ use crate::project::{Project, score};
 
 fn project(sources: &str) -> Project {
     let project = Project::with_script(&score("1"));
-    project.replace(
-        "registry.toml",
-        "sources = [\"X001.sh\"]",
-        &format!("sources = {sources}"),
-    );
+    project.replace("registry.toml", "sources = [\"X001.sh\"]", &format!("sources = {sources}"));
     project
 }
 
@@ -19,12 +15,7 @@ fn fingerprint(project: &Project) -> Value {
 }
 
 fn inputs(project: &Project) -> Vec<String> {
-    fingerprint(project)["inputs"]
-        .as_object()
-        .unwrap()
-        .keys()
-        .cloned()
-        .collect()
+    fingerprint(project)["inputs"].as_object().unwrap().keys().cloned().collect()
 }
 
 #[test]
@@ -63,10 +54,7 @@ fn a_pattern_that_matches_nothing_is_an_error() {
         let project = project(&format!("['X001.sh', '{pattern}']"));
         project.write("results/notes.txt", "");
         for arguments in ["run X001", "status", "doctor"] {
-            project
-                .run(arguments)
-                .exits(2)
-                .notes(&format!("`{pattern}` matches no file"));
+            project.run(arguments).exits(2).notes(&format!("`{pattern}` matches no file"));
         }
     }
 }
@@ -129,10 +117,7 @@ fn an_edit_during_the_run_is_an_error() {
     let project = project("['data']");
     project.write("data", "old");
     project.append("X001.sh", "echo new > data\n");
-    project
-        .run("run X001")
-        .exits(3)
-        .prints("sources changed while the command ran: data");
+    project.run("run X001").exits(3).prints("sources changed while the command ran: data");
 }
 
 #[test]
@@ -140,17 +125,10 @@ fn a_script_that_is_not_among_the_sources_is_pointed_out() {
     let project = project("['requirements.txt']");
     project.write("requirements.txt", "");
     for command in ["run X001", "gate", "status", "doctor"] {
-        project
-            .run(command)
-            .exits(0)
-            .notes("an edit to X001.sh would leave its records current");
+        project.run(command).exits(0).notes("an edit to X001.sh would leave its records current");
     }
     project.replace("registry.toml", "'requirements.txt'", "'*.sh'");
-    project.replace(
-        "registry.toml",
-        "\"X001.sh\"",
-        "'./X001.sh', 'requirements.txt'",
-    );
+    project.replace("registry.toml", "\"X001.sh\"", "'./X001.sh', 'requirements.txt'");
     project.run("run X001").exits(0).omits("warning");
 }
 

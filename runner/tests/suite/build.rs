@@ -1,7 +1,5 @@
 //! Finds and fingerprints the proofs.
 
 fn main() {
-    proof_runner_build::Build::suite()
-        .registry("registry.toml")
-        .emit();
+    proof_runner_build::Build::suite().registry("registry.toml").emit();
 }

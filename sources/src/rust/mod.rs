@@ -47,11 +47,7 @@ impl RustFile {
         let mut syntax = match syn::parse_file(&text) {
             Ok(syntax) => syntax,
             Err(error) => {
-                return Self {
-                    canonical: text,
-                    syntax_error: Some(error),
-                    ..Self::default()
-                };
+                return Self { canonical: text, syntax_error: Some(error), ..Self::default() };
             }
         };
         let story = story(&syntax.attrs);
@@ -84,19 +80,12 @@ impl RustFile {
 }
 
 fn story(attributes: &[syn::Attribute]) -> String {
-    let comments = attributes
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("doc"));
+    let comments = attributes.iter().filter(|attribute| attribute.path().is_ident("doc"));
     let lines: Vec<String> = comments
-        .filter_map(
-            |comment| match &comment.meta.require_name_value().ok()?.value {
-                Expr::Lit(ExprLit {
-                    lit: Lit::Str(line),
-                    ..
-                }) => Some(line.value()),
-                _ => None,
-            },
-        )
+        .filter_map(|comment| match &comment.meta.require_name_value().ok()?.value {
+            Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => Some(line.value()),
+            _ => None,
+        })
         .map(|line| line.strip_prefix(' ').unwrap_or(&line).to_owned())
         .collect();
     lines.join("\n")

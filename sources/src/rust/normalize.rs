@@ -42,10 +42,7 @@ pub(super) struct Outline {
 }
 
 pub(super) fn file(file: &mut syn::File, module: &Module) -> Outline {
-    let mut outline = Outline {
-        module: module.clone(),
-        ..Outline::default()
-    };
+    let mut outline = Outline { module: module.clone(), ..Outline::default() };
     outline.tidy(&mut file.items);
     outline.visit_file_mut(file);
     outline
@@ -61,9 +58,7 @@ pub(super) fn is_test_only(attributes: &[Attribute]) -> bool {
             _ => false,
         }
     }
-    attributes
-        .iter()
-        .any(|attribute| needs_test(&attribute.meta))
+    attributes.iter().any(|attribute| needs_test(&attribute.meta))
 }
 
 impl Outline {
@@ -81,20 +76,14 @@ impl Outline {
             return !test_only;
         };
         let name = line.ident.unraw().to_string();
-        let named = |name| {
-            attributes
-                .iter()
-                .filter(move |attribute| attribute.path().is_ident(name))
-        };
+        let named =
+            |name| attributes.iter().filter(move |attribute| attribute.path().is_ident(name));
         let mentions = |word| {
-            let metas = attributes
-                .iter()
-                .map(|attribute| attribute.meta.to_token_stream());
+            let metas = attributes.iter().map(|attribute| attribute.meta.to_token_stream());
             metas.flat_map(names).any(|name| name == word)
         };
         if !test_only && mentions("path") {
-            self.moved_modules
-                .push(format!("`#[path]` on `mod {name}`"));
+            self.moved_modules.push(format!("`#[path]` on `mod {name}`"));
         }
         self.declarations.push(Declaration {
             module: [&self.module[..], &[name]].concat(),
@@ -132,9 +121,7 @@ impl VisitMut for Outline {
     }
 
     fn visit_block_mut(&mut self, block: &mut syn::Block) {
-        block
-            .stmts
-            .retain(|statement| !matches!(statement, Stmt::Item(item) if !self.keeps(item)));
+        block.stmts.retain(|statement| !matches!(statement, Stmt::Item(item) if !self.keeps(item)));
         let is_use = |statement: &Stmt| matches!(statement, Stmt::Item(Item::Use(_)));
         for run in block.stmts.chunk_by_mut(|a, b| is_use(a) && is_use(b)) {
             sort_imports(run.iter_mut().filter_map(|statement| match statement {
@@ -205,12 +192,9 @@ impl VisitMut for Outline {
             {
                 let closed =
                     tokens::is_punct(first.tokens.clone().into_iter().last().as_ref(), ',');
-                first.tokens.extend(
-                    (!closed)
-                        .then(|| quote!(,))
-                        .into_iter()
-                        .chain([next.tokens.clone()]),
-                );
+                first
+                    .tokens
+                    .extend((!closed).then(|| quote!(,)).into_iter().chain([next.tokens.clone()]));
                 true
             }
             _ => false,
@@ -240,10 +224,7 @@ fn tuple_mark() -> TokenStream {
 }
 
 fn is_jump(expression: &Expr) -> bool {
-    matches!(
-        expression,
-        Expr::Return(_) | Expr::Break(_) | Expr::Continue(_)
-    )
+    matches!(expression, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_))
 }
 
 /// `{ x }` → `x`, for the body of an arm or a closure, which is a scope of its own either way.
@@ -264,20 +245,11 @@ fn sort_imports<'a>(run: impl Iterator<Item = &'a mut Item>) {
     let mut imports = Vec::new();
     let mut first = None;
     for item in run {
-        let Item::Use(ItemUse {
-            attrs,
-            vis,
-            leading_colon,
-            tree,
-            ..
-        }) = &*item
-        else {
+        let Item::Use(ItemUse { attrs, vis, leading_colon, tree, .. }) = &*item else {
             return;
         };
         imports.extend(
-            leaves(tree)
-                .into_iter()
-                .map(|leaf| quote!(#(#attrs)* #vis use #leading_colon #leaf;)),
+            leaves(tree).into_iter().map(|leaf| quote!(#(#attrs)* #vis use #leading_colon #leaf;)),
         );
         *item = Item::Verbatim(TokenStream::new());
         first.get_or_insert(item);
@@ -294,10 +266,7 @@ pub(super) fn leaves(tree: &UseTree) -> Vec<UseTree> {
         UseTree::Group(group) => group.items.iter().flat_map(leaves).collect(),
         UseTree::Path(path) => {
             let head = &path.ident;
-            leaves(&path.tree)
-                .iter()
-                .map(|rest| parse_quote!(#head::#rest))
-                .collect()
+            leaves(&path.tree).iter().map(|rest| parse_quote!(#head::#rest)).collect()
         }
         leaf => vec![leaf.clone()],
     }

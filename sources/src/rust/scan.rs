@@ -50,14 +50,8 @@ pub(super) struct Found {
 }
 
 pub(super) fn file(stream: TokenStream, path: &str, module: &Module) -> Found {
-    let folder = Path::new(path)
-        .parent()
-        .map(Path::to_owned)
-        .unwrap_or_default();
-    let mut found = Found {
-        folder,
-        ..Found::default()
-    };
+    let folder = Path::new(path).parent().map(Path::to_owned).unwrap_or_default();
+    let mut found = Found { folder, ..Found::default() };
     found.scan(stream, module);
     found
 }
@@ -125,13 +119,9 @@ impl Found {
 
     /// Records the `use` item that `tokens` continue, and returns the tokens after it.
     fn import<'a>(&mut self, tokens: &'a [TokenTree], module: &Module) -> &'a [TokenTree] {
-        let end = tokens
-            .iter()
-            .position(|token| is_punct(Some(token), ';'))
-            .unwrap_or(tokens.len());
-        let written = tokens[..end]
-            .iter()
-            .filter(|token| !is_punct(Some(token), '$'));
+        let end =
+            tokens.iter().position(|token| is_punct(Some(token), ';')).unwrap_or(tokens.len());
+        let written = tokens[..end].iter().filter(|token| !is_punct(Some(token), '$'));
         let Ok(tree) = syn::parse2::<UseTree>(written.cloned().collect()) else {
             return tokens;
         };
@@ -152,11 +142,7 @@ impl Found {
                 }
                 _ => None,
             };
-            self.references.imports.push(Import {
-                within: module.clone(),
-                path,
-                name,
-            });
+            self.references.imports.push(Import { within: module.clone(), path, name });
         }
         &tokens[end..]
     }
@@ -171,10 +157,7 @@ impl Found {
                     .collect();
                 let written = syn::parse2(argument).ok().and_then(|path| evaluate(&path));
                 let computed = || Include::Computed(format!("{called}!({})", unmarked(body)));
-                let file = |path| Include::File {
-                    path,
-                    text: called == "include_str",
-                };
+                let file = |path| Include::File { path, text: called == "include_str" };
                 self.includes.push(match written.as_deref() {
                     Some("$OUT_DIR/sources.json") => return,
                     Some(path) if called == "include" && !path.starts_with("$OUT_DIR") => {
@@ -208,15 +191,10 @@ fn unmarked(body: &Group) -> TokenStream {
 /// The value of a string built with `concat!` and `env!`, with `$NAME` for each variable.
 fn evaluate(expression: &Expr) -> Option<String> {
     match expression {
-        Expr::Lit(ExprLit {
-            lit: Lit::Str(text),
-            ..
-        }) => Some(text.value()),
+        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
         Expr::Macro(call) => {
-            let parts = call
-                .mac
-                .parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
-                .ok()?;
+            let parts =
+                call.mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).ok()?;
             match call.mac.path.get_ident()?.to_string().as_str() {
                 "concat" => parts.iter().map(evaluate).collect(),
                 "env" => Some(format!("${}", evaluate(parts.first()?)?)),

@@ -3,9 +3,8 @@
 use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 
 /// Attributes that speak to readers and tools, never to the program.
-const REMARKS: &[&str] = &[
-    "doc", "allow", "expect", "warn", "deny", "forbid", "must_use", "rustfmt",
-];
+const REMARKS: &[&str] =
+    &["doc", "allow", "expect", "warn", "deny", "forbid", "must_use", "rustfmt"];
 
 /// Adjacent characters that make one operator. Between any others, a space means nothing.
 const OPERATORS: &[&str] = &[
@@ -85,10 +84,7 @@ fn print(stream: TokenStream, in_macro: bool, text: &mut String) {
             TokenTree::Literal(literal) => {
                 let written = literal.to_string();
                 // The indentation after a backslash at the end of a line is layout.
-                match written
-                    .contains("\\\n")
-                    .then(|| syn::Lit::new(literal.clone()))
-                {
+                match written.contains("\\\n").then(|| syn::Lit::new(literal.clone())) {
                     Some(syn::Lit::Str(string)) => {
                         text.push_str(&proc_macro2::Literal::string(&string.value()).to_string())
                     }

@@ -58,10 +58,7 @@ fn taking_a_file_out_of_the_module_tree_counts() {
         ["one::a", "one::b"]
     );
     checkout.write("src/one/mod.rs", "pub mod a;");
-    assert_eq!(
-        checkout.build(Build::suite()).unwrap().inputs("one::b"),
-        None
-    );
+    assert_eq!(checkout.build(Build::suite()).unwrap().inputs("one::b"), None);
 }
 
 #[test]
@@ -75,126 +72,58 @@ fn an_included_file_counts_wherever_it_lies() {
         ),
     ] {
         let checkout = Checkout::new();
-        checkout
-            .write("src/one/a.rs", format!("pub fn prove() {{ {call} }}"))
-            .write(path, "a");
-        assert_eq!(
-            checkout.moved_by(|c| c.write(path, "b")),
-            ["one::a"],
-            "{call}"
-        );
+        checkout.write("src/one/a.rs", format!("pub fn prove() {{ {call} }}")).write(path, "a");
+        assert_eq!(checkout.moved_by(|c| c.write(path, "b")), ["one::a"], "{call}");
     }
 }
 
 #[test]
 fn line_endings_count_only_in_binary_data() {
     let checkout = Checkout::new();
-    checkout
-        .write("src/words.txt", "a\n")
-        .write("src/weights.bin", "\0\n");
-    assert_eq!(
-        checkout.moved_by(|c| c.write("src/words.txt", "a\r\n")),
-        [""; 0]
-    );
-    assert_eq!(
-        checkout.moved_by(|c| c.write("src/weights.bin", "\0\r\n")),
-        ALL
-    );
+    checkout.write("src/words.txt", "a\n").write("src/weights.bin", "\0\n");
+    assert_eq!(checkout.moved_by(|c| c.write("src/words.txt", "a\r\n")), [""; 0]);
+    assert_eq!(checkout.moved_by(|c| c.write("src/weights.bin", "\0\r\n")), ALL);
 }
 
 #[test]
 fn a_use_that_a_fingerprint_would_miss_is_refused() {
     for (path, code, message) in [
-        (
-            "src/one/a.rs",
-            "use super::b::prove as other;",
-            "the proof `one::b`",
-        ),
-        (
-            "src/one/a.rs",
-            "use super::{data, b::*};",
-            "the proof `one::b`",
-        ),
-        (
-            "src/one/a.rs",
-            "use super::*; fn f() { b::prove() }",
-            "the proof `one::b`",
-        ),
+        ("src/one/a.rs", "use super::b::prove as other;", "the proof `one::b`"),
+        ("src/one/a.rs", "use super::{data, b::*};", "the proof `one::b`"),
+        ("src/one/a.rs", "use super::*; fn f() { b::prove() }", "the proof `one::b`"),
         (
             "src/one/a.rs",
             "use crate::one as o; fn f() { m!(o::r#b::prove()) }",
             "the proof `one::b`",
         ),
-        (
-            "src/one/a.rs",
-            "mod inner { fn f() { super::super::b::prove() } }",
-            "the proof `one::b`",
-        ),
-        (
-            "src/one/a.rs",
-            "fn f() { <crate::two::S as T>::f() }",
-            "the family `two`",
-        ),
+        ("src/one/a.rs", "mod inner { fn f() { super::super::b::prove() } }", "the proof `one::b`"),
+        ("src/one/a.rs", "fn f() { <crate::two::S as T>::f() }", "the family `two`"),
         (
             "src/one/a.rs",
             "extern crate self as me; fn f() { me::two::shared() }",
             "the family `two`",
         ),
-        (
-            "src/one/mod.rs",
-            "fn f() { a::prove() }",
-            "the proof `one::a`",
-        ),
-        (
-            "src/one/mod.rs",
-            "pub use self::a::*;",
-            "the proof `one::a`",
-        ),
+        ("src/one/mod.rs", "fn f() { a::prove() }", "the proof `one::a`"),
+        ("src/one/mod.rs", "pub use self::a::*;", "the proof `one::a`"),
         (
             "src/support.rs",
             "macro_rules! m { () => { $crate::two::shared() } }",
             "the family `two`",
         ),
         ("src/main.rs", "use one::data::Pair;", "the family `one`"),
-        (
-            "src/one/a.rs",
-            "impl super::data::Pair { fn f() {} }",
-            "impl",
-        ),
-        (
-            "src/one/data.rs",
-            "impl Default for crate::support::Rows {}",
-            "impl Default for",
-        ),
-        (
-            "src/one/a.rs",
-            "#[macro_export] macro_rules! m { () => {} }",
-            "macro_export",
-        ),
+        ("src/one/a.rs", "impl super::data::Pair { fn f() {} }", "impl"),
+        ("src/one/data.rs", "impl Default for crate::support::Rows {}", "impl Default for"),
+        ("src/one/a.rs", "#[macro_export] macro_rules! m { () => {} }", "macro_export"),
         ("src/main.rs", "#[macro_use] mod two;", "macro_use"),
         ("src/support.rs", "#[path = \"../x.rs\"] mod x;", "#[path]"),
         ("src/support.rs", "include!(\"one/a.rs\");", "`include!`"),
-        (
-            "src/support.rs",
-            "include!(concat!(env!(\"OUT_DIR\"), \"/x.rs\"));",
-            "Build::reads",
-        ),
-        (
-            "src/support.rs",
-            "const S: &str = include_str!(\"gone.txt\");",
-            "gone.txt",
-        ),
+        ("src/support.rs", "include!(concat!(env!(\"OUT_DIR\"), \"/x.rs\"));", "Build::reads"),
+        ("src/support.rs", "const S: &str = include_str!(\"gone.txt\");", "gone.txt"),
     ] {
         let checkout = Checkout::new();
         let text = std::fs::read_to_string(checkout.path(path)).unwrap();
-        let error = checkout
-            .write(path, text + code)
-            .build(Build::suite())
-            .expect_err(code);
-        assert!(
-            error.starts_with(path) && error.contains(message),
-            "{error}"
-        );
+        let error = checkout.write(path, text + code).build(Build::suite()).expect_err(code);
+        assert!(error.starts_with(path) && error.contains(message), "{error}");
     }
 }
 
@@ -210,9 +139,8 @@ fn ordinary_sharing_is_allowed() {
         impl From<Own> for Rows {}
         pub fn prove() { let two = 2; let b = S { two: two, b: std::two::f() }; self::prove() }
         #[cfg(test)] mod tests { use crate::one::b::prove; }";
-    checkout.write("src/one/a.rs", proof).write(
-        "src/two/c.rs",
-        "use super::super::support; pub fn prove() { super::shared() }",
-    );
+    checkout
+        .write("src/one/a.rs", proof)
+        .write("src/two/c.rs", "use super::super::support; pub fn prove() { super::shared() }");
     checkout.build(Build::suite()).unwrap();
 }

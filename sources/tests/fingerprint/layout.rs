@@ -6,9 +6,7 @@ use proptest::test_runner::RngSeed;
 use crate::{Checkout, Inputs};
 
 fn digest(code: &str) -> Inputs {
-    Checkout::new()
-        .write("src/support.rs", code)
-        .inputs("one::a")
+    Checkout::new().write("src/support.rs", code).inputs("one::a")
 }
 
 #[test]
@@ -19,18 +17,12 @@ fn layout_and_remarks_do_not_count() {
             "\u{feff}//! Story.\r\n/// Doc.\n#[allow(unused)] fn f( /* none */ ) {} // end",
         ),
         ("const S: &str = \"a\nb\";", "const S: &str = \"a\r\nb\";"),
-        (
-            "const S: &str = \"a \\\n b\";",
-            "const S: &str = \"a \\\n        b\";",
-        ),
+        ("const S: &str = \"a \\\n b\";", "const S: &str = \"a \\\n        b\";"),
         (
             "fn f<T>(a: T) where T: X { g(a, [1], (1, 2), |x| x) }",
             "fn f<T,>(a: T,) where T: X, { g(a, [1,], (1, 2,), |x,| { x },) }",
         ),
-        (
-            "struct S { a: u8 } enum E { A }",
-            "struct S { a: u8, } enum E { A, }",
-        ),
+        ("struct S { a: u8 } enum E { A }", "struct S { a: u8, } enum E { A, }"),
         (
             "fn f() { match x { A | B => g(), _ => return } }",
             "fn f() { match x { | A | B => { g() } _ => { return; }, } }",
@@ -38,14 +30,8 @@ fn layout_and_remarks_do_not_count() {
         ("fn f() { ((1 + 2)) * 3 }", "fn f() { (1 + 2) * 3 }"),
         ("use b::{d, c}; use a::{e};", "use a::e; use b::{c, d,};"),
         ("fn f() { use b; use a; }", "fn f() { use a; use b; }"),
-        (
-            "#[derive(A)] #[derive(B)] struct S;",
-            "#[derive(A, B)] struct S;",
-        ),
-        (
-            "fn f() { vec![g(1), 2]; assert!(a) }",
-            "fn f() { vec![g(1,), 2,]; assert!(a,) }",
-        ),
+        ("#[derive(A)] #[derive(B)] struct S;", "#[derive(A, B)] struct S;"),
+        ("fn f() { vec![g(1), 2]; assert!(a) }", "fn f() { vec![g(1,), 2,]; assert!(a,) }"),
         ("m!(a=-1, b==&c);", "m!(a = -1, b == &c);"),
         (
             "impl S {}",
@@ -74,18 +60,9 @@ fn anything_that_could_change_a_number_counts() {
         ("const S: &str = \"// a\";", "const S: &str = \"// b\";"),
         ("const X: f32 = 1.0;", "const X: f64 = 1.0;"),
         ("use a::f;", "use b::f;"),
-        (
-            "use m as n; macro_rules! m { () => {} }",
-            "macro_rules! m { () => {} } use m as n;",
-        ),
-        (
-            "#[cfg(not(test))] const X: u8 = 1;",
-            "#[cfg(not(test))] const X: u8 = 2;",
-        ),
-        (
-            "#[cfg(any(test, unix))] const X: u8 = 1;",
-            "#[cfg(any(test, unix))] const X: u8 = 2;",
-        ),
+        ("use m as n; macro_rules! m { () => {} }", "macro_rules! m { () => {} } use m as n;"),
+        ("#[cfg(not(test))] const X: u8 = 1;", "#[cfg(not(test))] const X: u8 = 2;"),
+        ("#[cfg(any(test, unix))] const X: u8 = 1;", "#[cfg(any(test, unix))] const X: u8 = 2;"),
         ("#[cfg(unix)] mod m;", "#[cfg(windows)] mod m;"),
         ("const SEED: u32 = line!();", "\nconst SEED: u32 = line!();"),
         ("not Rust 1", "not Rust 2"),

@@ -20,10 +20,7 @@ impl Checkout {
         let checkout = Self(TempDir::new().unwrap());
         checkout
             .write("Cargo.toml", "[package]\nname = 'suite'")
-            .write(
-                "Cargo.lock",
-                "[[package]]\nname = 'suite'\nversion = '1.0.0'",
-            )
+            .write("Cargo.lock", "[[package]]\nname = 'suite'\nversion = '1.0.0'")
             .write("src/main.rs", "mod one; mod two; mod support; fn main() {}")
             .write("src/support.rs", "pub struct Rows;")
             .write("src/one/mod.rs", "pub mod a; pub mod b; mod data;")
@@ -59,9 +56,7 @@ impl Checkout {
     fn moved_by(&self, edit: impl FnOnce(&Self) -> &Self) -> Vec<&'static str> {
         let before = ["one::a", "one::b", "two::c"].map(|module| (module, self.inputs(module)));
         edit(self);
-        let moved = before
-            .iter()
-            .filter(|(module, inputs)| self.inputs(module) != *inputs);
+        let moved = before.iter().filter(|(module, inputs)| self.inputs(module) != *inputs);
         moved.map(|(module, _)| *module).collect()
     }
 }

@@ -26,9 +26,7 @@ fn workspace(tensor: &str, clap: &str, model_dependencies: &str) -> Checkout {
 
 fn link(checkout: &Checkout, library: Build) -> Result<Sources, String> {
     let suite = Build::suite().manifest(checkout.0.path()).unwrap();
-    let model = library
-        .manifest(&checkout.path("model"))
-        .map_err(|error| error.to_string())?;
+    let model = library.manifest(&checkout.path("model")).map_err(|error| error.to_string())?;
     Sources::parse([suite.as_str(), &model]).map_err(|error| error.to_string())
 }
 
@@ -40,10 +38,7 @@ fn built(checkout: &Checkout) -> Sources {
 fn only_the_versions_that_are_computed_with_count() {
     let inputs = |tensor, clap, linked| built(&workspace(tensor, clap, linked)).inputs("one::a");
     let archive = inputs("1.0.0", "4.0.0", "'tensor'");
-    assert_eq!(
-        inputs("1.0.0", "4.0.0", "'tensor', 'tensor-check'"),
-        archive
-    );
+    assert_eq!(inputs("1.0.0", "4.0.0", "'tensor', 'tensor-check'"), archive);
     assert_eq!(inputs("1.0.0", "4.1.0", "'tensor'"), archive);
     assert_ne!(inputs("1.0.1", "4.0.0", "'tensor'"), archive);
 }
@@ -61,18 +56,9 @@ fn inputs_are_named_by_package_and_crate() {
 fn a_pattern_or_path_that_matches_nothing_is_an_error() {
     let checkout = workspace("1.0.0", "4.0.0", "'tensor'");
     for (error, name) in [
-        (
-            checkout.build(Build::suite().computes_with(["tensr"])),
-            "`tensr`",
-        ),
-        (
-            link(&checkout, Build::library().computes_with(["clap"])),
-            "model/build.rs",
-        ),
-        (
-            link(&checkout, Build::library().only(["src/lair.rs"])),
-            "src/lair.rs",
-        ),
+        (checkout.build(Build::suite().computes_with(["tensr"])), "`tensr`"),
+        (link(&checkout, Build::library().computes_with(["clap"])), "model/build.rs"),
+        (link(&checkout, Build::library().only(["src/lair.rs"])), "src/lair.rs"),
         (checkout.build(Build::suite().reads(["data"])), "data"),
     ] {
         assert!(error.unwrap_err().contains(name), "{name}");
@@ -85,10 +71,7 @@ fn only_narrows_a_library_and_reads_widens_it() {
     checkout.write("model/data/rows.csv", "1");
     let library = Build::library().only(["src/layer.rs"]).reads(["data"]);
     let inputs = link(&checkout, library).unwrap().inputs("one::a").unwrap();
-    let names: Vec<_> = inputs
-        .keys()
-        .filter(|name| name.starts_with("model/"))
-        .collect();
+    let names: Vec<_> = inputs.keys().filter(|name| name.starts_with("model/")).collect();
     assert_eq!(names, ["model/data/rows.csv", "model/src/layer.rs"]);
 }
 
@@ -98,30 +81,19 @@ fn a_binary_knows_when_its_checkout_has_moved_on() {
     let changed =
         |clone: &Checkout| sources.differing(&sources.on_disk(&clone.path("model")).unwrap());
     let clone = workspace("1.0.0", "4.1.0", "'tensor'");
-    assert_eq!(
-        changed(clone.write("src/one/a.rs", "// Why.\npub fn prove() {}")),
-        [""; 0]
-    );
+    assert_eq!(changed(clone.write("src/one/a.rs", "// Why.\npub fn prove() {}")), [""; 0]);
     assert_eq!(
         changed(clone.write("model/src/layer.rs", "const WIDTH: u8 = 2;")),
         ["model/src/layer.rs"]
     );
-    assert_eq!(
-        changed(&workspace("1.0.1", "4.0.0", "'tensor'")),
-        ["crate:tensor"]
-    );
-    assert_eq!(
-        changed(clone.write("Cargo.toml", "package.name = 'another'")),
-        [""; 0]
-    );
+    assert_eq!(changed(&workspace("1.0.1", "4.0.0", "'tensor'")), ["crate:tensor"]);
+    assert_eq!(changed(clone.write("Cargo.toml", "package.name = 'another'")), [""; 0]);
 }
 
 #[test]
 fn the_tests_of_a_member_without_a_fingerprint_do_not_count() {
     let checkout = workspace("1.0.0", "4.0.0", "'tensor', 'tensor-check'");
-    let sources = checkout
-        .build(Build::suite().computes_with(["tensor-*"]))
-        .unwrap();
+    let sources = checkout.build(Build::suite().computes_with(["tensor-*"])).unwrap();
     assert_eq!(Vec::from_iter(sources.versions().keys()), ["tensor-core"]);
 }
 

@@ -38,11 +38,8 @@ pub(super) struct Point<'a> {
 impl Choice {
     pub(super) fn measurement<'a>(&'a self, proof: &'a Proof) -> Result<&'a str> {
         let checked = &proof.checks[0].measurement;
-        let only = proof
-            .checks
-            .iter()
-            .all(|check| check.measurement == *checked)
-            .then_some(checked);
+        let only =
+            proof.checks.iter().all(|check| check.measurement == *checked).then_some(checked);
         let chosen = self
             .measurement
             .as_ref()
@@ -70,15 +67,10 @@ impl Choice {
             return Ok(cutoffs);
         }
         ensure!(
-            self.thresholds
-                .iter()
-                .all(|threshold| threshold.is_finite()),
+            self.thresholds.iter().all(|threshold| threshold.is_finite()),
             "--threshold must be finite"
         );
-        let primary = proof
-            .primary
-            .as_ref()
-            .filter(|primary| primary.measurement == measurement);
+        let primary = proof.primary.as_ref().filter(|primary| primary.measurement == measurement);
         let kind = match (
             bounds.clone().find(|bound| bound.better().is_some()),
             primary.map(|primary| primary.better),
@@ -100,29 +92,14 @@ impl Choice {
                 continue;
             };
             let scale = match &self.scale {
-                Some(parameter) => record
-                    .params
-                    .get(parameter)
-                    .and_then(serde_json::Value::as_f64),
+                Some(parameter) => record.params.get(parameter).and_then(serde_json::Value::as_f64),
                 None => cell.budget.cap().map(|steps| steps as f64),
             };
-            let points = if standing.state == State::Current {
-                &mut current
-            } else {
-                &mut stale
-            };
-            points.extend(scale.map(|scale| Point {
-                scale,
-                cell,
-                record,
-            }));
+            let points = if standing.state == State::Current { &mut current } else { &mut stale };
+            points.extend(scale.map(|scale| Point { scale, cell, record }));
         }
         for points in [&mut current, &mut stale] {
-            points.sort_by(|a, b| {
-                a.scale
-                    .total_cmp(&b.scale)
-                    .then(a.cell.seed.cmp(&b.cell.seed))
-            });
+            points.sort_by(|a, b| a.scale.total_cmp(&b.scale).then(a.cell.seed.cmp(&b.cell.seed)));
         }
         (current, stale)
     }
@@ -134,24 +111,14 @@ impl Choice {
         };
         variant
             && (cell.budget == Budget::Full) == self.scale.is_some()
-            && self
-                .accelerator
-                .is_none_or(|accelerator| accelerator == cell.target.accelerator)
-            && self
-                .backend
-                .as_ref()
-                .is_none_or(|backend| *backend == cell.target.backend)
+            && self.accelerator.is_none_or(|accelerator| accelerator == cell.target.accelerator)
+            && self.backend.as_ref().is_none_or(|backend| *backend == cell.target.backend)
     }
 
     /// Points may differ in their scale and their seed, and in nothing else.
     pub(super) fn check_joinable(&self, proof: &Proof, points: &[Point]) -> Result<()> {
         let mut variant_at = BTreeMap::new();
-        for Point {
-            scale,
-            cell,
-            record,
-        } in points
-        {
+        for Point { scale, cell, record } in points {
             let (first, variant) = (points[0].record, &cell.variant);
             let mut others = fingerprint::differing(&first.params, &record.params);
             others.retain(|parameter| Some(parameter) != self.scale.as_ref());
@@ -169,10 +136,7 @@ impl Choice {
             );
         }
         // A crash can come before the device and the versions are known.
-        let finished: Vec<&Point> = points
-            .iter()
-            .filter(|point| point.record.finished())
-            .collect();
+        let finished: Vec<&Point> = points.iter().filter(|point| point.record.finished()).collect();
         let differs = |pair: &&[&Point]| {
             pair[0].record.fingerprint.environment != pair[1].record.fingerprint.environment
         };
@@ -208,30 +172,16 @@ impl Choice {
         if seeds.is_empty() {
             seeds.extend((0..3).map(|offset| proof.seed.wrapping_add(offset)));
         }
-        let variants = self
-            .variants
-            .iter()
-            .chain(cells.iter().map(|cell| &cell.variant))
-            .map(String::as_str);
+        let variants =
+            self.variants.iter().chain(cells.iter().map(|cell| &cell.variant)).map(String::as_str);
         let target = cells.first().map(|cell| &cell.target);
         let accelerator = self
             .accelerator
             .or(target.map(|target| target.accelerator))
             .unwrap_or(Accelerator::Cpu);
-        let backend = self
-            .backend
-            .as_deref()
-            .or(target.map(|target| target.backend.as_str()));
+        let backend = self.backend.as_deref().or(target.map(|target| target.backend.as_str()));
         let (proofs, variants) = (vec![&*proof.id], variants.collect());
-        Sweep {
-            proofs,
-            variants,
-            seeds,
-            budgets,
-            accelerator,
-            backend,
-            folders: &self.folders,
-        }
-        .to_string()
+        Sweep { proofs, variants, seeds, budgets, accelerator, backend, folders: &self.folders }
+            .to_string()
     }
 }

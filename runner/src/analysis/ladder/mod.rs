@@ -57,10 +57,8 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
         ));
     }
     let scales = scales_of(&points);
-    let lost: Vec<_> = scales_of(&stale)
-        .into_iter()
-        .filter(|scale| !scales.contains(scale))
-        .collect();
+    let lost: Vec<_> =
+        scales_of(&stale).into_iter().filter(|scale| !scales.contains(scale)).collect();
     if !lost.is_empty() {
         let lost = some_of(&lost);
         warnings.push(format!("The records at {scale} {lost} are stale (their code or parameters differ) and are not joined."));
@@ -74,10 +72,7 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
             None => format!("{} has no current records to plot by {scale}.", proof.id),
         };
         let cure = format!("Run: {}", choice.sweep(proof, points.iter().chain(&stale)));
-        bail!(
-            "{}",
-            [vec![found], warnings, vec![cure]].concat().join("\n")
-        );
+        bail!("{}", [vec![found], warnings, vec![cure]].concat().join("\n"));
     }
     choice.check_joinable(proof, &points)?;
     let measured: BTreeSet<&str> = points
@@ -94,10 +89,8 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
     let (scales, means) = rungs.iter().map(|rung| (rung.scale, rung.mean)).unzip();
     let curve = Curve::new(scales, means)
         .with_context(|| format!("{}: {}", proof.id, warnings.join(" ")))?;
-    let Point { cell, record, .. } = points
-        .iter()
-        .find(|point| point.record.finished())
-        .unwrap_or(&points[0]);
+    let Point { cell, record, .. } =
+        points.iter().find(|point| point.record.finished()).unwrap_or(&points[0]);
     let ladder = Ladder {
         proof: proof.id.to_string(),
         rungs,
@@ -114,10 +107,7 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
 
 /// The distinct scales of sorted points.
 fn scales_of(points: &[Point]) -> Vec<String> {
-    points
-        .chunk_by(|a, b| a.scale == b.scale)
-        .map(|same| label(same[0].scale))
-        .collect()
+    points.chunk_by(|a, b| a.scale == b.scale).map(|same| label(same[0].scale)).collect()
 }
 
 /// The rungs that have a finite score, and their seeds. A crashed seed stays in as NaN.
@@ -130,24 +120,14 @@ fn rungs(
     let all_seeds: BTreeSet<u64> = points.iter().map(|point| point.cell.seed).collect();
     let mut rungs = Vec::new();
     for same in points.chunk_by(|a, b| a.scale == b.scale) {
-        let score = |point: &Point| {
-            point
-                .record
-                .value(measurement)
-                .filter(|_| point.record.finished())
-        };
+        let score =
+            |point: &Point| point.record.value(measurement).filter(|_| point.record.finished());
         let rung = Rung::new(
             same[0].scale,
-            same.iter()
-                .map(|point| score(point).unwrap_or(f64::NAN))
-                .collect(),
+            same.iter().map(|point| score(point).unwrap_or(f64::NAN)).collect(),
         );
         let place = format!("At {scale} {}", label(rung.scale));
-        let failed = rung
-            .scores
-            .iter()
-            .filter(|score| !score.is_finite())
-            .count();
+        let failed = rung.scores.iter().filter(|score| !score.is_finite()).count();
         if failed == same.len() {
             warnings.push(format!("{place} every seed crashed or gave no finite {measurement}, so the point is left out."));
             continue;
@@ -163,10 +143,7 @@ fn rungs(
                 all_seeds.len()
             ));
         }
-        rungs.push((
-            rung,
-            same.iter().map(|point| Seed(point.cell.seed)).collect(),
-        ));
+        rungs.push((rung, same.iter().map(|point| Seed(point.cell.seed)).collect()));
     }
     rungs.into_iter().unzip()
 }

@@ -74,11 +74,7 @@ impl Curve {
             };
             return Err(Error::Point { index, problem });
         }
-        Ok(Self {
-            scales,
-            scores,
-            domain,
-        })
+        Ok(Self { scales, scores, domain })
     }
 
     /// The scales, in rising order.
@@ -106,9 +102,7 @@ impl Curve {
 
     /// Whether every score is 0 or 1, so that the scores are flags already.
     pub(crate) fn is_binary(&self) -> bool {
-        self.scores
-            .iter()
-            .all(|&score| score == 0.0 || score == 1.0)
+        self.scores.iter().all(|&score| score == 0.0 || score == 1.0)
     }
 
     /// Reads each score as the chance q of getting one token right, and gives the chance qⁿ of
@@ -123,34 +117,19 @@ impl Curve {
     }
 
     pub(crate) fn flags_for(&self, cutoff: Bound) -> Flags {
-        let flags: Vec<u8> = self
-            .scores
-            .iter()
-            .map(|&s| cutoff.admits(s).into())
-            .collect();
+        let flags: Vec<u8> = self.scores.iter().map(|&s| cutoff.admits(s).into()).collect();
         let cutoff_range = sign(cutoff).and_then(|sign| {
             let merits = |passes: bool| {
-                let on_side = self
-                    .scores
-                    .iter()
-                    .filter(move |&&s| cutoff.admits(s) == passes);
+                let on_side = self.scores.iter().filter(move |&&s| cutoff.admits(s) == passes);
                 on_side.map(move |score| sign * score)
             };
             let best_failing = merits(false).fold(f64::NEG_INFINITY, f64::max);
             let worst_passing = merits(true).fold(f64::INFINITY, f64::min);
-            CutoffRange::separating(
-                cutoff,
-                sign * best_failing,
-                sign * worst_passing,
-                self.domain,
-            )
+            CutoffRange::separating(cutoff, sign * best_failing, sign * worst_passing, self.domain)
         });
         Flags {
             crossing_count: flags.windows(2).filter(|pair| pair[0] != pair[1]).count(),
-            first_pass: flags
-                .iter()
-                .position(|&flag| flag == 1)
-                .map(|at| self.scales[at]),
+            first_pass: flags.iter().position(|&flag| flag == 1).map(|at| self.scales[at]),
             thresholded_scores: flags,
             cutoff_range,
         }
@@ -162,11 +141,7 @@ impl Curve {
         let Some(sign) = sign(like) else {
             return Vec::new();
         };
-        let points = self
-            .scales
-            .iter()
-            .zip(&self.scores)
-            .map(|(&x, &y)| (Some(x), y));
+        let points = self.scales.iter().zip(&self.scores).map(|(&x, &y)| (Some(x), y));
         let mut best = sign * f64::NEG_INFINITY;
         let mut passes = Vec::new();
         for (scale, score) in points.chain([(None, sign * f64::INFINITY)]) {

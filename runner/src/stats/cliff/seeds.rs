@@ -50,10 +50,7 @@ impl Rung {
         let seeds_agree = self.passing(cutoff) == if flag { self.scores.len() } else { 0 };
         let interval_agrees = !low.is_nan()
             && [low, high].iter().all(|&end| cutoff.admits(end) == flag)
-            && !cutoff
-                .thresholds()
-                .iter()
-                .any(|&edge| low < edge && edge < high);
+            && !cutoff.thresholds().iter().any(|&edge| low < edge && edge < high);
         (seeds_agree && interval_agrees).then_some(flag)
     }
 }
@@ -103,12 +100,7 @@ pub(crate) fn crossings(rungs: &[Rung], cutoff: Bound) -> Vec<Crossing> {
         } else {
             Resolution::WithinSeedNoise
         };
-        Some(Crossing {
-            between,
-            to_pass,
-            resolution,
-            settled_between,
-        })
+        Some(Crossing { between, to_pass, resolution, settled_between })
     };
     (1..rungs.len()).filter_map(crossing).collect()
 }

@@ -9,14 +9,8 @@ fn rates(scales: &[f64], scores: &[f64]) -> Result<Curve, Error> {
 
 #[track_caller]
 fn assert_close(found: &[f64], expected: &[f64]) {
-    let close = found
-        .iter()
-        .zip(expected)
-        .all(|(a, b)| (a - b).abs() < 1e-12);
-    assert!(
-        close && found.len() == expected.len(),
-        "{found:?} is not {expected:?}"
-    );
+    let close = found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-12);
+    assert!(close && found.len() == expected.len(), "{found:?} is not {expected:?}");
 }
 
 #[test]
@@ -48,14 +42,7 @@ fn a_fall_counts_as_a_crossing_and_keeps_its_sign() {
     let passes: Vec<_> = (curve.first_passes(Bound::AtLeast(0.5)).iter())
         .map(|pass| format!("{} {:?}", pass.cutoffs, pass.scale))
         .collect();
-    assert_eq!(
-        passes,
-        [
-            "[0, 0.25] Some(1.0)",
-            "(0.25, 0.5] Some(2.0)",
-            "(0.5, 1] None"
-        ]
-    );
+    assert_eq!(passes, ["[0, 0.25] Some(1.0)", "(0.25, 0.5] Some(2.0)", "(0.5, 1] None"]);
 }
 
 #[test]
@@ -67,11 +54,7 @@ fn faults_are_named_with_their_place() {
         (&[2.0, 1.0], &[0.1, 0.2], "point 2: the scale falls"),
         (&[1.0, f64::INFINITY], &[0.1, 0.2], "point 2: the scale inf"),
         (&[1.0, 2.0], &[f64::NAN, 0.2], "point 1: the score NaN"),
-        (
-            &[1.0, 2.0],
-            &[0.1, 42.0],
-            "point 2: the score 42 is outside",
-        ),
+        (&[1.0, 2.0], &[0.1, 42.0], "point 2: the score 42 is outside"),
     ];
     for (scales, scores, expected) in cases {
         let error = rates(scales, scores).unwrap_err().to_string();
@@ -83,27 +66,17 @@ fn faults_are_named_with_their_place() {
 fn seeds_decide_whether_a_crossing_is_resolved() {
     let crossing = |middle: &[f64]| {
         let rungs = [&[0.10, 0.11, 0.12], middle, &[0.90, 0.91, 0.92]];
-        let rungs: Vec<_> = (1..)
-            .zip(rungs)
-            .map(|(x, y)| Rung::new(x.into(), y.into()))
-            .collect();
+        let rungs: Vec<_> = (1..).zip(rungs).map(|(x, y)| Rung::new(x.into(), y.into())).collect();
         let [found] = crossings(&rungs, Bound::AtLeast(0.5))[..] else {
             panic!("not one crossing");
         };
         (found.resolution, found.settled_between.map(Option::unwrap))
     };
     let noise = (Resolution::WithinSeedNoise, [1.0, 3.0]);
-    assert_eq!(
-        crossing(&[0.70, 0.71, 0.72]),
-        (Resolution::Resolved, [1.0, 2.0])
-    );
+    assert_eq!(crossing(&[0.70, 0.71, 0.72]), (Resolution::Resolved, [1.0, 2.0]));
     assert_eq!(crossing(&[0.45, 0.71, 0.72]), noise, "one seed fails");
     assert_eq!(crossing(&[0.51, 0.60, 0.72]), noise, "all pass, but barely");
-    assert_eq!(
-        crossing(&[0.70, 0.71, f64::NAN]),
-        noise,
-        "one seed diverged"
-    );
+    assert_eq!(crossing(&[0.70, 0.71, f64::NAN]), noise, "one seed diverged");
     assert_eq!(crossing(&[0.7]), (Resolution::TooFewSeeds, [1.0, 3.0]));
 }
 

@@ -21,20 +21,9 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
     let mut intervals = Intervals::new(options.alpha);
 
     tally::merge(&mut tally.entries);
-    let cells = Cells::new(
-        &tally.entries,
-        models.len(),
-        strata.len(),
-        options.min_count,
-    );
+    let cells = Cells::new(&tally.entries, models.len(), strata.len(), options.min_count);
     let sizes: Vec<u64> = (0..strata.len())
-        .map(|stratum| {
-            cells
-                .by_model()
-                .iter()
-                .map(move |of| of[stratum].comparisons)
-                .sum()
-        })
+        .map(|stratum| cells.by_model().iter().map(move |of| of[stratum].comparisons).sum())
         .collect();
     let present = || (0..strata.len()).filter(|&stratum| sizes[stratum] > 0);
 
@@ -44,10 +33,7 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
     if tally.stratified && !tally.sides_differ {
         let mix = options.target.mix(&strata, &sizes)?;
         for stratum in present() {
-            let estimates = cells
-                .by_model()
-                .iter()
-                .map(|of| of[stratum].estimate(&mut intervals));
+            let estimates = cells.by_model().iter().map(|of| of[stratum].estimate(&mut intervals));
             let by_model = models.iter().cloned().zip(estimates).collect();
             per_stratum.insert(strata[stratum].clone(), by_model);
             target.insert(strata[stratum].clone(), mix[stratum]);
@@ -56,9 +42,7 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
         let lack = |model: usize| lack(&cells.by_model()[model], &strata, &mix, options.min_count);
         standardized = Some(board(&models, &fit, options.alpha, lack));
     } else if matches!(options.target, Target::Supplied(_)) {
-        return Err(Error::Target(
-            "needs strata that describe the prompt".into(),
-        ));
+        return Err(Error::Target("needs strata that describe the prompt".into()));
     }
     let imbalance = imbalance(&tally, &models, cells.by_model(), &sizes);
 
@@ -88,9 +72,7 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
         spread: (models.iter())
             .filter_map(|model| Some((model.clone(), spread(model, &per_stratum)?)))
             .collect(),
-        moved: standardized
-            .as_ref()
-            .map_or_else(BTreeMap::new, |to| moved(&raw, to)),
+        moved: standardized.as_ref().map_or_else(BTreeMap::new, |to| moved(&raw, to)),
         raw,
         per_stratum,
         target,
@@ -124,23 +106,13 @@ fn spread(model: &str, strata: &BTreeMap<String, BTreeMap<String, Estimate>>) ->
         .filter(|(rate, _)| !rate.is_nan());
     let (min, min_stratum) = rates.clone().min_by(|a, b| a.0.total_cmp(&b.0))?;
     let (max, max_stratum) = rates.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some(Spread {
-        min,
-        min_stratum: min_stratum.clone(),
-        max,
-        max_stratum: max_stratum.clone(),
-    })
+    Some(Spread { min, min_stratum: min_stratum.clone(), max, max_stratum: max_stratum.clone() })
 }
 
 fn moved(raw: &Board, standardized: &Board) -> BTreeMap<String, [usize; 2]> {
     let rates: Vec<(&String, [f64; 2])> = (standardized.iter())
         .filter(|(_, standing)| standing.rank.is_some())
-        .map(|(model, standing)| {
-            (
-                model,
-                [&raw[model], standing].map(|on| on.estimate.win_rate),
-            )
-        })
+        .map(|(model, standing)| (model, [&raw[model], standing].map(|on| on.estimate.win_rate)))
         .collect();
     let rank = |own: &[f64; 2], board: usize| {
         let is_ahead = |(_, other): &&(_, [f64; 2])| other[board] - own[board] > NEGLIGIBLE;
@@ -176,9 +148,6 @@ fn imbalance(
 
 fn total_variation(a: &[u64], b: &[u64]) -> f64 {
     let [all_a, all_b] = [a, b].map(|counts| counts.iter().sum::<u64>() as f64);
-    let gaps = a
-        .iter()
-        .zip(b)
-        .map(|(&a, &b)| (a as f64 / all_a - b as f64 / all_b).abs());
+    let gaps = a.iter().zip(b).map(|(&a, &b)| (a as f64 / all_a - b as f64 / all_b).abs());
     gaps.sum::<f64>() / 2.0
 }

@@ -74,15 +74,13 @@ impl Battles {
         let mut sides = [(a, half_wins), (b, 2 - half_wins)];
         // Then input that is grouped by cluster is often sorted already.
         sides.sort_unstable();
-        self.tally
-            .entries
-            .extend(sides.map(|(model, half_wins)| Entry {
-                cluster,
-                model,
-                stratum,
-                half_wins,
-                comparisons: 1,
-            }));
+        self.tally.entries.extend(sides.map(|(model, half_wins)| Entry {
+            cluster,
+            model,
+            stratum,
+            half_wins,
+            comparisons: 1,
+        }));
         Ok(())
     }
 

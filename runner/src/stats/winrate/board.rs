@@ -129,11 +129,7 @@ impl<'a> Cells<'a> {
             let df = if df > most { most } else { df };
             intervals.estimate(n, clusters[model], rate, variances[model], df)
         });
-        Fit {
-            estimates: estimates.collect(),
-            variances,
-            shared,
-        }
+        Fit { estimates: estimates.collect(), variances, shared }
     }
 
     /// One cluster's influence on each model in it. Summing over strata before anything is squared

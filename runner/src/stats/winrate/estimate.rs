@@ -33,10 +33,7 @@ pub(super) struct Intervals {
 impl Intervals {
     pub fn new(alpha: f64) -> Self {
         let critical_values = foldhash::HashMap::default();
-        Self {
-            alpha,
-            critical_values,
-        }
+        Self { alpha, critical_values }
     }
 
     /// A NaN `df` says that the variance is unknown.
@@ -53,14 +50,7 @@ impl Intervals {
             se if se <= NEGLIGIBLE => (0.0, df, self.when_all_agree(win_rate, df)),
             se => (se, df, self.on_logit_scale(win_rate, se, df)),
         };
-        Estimate {
-            n,
-            clusters,
-            win_rate,
-            se,
-            df,
-            ci,
-        }
+        Estimate { n, clusters, win_rate, se, df, ci }
     }
 
     fn on_logit_scale(&mut self, rate: f64, se: f64, df: f64) -> [f64; 2] {

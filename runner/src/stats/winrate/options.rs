@@ -18,11 +18,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            target: Target::Uniform,
-            min_count: 1,
-            alpha: 0.05,
-        }
+        Self { target: Target::Uniform, min_count: 1, alpha: 0.05 }
     }
 }
 
@@ -51,11 +47,11 @@ impl FromStr for Target {
         match text.trim().to_lowercase().as_str() {
             "uniform" => Ok(Self::Uniform),
             "observed" => Ok(Self::Observed),
-            _ => (text.split(',').map(weight).collect::<Option<_>>())
-                .map(Self::Supplied)
-                .ok_or_else(|| {
-                    Error::Target("must be uniform, observed, or like coding=2,math=1".into())
-                }),
+            _ => {
+                (text.split(',').map(weight).collect::<Option<_>>()).map(Self::Supplied).ok_or_else(
+                    || Error::Target("must be uniform, observed, or like coding=2,math=1".into()),
+                )
+            }
         }
     }
 }

@@ -33,10 +33,7 @@ pub(super) fn rank(fit: &Fit, alpha: f64) -> Vec<Option<Rank>> {
     // never be shown, so it is not listed.
     let mut claims = Vec::new();
     for above in models.clone() {
-        for below in models
-            .clone()
-            .filter(|&m| rate(above) - rate(m) > NEGLIGIBLE)
-        {
+        for below in models.clone().filter(|&m| rate(above) - rate(m) > NEGLIGIBLE) {
             let p = p_value(fit, above, below);
             claims.push(Claim { above, below, p });
         }
@@ -89,10 +86,8 @@ fn holm<'a>(
 
 /// The ranks left to `model` by claims that all involve it.
 fn rank_set<'a>(model: usize, ranked: usize, shown: impl Iterator<Item = &'a Claim>) -> [usize; 2] {
-    shown.fold([1, ranked], |[best, worst], claim| {
-        match claim.below == model {
-            true => [best + 1, worst],
-            false => [best, worst - 1],
-        }
+    shown.fold([1, ranked], |[best, worst], claim| match claim.below == model {
+        true => [best + 1, worst],
+        false => [best, worst - 1],
     })
 }

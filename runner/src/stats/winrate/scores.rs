@@ -55,9 +55,7 @@ impl Scores {
         let model_id = self.tally.model(model)?;
         let stratum = self.tally.stratum(stratum)?;
         // Named clusters take the even numbers and unnamed ones the odd, so that the two can mix.
-        let named = cluster
-            .map(|name| self.named_clusters.id(name))
-            .transpose()?;
+        let named = cluster.map(|name| self.named_clusters.id(name)).transpose()?;
         let item_id = self.items.id(item)?;
         let cluster = named.map_or(2 * item_id + 1, |id| 2 * id);
         match self.cluster_of_item.get(item_id as usize) {
@@ -72,12 +70,7 @@ impl Scores {
         if score.is_nan() {
             self.tally.skipped_rows += 1;
         } else {
-            self.scores.push(Score {
-                value: score,
-                item: item_id,
-                model: model_id,
-                stratum,
-            });
+            self.scores.push(Score { value: score, item: item_id, model: model_id, stratum });
         }
         Ok(())
     }

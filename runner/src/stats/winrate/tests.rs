@@ -27,10 +27,7 @@ fn analysed(battles: Battles) -> Analysis {
 }
 
 fn with_target(target: &str) -> Options {
-    Options {
-        target: target.parse().unwrap(),
-        ..Options::default()
-    }
+    Options { target: target.parse().unwrap(), ..Options::default() }
 }
 
 #[test]
@@ -53,9 +50,7 @@ fn win_odds_come_from_the_standardised_rate() {
 fn each_target_weighs_the_strata_its_own_way() {
     let rate = |target| {
         let battles = duel(&[("x", Win, 6), ("y", Loss, 2), ("z", Tie, 2)]);
-        let board = battles
-            .analyse(&with_target(target))
-            .map(|found| found.standardized);
+        let board = battles.analyse(&with_target(target)).map(|found| found.standardized);
         board.map(|board| board.unwrap()["A"].estimate.win_rate)
     };
     assert_close(rate("uniform").unwrap(), 0.5);
@@ -84,19 +79,13 @@ fn a_model_missing_from_a_stratum_is_unranked_and_still_an_opponent() {
     assert!(board["C"].estimate.win_rate.is_nan());
     assert_eq!(board["C"].unranked.as_deref(), Some("no comparisons in y"));
     assert_close(board["A"].estimate.win_rate, 0.75);
-    assert_eq!(
-        (analysis.raw["A"].rank, board["A"].rank),
-        (Some(2), Some(1))
-    );
+    assert_eq!((analysis.raw["A"].rank, board["A"].rank), (Some(2), Some(1)));
     assert!(analysis.moved.is_empty(), "A overtook nobody");
 
     let only_x = battles.clone().analyse(&with_target("x=1")).unwrap();
     assert_eq!(only_x.standardized.unwrap()["C"].rank, Some(1));
 
-    let options = Options {
-        min_count: 3,
-        ..Options::default()
-    };
+    let options = Options { min_count: 3, ..Options::default() };
     let strict = battles.analyse(&options).unwrap();
     assert_eq!(strict.raw["C"].rank, Some(1));
     let reason = strict.standardized.unwrap()["A"].unranked.clone();
@@ -107,10 +96,7 @@ fn a_model_missing_from_a_stratum_is_unranked_and_still_an_opponent() {
 fn one_cluster_gives_a_rate_and_nothing_more() {
     let analysis = analysed(duel(&[("x", Win, 30), ("y", Win, 1)]));
     let a = json!(analysis.standardized.unwrap()["A"]);
-    assert_eq!(
-        (&a["win_rate"], &a["win_odds"]),
-        (&json!(1.0), &json!("inf"))
-    );
+    assert_eq!((&a["win_rate"], &a["win_odds"]), (&json!(1.0), &json!("inf")));
     assert_eq!((&a["se"], &a["df"]), (&Value::Null, &Value::Null));
     assert_eq!(a["ci"], json!([null, null]));
     assert_eq!(a["rank_simultaneous"], json!([1, 2]));
@@ -133,9 +119,7 @@ fn a_lead_that_never_varies_gets_the_cautious_test() {
     let mut scores = Scores::new();
     for (item, c) in [0.0, 9.0, 0.0, 9.0, 9.0, 0.0, 9.0].into_iter().enumerate() {
         for (model, score) in [("A", 2.0), ("B", 1.0), ("C", c)] {
-            scores
-                .add(model, &item.to_string(), score, None, None)
-                .unwrap();
+            scores.add(model, &item.to_string(), score, None, None).unwrap();
         }
     }
     let raw = scores.analyse(&Options::default()).unwrap().raw;
@@ -169,9 +153,7 @@ fn intervals_cover_the_truth_on_clustered_data() {
                 let rate = rate + rng.random_range(-0.35..0.35);
                 for _ in 0..8 {
                     let outcome = if rng.random_bool(rate) { Win } else { Loss };
-                    clustered
-                        .add("A", "B", outcome, Some(prompt), Some(stratum))
-                        .unwrap();
+                    clustered.add("A", "B", outcome, Some(prompt), Some(stratum)).unwrap();
                     naive.add("A", "B", outcome, None, Some(stratum)).unwrap();
                 }
             }
@@ -206,9 +188,7 @@ fn summarise(rows: &[Row], name: impl Fn(u8) -> String) -> Vec<Value> {
     let mut battles = Battles::new();
     for &(a, b, outcome, cluster, stratum) in rows {
         let (cluster, stratum) = (cluster.to_string(), stratum.to_string());
-        battles
-            .add(&name(a), &name(b), outcome, Some(&cluster), Some(&stratum))
-            .unwrap();
+        battles.add(&name(a), &name(b), outcome, Some(&cluster), Some(&stratum)).unwrap();
     }
     let all = json!(analysed(battles));
     let keys = ["raw", "standardized", "spread", "moved", "imbalance"];

@@ -21,9 +21,7 @@ pub(super) fn render(summary: &Summary, rerun: &Rerun) -> Result<String> {
         let mut suite = TestSuite::new("unreadable records");
         for damaged in &summary.damaged {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status
-                .set_type("unreadable")
-                .set_message(text(&damaged.problem));
+            status.set_type("unreadable").set_message(text(&damaged.problem));
             suite.add_test_case(TestCase::new(text(&terminal::path(&damaged.path)), status));
         }
         report.add_test_suite(suite);
@@ -39,17 +37,13 @@ fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
             remarks.insert(0, format!("known miss: {why}"));
             (TestCaseStatus::skipped(), "known_miss")
         }
-        (Some(Outcome::NotMet), None) => (
-            TestCaseStatus::non_success(NonSuccessKind::Failure),
-            "not_met",
-        ),
+        (Some(Outcome::NotMet), None) => {
+            (TestCaseStatus::non_success(NonSuccessKind::Failure), "not_met")
+        }
         (Some(Outcome::Error), _) => (TestCaseStatus::non_success(NonSuccessKind::Error), "error"),
         (None, _) => {
             remarks.insert(0, "no current record".to_owned());
-            (
-                TestCaseStatus::non_success(NonSuccessKind::Error),
-                "missing",
-            )
+            (TestCaseStatus::non_success(NonSuccessKind::Error), "missing")
         }
     };
     status

@@ -34,52 +34,30 @@ impl<'a> Live<'a> {
         let bars = (!no_capture).then(Bars::default);
         let style = ProgressStyle::with_template("Cells {wide_bar} {pos}/{len} {elapsed}")
             .expect("the template is valid");
-        let total = ProgressBar::hidden()
-            .with_style(style)
-            .with_finish(ProgressFinish::AndClear);
+        let total = ProgressBar::hidden().with_style(style).with_finish(ProgressFinish::AndClear);
         total.set_length(cells as u64);
         bars.iter().for_each(|bars| bars.add(total.clone()).tick());
-        Self {
-            library,
-            rerun,
-            bars,
-            total,
-        }
+        Self { library, rerun, bars, total }
     }
 
     fn finished(&self, cell: &Cell, ending: &Ending) {
         let (outcome, faults, stderr) = match ending {
             Ending::Recorded(stored) => {
                 let witness = self.library[&cell.proof].judge(stored);
-                let stderr = stored
-                    .record
-                    .cause_and_stderr()
-                    .map_or("", |(_, stderr)| stderr);
+                let stderr = stored.record.cause_and_stderr().map_or("", |(_, stderr)| stderr);
                 (witness.counts_as(), summary::faults(&witness), stderr)
             }
-            Ending::Unrecorded(reason) => (
-                Outcome::Error,
-                vec![format!("left no record: {reason}")],
-                "",
-            ),
+            Ending::Unrecorded(reason) => {
+                (Outcome::Error, vec![format!("left no record: {reason}")], "")
+            }
             Ending::Interrupted => return,
         };
         self.total.inc(1);
-        let mut text = format!(
-            "[{}/{}] {cell}: ",
-            self.total.position(),
-            self.total.length().unwrap_or(0)
-        );
+        let mut text =
+            format!("[{}/{}] {cell}: ", self.total.position(), self.total.length().unwrap_or(0));
         if outcome == Outcome::Met {
             if self.total.is_hidden() {
-                note!(
-                    "{text}{}",
-                    if cell.budget.mode() == Mode::Full {
-                        "met"
-                    } else {
-                        "finite"
-                    }
-                );
+                note!("{text}{}", if cell.budget.mode() == Mode::Full { "met" } else { "finite" });
             }
             return;
         }
@@ -89,14 +67,10 @@ impl<'a> Live<'a> {
             plain(&faults.join("; "))
         );
         let stderr = plain_lines(&stderr.replace('\r', "\n"));
-        for line in stderr
-            .lines()
-            .skip(stderr.lines().count().saturating_sub(STDERR_LINES))
-        {
+        for line in stderr.lines().skip(stderr.lines().count().saturating_sub(STDERR_LINES)) {
             text += &format!("  | {line}\n");
         }
-        self.total
-            .suspend(|| note!("{text}  {}", plain(&self.rerun.command(cell))));
+        self.total.suspend(|| note!("{text}  {}", plain(&self.rerun.command(cell))));
     }
 }
 

@@ -10,12 +10,10 @@ pub(super) fn render(outline: &Outline) -> String {
     let mut parts = vec![format!("## {}\n", outline.verdict)];
     parts.extend(table(&outline.groups));
     if !outline.notices.is_empty() {
-        parts.push(lines(outline.notices.iter().map(
-            |notice| match &notice.command {
-                Some(command) => format!("- {}\n\n      {}", escape(&notice.text), plain(command)),
-                None => format!("- {}", escape(&notice.text)),
-            },
-        )));
+        parts.push(lines(outline.notices.iter().map(|notice| match &notice.command {
+            Some(command) => format!("- {}\n\n      {}", escape(&notice.text), plain(command)),
+            None => format!("- {}", escape(&notice.text)),
+        })));
     }
     let folded = |table| {
         format!(
@@ -32,10 +30,7 @@ fn table(sheet: &Sheet) -> Option<String> {
         line(sheet.header.iter().map(|title| escape(title)).collect()),
         line(vec!["---".to_owned(); sheet.header.len()]),
     ];
-    let body = sheet
-        .rows
-        .iter()
-        .map(|row| line(row.iter().map(|text| escape(text)).collect()));
+    let body = sheet.rows.iter().map(|row| line(row.iter().map(|text| escape(text)).collect()));
     (!sheet.rows.is_empty()).then(|| lines(head.into_iter().chain(body)))
 }
 

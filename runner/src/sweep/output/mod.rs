@@ -81,15 +81,11 @@ impl Files {
 
 /// The most important comes last, where the terminal leaves it in view.
 fn print(outline: &Outline, exit: Exit) {
-    for sheet in [&outline.measurements, &outline.groups]
-        .into_iter()
-        .filter(|sheet| !sheet.rows.is_empty())
+    for sheet in
+        [&outline.measurements, &outline.groups].into_iter().filter(|sheet| !sheet.rows.is_empty())
     {
         let mut table = Table::new(&sheet.header);
-        sheet
-            .rows
-            .iter()
-            .for_each(|row| table.row(row.iter().map(|text| plain(text))));
+        sheet.rows.iter().for_each(|row| table.row(row.iter().map(|text| plain(text))));
         table.print();
         say!();
     }

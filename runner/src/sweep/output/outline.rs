@@ -36,36 +36,17 @@ pub(super) struct Notice {
 
 impl From<String> for Notice {
     fn from(text: String) -> Self {
-        Self {
-            text,
-            command: None,
-        }
+        Self { text, command: None }
     }
 }
 
 impl Outline {
     pub(super) fn of(summary: &Summary, rerun: &Rerun) -> Self {
-        let mode = summary
-            .rows
-            .first()
-            .map_or(Mode::Full, |row| row.budget.mode());
-        let mut notices: Vec<Notice> = summary
-            .rows
-            .iter()
-            .flat_map(|row| notices(row, rerun))
-            .collect();
-        notices.extend(
-            summary
-                .damaged
-                .iter()
-                .map(|damaged| damaged.to_string().into()),
-        );
-        notices.extend(
-            summary
-                .retracted
-                .iter()
-                .map(|retracted| retracted.to_string().into()),
-        );
+        let mode = summary.rows.first().map_or(Mode::Full, |row| row.budget.mode());
+        let mut notices: Vec<Notice> =
+            summary.rows.iter().flat_map(|row| notices(row, rerun)).collect();
+        notices.extend(summary.damaged.iter().map(|damaged| damaged.to_string().into()));
+        notices.extend(summary.retracted.iter().map(|retracted| retracted.to_string().into()));
         Self {
             verdict: verdict(summary, mode),
             groups: groups(summary, mode),
@@ -77,21 +58,10 @@ impl Outline {
 
 /// Such as `P029 narrow on cpu/flex (ladder, 25 steps)`.
 pub(super) fn name(row: &Row) -> String {
-    let variant = if row.variant == BASE_VARIANT {
-        String::new()
-    } else {
-        format!(" {}", row.variant)
-    };
-    let cap = row
-        .budget
-        .cap()
-        .map(|steps| format!(" ({}, {steps} steps)", row.budget.mode()));
-    format!(
-        "{}{variant} on {}{}",
-        row.proof,
-        row.target,
-        cap.unwrap_or_default()
-    )
+    let variant =
+        if row.variant == BASE_VARIANT { String::new() } else { format!(" {}", row.variant) };
+    let cap = row.budget.cap().map(|steps| format!(" ({}, {steps} steps)", row.budget.mode()));
+    format!("{}{variant} on {}{}", row.proof, row.target, cap.unwrap_or_default())
 }
 
 fn word(verdict: Option<Verdict>) -> &'static str {
@@ -107,30 +77,18 @@ fn word(verdict: Option<Verdict>) -> &'static str {
 
 fn verdict(summary: &Summary, mode: Mode) -> String {
     let tally = summary.tally();
-    let (met, missed) = if mode == Mode::Full {
-        ("met", "not met")
-    } else {
-        ("finite", "not finite")
-    };
-    let mut counts = vec![format!(
-        "{} of {} {met}",
-        tally.met,
-        count(tally.cells(), "cell")
-    )];
+    let (met, missed) =
+        if mode == Mode::Full { ("met", "not met") } else { ("finite", "not finite") };
+    let mut counts = vec![format!("{} of {} {met}", tally.met, count(tally.cells(), "cell"))];
     counts.extend((tally.not_met > 0).then(|| format!("{} {missed}", tally.not_met)));
     counts.extend((tally.errors > 0).then(|| count(tally.errors, "error")));
     counts.extend((tally.missing > 0).then(|| format!("{} missing", tally.missing)));
     counts.extend(
         (!summary.damaged.is_empty()).then(|| count(summary.damaged.len(), "unreadable file")),
     );
-    let subject = summary
-        .shard
-        .map_or("Verdict".to_owned(), |shard| format!("Shard {shard}"));
-    let caveat = if mode == Mode::Full {
-        String::new()
-    } else {
-        format!("; {mode} runs are not evidence")
-    };
+    let subject = summary.shard.map_or("Verdict".to_owned(), |shard| format!("Shard {shard}"));
+    let caveat =
+        if mode == Mode::Full { String::new() } else { format!("; {mode} runs are not evidence") };
     format!(
         "{subject}: {}. {} ({} ran, {} reused){caveat}",
         word(summary.verdict),
@@ -143,10 +101,7 @@ fn verdict(summary: &Summary, mode: Mode) -> String {
 fn groups(summary: &Summary, mode: Mode) -> Sheet {
     let full = mode == Mode::Full;
     let line = |row: &Row| {
-        let mut line = vec![
-            name(row),
-            format!("{}/{}", row.tally.met, row.tally.cells()),
-        ];
+        let mut line = vec![name(row), format!("{}/{}", row.tally.met, row.tally.cells())];
         if full {
             line.push(
                 row.interval
@@ -167,10 +122,7 @@ fn groups(summary: &Summary, mode: Mode) -> Sheet {
     } else {
         vec!["Proof", "Finite", "Verdict"]
     };
-    Sheet {
-        header,
-        rows: summary.rows.iter().map(line).collect(),
-    }
+    Sheet { header, rows: summary.rows.iter().map(line).collect() }
 }
 
 /// A group's name gets a line and not a column, which leaves the numbers room in a narrow terminal.
@@ -180,19 +132,13 @@ fn measurements(summary: &Summary) -> Sheet {
     for row in summary.rows.iter().filter(measured) {
         rows.push(vec![name(row)]);
         for spread in &row.checks {
-            let mut line = vec![format!(
-                "  {} {}",
-                spread.check.measurement, spread.check.bound
-            )];
+            let mut line = vec![format!("  {} {}", spread.check.measurement, spread.check.bound)];
             line.extend([spread.min, spread.median, spread.max].map(|value| number(value.0)));
             line.extend([spread.worst_seed.to_string(), margin(spread)]);
             rows.push(line);
         }
     }
-    Sheet {
-        header: vec!["Check", "Min", "Median", "Max", "Worst seed", "Margin"],
-        rows,
-    }
+    Sheet { header: vec!["Check", "Min", "Median", "Max", "Worst seed", "Margin"], rows }
 }
 
 fn margin(spread: &Spread) -> String {
@@ -227,22 +173,13 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
     for entry in row.cells.iter().filter(|entry| entry.outcome.is_none()) {
         let why = (entry.state == State::Stale)
             .then(|| format!(" (stale: {})", entry.remarks.join("; ")));
-        missing
-            .entry(why.unwrap_or_default())
-            .or_default()
-            .push(entry.seed);
+        missing.entry(why.unwrap_or_default()).or_default().push(entry.seed);
     }
     notices.extend(
-        missing
-            .iter()
-            .map(|(why, seeds)| format!("{name}: missing {}{why}", listed(seeds)).into()),
+        missing.iter().map(|(why, seeds)| format!("{name}: missing {}{why}", listed(seeds)).into()),
     );
 
-    if row
-        .cells
-        .iter()
-        .any(|entry| entry.unverified && entry.is_complete())
-    {
+    if row.cells.iter().any(|entry| entry.unverified && entry.is_complete()) {
         notices
             .push(format!("{name}: unverified: the command did not report its accelerator").into());
     }
@@ -252,18 +189,10 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
         (_, Some(why)) => notices.push(format!("{name}: known miss: {why}").into()),
         (_, None) => {}
     }
-    for spread in row
-        .checks
-        .iter()
-        .filter(|spread| spread.fragile && row.budget == Budget::Full)
-    {
+    for spread in row.checks.iter().filter(|spread| spread.fragile && row.budget == Budget::Full) {
         let (check, seed) = (&spread.check.name, spread.worst_seed);
         notices.push(
-            format!(
-                "{name}: fragile: seed {seed} meets {check} by only {}",
-                margin(spread)
-            )
-            .into(),
+            format!("{name}: fragile: seed {seed} meets {check} by only {}", margin(spread)).into(),
         );
     }
     notices
@@ -271,10 +200,7 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
 
 fn listed(seeds: &[u64]) -> String {
     let list = seeds::format(seeds);
-    match list
-        .get(..SEEDS_SHOWN)
-        .and_then(|start| start.rsplit_once(','))
-    {
+    match list.get(..SEEDS_SHOWN).and_then(|start| start.rsplit_once(',')) {
         Some((start, _)) => format!("{} seeds, starting with {start}", seeds.len()),
         None => format!("{} {list}", if seeds.len() == 1 { "seed" } else { "seeds" }),
     }

@@ -25,17 +25,9 @@ fn largest_array_in(config: &str) -> Option<usize> {
 
 /// Returns the ID of the job.
 pub(super) fn submit(options: &[String], script: &Path) -> Result<u64> {
-    let answer = call(
-        Command::new("sbatch")
-            .arg("--parsable")
-            .args(options)
-            .arg(script),
-    )?;
+    let answer = call(Command::new("sbatch").arg("--parsable").args(options).arg(script))?;
     // A site's wrapper may print lines of its own, and a federation adds `;cluster`.
-    let job = answer
-        .lines()
-        .rev()
-        .find_map(|line| line.split(';').next()?.trim().parse().ok());
+    let job = answer.lines().rev().find_map(|line| line.split(';').next()?.trim().parse().ok());
     job.with_context(|| format!("sbatch gave no job ID: {}", answer.trim()))
 }
 

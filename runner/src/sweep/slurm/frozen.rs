@@ -52,9 +52,7 @@ pub(super) fn freeze(project: &Project, work: &Work, tasks: usize) -> Result<Tem
     for cell in &work.cells {
         if !frozen.inputs.contains_key(&*cell.proof) {
             let code = project.code(project.registry.proof(&cell.proof)?)?;
-            frozen
-                .inputs
-                .insert(cell.proof.to_string(), (*code.inputs).clone());
+            frozen.inputs.insert(cell.proof.to_string(), (*code.inputs).clone());
         }
     }
     let parent = project.store.root().join(FOLDER);
@@ -96,16 +94,10 @@ impl Frozen {
     /// The share of task `index`, from 0, provided that its sources are still those it was planned for.
     pub(crate) fn thaw(path: &Path, index: usize, project: &Project) -> Result<Work> {
         let read = || Ok::<Self, anyhow::Error>(serde_json::from_slice(&fs::read(path)?)?);
-        let Self {
-            mut work,
-            tasks,
-            mut inputs,
-            mut variants,
-        } = read().with_context(|| format!("cannot read {}", path.display()))?;
+        let Self { mut work, tasks, mut inputs, mut variants } =
+            read().with_context(|| format!("cannot read {}", path.display()))?;
         let shard = Shard::new(index.saturating_add(1), tasks);
-        shard
-            .with_context(|| format!("the array has no task {index}"))?
-            .keep([&mut work.cells]);
+        shard.with_context(|| format!("the array has no task {index}"))?.keep([&mut work.cells]);
 
         let mut changed = Vec::from_iter(project.outdated());
         for cell in &work.cells {

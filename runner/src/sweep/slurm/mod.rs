@@ -50,12 +50,7 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "N", requires = "slurm")]
     throttle: Option<NonZero<usize>>,
     /// Another option for sbatch, such as --sbatch-arg=--mem=4G. May be repeated
-    #[arg(
-        long,
-        value_name = "OPTION",
-        requires = "slurm",
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
     sbatch_arg: Vec<String>,
 }
 
@@ -69,15 +64,10 @@ pub(crate) struct Array {
 
 impl Array {
     pub(crate) fn submit(project: &Project, work: &Work, flags: &Flags) -> Result<Self> {
-        let wanted = flags
-            .tasks
-            .map_or(work.cells.len().div_ceil(work.jobs), NonZero::get);
+        let wanted = flags.tasks.map_or(work.cells.len().div_ceil(work.jobs), NonZero::get);
         let tasks = wanted.min(work.cells.len()).min(cluster::largest_array()?);
         let folder = frozen::freeze(project, work, tasks)?;
-        let throttle = flags
-            .throttle
-            .map(|limit| format!("%{limit}"))
-            .unwrap_or_default();
+        let throttle = flags.throttle.map(|limit| format!("%{limit}")).unwrap_or_default();
         let mut options = vec![
             format!("--job-name={}-sweep", terminal::program()),
             format!("--array=0-{}{throttle}", tasks - 1),
@@ -87,21 +77,12 @@ impl Array {
                 folder.path().display().to_string().replace('%', "%%")
             ),
         ];
-        options.extend(
-            flags
-                .partition
-                .iter()
-                .map(|name| format!("--partition={name}")),
-        );
+        options.extend(flags.partition.iter().map(|name| format!("--partition={name}")));
         options.extend(flags.time.iter().map(|limit| format!("--time={limit}")));
         options.extend(flags.gpus.map(|gpus| format!("--gres=gpu:{gpus}")));
         options.extend_from_slice(&flags.sbatch_arg);
         let job = cluster::submit(&options, &folder.path().join(frozen::SCRIPT))?;
-        let array = Self {
-            job,
-            tasks,
-            folder: folder.keep(),
-        };
+        let array = Self { job, tasks, folder: folder.keep() };
         note!(
             "Submitted job {job}: {} in {}, with logs in {}",
             count(work.cells.len(), "cell"),
@@ -142,13 +123,9 @@ impl Array {
 
     fn describe(&self, states: &[String]) -> String {
         let mut counts = BTreeMap::<&str, usize>::new();
-        states
-            .iter()
-            .for_each(|state| *counts.entry(state).or_default() += 1);
-        let counts: String = counts
-            .iter()
-            .map(|(state, count)| format!(", {count} {state}"))
-            .collect();
+        states.iter().for_each(|state| *counts.entry(state).or_default() += 1);
+        let counts: String =
+            counts.iter().map(|(state, count)| format!(", {count} {state}")).collect();
         format!(
             "{} of {} ended{counts}",
             self.tasks.saturating_sub(states.len()),
@@ -174,10 +151,7 @@ impl Array {
                 .lines()
                 .last()
                 .unwrap_or("no output; it never started, or its node cannot see this folder");
-            warn!(
-                "task {task} left cells without a record ({}): {last}",
-                terminal::path(&path)
-            );
+            warn!("task {task} left cells without a record ({}): {last}", terminal::path(&path));
         }
     }
 }

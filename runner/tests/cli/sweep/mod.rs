@@ -57,21 +57,13 @@ fn with_programs(project: &Project, arguments: &str, programs: &[(&str, &str)]) 
         // Had this process written it, another test's child could inherit it open and keep it from running.
         let install =
             r#"mkdir -p bin && printf '#!/bin/sh\n%s\n' "$1" > "bin/$0" && chmod +x "bin/$0""#;
-        Ran::of(
-            Command::new("sh")
-                .args(["-c", install, name, script])
-                .current_dir(&project.root),
-        )
-        .exits(0);
+        Ran::of(Command::new("sh").args(["-c", install, name, script]).current_dir(&project.root))
+            .exits(0);
     }
     let mut command = project.command(arguments);
     command.env(
         "PATH",
-        format!(
-            "{}:{}",
-            project.path("bin").display(),
-            std::env::var("PATH").unwrap()
-        ),
+        format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap()),
     );
     command
 }

@@ -9,12 +9,7 @@ use super::{obedient, project, take_starts, with_programs};
 use crate::project::{Project, Ran, eventually, score};
 
 fn start(project: &Project, arguments: &str) -> Child {
-    project
-        .command(arguments)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap()
+    project.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 
 #[test]
@@ -38,15 +33,9 @@ fn a_sweep_killed_twenty_times_loses_and_doubles_no_cell() {
     }
     let kept = project.records("X001").len();
     project.write("allowed", "64");
-    project
-        .run(sweep)
-        .exits(0)
-        .prints(&format!("{} ran, {kept} reused", 64 - kept));
-    let mut seeds: Vec<u64> = project
-        .records("X001")
-        .iter()
-        .map(|record| record["seed"].as_u64().unwrap())
-        .collect();
+    project.run(sweep).exits(0).prints(&format!("{} ran, {kept} reused", 64 - kept));
+    let mut seeds: Vec<u64> =
+        project.records("X001").iter().map(|record| record["seed"].as_u64().unwrap()).collect();
     seeds.sort_unstable();
     assert_eq!(seeds, Vec::from_iter(1..=64));
 }
@@ -55,13 +44,8 @@ fn a_sweep_killed_twenty_times_loses_and_doubles_no_cell() {
 fn ctrl_c_keeps_finished_cells_and_starts_no_more() {
     let project = project(&[]);
     project.append("X001.sh", "[ \"$PROOF_SEED\" = 1 ] || sleep 600\n");
-    let mut child = start(
-        &project,
-        "sweep --seeds 1..=3 --jobs 1 --summary summary.md",
-    );
-    eventually("the second cell starts", || {
-        project.read("starts").contains(":2")
-    });
+    let mut child = start(&project, "sweep --seeds 1..=3 --jobs 1 --summary summary.md");
+    eventually("the second cell starts", || project.read("starts").contains(":2"));
     kill(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(take_starts(&project), "X001:1 X001:2");
@@ -87,18 +71,9 @@ fn new_proofs_run_first_and_then_the_longest() {
 #[test]
 fn fail_fast_stops_once_the_verdict_is_lost() {
     let project = project(&["miss-1", "miss-3", "crash-20"]);
-    project
-        .run("sweep --matrix promotion --jobs 1 --fail-fast")
-        .exits(1)
-        .prints("3 ran");
-    project
-        .run("sweep --matrix promotion --fail-fast")
-        .exits(1)
-        .prints("0 ran");
-    project
-        .run("sweep --seeds 20,21 --jobs 1 --fail-fast")
-        .exits(3)
-        .prints("1 ran");
+    project.run("sweep --matrix promotion --jobs 1 --fail-fast").exits(1).prints("3 ran");
+    project.run("sweep --matrix promotion --fail-fast").exits(1).prints("0 ran");
+    project.run("sweep --seeds 20,21 --jobs 1 --fail-fast").exits(3).prints("1 ran");
     assert_eq!(take_starts(&project), "X001:1 X001:2 X001:3 X001:20");
 }
 
@@ -106,31 +81,19 @@ fn fail_fast_stops_once_the_verdict_is_lost() {
 fn cells_that_run_at_once_get_different_gpus() {
     // Each cell waits for the other, so the sweep ends only if both run at once.
     let meet = "touch \"on-$CUDA_VISIBLE_DEVICES\" \"at-$PROOF_SEED\"\nuntil [ -e at-1 ] && [ -e at-2 ]; do sleep 1; done\n";
-    for (visible, given) in [
-        (Some("5,3"), ["on-5", "on-3"]),
-        (None, ["on-GPU-a", "on-GPU-b"]),
-    ] {
+    for (visible, given) in [(Some("5,3"), ["on-5", "on-3"]), (None, ["on-GPU-a", "on-GPU-b"])] {
         let project = Project::with_script(&(meet.to_owned() + &score("1")));
         let arguments = "sweep --seeds 1,2 --accelerator gpu --jobs 2 --timeout 60s";
-        let mut command = with_programs(
-            &project,
-            arguments,
-            &[("nvidia-smi", "echo GPU-a; echo GPU-b")],
-        );
+        let mut command =
+            with_programs(&project, arguments, &[("nvidia-smi", "echo GPU-a; echo GPU-b")]);
         Ran::of(command.envs(visible.map(|list| ("CUDA_VISIBLE_DEVICES", list)))).exits(0);
-        assert!(
-            given.iter().all(|file| project.path(file).exists()),
-            "{given:?}"
-        );
+        assert!(given.iter().all(|file| project.path(file).exists()), "{given:?}");
     }
 }
 
 #[test]
 fn by_default_cells_share_neither_cores_nor_a_gpu() {
-    let alone = format!(
-        "mkdir busy || exit 1\nsleep 0.1\nrmdir busy\n{}",
-        score("1")
-    );
+    let alone = format!("mkdir busy || exit 1\nsleep 0.1\nrmdir busy\n{}", score("1"));
     let project = Project::with_script(&alone);
     project.run("sweep --seeds 1..=3 --threads 4096").exits(0);
     Ran::of(

@@ -11,16 +11,9 @@ fn sweep(project: &Project, arguments: &str, tasks: &str) -> Ran {
          {tasks}\necho '42;cluster'"
     );
     let squeue = "[ -e asked ] && echo 'Invalid job id specified' >&2 || echo 'Socket timed out' >&2\ntouch asked; exit 1";
-    let programs = [
-        ("scontrol", "echo 'MaxArraySize = 2'"),
-        ("sbatch", &sbatch),
-        ("squeue", squeue),
-    ];
-    Ran::of(&mut with_programs(
-        project,
-        &format!("sweep --slurm {arguments}"),
-        &programs,
-    ))
+    let programs =
+        [("scontrol", "echo 'MaxArraySize = 2'"), ("sbatch", &sbatch), ("squeue", squeue)];
+    Ran::of(&mut with_programs(project, &format!("sweep --slurm {arguments}"), &programs))
 }
 
 #[test]
@@ -33,13 +26,9 @@ fn an_array_fits_the_cluster_and_survives_an_outage_and_a_requeue() {
         .notes("trying again");
     assert_eq!(project.records("X001").len(), 3);
     let submitted = project.read("submitted");
-    for option in [
-        "--array=0-1%5",
-        "--partition=short",
-        "--time=30",
-        "--gres=gpu:1",
-        "--cpus-per-task=4",
-    ] {
+    for option in
+        ["--array=0-1%5", "--partition=short", "--time=30", "--gres=gpu:1", "--cpus-per-task=4"]
+    {
         assert!(submitted.contains(option), "{submitted}");
     }
 }
@@ -73,8 +62,6 @@ fn a_task_refuses_what_changed_after_submission() {
 #[test]
 fn a_submission_is_either_rejected_or_has_an_id() {
     let project = project(&[]);
-    sweep(&project, "", "echo 'over quota' >&2; exit 1")
-        .exits(2)
-        .notes("over quota");
+    sweep(&project, "", "echo 'over quota' >&2; exit 1").exits(2).notes("over quota");
     assert_eq!(sweep(&project, "--detach", "").exits(0).stdout, "42\n");
 }

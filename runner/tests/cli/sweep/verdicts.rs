@@ -5,28 +5,16 @@ use crate::project::{Project, score};
 fn a_second_sweep_runs_only_what_an_edit_touched() {
     let project = project(&[]);
     project.add_proof("X002", &obedient());
-    project
-        .run("sweep --matrix core")
-        .exits(0)
-        .prints("6 ran, 0 reused");
+    project.run("sweep --matrix core").exits(0).prints("6 ran, 0 reused");
     take_starts(&project);
-    project
-        .run("sweep --matrix core")
-        .exits(0)
-        .prints("0 ran, 6 reused");
+    project.run("sweep --matrix core").exits(0).prints("0 ran, 6 reused");
     project.append("X002.sh", ":\n");
     project
         .run("gate --matrix core")
         .exits(3)
         .prints("X002 on cpu: missing seeds 1..=3 (stale: X002.sh changed)");
-    project
-        .run("sweep --matrix core --dry-run")
-        .exits(0)
-        .prints("3 to run, 3 to reuse");
-    project
-        .run("sweep --matrix core --jobs 1")
-        .exits(0)
-        .prints("3 ran, 3 reused");
+    project.run("sweep --matrix core --dry-run").exits(0).prints("3 to run, 3 to reuse");
+    project.run("sweep --matrix core --jobs 1").exits(0).prints("3 ran, 3 reused");
     assert_eq!(take_starts(&project), "X002:1 X002:2 X002:3");
 }
 
@@ -40,34 +28,18 @@ fn a_matrix_allows_its_share_of_misses_and_no_more() {
         .prints("0.55 to 1.00")
         .notes("score is 0.1, not >= 0.5")
         .notes("run X001 --seed 2 --accelerator cpu");
-    project
-        .run("sweep --matrix core")
-        .exits(1)
-        .prints("0 ran, 3 reused");
+    project.run("sweep --matrix core").exits(1).prints("0 ran, 3 reused");
     project.replace("registry.toml", "count = 10", "count = 11");
-    project
-        .run("sweep --matrix promotion")
-        .exits(1)
-        .prints("9/11");
+    project.run("sweep --matrix promotion").exits(1).prints("9/11");
 }
 
 #[test]
 fn an_error_stays_in_the_denominator_until_a_run_completes() {
     let project = project(&["crash-4"]);
-    project
-        .run("sweep --matrix promotion")
-        .exits(3)
-        .prints("9/10")
-        .notes("| boom");
-    project
-        .run("gate --matrix promotion")
-        .exits(3)
-        .prints("1 error");
+    project.run("sweep --matrix promotion").exits(3).prints("9/10").notes("| boom");
+    project.run("gate --matrix promotion").exits(3).prints("1 error");
     remove(&project, "crash-4");
-    project
-        .run("sweep --matrix promotion")
-        .exits(0)
-        .prints("1 ran, 9 reused");
+    project.run("sweep --matrix promotion").exits(0).prints("1 ran, 9 reused");
 }
 
 #[test]
@@ -75,17 +47,10 @@ fn a_forced_run_cannot_erase_a_miss_or_hide_behind_a_pass() {
     let project = project(&["miss-1"]);
     project.run("sweep --seeds 1,2").exits(1);
     remove(&project, "miss-1");
-    project
-        .run("sweep --seeds 1,2 --force")
-        .exits(1)
-        .prints("unstable")
-        .prints("2 ran");
+    project.run("sweep --seeds 1,2 --force").exits(1).prints("unstable").prints("2 ran");
     project.write("crash-2", "");
     project.run("sweep --seeds 2 --force").exits(3);
-    project
-        .run("gate --seeds 2")
-        .exits(0)
-        .prints("a newer run failed");
+    project.run("gate --seeds 2").exits(0).prints("a newer run failed");
 }
 
 #[test]
@@ -100,14 +65,8 @@ fn gate_judges_by_the_checks_of_today() {
 fn a_known_miss_is_shown_and_excuses_no_error() {
     let project = project(&["miss-1", "crash-3"]);
     project.append("registry.toml", "known_miss = \"too narrow\"\n");
-    project
-        .run("sweep --seeds 1")
-        .exits(0)
-        .prints("known miss: too narrow");
-    project
-        .run("sweep --seeds 2")
-        .exits(0)
-        .prints("unexpected pass");
+    project.run("sweep --seeds 1").exits(0).prints("known miss: too narrow");
+    project.run("sweep --seeds 2").exits(0).prints("unexpected pass");
     project.run("sweep --seeds 1,3").exits(3);
 }
 
@@ -125,17 +84,10 @@ fn no_verdict_passes_beside_an_unreadable_record() {
 fn capped_runs_other_variants_and_other_devices_are_never_pooled() {
     let project = project(&["miss-1"]);
     for _ in 0..2 {
-        project
-            .run("sweep --steps 2")
-            .exits(0)
-            .prints("1 ran")
-            .prints("not evidence");
+        project.run("sweep --steps 2").exits(0).prints("1 ran").prints("not evidence");
     }
     project.run("sweep --budgets 5,10").exits(0).prints("2 ran");
-    project
-        .run("sweep --budgets 20,10,5,5")
-        .exits(0)
-        .prints("1 ran, 2 reused");
+    project.run("sweep --budgets 20,10,5,5").exits(0).prints("1 ran, 2 reused");
     remove(&project, "miss-1");
     project.run("sweep --variants narrow").exits(0);
     project.run("sweep --accelerator mps").exits(0);
@@ -168,10 +120,7 @@ fn a_bad_request_runs_nothing() {
         ("--junit starts/report.xml", "cannot write"),
         ("--detach", "--slurm"),
     ] {
-        project
-            .run(&format!("sweep {arguments}"))
-            .exits(2)
-            .notes(message);
+        project.run(&format!("sweep {arguments}")).exits(2).notes(message);
     }
     project.write("results", "not a folder");
     project.run("sweep").exits(3).notes("cannot write");
@@ -203,9 +152,7 @@ fn a_matrix_of_other_variants_or_devices_promotes_nothing() {
         project.run(&format!("sweep {cells}")).exits(0);
     }
     project.run("status").prints("provisional");
-    project
-        .run("status --accelerator gpu")
-        .prints("promoted by card");
+    project.run("status --accelerator gpu").prints("promoted by card");
 }
 
 #[test]
@@ -228,10 +175,7 @@ fn a_family_never_drops_a_proof_that_was_named() {
     project.add_proof("X002", &score("0"));
     project.run("sweep --family sets").exits(0);
     project.run("gate X001 --family sets").exits(0);
-    project
-        .run("gate X001 X002 --family sets")
-        .exits(2)
-        .notes("X002 is not in the family `sets`");
+    project.run("gate X001 X002 --family sets").exits(2).notes("X002 is not in the family `sets`");
 }
 
 #[test]
@@ -239,9 +183,6 @@ fn a_gpu_that_the_command_did_not_confirm_is_marked_wherever_it_counts() {
     let project = project(&[]);
     project.run("sweep").exits(0).omits("unverified");
     for command in ["sweep", "gate", "status", "show X001"] {
-        project
-            .run(&format!("{command} --accelerator gpu"))
-            .exits(0)
-            .prints("unverified");
+        project.run(&format!("{command} --accelerator gpu")).exits(0).prints("unverified");
     }
 }

@@ -12,11 +12,7 @@ impl Backends for Pretend {
     }
 
     fn default_backend(&self, accelerator: Accelerator) -> &'static str {
-        if accelerator == Accelerator::Cpu {
-            "plain"
-        } else {
-            "pretend"
-        }
+        if accelerator == Accelerator::Cpu { "plain" } else { "pretend" }
     }
 
     fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device> {
@@ -35,9 +31,7 @@ impl Backends for Pretend {
     }
 
     fn parity(&self, device: &Device) -> Result<Parity> {
-        let gpu = env::var("GPU")
-            .ok()
-            .filter(|_| device.accelerator() == Accelerator::Gpu);
+        let gpu = env::var("GPU").ok().filter(|_| device.accelerator() == Accelerator::Gpu);
         if gpu.as_deref() == Some("panicky") {
             drop(thread::spawn(|| panic!("the kernel did not compile")).join());
         }

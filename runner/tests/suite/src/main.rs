@@ -22,28 +22,19 @@ mod tests {
     #[test]
     fn a_renamed_module_is_reported_from_both_sides() {
         let registry = REGISTRY.replace("\"fair_coin\"", "\"fair_coins\"");
-        let error = proof_runner::suite!()
-            .check_registry(&registry)
-            .unwrap_err()
-            .to_string();
+        let error = proof_runner::suite!().check_registry(&registry).unwrap_err().to_string();
         assert!(
             error.contains(
                 "F001: this binary has no module `fair_coins`; did you mean `fair_coin`?"
             ),
             "{error}"
         );
-        assert!(
-            error.contains("no ID in the registry names the module `fair_coin`"),
-            "{error}"
-        );
+        assert!(error.contains("no ID in the registry names the module `fair_coin`"), "{error}");
     }
 
     #[test]
     fn a_proof_can_be_called_from_a_unit_test() {
         let cx = Context::for_test(7, Some(10), Device::new(Accelerator::Cpu, "plain", "CPU"));
-        assert_eq!(
-            crate::fair_coin::prove(&cx).unwrap().get("flips"),
-            Some(10.0)
-        );
+        assert_eq!(crate::fair_coin::prove(&cx).unwrap().get("flips"), Some(10.0));
     }
 }

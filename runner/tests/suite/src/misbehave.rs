@@ -14,11 +14,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
             "panic-elsewhere" => drop(thread::spawn(|| panic!("the device was lost")).join()),
             "fail" => return Err(io::Error::other("no such data").into()),
             "exit" => process::exit(0),
-            "kill" => drop(
-                process::Command::new("sh")
-                    .args(["-c", "kill -KILL $PPID"])
-                    .status(),
-            ),
+            "kill" => drop(process::Command::new("sh").args(["-c", "kill -KILL $PPID"]).status()),
             "nan" => cx.stage("train", 10).loss(3, f64::NAN),
             "short" => cx.stage("train", 10).step(9),
             "stop-early" => {

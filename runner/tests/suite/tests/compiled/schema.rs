@@ -13,32 +13,21 @@ const MANUAL: &str = include_str!("../../../../../docs/records.md");
 /// no key that the schema does not describe.
 fn conforms(value: &Value, schema: &Value, root: &Value) -> bool {
     let holds = |(keyword, rule): (&String, &Value)| match keyword.as_str() {
-        "$ref" => conforms(
-            value,
-            root.pointer(&rule.as_str().unwrap()[1..]).unwrap(),
-            root,
-        ),
-        "anyOf" => list(rule)
-            .iter()
-            .any(|choice| conforms(value, choice, root)),
+        "$ref" => conforms(value, root.pointer(&rule.as_str().unwrap()[1..]).unwrap(), root),
+        "anyOf" => list(rule).iter().any(|choice| conforms(value, choice, root)),
         "enum" => list(rule).contains(value),
-        "type" => list(rule)
-            .iter()
-            .any(|kind| has_type(value, kind.as_str().unwrap())),
+        "type" => list(rule).iter().any(|kind| has_type(value, kind.as_str().unwrap())),
         "required" => {
             value.is_null()
-                || list(rule)
-                    .iter()
-                    .all(|key| value.get(key.as_str().unwrap()).is_some())
+                || list(rule).iter().all(|key| value.get(key.as_str().unwrap()).is_some())
         }
         "properties" => entries(value)
             .all(|(key, item)| rule.get(key).is_some_and(|rule| conforms(item, rule, root))),
         "additionalProperties" => entries(value).all(|(_, item)| conforms(item, rule, root)),
         "items" => list(value).iter().all(|item| conforms(item, rule, root)),
-        "prefixItems" => list(value)
-            .iter()
-            .zip(list(rule))
-            .all(|(item, rule)| conforms(item, rule, root)),
+        "prefixItems" => {
+            list(value).iter().zip(list(rule)).all(|(item, rule)| conforms(item, rule, root))
+        }
         "minItems" => list(value).len() as u64 >= rule.as_u64().unwrap(),
         "maxItems" => list(value).len() as u64 <= rule.as_u64().unwrap(),
         "$schema" | "$defs" | "title" | "description" | "format" => true,
@@ -59,9 +48,7 @@ fn has_type(value: &Value, kind: &str) -> bool {
 }
 
 fn list(value: &Value) -> &[Value] {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -89,10 +76,7 @@ fn records_of_every_kind_conform_and_each_key_is_documented() {
         assert_eq!(list(&records).len(), 4);
         for record in list(&records) {
             assert!(conforms(record, &schema, &schema), "{record:#}");
-            assert_eq!(
-                BTreeSet::from_iter(entries(record).map(|(key, _)| key)),
-                described
-            );
+            assert_eq!(BTreeSet::from_iter(entries(record).map(|(key, _)| key)), described);
 
             let mut wrong = record.clone();
             wrong["environment"]["threads"] = json!("many");
@@ -100,9 +84,6 @@ fn records_of_every_kind_conform_and_each_key_is_documented() {
         }
     }
     for key in described {
-        assert!(
-            MANUAL.contains(&format!("`{key}`")),
-            "docs/records.md does not mention `{key}`"
-        );
+        assert!(MANUAL.contains(&format!("`{key}`")), "docs/records.md does not mention `{key}`");
     }
 }
