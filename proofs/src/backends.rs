@@ -15,6 +15,14 @@ impl Backends for Burn {
         translate(accelerator).map_or(Backend::Tuned, Backend::default_for).name()
     }
 
+    fn runs_on(&self, backend: &str, accelerator: Accelerator) -> bool {
+        match (named(backend), translate(accelerator)) {
+            (Ok(backend), Ok(accelerator)) => backend.runs_on(accelerator),
+            // Left in, so that trying it names the mistake.
+            _ => true,
+        }
+    }
+
     fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device> {
         let opened = open(accelerator, backend, 1)?;
         Ok(Device::new(accelerator, backend, opened.name().unwrap_or("CPU")))
@@ -47,9 +55,12 @@ pub fn reopen(device: &Device, threads: usize) -> Result<proof_model::Device> {
 }
 
 fn open(accelerator: Accelerator, name: &str, threads: usize) -> Result<proof_model::Device> {
+    Ok(proof_model::Device::open(named(name)?, translate(accelerator)?, threads)?)
+}
+
+fn named(name: &str) -> Result<Backend> {
     let backend = Backend::ALL.into_iter().find(|backend| backend.name() == name);
-    let backend = backend.with_context(|| format!("there is no backend called `{name}`"))?;
-    Ok(proof_model::Device::open(backend, translate(accelerator)?, threads)?)
+    backend.with_context(|| format!("there is no backend called `{name}`"))
 }
 
 fn translate(accelerator: Accelerator) -> Result<proof_model::Accelerator> {

@@ -73,11 +73,11 @@ impl Backend {
 
     /// Whether the machine has an NVIDIA driver that this build has no backend for.
     pub fn gpu_is_going_unused() -> bool {
-        !cfg!(feature = "cuda")
-            && ["/dev/nvidiactl", "/dev/dxg"].iter().any(|node| std::path::Path::new(node).exists())
+        !cfg!(feature = "cuda") && has_nvidia_driver()
     }
 
-    fn runs_on(self, accelerator: Accelerator) -> bool {
+    /// Whether it can use that kind of processor on any machine.
+    pub fn runs_on(self, accelerator: Accelerator) -> bool {
         match self {
             Self::Tuned | Self::Flex => accelerator == Accelerator::Cpu,
             Self::Cuda => accelerator == Accelerator::Gpu,
@@ -85,6 +85,10 @@ impl Backend {
             Self::Tch => true,
         }
     }
+}
+
+fn has_nvidia_driver() -> bool {
+    ["/dev/nvidiactl", "/dev/dxg"].iter().any(|node| std::path::Path::new(node).exists())
 }
 
 type MakeEngine = Box<dyn Fn(&[Matrix]) -> Box<dyn Engine>>;

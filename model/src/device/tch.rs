@@ -2,19 +2,23 @@
 
 use burn_tch::{LibTorch, LibTorchDevice};
 
-use super::{Accelerator, Found};
+use super::{Accelerator, Found, has_nvidia_driver};
 
 pub(super) fn find(accelerator: Accelerator, threads: usize) -> Result<Found, String> {
     tch::set_num_threads(i32::try_from(threads).unwrap_or(i32::MAX));
     let (name, device) = match accelerator {
         Accelerator::Cpu => (None, LibTorchDevice::Cpu),
-        Accelerator::Gpu if !tch::utils::has_cuda() => {
+        Accelerator::Gpu if !tch::utils::has_cudart() => {
             return Err(
                 "this LibTorch has no CUDA support; build against a CUDA build of torch".into()
             );
         }
         Accelerator::Gpu if !tch::Cuda::is_available() => {
-            return Err("LibTorch finds no NVIDIA driver or no visible device; check `nvidia-smi` and CUDA_VISIBLE_DEVICES".into());
+            return Err(if has_nvidia_driver() {
+                "LibTorch sees no device; check `nvidia-smi` and CUDA_VISIBLE_DEVICES".into()
+            } else {
+                "LibTorch finds no NVIDIA driver; install it, or use `--accelerator cpu`".into()
+            });
         }
         Accelerator::Gpu => (Some("CUDA device"), LibTorchDevice::Cuda(0)),
         Accelerator::Mps if !tch::utils::has_mps() => {

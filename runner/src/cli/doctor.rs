@@ -103,7 +103,10 @@ impl Args {
         let pairs = backends.iter().flat_map(|backend| {
             accelerators.iter().rev().map(move |accelerator| (*accelerator, *backend))
         });
+        // A pair that is asked for by name is tried anyway, so that its refusal is shown.
+        let named = self.backend.is_some() && self.accelerator.is_some();
         pairs
+            .filter(|(accelerator, backend)| named || suite.backends.runs_on(backend, *accelerator))
             .map(|(accelerator, backend)| {
                 Ok(examine(suite, suite.target(accelerator, Some(backend))?))
             })

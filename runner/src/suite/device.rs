@@ -101,6 +101,11 @@ pub trait Backends: Sync {
     /// The backend to use when none is named. It must not probe the machine.
     fn default_backend(&self, accelerator: Accelerator) -> &'static str;
 
+    /// Whether the backend can use that kind of processor on any machine. `doctor` tries only those.
+    fn runs_on(&self, _backend: &str, _accelerator: Accelerator) -> bool {
+        true
+    }
+
     /// Probes for a device. The error should tell a missing feature from a missing driver from a
     /// missing device.
     fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device>;
