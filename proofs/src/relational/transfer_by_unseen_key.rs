@@ -16,8 +16,8 @@
 //! # Limits
 //!
 //! There are two keys. Pooling makes the task slower to learn, not impossible: the pooled model is
-//! partly right too, and with half as many steps again it can come close enough to fail the last
-//! check.
+//! still improving when training ends, so the last check is fragile, and a larger budget would
+//! probably fail it. A smaller one would flatter it, so this proof is not trimmed.
 //!
 //! # Remaining work
 //!
