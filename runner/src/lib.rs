@@ -1,7 +1,7 @@
 //! `cargo test` for learned behaviour.
 //!
-//! A **proof** is a seeded experiment that backs one claim: it generates data, trains, intervenes
-//! with a control and returns [`Measurements`]. It never judges them. The checks live in
+//! A **proof** tests a single claim: from a seed it makes its data, trains, breaks something on
+//! purpose as a control, and reports [`Measurements`]. It never judges them. The checks live in
 //! `registry.toml`, and every run leaves a record that knows when it has gone stale.
 //!
 //! The `proof-runner` binary runs proofs written in any language. This library compiles Rust proofs
