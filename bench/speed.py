@@ -107,7 +107,10 @@ def main() -> None:
                 runs = [measure(command, environment) for _ in range(3 if case.smoke else 1)]
                 times[name] = statistics.median(seconds for seconds, _ in runs)
                 ratio, share = times["relflow"] / times[name], "" if case.smoke else f"{floor / times[name]:.0%}"
-                print(f"| {case.name} | {name} | {times[name]:.2f} | {ratio:.1f} | {runs[0][1]:.0f} | {share} |", flush=True)
+                print(
+                    f"| {case.name} | {name} | {times[name]:.2f} | {ratio:.1f} | {runs[0][1]:.0f} | {share} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

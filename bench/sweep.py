@@ -49,10 +49,7 @@ def main() -> None:
     for _ in repeats:
         for jobs, seconds in samples.items():
             seconds.append(sweep_seconds(binary, [*cells, "--jobs", str(jobs)]))
-    one, two = (
-        report(f"{options.seeds} cells, --jobs {jobs}", seconds)
-        for jobs, seconds in samples.items()
-    )
+    one, two = (report(f"{options.seeds} cells, --jobs {jobs}", seconds) for jobs, seconds in samples.items())
     print(f"{'speed-up':<28}{one / two:8.2f} x")
 
     plan = [options.proof, "--dry-run", "--seeds", f"1..={options.plan}"]

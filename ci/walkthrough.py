@@ -2,6 +2,9 @@
 
 In a `console` block, each `$` line must exit 0 and print the lines below it in order, with `…` for
 any text. A `diff` block edits the file that its first line names.
+
+With `--suite`, the binary stands in for `cargo run --release --`, and a decimal or a record's name
+matches any other, since a trained model's figures depend on the processor.
 """
 
 from __future__ import annotations
@@ -13,6 +16,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -28,10 +32,14 @@ def edit(block: str, folder: Path) -> None:
     path.write_text(text.replace(old, new))
 
 
-def run(words: list[str], expected: list[str], folder: Path) -> None:
+def without_figures(line: str) -> str:
+    return " ".join(re.sub(r"\d+\.\d+|[^/ ]+\.json", "#", line).split())
+
+
+def run(words: list[str], expected: list[str], folder: Path, masked: Callable[[str], str] = str) -> None:
     done = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
-    printed = iter(done.stdout.splitlines())
-    patterns = [".*".join(map(re.escape, line.split("…"))) for line in expected]
+    printed = map(masked, done.stdout.splitlines())
+    patterns = [".*".join(map(re.escape, masked(line).split("…"))) for line in expected]
     if done.returncode != 0 or not all(any(re.fullmatch(each, line) for line in printed) for each in patterns):
         wanted = "\n".join(expected)
         raise SystemExit(
@@ -39,7 +47,7 @@ def run(words: list[str], expected: list[str], folder: Path) -> None:
         )
 
 
-def follow(page: str, binary: str, folder: Path) -> int:
+def follow(page: str, binary: str, folder: Path, is_suite: bool) -> int:
     """Returns how many commands ran."""
     commands = 0
     for kind, block in re.findall(r"^```(console|diff)\n(.*?)^```", page, flags=re.DOTALL | re.MULTILINE):
@@ -55,6 +63,8 @@ def follow(page: str, binary: str, folder: Path) -> int:
                     folder = (folder / place).resolve(strict=True)
                 case ["proof-runner", *arguments]:
                     run([binary, *arguments], expected, folder)
+                case ["cargo", "run", "--release", "--", *arguments] if is_suite:
+                    run([binary, *arguments], expected, folder, without_figures)
                 case ["cargo", "run", "--release", *arguments]:
                     # With the repository's versions and profile, its builds of the dependencies serve.
                     if not (folder / "Cargo.lock").exists():
@@ -73,9 +83,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="stands in for proof-runner")
     parser.add_argument("page", type=Path)
+    parser.add_argument("--suite", action="store_true", help="the binary has the page's proofs compiled in")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if not follow(arguments.page.read_text(), str(arguments.binary.resolve()), Path(folder)):
+        if not follow(arguments.page.read_text(), str(arguments.binary.resolve()), Path(folder), arguments.suite):
             raise SystemExit(f"{arguments.page} has no commands")
 
 

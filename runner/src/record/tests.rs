@@ -92,3 +92,16 @@ proptest! {
         prop_assert_eq!(curve.divergence(), divergence);
     }
 }
+
+#[test]
+fn the_frozen_records_of_schema_1_read_back_whole() {
+    let results = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/schema-1/results");
+    let files = Vec::from_iter(walkdir::WalkDir::new(results).min_depth(2));
+    assert_eq!(files.len(), 2);
+    for file in files {
+        let stored = std::fs::read(file.unwrap().path()).unwrap();
+        let written = Record::from_json(&stored).unwrap().to_json().unwrap();
+        let parse = |json| serde_json::from_slice::<serde_json::Value>(json).unwrap();
+        assert_eq!(parse(written.as_bytes()), parse(&stored));
+    }
+}

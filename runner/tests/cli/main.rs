@@ -2,6 +2,7 @@
 
 mod cliff;
 mod compare;
+mod compatibility;
 mod diff;
 mod export;
 mod isolation;

@@ -1,0 +1,65 @@
+//! What was stored under schema 1 keeps opening, whole. The files in `schema-1` are never edited.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use walkdir::WalkDir;
+
+use crate::project::Project;
+
+fn frozen() -> Project {
+    let project = Project::empty();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/schema-1");
+    for entry in WalkDir::new(&folder).into_iter().map(Result::unwrap) {
+        if entry.file_type().is_file() {
+            let name = entry.path().strip_prefix(&folder).unwrap().to_str().unwrap();
+            project.write(name, fs::read(entry.path()).unwrap());
+        }
+    }
+    project
+}
+
+/// Later versions may add keys, and may not lose or change any.
+#[track_caller]
+fn assert_holds(read: &Value, stored: &Value, place: &str) {
+    match stored {
+        Value::Object(keys) => {
+            for (key, value) in keys {
+                assert_holds(&read[key], value, &format!("{place}.{key}"));
+            }
+        }
+        Value::Array(items) => {
+            assert_eq!(read.as_array().map(Vec::len), Some(items.len()), "{place}");
+            for (index, item) in items.iter().enumerate() {
+                assert_holds(&read[index], item, &format!("{place}[{index}]"));
+            }
+        }
+        Value::Number(number) => assert_eq!(read.as_f64(), number.as_f64(), "{place}"),
+        _ => assert_eq!(read, stored, "{place}"),
+    }
+}
+
+#[test]
+fn the_registry_lists_every_proof_as_it_was_written() {
+    let project = frozen();
+    let mut stored: Value = toml::from_str(&project.read("registry.toml")).unwrap();
+    let listed = project.run("list --json").exits(0).json();
+    assert_eq!(listed.as_array().unwrap().len(), 44);
+    for proof in listed.as_array().unwrap() {
+        let id = proof["id"].as_str().unwrap();
+        let entry = stored["proof"][id].as_object_mut().unwrap();
+        entry.retain(|key, _| !["story", "timeout"].contains(&key.as_str()));
+        assert_holds(proof, &stored["proof"][id], id);
+    }
+    project.run("show X001").exits(0).prints("It scores one half");
+}
+
+#[test]
+fn a_record_of_unchanged_sources_is_still_evidence() {
+    let project = frozen();
+    let gate = "gate X001 --variants narrow";
+    project.run(gate).exits(0).prints("known miss").prints("1 reused");
+    project.append("x001.sh", "true\n");
+    project.run(gate).exits(3);
+}

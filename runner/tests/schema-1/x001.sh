@@ -1,0 +1,1 @@
+echo '{"test": {"score": 0.5}}' >"$PROOF_OUTPUT"
