@@ -36,6 +36,12 @@ jobs:
         script: [lint, test]
     steps:
       - uses: actions/checkout@v5
+      # Pinned, since each new clippy brings new warnings.
+      - uses: dtolnay/rust-toolchain@1.95.0
+        with:
+          components: clippy, rustfmt
+      - uses: mamba-org/setup-micromamba@v2
+        if: matrix.script == 'lint'
       - uses: Swatinem/rust-cache@v2
         with:
           key: ${{ matrix.script }}
@@ -64,6 +70,8 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/proofs
       - run: ci/smoke bin/proofs
+      - run: bin/proofs gate --matrix core
+      - run: ci/browser bin/proofs
       - run: sudo ci/slurm bin/proofs
 
   shard:
@@ -120,7 +128,13 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: cargo build --locked --release --package proofs --features cuda
-      - run: ci/gpu target/release/proofs
+      - run: ci/gpu target/release/proofs "$RUNNER_TEMP/results"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: gpu-records
+          path: ${{ runner.temp }}/results
+          overwrite: true
 
   # Publishes the committed evidence. Set the repository's Pages source to "GitHub Actions".
   site:

@@ -16,9 +16,14 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), terminal::program(), &mut script);
-        let script = String::from_utf8(script)?;
+        let (program, mut script) = (terminal::program(), Vec::new());
+        clap_complete::generate(self.shell, &mut visible_commands(), &program, &mut script);
+        let mut script = String::from_utf8(script)?;
+        if self.shell == Shell::Bash {
+            // clap_complete 4.6 spells a hyphen in the program's name in two ways, which never match.
+            script =
+                script.replace(&program.replace('-', "__subcmd__"), &program.replace('-', "__"));
+        }
         if app.global.json {
             terminal::json(
                 &serde_json::json!({"shell": self.shell.to_string(), "script": script}),
@@ -28,4 +33,12 @@ impl Args {
         }
         Ok(Exit::Pass)
     }
+}
+
+fn visible_commands() -> clap::Command {
+    let all = Cli::command();
+    clap::Command::new(env!("CARGO_PKG_NAME"))
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(all.get_arguments())
+        .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()))
 }

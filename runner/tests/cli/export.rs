@@ -101,3 +101,18 @@ fn completions_need_no_project() {
     }
     Project::empty().run("completions dos").exits(2).notes("bash");
 }
+
+#[test]
+fn bash_completes_a_subcommands_flags_and_offers_no_hidden_command() {
+    let script = Project::empty().run("completions bash").exits(0).stdout;
+    assert!(!script.contains("slurm-task"));
+    let press_tab = r#"
+        COMP_WORDS=(proof-runner run --se) COMP_CWORD=2
+        completer=$(complete -p proof-runner | sed 's/.*-F \([^ ]*\).*/\1/')
+        "$completer" proof-runner --se run
+        echo "${COMPREPLY[@]}""#;
+    let project = Project::empty();
+    project.write("press-tab.sh", script + press_tab);
+    let mut bash = std::process::Command::new("bash");
+    assert_eq!(crate::project::Ran::of(bash.arg(project.path("press-tab.sh"))).stdout, "--seed\n");
+}
