@@ -25,6 +25,8 @@ use crate::limits;
 const GRACE: Duration = Duration::from_secs(2);
 /// How long a process that left the group may keep standard error open.
 const LINGER: Duration = Duration::from_millis(500);
+/// Slurm ends a job by signalling its processes one by one, so the runner may hear after its worker.
+const SIGNAL_LAG: Duration = Duration::from_millis(500);
 /// How long the messages of a worker that has ended may take to be read, on a very busy machine.
 const DRAIN: Duration = Duration::from_secs(30);
 /// How often the deadline and the cancel flag are looked at. Everything else wakes the runner at once.
@@ -99,8 +101,11 @@ pub(super) fn supervise(
         inbox.take(TICK, &mut on_message);
         let overdue =
             timeout.filter(|timeout| inbox.status.is_none() && started.elapsed() >= *timeout);
+        if inbox.status.is_some() && std::env::var_os("SLURM_JOB_ID").is_some() {
+            thread::sleep(SIGNAL_LAG);
+        }
         // Even if the worker has ended: a scheduler signals the command too, which may then have
-        // cut its training short and exited 0.
+        // died, or cut its training short and exited 0.
         let cancelled = cancel.load(Ordering::Relaxed).then_some(Stop::Cancelled);
         stopped = cancelled.or(overdue.map(Stop::Timeout));
     }
