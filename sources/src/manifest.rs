@@ -27,6 +27,8 @@ pub(crate) struct Manifest {
     pub files: BTreeMap<String, Input>,
     /// Only a suite has one: the lock that governs a library is that of the final binary.
     pub lock: Option<Lock>,
+    /// Lets a checkout with the very same bytes go unparsed. It is in no fingerprint.
+    pub raw_digest: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -61,6 +63,7 @@ impl Manifest {
             settings: settings.clone(),
             files: BTreeMap::new(),
             lock: None,
+            raw_digest: package.raw_digest(),
         };
         for file in &package.files {
             if let Some(digest) = package.digest(file)? {

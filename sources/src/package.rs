@@ -16,6 +16,32 @@ pub(crate) struct Package {
     pub files: Vec<File>,
     settings: Settings,
     tops: Vec<String>,
+    raw_digest: String,
+}
+
+/// The path and the bytes of each source file, not yet parsed.
+pub(crate) struct Raw(Vec<(String, Vec<u8>)>);
+
+impl Raw {
+    pub fn read(root: &Path, settings: &Settings) -> Result<Self> {
+        let mut files = Vec::new();
+        for top in tops(root, settings) {
+            for path in list(root, &top)? {
+                let bytes = fs::read(root.join(&path)).at(&path)?;
+                files.push((path, bytes));
+            }
+        }
+        Ok(Self(files))
+    }
+
+    pub fn digest(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for (path, bytes) in &self.0 {
+            hasher.update(blake3::hash(path.as_bytes()).as_bytes());
+            hasher.update(blake3::hash(bytes).as_bytes());
+        }
+        hasher.finalize().to_string()
+    }
 }
 
 pub(crate) struct File {
@@ -39,17 +65,10 @@ impl Package {
                 "a suite is digested whole; `only` is for libraries",
             ));
         }
-        let mut tops = settings.only.clone();
-        if tops.is_empty() {
-            tops.push("src".into());
-            tops.extend(root.join("build.rs").exists().then(|| "build.rs".into()));
-        }
-        let mut files = Vec::new();
-        for top in &tops {
-            for path in list(root, top)? {
-                files.push(File::source(root, path)?);
-            }
-        }
+        let (mut tops, raw) = (tops(root, settings), Raw::read(root, settings)?);
+        let raw_digest = raw.digest();
+        let mut files =
+            Vec::from_iter(raw.0.into_iter().map(|(path, bytes)| File::source(path, &bytes)));
         let tests = test_modules(&files);
         files.retain(|file| !tests.iter().any(|test| file.module.starts_with(test)));
         // Listed last, so that a file which is also under `src` ends up an input of every proof.
@@ -60,7 +79,17 @@ impl Package {
             }
         }
         tops.extend_from_slice(&settings.reads);
-        Ok(Self { root: root.to_owned(), files, settings: settings.clone(), tops })
+        Ok(Self { root: root.to_owned(), files, settings: settings.clone(), tops, raw_digest })
+    }
+
+    /// The digest of its [`Raw`] files, if its manifest depends on no other file.
+    pub fn raw_digest(&self) -> Option<String> {
+        let stands_alone = !self.settings.suite
+            && self.settings.reads.is_empty()
+            && self.rust_files().all(|(_, rust)| {
+                rust.includes.iter().all(|include| !matches!(include, Include::File { .. }))
+            });
+        stands_alone.then(|| self.raw_digest.clone())
     }
 
     pub fn rust_files(&self) -> impl Iterator<Item = (&File, &RustFile)> {
@@ -172,16 +201,15 @@ impl Package {
 }
 
 impl File {
-    fn source(root: &Path, path: String) -> Result<Self> {
-        let bytes = fs::read(root.join(&path)).at(&path)?;
+    fn source(path: String, bytes: &[u8]) -> Self {
         let module = module_of(&path);
-        let content = match str::from_utf8(&bytes) {
+        let content = match str::from_utf8(bytes) {
             Ok(text) if path.ends_with(".rs") => {
                 Content::Rust(Box::new(RustFile::parse(text, &path, &module)))
             }
-            _ => Content::Data(digest_data(&bytes)),
+            _ => Content::Data(digest_data(bytes)),
         };
-        Ok(Self { path, module, content })
+        Self { path, module, content }
     }
 
     fn rust(&self) -> Option<&RustFile> {
@@ -190,6 +218,16 @@ impl File {
             Content::Data(_) => None,
         }
     }
+}
+
+/// The files and folders that hold a package's sources.
+fn tops(root: &Path, settings: &Settings) -> Vec<String> {
+    let mut tops = settings.only.clone();
+    if tops.is_empty() {
+        tops.push("src".into());
+        tops.extend(root.join("build.rs").exists().then(|| "build.rs".into()));
+    }
+    tops
 }
 
 /// The files at or under `top`, without hidden files and editors' backups.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::error::{At, Result};
 use crate::manifest::{Manifest, Scope};
-use crate::package::Package;
+use crate::package::{Package, Raw};
 use crate::workspace::packages_around;
 
 /// Name → blake3 hex. A file is named `package/src/file.rs`, a locked dependency `crate:name`.
@@ -80,6 +80,9 @@ impl Sources {
             return Ok(self.clone());
         }
         let again = |built: &Manifest| match packages.get(&built.package) {
+            Some(root) if built.raw_digest == Some(Raw::read(root, &built.settings)?.digest()) => {
+                Ok(built.clone())
+            }
             Some(root) => Manifest::of(&Package::read(root, &built.settings)?, &built.settings),
             None => Ok(built.clone()),
         };
