@@ -1,5 +1,5 @@
 //! Digests this crate for the fingerprints of the proofs that compute with it.
 
 fn main() {
-    proof_runner_build::Build::library().computes_with(["gemm*", "pulp", "fearless_simd"]).emit();
+    proof_runner_build::Build::library().computes_with(["fearless_simd", "libm"]).emit();
 }

@@ -2,7 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use crate::lanes::{LANES, load, splat, store, vectorised};
+use crate::{
+    instructions::vectorised,
+    lanes::{LANES, Vector, load, splat, store},
+};
 
 /// How much of the running mean of the gradient each step keeps.
 pub const MEAN_DECAY: f32 = 0.9;
@@ -24,7 +27,7 @@ pub struct Update {
 impl Update {
     /// The update of step number `step`, counted from 1.
     pub fn new(step: usize, learning_rate: f64, weight_decay: f64) -> Self {
-        let warmed = |decay: f32| 1.0 - f64::from(decay).powi(step.min(1 << 30) as i32);
+        let warmed = |decay: f32| 1.0 - libm::pow(decay.into(), step as f64);
         let root = warmed(SQUARE_DECAY).sqrt();
         Self {
             rate: (learning_rate * root / warmed(MEAN_DECAY)) as f32,
@@ -44,11 +47,11 @@ impl Update {
         vectorised!(simd => {
             for at in (0..weights.len()).step_by(LANES) {
                 let slope = load(simd, &gradient[at..]);
-                let first = load(simd, &mean[at..]).mul_add(MEAN_DECAY, slope * (1.0 - MEAN_DECAY));
+                let first = load(simd, &mean[at..]).fma(MEAN_DECAY, slope * (1.0 - MEAN_DECAY));
                 let second = load(simd, &square[at..])
-                    .mul_add(SQUARE_DECAY, slope * slope * (1.0 - SQUARE_DECAY));
+                    .fma(SQUARE_DECAY, slope * slope * (1.0 - SQUARE_DECAY));
                 let change = first * self.rate / (second.sqrt() + self.epsilon);
-                store(load(simd, &weights[at..]).mul_sub(self.kept, change), &mut weights[at..]);
+                store(load(simd, &weights[at..]).fma(self.kept, -change), &mut weights[at..]);
                 store(first, &mut mean[at..]);
                 store(second, &mut square[at..]);
                 store(splat(simd, 0.0), &mut gradient[at..]);

@@ -16,10 +16,18 @@ impl Buffer {
     #[must_use]
     pub fn resized(mut self, len: usize) -> Self {
         if self.start + len > self.storage.len() {
-            self.storage = vec![0.0; len + SLACK];
+            // Batches are ragged, so the next may be a little longer again.
+            let headroom = if self.storage.is_empty() { 0 } else { len / 8 };
+            self.storage = vec![0.0; len + headroom + SLACK];
             self.start = self.storage.as_ptr().align_offset(CACHE_LINE).min(SLACK);
         }
         self.len = len;
+        self
+    }
+
+    /// [`Self::resized`], in place.
+    pub(crate) fn sized(&mut self, len: usize) -> &mut [f32] {
+        *self = std::mem::take(self).resized(len);
         self
     }
 

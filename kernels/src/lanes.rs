@@ -1,18 +1,52 @@
-//! The vector type and its helpers. Everything here is inlined into its caller, which is how it
-//! comes to be compiled for the caller's instruction set.
+//! The vector types and their arithmetic. Everything here is inlined into its caller, which is how
+//! it comes to be compiled for the caller's instruction set.
 
-use fearless_simd::{f32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, prelude::*};
 
-pub(crate) const LANES: usize = 16;
+use crate::constants::{EXP2_LIMIT, EXP2_ROUNDER, EXP2_SERIES, PARTIAL_SUMS};
+
+pub(crate) const LANES: usize = PARTIAL_SUMS;
+/// A cache line of numbers: one register of AVX-512, two of AVX2 or four of NEON.
 pub(crate) type Lanes<S> = f32x16<S>;
+/// One register.
+pub(crate) type Register<S> = <S as Simd>::f32s;
 
-/// Evaluates `$body` with `$simd` bound to the best instruction set of this processor.
-macro_rules! vectorised {
-    ($simd:pat => $body:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)
-    };
+/// [`Lanes`] or a [`Register`].
+pub(crate) trait Vector<S: Simd>: SimdFloat<S, Element = f32> {
+    /// `self × factor + addend`, rounded once.
+    #[inline(always)]
+    fn fma(self, factor: impl SimdInto<Self, S>, addend: impl SimdInto<Self, S>) -> Self {
+        let simd = self.token();
+        let (factor, addend) = (factor.simd_into(simd), addend.simd_into(simd));
+        match simd.level().is_fallback() {
+            true => fma_in_software(self, factor, addend),
+            false => self.mul_add_precise(factor, addend),
+        }
+    }
+
+    /// `2^self + addend`, with the power within 2e-7 of the truth. NaN is carried through.
+    #[inline(always)]
+    fn exp2_plus(self, addend: f32) -> Self {
+        let constant = |value| Self::splat(self.token(), value);
+        let x = self.simd_lt(-EXP2_LIMIT).select(constant(-EXP2_LIMIT), self);
+        let x = x.simd_gt(EXP2_LIMIT).select(constant(EXP2_LIMIT), x);
+        let rounded = x + EXP2_ROUNDER;
+        let fraction = x - (rounded - EXP2_ROUNDER);
+        let mut power = constant(EXP2_SERIES[0]);
+        for &coefficient in &EXP2_SERIES[1..] {
+            power = power.fma(fraction, coefficient);
+        }
+        power.fma(Self::from_bits(rounded.to_bits() << 23), addend)
+    }
 }
-pub(crate) use vectorised;
+
+impl<S: Simd, V: SimdFloat<S, Element = f32>> Vector<S> for V {}
+
+/// Too long to copy into every unrolled loop.
+#[inline(never)]
+fn fma_in_software<S: Simd, V: Vector<S>>(value: V, factor: V, addend: V) -> V {
+    value.mul_add_precise(factor, addend)
+}
 
 #[inline(always)]
 pub(crate) fn splat<S: Simd>(simd: S, value: f32) -> Lanes<S> {
@@ -22,9 +56,14 @@ pub(crate) fn splat<S: Simd>(simd: S, value: f32) -> Lanes<S> {
 /// The start of `values`, with zeros past its end.
 #[inline(always)]
 pub(crate) fn load<S: Simd>(simd: S, values: &[f32]) -> Lanes<S> {
-    match values.first_chunk::<LANES>() {
-        Some(chunk) => Lanes::load_array_ref(simd, chunk),
-        None => Lanes::load_array(simd, padded(values)),
+    load_as(simd, values)
+}
+
+#[inline(always)]
+pub(crate) fn load_as<S: Simd, V: Vector<S>>(simd: S, values: &[f32]) -> V {
+    match values.get(..V::LEN) {
+        Some(whole) => V::from_slice(simd, whole),
+        None => V::from_slice(simd, &padded(values)[..V::LEN]),
     }
 }
 
@@ -37,54 +76,28 @@ fn padded(values: &[f32]) -> [f32; LANES] {
 
 /// Writes as many lanes as fit to the start of `into`.
 #[inline(always)]
-pub(crate) fn store<S: Simd>(lanes: Lanes<S>, into: &mut [f32]) {
-    match into.first_chunk_mut::<LANES>() {
-        Some(chunk) => lanes.store_array(chunk),
-        None => store_part(lanes.to_array(), into),
+pub(crate) fn store<S: Simd, V: Vector<S>>(lanes: V, into: &mut [f32]) {
+    match into.get_mut(..V::LEN) {
+        Some(whole) => lanes.store_slice(whole),
+        None => store_part(lanes.to_array().as_ref(), into),
     }
 }
 
 #[cold]
-fn store_part(all: [f32; LANES], into: &mut [f32]) {
+fn store_part(all: &[f32], into: &mut [f32]) {
     into.copy_from_slice(&all[..into.len()]);
 }
 
 #[inline(always)]
-pub(crate) fn accumulate<S: Simd>(lanes: Lanes<S>, into: &mut [f32]) {
-    store(load(lanes.simd, into) + lanes, into);
+pub(crate) fn accumulate<S: Simd, V: Vector<S>>(lanes: V, into: &mut [f32]) {
+    store(load_as::<S, V>(lanes.token(), into) + lanes, into);
 }
 
-/// 2 to the power `x`, within 3e-7 relative. `x` is held to ±60, which keeps the result, and
-/// products with it, clear of the slow subnormal range.
+/// Adds the upper half of the lanes to the lower, until one is left.
 #[inline(always)]
-pub(crate) fn exp2<S: Simd>(x: Lanes<S>) -> Lanes<S> {
-    // Adding this leaves the nearest integer, plus the exponent bias, in the low bits.
-    const ROUNDER: f32 = 12_582_912.0 + 127.0;
-    // The Taylor series of 2^f, which needs |f| <= 1/2.
-    const SERIES: [f32; 6] =
-        [1.333_355_8e-3, 9.618_129e-3, 5.550_411e-2, 0.240_226_5, std::f32::consts::LN_2, 1.0];
-    let x = x.max(-60.0).min(60.0);
-    let rounded = x + ROUNDER;
-    let fraction = x - (rounded - ROUNDER);
-    let mut power = splat(x.simd, 1.540_353e-4);
-    for coefficient in SERIES {
-        power = power.mul_add(fraction, coefficient);
-    }
-    let bits: u32x16<S> = rounded.to_bits();
-    power * Lanes::from_bits(bits << 23)
-}
-
-/// Swaps rows and lanes: four perfect shuffles of sixteen vectors.
-#[inline(always)]
-pub(crate) fn transpose<S: Simd>(square: [Lanes<S>; LANES]) -> [Lanes<S>; LANES] {
-    shuffle(shuffle(shuffle(shuffle(square))))
-}
-
-#[inline(always)]
-fn shuffle<S: Simd>(rows: [Lanes<S>; LANES]) -> [Lanes<S>; LANES] {
-    let mut shuffled = rows;
-    for row in 0..LANES / 2 {
-        (shuffled[2 * row], shuffled[2 * row + 1]) = rows[row].interleave(rows[row + LANES / 2]);
-    }
-    shuffled
+pub(crate) fn fold<S: Simd>(lanes: Lanes<S>) -> f32 {
+    let (low, high) = lanes.split();
+    let (low, high) = (low + high).split();
+    let [a, b, c, d] = (low + high).to_array();
+    (a + c) + (b + d)
 }

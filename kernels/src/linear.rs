@@ -1,10 +1,18 @@
 //! Affine maps, with an optional residual.
 
+use std::cell::RefCell;
+
+use fearless_simd::Simd;
+
 use crate::{
-    lanes::{LANES, load, splat, store, vectorised},
-    product::{View, add_product, set_product},
-    rows::add_rows,
+    Buffer,
+    constants::CHUNK,
+    lanes::{Lanes, load, splat, store},
+    product::{AddTo, Epilogue, Left, Right, multiply},
+    rows::add_column_sums,
 };
+
+thread_local!(static PACKED: RefCell<Buffer> = RefCell::default());
 
 /// An affine map. Its weight has a row for each input and a column for each output.
 #[derive(Clone, Copy)]
@@ -18,50 +26,73 @@ pub struct Linear<'a> {
 }
 
 impl<'a> Linear<'a> {
-    fn matrix(self) -> View<'a> {
-        View::new(self.weight, self.outputs)
-    }
-
     fn inputs(self) -> usize {
         self.weight.len() / self.outputs
     }
 
     /// `out = residual + x × weight + bias`
     pub fn forward(self, x: &[f32], residual: Option<&[f32]>, out: &mut [f32]) {
-        let x = View::new(x, self.inputs());
-        if self.bias.is_none() && residual.is_none() {
-            return set_product(out, x, self.matrix());
-        }
-        vectorised!(simd => {
-            for (row, out) in out.chunks_exact_mut(self.outputs).enumerate() {
-                for column in (0..self.outputs).step_by(LANES) {
-                    let mut start = splat(simd, 0.0);
-                    if let Some(bias) = self.bias {
-                        start = load(simd, &bias[column..]);
-                    }
-                    if let Some(residual) = residual {
-                        start += load(simd, &residual[row * self.outputs + column..]);
-                    }
-                    store(start, &mut out[column..]);
-                }
-            }
+        assert_eq!(x.len() / self.inputs() * self.outputs, out.len());
+        PACKED.with_borrow_mut(|room| {
+            let epilogue = Affine { bias: self.bias, residual, out, columns: self.outputs };
+            let weight = Right::matrix(self.weight, self.outputs, room);
+            multiply(Left::matrix(x, self.inputs()), weight, epilogue);
         });
-        add_product(out, x, self.matrix());
     }
 
     /// Adds the gradient of the input.
     pub fn backward_input(self, d_out: &[f32], d_x: &mut [f32]) {
-        add_product(d_x, View::new(d_out, self.outputs), self.matrix().transposed());
+        assert_eq!(d_out.len() / self.outputs * self.inputs(), d_x.len());
+        PACKED.with_borrow_mut(|room| {
+            let weight = Right::transposed(self.weight, self.outputs, room);
+            multiply(Left::matrix(d_out, self.outputs), weight, AddTo::matrix(d_x, self.inputs()));
+        });
     }
 
     /// Adds the gradient of the weight.
     pub fn backward_weight(self, x: &[f32], d_out: &[f32], d_weight: &mut [f32]) {
-        let x = View::new(x, self.inputs()).transposed();
-        add_product(d_weight, x, View::new(d_out, self.outputs));
+        assert_eq!(x.len() / self.inputs() * self.outputs, d_out.len());
+        assert_eq!(d_weight.len(), self.weight.len());
+        PACKED.with_borrow_mut(|room| {
+            // A chunk at a time, which then stays in cache for every tile of the weight.
+            let chunks = x.chunks(CHUNK * self.inputs()).zip(d_out.chunks(CHUNK * self.outputs));
+            for (x, d_out) in chunks {
+                let x = Left::matrix(x, self.inputs()).transposed();
+                let d_out = Right::matrix(d_out, self.outputs, room);
+                multiply(x, d_out, AddTo::matrix(d_weight, self.outputs));
+            }
+        });
     }
 }
 
 /// Adds the gradient of a bias.
 pub fn backward_bias(d_out: &[f32], d_bias: &mut [f32]) {
-    vectorised!(simd => add_rows(simd, d_bias, d_out));
+    add_column_sums(d_bias, d_out, d_bias.len(), d_out.len() / d_bias.len());
+}
+
+/// `out = (bias + residual) + product`
+pub(crate) struct Affine<'a> {
+    pub bias: Option<&'a [f32]>,
+    pub residual: Option<&'a [f32]>,
+    pub out: &'a mut [f32],
+    pub columns: usize,
+}
+
+impl Epilogue for Affine<'_> {
+    #[inline(always)]
+    fn start<S: Simd>(&self, simd: S, row: usize, column: usize) -> Lanes<S> {
+        let bias = match self.bias {
+            Some(bias) => load(simd, &bias[column..]),
+            None => splat(simd, 0.0),
+        };
+        match self.residual {
+            Some(residual) => bias + load(simd, &residual[row * self.columns + column..]),
+            None => bias,
+        }
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(&mut self, row: usize, column: usize, sum: Lanes<S>) {
+        store(sum, &mut self.out[row * self.columns + column..][..self.columns - column]);
+    }
 }

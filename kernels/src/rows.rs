@@ -2,7 +2,12 @@
 
 use fearless_simd::Simd;
 
-use crate::lanes::{LANES, accumulate, load, splat, store, vectorised};
+use crate::{
+    constants::CHUNK,
+    instructions::vectorised,
+    lanes::{LANES, Vector, accumulate, load, splat, store},
+    lookup::weighted_sums,
+};
 
 /// `into += values`
 pub fn add(into: &mut [f32], values: &[f32]) {
@@ -14,7 +19,7 @@ pub fn add_scaled(into: &mut [f32], values: &[f32], scale: f32) {
     assert_eq!(into.len(), values.len());
     vectorised!(simd => {
         for (into, values) in into.chunks_mut(LANES).zip(values.chunks(LANES)) {
-            accumulate(load(simd, values) * scale, into);
+            store(load(simd, values).fma(scale, load(simd, into)), into);
         }
     });
 }
@@ -22,32 +27,50 @@ pub fn add_scaled(into: &mut [f32], values: &[f32], scale: f32) {
 /// Sets `out` to a weighted sum of rows. It is summed in 64 bits, so that the mean of a list does
 /// not depend on its order, and the mean of copies is the copy.
 pub fn weighted_sum(out: &mut [f32], terms: &[(&[f32], f64)]) {
-    if let [(row, 1.0)] = terms {
-        return out.copy_from_slice(row);
+    if !out.is_empty() {
+        weighted_sums(out, out.len(), terms, &[terms.len()]);
     }
+}
+
+/// Adds to `sums` the columns of the top left corner of a matrix whose rows are `stride` apart:
+/// in order, one sum from zero for each [`CHUNK`] of rows.
+pub(crate) fn add_column_sums(sums: &mut [f32], matrix: &[f32], stride: usize, rows: usize) {
     vectorised!(simd => {
-        for (index, out) in out.chunks_mut(LANES).enumerate() {
-            let mut sums = [0.0; LANES];
-            for (row, weight) in terms {
-                let values: [f32; LANES] = load(simd, &row[index * LANES..]).into();
-                for (sum, value) in sums.iter_mut().zip(values) {
-                    *sum += f64::from(value) * weight;
-                }
+        for top in (0..rows).step_by(CHUNK) {
+            let (chunk, height) = (&matrix[top * stride..], CHUNK.min(rows - top));
+            let mut column = 0;
+            while column < sums.len() {
+                let (sums, chunk) = (&mut sums[column..], &chunk[column..]);
+                column += match sums.len() / LANES {
+                    0 | 1 => add_panels::<_, 1>(simd, sums, chunk, stride, height),
+                    2 => add_panels::<_, 2>(simd, sums, chunk, stride, height),
+                    3 => add_panels::<_, 3>(simd, sums, chunk, stride, height),
+                    _ => add_panels::<_, 4>(simd, sums, chunk, stride, height),
+                };
             }
-            store(load(simd, &sums.map(|sum| sum as f32)), out);
         }
     });
 }
 
-/// Adds every row of `matrix` to `sums`.
+/// Several panels at once, since each sum waits for its last addition. Returns their width.
 #[inline(always)]
-pub(crate) fn add_rows<S: Simd>(simd: S, sums: &mut [f32], matrix: &[f32]) {
-    let width = sums.len();
-    for (index, sums) in sums.chunks_mut(LANES).enumerate() {
-        let mut total = splat(simd, 0.0);
-        for row in matrix.chunks_exact(width) {
-            total += load(simd, &row[index * LANES..]);
+fn add_panels<S: Simd, const PANELS: usize>(
+    simd: S,
+    sums: &mut [f32],
+    matrix: &[f32],
+    stride: usize,
+    rows: usize,
+) -> usize {
+    let mut totals = [splat(simd, 0.0); PANELS];
+    for row in 0..rows {
+        let row = &matrix[row * stride..];
+        let row = if PANELS > 1 { &row[..PANELS * LANES] } else { row };
+        for (panel, total) in totals.iter_mut().enumerate() {
+            *total += load(simd, &row[panel * LANES..]);
         }
-        accumulate(total, sums);
     }
+    for (panel, total) in totals.into_iter().enumerate() {
+        accumulate(total, &mut sums[panel * LANES..]);
+    }
+    PANELS * LANES
 }

@@ -1,10 +1,13 @@
-//! Sinusoidal features, computed the same way on every platform's maths library.
+//! Sinusoidal features, from a polynomial of our own.
 
 use std::f32::consts::TAU;
 
 use fearless_simd::prelude::*;
 
-use crate::lanes::{LANES, Lanes, accumulate, load, splat, vectorised};
+use crate::{
+    instructions::vectorised,
+    lanes::{LANES, Lanes, Vector, accumulate, load, splat},
+};
 
 /// A row of sine and cosine pairs, one pair for each frequency.
 pub struct Waves {
@@ -31,7 +34,7 @@ impl Waves {
         assert_eq!(out.len(), self.width());
         vectorised!(simd => {
             for at in (0..out.len()).step_by(LANES) {
-                let turns = load(simd, &self.turns_per_unit[at..]) * input + load(simd, &self.phases[at..]);
+                let turns = load(simd, &self.turns_per_unit[at..]).fma(input, load(simd, &self.phases[at..]));
                 accumulate(sine(turns), &mut out[at..]);
             }
         });
@@ -44,10 +47,11 @@ fn sine<S: Simd>(turns: Lanes<S>) -> Lanes<S> {
     const SERIES: [f32; 5] = [1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0];
     let within_half = turns - turns.round_ties_even();
     let size = within_half.abs();
-    let angle = size.min(splat(turns.simd, 0.5) - size).copysign(within_half) * TAU;
+    let within_quarter = size.simd_gt(0.25).select(splat(turns.simd, 0.5) - size, size);
+    let angle = within_quarter.copysign(within_half) * TAU;
     let mut sum = splat(turns.simd, -1.0 / 39_916_800.0);
     for coefficient in SERIES {
-        sum = sum * (angle * angle) + coefficient;
+        sum = sum.fma(angle * angle, coefficient);
     }
     sum * angle
 }
@@ -64,7 +68,7 @@ mod tests {
             let mut row = vec![0.0; waves.width()];
             waves.add(input, &mut row);
             for (pair, frequency) in row.chunks(2).zip(&frequencies) {
-                let (sin, cos) = (input * frequency).sin_cos();
+                let (sin, cos) = libm::sincosf(input * frequency);
                 assert!((pair[0] - sin).abs() < 1e-5 && (pair[1] - cos).abs() < 1e-5, "{input}");
             }
         }

@@ -1,21 +1,25 @@
 //! Attention over many short sequences, with query/key normalisation and rotary positions.
 //!
 //! Sequences and heads are too short to fill a vector, so each lane takes a different sequence:
-//! sixteen groups are transposed into a [`Tile`] and attend side by side. The backward pass
-//! recomputes the weights instead of storing them.
+//! a register's worth of groups are transposed into tiles and attend side by side. Every sum is one
+//! chain over the tokens that are present, so a group's bits do not depend on its neighbours. The
+//! backward pass recomputes the weights instead of storing them.
 
+mod block;
+pub(crate) mod gains;
 mod head;
 mod tile;
 
-use std::f32::consts::LOG2_E;
+use std::{f32::consts::LOG2_E, ops::Range};
 
 use fearless_simd::prelude::*;
 
-use self::{
-    head::Shaping,
-    tile::{Block, Tile},
+use self::{block::busy_groups, head::Shaping, tile::Tile};
+use crate::{
+    instructions::vectorised,
+    lanes::{Register, Vector},
+    linear::backward_bias,
 };
-use crate::lanes::{LANES, Lanes, exp2, splat, vectorised};
 
 /// Where the tokens of equally long groups lie in a matrix.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +34,10 @@ impl Slots {
     /// How many groups there are.
     pub fn groups(&self) -> usize {
         self.rows.len() / self.per_group
+    }
+
+    fn group(&self, group: u32) -> &[Option<u32>] {
+        &self.rows[group as usize * self.per_group..][..self.per_group]
     }
 }
 
@@ -61,15 +69,6 @@ pub struct Attention<'a> {
     pub rotation: Option<&'a [f32]>,
 }
 
-/// The tiles of sixteen groups, ready to attend.
-struct Workspace<S: Simd> {
-    queries: Shaping<S>,
-    keys: Shaping<S>,
-    values: Tile<S>,
-    /// One query's weight on each key.
-    weights: Vec<Lanes<S>>,
-}
-
 impl Attention<'_> {
     /// Sets each query's row of `out` to the weighted sum of its group's values.
     pub fn forward(self, inputs: Operands<&[f32]>, out: &mut [f32]) {
@@ -84,32 +83,31 @@ impl Attention<'_> {
         d_inputs: Operands<&mut [f32]>,
         d_gains: [&mut [f32]; 2],
     ) {
-        vectorised!(simd => self.backward_with(simd, inputs, d_out, d_inputs, d_gains));
+        let mut shares = [(); 2].map(|()| vec![0.0; self.queries.groups() * self.query_gain.len()]);
+        vectorised!(simd => self.backward_with(simd, inputs, d_out, d_inputs, &mut shares));
+        for (shares, d_gain) in shares.iter().zip(d_gains) {
+            backward_bias(shares, d_gain);
+        }
+    }
+
+    #[inline(always)]
+    fn heads(self) -> impl Iterator<Item = Range<usize>> {
+        let width = self.head_width;
+        (0..self.query_gain.len()).step_by(width).map(move |first| first..first + width)
     }
 
     #[inline(always)]
     fn forward_with<S: Simd>(self, simd: S, inputs: Operands<&[f32]>, out: &mut [f32]) {
-        let width = self.query_gain.len();
         let mut work = Workspace::new(simd, self);
-        let mut mixed = Tile::new(simd, self.queries.per_group, width);
-        for first in (0..self.queries.groups()).step_by(LANES) {
-            let (queries, keys) = work.load(self, first, inputs);
-            mixed.clear();
-            for head in 0..width / self.head_width {
-                let columns = head * self.head_width..(head + 1) * self.head_width;
-                for query in 0..queries.len() {
-                    work.weigh(simd, query, &keys, columns.clone());
-                    let mixed = mixed.part_mut(query, columns.clone());
-                    for key in 0..keys.len() {
-                        add_scaled(
-                            mixed,
-                            work.values.part(key, columns.clone()),
-                            work.weights[key],
-                        );
-                    }
-                }
+        let mut mixed = Tile::new(simd, self.queries.per_group, self.query_gain.len());
+        for groups in busy_groups(self.queries, self.keys).chunks(Register::<S>::LEN) {
+            let (queries, keys) = work.load(groups, inputs);
+            for head in self.heads() {
+                work.weigh(head.clone());
+                let weights = work.weights.view(queries, 0..keys);
+                mixed.set_product(head.start, weights, work.values.view(keys, head));
             }
-            mixed.scatter::<false>(&queries, out);
+            mixed.scatter::<false>(&work.queries.block.rows, out);
         }
     }
 
@@ -120,119 +118,116 @@ impl Attention<'_> {
         inputs: Operands<&[f32]>,
         d_out: &[f32],
         d_inputs: Operands<&mut [f32]>,
-        [d_query_gain, d_key_gain]: [&mut [f32]; 2],
+        [query_shares, key_shares]: &mut [Vec<f32>; 2],
     ) {
         let width = self.query_gain.len();
         let mut work = Workspace::new(simd, self);
         let mut d_mixed = Tile::new(simd, self.queries.per_group, width);
+        let mut d_scores = Tile::new(simd, self.queries.per_group, self.keys.per_group);
         let mut d_queries = Tile::new(simd, self.queries.per_group, width);
         let mut d_keys = Tile::new(simd, self.keys.per_group, width);
         let mut d_values = Tile::new(simd, self.keys.per_group, width);
-        let mut d_weights = work.weights.clone();
-        for first in (0..self.queries.groups()).step_by(LANES) {
-            let (queries, keys) = work.load(self, first, inputs);
-            d_mixed.gather(&queries, d_out);
-            for tile in [&mut d_queries, &mut d_keys, &mut d_values] {
-                tile.clear();
+        for groups in busy_groups(self.queries, self.keys).chunks(Register::<S>::LEN) {
+            let (queries, keys) = work.load(groups, inputs);
+            d_mixed.gather(&work.queries.block.rows, d_out);
+            for head in self.heads() {
+                work.weigh(head.clone());
+                let d_mixed = d_mixed.view(queries, head.clone());
+                let values = work.values.view(keys, head.clone());
+                d_scores.set_product(0, d_mixed, values.transposed());
+                work.through_softmax(&mut d_scores);
+
+                let (weights, d_scores) =
+                    (work.weights.view(queries, 0..keys), d_scores.view(queries, 0..keys));
+                let shaped_queries = work.queries.shaped.view(queries, head.clone());
+                let shaped_keys = work.keys.shaped.view(keys, head.clone());
+                d_values.set_product(head.start, weights.transposed(), d_mixed);
+                d_queries.set_product(head.start, d_scores, shaped_keys);
+                d_keys.set_product(head.start, d_scores.transposed(), shaped_queries);
             }
-            for head in 0..width / self.head_width {
-                let columns = head * self.head_width..(head + 1) * self.head_width;
-                for query in 0..queries.len() {
-                    work.weigh(simd, query, &keys, columns.clone());
-                    let d_mixed = d_mixed.part(query, columns.clone());
-                    let mut expected = splat(simd, 0.0);
-                    for (key, d_weight) in d_weights[..keys.len()].iter_mut().enumerate() {
-                        *d_weight = dot(simd, d_mixed, work.values.part(key, columns.clone()));
-                        expected = d_weight.mul_add(work.weights[key], expected);
-                    }
-                    let shaped_query = work.queries.shaped.part(query, columns.clone());
-                    let d_query = d_queries.part_mut(query, columns.clone());
-                    for (key, &d_weight) in d_weights[..keys.len()].iter().enumerate() {
-                        let weight = work.weights[key];
-                        let d_score = weight * (d_weight - expected);
-                        add_scaled(d_query, work.keys.shaped.part(key, columns.clone()), d_score);
-                        add_scaled(d_keys.part_mut(key, columns.clone()), shaped_query, d_score);
-                        add_scaled(d_values.part_mut(key, columns.clone()), d_mixed, weight);
-                    }
-                }
-            }
-            work.queries.backward(&queries, self.query_gain, self.rotation, &mut d_queries);
-            work.keys.backward(&keys, self.key_gain, self.rotation, &mut d_keys);
-            d_queries.scatter::<true>(&queries, d_inputs.queries);
-            d_keys.scatter::<true>(&keys, d_inputs.keys);
-            d_values.scatter::<true>(&keys, d_inputs.values);
+            work.queries.backward(groups, &mut d_queries, query_shares);
+            work.keys.backward(groups, &mut d_keys, key_shares);
+            d_queries.scatter::<true>(&work.queries.block.rows, d_inputs.queries);
+            d_keys.scatter::<true>(&work.keys.block.rows, d_inputs.keys);
+            d_values.scatter::<true>(&work.keys.block.rows, d_inputs.values);
         }
-        work.queries.add_gain_gradient(d_query_gain);
-        work.keys.add_gain_gradient(d_key_gain);
     }
 }
 
-impl<S: Simd> Workspace<S> {
+/// The tiles of a register's worth of groups, ready to attend.
+struct Workspace<'a, S: Simd> {
+    queries: Shaping<'a, S>,
+    keys: Shaping<'a, S>,
+    values: Tile<S>,
+    /// In one head, each query's weight on each key. Zero where either is absent.
+    weights: Tile<S>,
+    simd: S,
+}
+
+impl<'a, S: Simd> Workspace<'a, S> {
     #[inline(always)]
-    fn new(simd: S, attention: Attention) -> Self {
-        let (width, keys) = (attention.query_gain.len(), attention.keys.per_group);
+    fn new(simd: S, attention: Attention<'a>) -> Self {
+        let Attention { queries, keys, query_gain, key_gain, .. } = attention;
         Self {
-            queries: Shaping::new(simd, attention.queries.per_group, width, attention.head_width),
-            keys: Shaping::new(simd, keys, width, attention.head_width),
-            values: Tile::new(simd, keys, width),
-            weights: vec![splat(simd, 0.0); keys],
+            queries: Shaping::new(simd, queries, query_gain, attention),
+            keys: Shaping::new(simd, keys, key_gain, attention),
+            values: Tile::new(simd, keys.per_group, key_gain.len()),
+            weights: Tile::new(simd, queries.per_group, keys.per_group),
+            simd,
         }
     }
 
-    /// Fills the tiles with the groups from `first` on, and returns their queries and keys.
+    /// Fills the tiles, and returns the most queries and the most keys that one of `groups` has.
     #[inline(always)]
-    fn load(
-        &mut self,
-        attention: Attention,
-        first: usize,
-        inputs: Operands<&[f32]>,
-    ) -> (Block, Block) {
-        let (queries, keys) =
-            (Block::new(attention.queries, first), Block::new(attention.keys, first));
-        self.queries.forward(&queries, inputs.queries, attention.query_gain, attention.rotation);
-        self.keys.forward(&keys, inputs.keys, attention.key_gain, attention.rotation);
-        self.values.gather(&keys, inputs.values);
-        (queries, keys)
+    fn load(&mut self, groups: &[u32], inputs: Operands<&[f32]>) -> (usize, usize) {
+        self.queries.forward(groups, inputs.queries);
+        self.keys.forward(groups, inputs.keys);
+        self.values.gather(&self.keys.block.rows, inputs.values);
+        (self.queries.block.len(), self.keys.block.len())
     }
 
-    /// Sets `weights` to the softmax of one head of one query over the keys that are present.
+    /// Sets `weights` to the softmax of one head's scores over the keys that are present.
     #[inline(always)]
-    fn weigh(&mut self, simd: S, query: usize, keys: &Block, columns: std::ops::Range<usize>) {
-        let query = self.queries.shaped.part(query, columns.clone());
-        let weights = &mut self.weights[..keys.len()];
-        let mut highest = splat(simd, f32::MIN);
-        for (key, weight) in weights.iter_mut().enumerate() {
-            let score = dot(simd, query, self.keys.shaped.part(key, columns.clone()));
-            *weight = (keys.presence(simd, key) - 1.0).mul_add(1e30, score * LOG2_E);
-            highest = highest.max(*weight);
-        }
-        let mut total = splat(simd, 0.0);
-        for (key, weight) in weights.iter_mut().enumerate() {
-            *weight = exp2(*weight - highest) * keys.presence(simd, key);
-            total += *weight;
-        }
-        // The best key contributes 1, so the total is below that only when there is no key.
-        let share = splat(simd, 1.0) / total.max(0.5);
-        for weight in weights {
-            *weight *= share;
+    fn weigh(&mut self, head: Range<usize>) {
+        let (simd, queries, keys) = (self.simd, &self.queries.block, &self.keys.block);
+        let zero = Register::<S>::splat(simd, 0.0);
+        let shaped_keys = self.keys.shaped.view(keys.len(), head.clone()).transposed();
+        self.weights.set_product(0, self.queries.shaped.view(queries.len(), head), shaped_keys);
+        for query in 0..queries.len() {
+            let weights = self.weights.part_mut(query, 0..keys.len());
+            let mut highest = Register::<S>::splat(simd, f32::MIN);
+            for (key, &score) in weights.iter().enumerate() {
+                let score = keys.fills(simd, key).select(score, Register::<S>::splat(simd, f32::MIN));
+                highest = score.simd_gt(highest).select(score, highest);
+            }
+            let mut total = zero;
+            for (key, weight) in weights.iter_mut().enumerate() {
+                *weight = ((*weight - highest) * LOG2_E).exp2_plus(0.0);
+                total += keys.fills(simd, key).select(*weight, zero);
+            }
+            let (share, asks) = (total.recip(), queries.fills(simd, query));
+            for (key, weight) in weights.iter_mut().enumerate() {
+                *weight = (asks & keys.fills(simd, key)).select(*weight * share, zero);
+            }
         }
     }
-}
 
-#[inline(always)]
-fn dot<S: Simd>(simd: S, left: &[Lanes<S>], right: &[Lanes<S>]) -> Lanes<S> {
-    let (mut even, mut odd) = (splat(simd, 0.0), splat(simd, 0.0));
-    for (left, right) in left.as_chunks::<2>().0.iter().zip(right.as_chunks::<2>().0) {
-        even = left[0].mul_add(right[0], even);
-        odd = left[1].mul_add(right[1], odd);
-    }
-    even + odd
-}
-
-#[inline(always)]
-fn add_scaled<S: Simd>(into: &mut [Lanes<S>], values: &[Lanes<S>], scale: Lanes<S>) {
-    for (into, values) in into.as_chunks_mut::<2>().0.iter_mut().zip(values.as_chunks::<2>().0) {
-        into[0] = values[0].mul_add(scale, into[0]);
-        into[1] = values[1].mul_add(scale, into[1]);
+    /// Turns `gradient` from that of the weights into that of the scores.
+    #[inline(always)]
+    fn through_softmax(&self, gradient: &mut Tile<S>) {
+        let (simd, queries, keys) = (self.simd, &self.queries.block, &self.keys.block);
+        let zero = Register::<S>::splat(simd, 0.0);
+        for query in 0..queries.len() {
+            let weights = self.weights.part(query, 0..keys.len());
+            let gradient = gradient.part_mut(query, 0..keys.len());
+            let mut expected = zero;
+            for (key, (&slope, &weight)) in gradient.iter().zip(weights).enumerate() {
+                expected = keys.fills(simd, key).select(slope, zero).fma(weight, expected);
+            }
+            let asks = queries.fills(simd, query);
+            for (key, (slope, &weight)) in gradient.iter_mut().zip(weights).enumerate() {
+                *slope = (asks & keys.fills(simd, key)).select(weight * (*slope - expected), zero);
+            }
+        }
     }
 }

@@ -1,116 +1,180 @@
-//! Sixteen groups side by side, one in each lane.
+//! A matrix for each of several groups, side by side in the lanes of its registers.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::Slots;
-use crate::lanes::{LANES, Lanes, accumulate, load, splat, store, transpose};
+use super::block::LaneRows;
+use crate::{
+    lanes::{LANES, Register, Vector, accumulate, load_as, store},
+    transpose::transpose,
+};
 
-/// The slots that any of sixteen groups fills. Those that all of them pad cost nothing.
-pub(super) struct Block(Vec<FilledSlot>);
-
-struct FilledSlot {
-    position: usize,
-    rows: [Option<u32>; LANES],
-    presence: [f32; LANES],
-}
-
-impl Block {
-    pub(super) fn new(slots: &Slots, first_group: usize) -> Self {
-        let filled = (0..slots.per_group).filter_map(|position| {
-            let rows: [_; LANES] = std::array::from_fn(|lane| {
-                *slots.rows.get((first_group + lane) * slots.per_group + position)?
-            });
-            let presence = rows.map(|row| f32::from(row.is_some()));
-            rows.iter().any(Option::is_some).then_some(FilledSlot { position, rows, presence })
-        });
-        Self(filled.collect())
-    }
-
-    #[inline(always)]
-    pub(super) fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    #[inline(always)]
-    pub(super) fn position(&self, slot: usize) -> usize {
-        self.0[slot].position
-    }
-
-    /// 1 in the lanes whose group fills the slot, and 0 in the others.
-    #[inline(always)]
-    pub(super) fn presence<S: Simd>(&self, simd: S, slot: usize) -> Lanes<S> {
-        load(simd, &self.0[slot].presence)
-    }
-}
-
-/// A vector for each column of each slot of a [`Block`].
 pub(super) struct Tile<S: Simd> {
     simd: S,
     width: usize,
-    vectors: Vec<Lanes<S>>,
+    /// More than the width, so that a head's rows do not fall on the same few sets of a cache.
+    stride: usize,
+    registers: Vec<Register<S>>,
+}
+
+/// Part of a [`Tile`], or its transpose.
+#[derive(Clone, Copy)]
+pub(super) struct View<'a, S: Simd> {
+    registers: &'a [Register<S>],
+    rows: usize,
+    columns: usize,
+    row_stride: usize,
+    column_stride: usize,
 }
 
 impl<S: Simd> Tile<S> {
     #[inline(always)]
     pub(super) fn new(simd: S, slots: usize, width: usize) -> Self {
-        Self { simd, width, vectors: vec![splat(simd, 0.0); slots * width] }
+        let stride = width.next_multiple_of(Register::<S>::LEN) + 2;
+        let registers = vec![Register::<S>::splat(simd, 0.0); slots.max(1) * stride];
+        Self { simd, width, stride, registers }
     }
 
     #[inline(always)]
-    pub(super) fn clear(&mut self) {
-        self.vectors.fill(splat(self.simd, 0.0));
+    pub(super) fn part(&self, slot: usize, columns: Range<usize>) -> &[Register<S>] {
+        &self.registers[slot * self.stride + columns.start..][..columns.len()]
     }
 
     #[inline(always)]
-    pub(super) fn part(&self, slot: usize, columns: Range<usize>) -> &[Lanes<S>] {
-        &self.vectors[slot * self.width + columns.start..][..columns.len()]
+    pub(super) fn part_mut(&mut self, slot: usize, columns: Range<usize>) -> &mut [Register<S>] {
+        &mut self.registers[slot * self.stride + columns.start..][..columns.len()]
     }
 
     #[inline(always)]
-    pub(super) fn part_mut(&mut self, slot: usize, columns: Range<usize>) -> &mut [Lanes<S>] {
-        &mut self.vectors[slot * self.width + columns.start..][..columns.len()]
+    pub(super) fn view(&self, slots: usize, columns: Range<usize>) -> View<'_, S> {
+        assert!(slots * self.stride <= self.registers.len() && columns.end <= self.stride);
+        View {
+            registers: &self.registers[columns.start..],
+            rows: slots,
+            columns: columns.len(),
+            row_stride: self.stride,
+            column_stride: 1,
+        }
     }
 
-    /// Reads the block's rows of `matrix`, with zeros for padding.
+    /// Reads a row of `matrix` into each lane of each slot, or zeros where there is none.
     #[inline(always)]
-    pub(super) fn gather(&mut self, block: &Block, matrix: &[f32]) {
-        let (simd, width) = (self.simd, self.width);
-        for (slot, vectors) in block.0.iter().zip(self.vectors.chunks_exact_mut(width)) {
-            for (index, vectors) in vectors.chunks_mut(LANES).enumerate() {
-                let mut square = [splat(simd, 0.0); LANES];
-                for (lanes, row) in square.iter_mut().zip(slot.rows) {
-                    if let Some(row) = row {
-                        *lanes = load(simd, &matrix[row as usize * width + index * LANES..]);
+    pub(super) fn gather(&mut self, rows: &[LaneRows], matrix: &[f32]) {
+        let (simd, width, side) = (self.simd, self.width, Register::<S>::LEN);
+        for (rows, registers) in rows.iter().zip(self.registers.chunks_exact_mut(self.stride)) {
+            for column in (0..width).step_by(side) {
+                let mut square = [Register::<S>::splat(simd, 0.0); LANES];
+                for (register, row) in square[..side].iter_mut().zip(rows) {
+                    if let &Some(row) = row {
+                        *register = load_as(simd, &matrix[row as usize * width + column..]);
                     }
                 }
-                let square = transpose(square);
-                match vectors.first_chunk_mut() {
-                    Some(all) => *all = square,
-                    None => vectors.copy_from_slice(&square[..vectors.len()]),
+                registers[column..][..side].copy_from_slice(&transpose::<S>(square)[..side]);
+            }
+        }
+    }
+
+    /// Writes each lane of each slot to its row of `matrix`, or adds it there.
+    #[inline(always)]
+    pub(super) fn scatter<const ADD: bool>(&self, rows: &[LaneRows], matrix: &mut [f32]) {
+        let (width, side) = (self.width, Register::<S>::LEN);
+        for (rows, registers) in rows.iter().zip(self.registers.chunks_exact(self.stride)) {
+            for column in (0..width).step_by(side) {
+                let mut square = [Register::<S>::splat(self.simd, 0.0); LANES];
+                square[..side].copy_from_slice(&registers[column..][..side]);
+                for (&register, row) in transpose::<S>(square)[..side].iter().zip(rows) {
+                    let &Some(row) = row else { continue };
+                    let into = &mut matrix[row as usize * width + column..][..width - column];
+                    // Adding zero drops the sign of a zero, which padding may have changed.
+                    let register = register + 0.0;
+                    if ADD { accumulate(register, into) } else { store(register, into) }
                 }
             }
         }
     }
 
-    /// Writes the block's rows of `matrix`, or adds to them.
+    /// Sets the columns from `first` on to `left × right`, each one chain from zero.
     #[inline(always)]
-    pub(super) fn scatter<const ADD: bool>(&self, block: &Block, matrix: &mut [f32]) {
-        let width = self.width;
-        for (slot, vectors) in block.0.iter().zip(self.vectors.chunks_exact(width)) {
-            for (index, vectors) in vectors.chunks(LANES).enumerate() {
-                let mut square = [splat(self.simd, 0.0); LANES];
-                match vectors.first_chunk() {
-                    Some(all) => square = *all,
-                    None => square[..vectors.len()].copy_from_slice(vectors),
-                }
-                for (lanes, row) in transpose(square).into_iter().zip(slot.rows) {
-                    let Some(row) = row else { continue };
-                    let into = &mut matrix[row as usize * width + index * LANES..][..vectors.len()];
-                    if ADD { accumulate(lanes, into) } else { store(lanes, into) }
+    pub(super) fn set_product(&mut self, first: usize, left: View<S>, right: View<S>) {
+        assert!(left.columns == right.rows && first + right.columns <= self.stride);
+        assert!(left.rows * self.stride <= self.registers.len());
+        let mut row = 0;
+        while row < left.rows {
+            row += match left.rows - row {
+                1 => self.set_rows::<1>(row, first, left, right),
+                2 | 4 => self.set_rows::<2>(row, first, left, right),
+                _ => self.set_rows::<3>(row, first, left, right),
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn set_rows<const ROWS: usize>(
+        &mut self,
+        top: usize,
+        first: usize,
+        left: View<S>,
+        right: View<S>,
+    ) -> usize {
+        let mut column = 0;
+        while column < right.columns {
+            column += match right.columns - column {
+                1 => self.set_block::<ROWS, 1>([top, column], first, left, right),
+                2 | 3 => self.set_block::<ROWS, 2>([top, column], first, left, right),
+                _ => self.set_block::<ROWS, 4>([top, column], first, left, right),
+            };
+        }
+        ROWS
+    }
+
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "indices keep these arrays in registers")]
+    fn set_block<const ROWS: usize, const COLUMNS: usize>(
+        &mut self,
+        [top, start]: [usize; 2],
+        first: usize,
+        left: View<S>,
+        right: View<S>,
+    ) -> usize {
+        let mut sums = [[Register::<S>::splat(self.simd, 0.0); COLUMNS]; ROWS];
+        for inner in 0..left.columns {
+            for column in 0..COLUMNS {
+                for row in 0..ROWS {
+                    // SAFETY: the callers stay within the rows of one and the columns of the other,
+                    // and `set_product` saw that their inner sizes agree.
+                    let (a, b) =
+                        unsafe { (left.get(top + row, inner), right.get(inner, start + column)) };
+                    sums[row][column] = a.fma(b, sums[row][column]);
                 }
             }
         }
+        for row in 0..ROWS {
+            let at = (top + row) * self.stride + first + start;
+            self.registers[at..at + COLUMNS].copy_from_slice(&sums[row]);
+        }
+        COLUMNS
+    }
+}
+
+impl<S: Simd> View<'_, S> {
+    #[inline(always)]
+    pub(super) fn transposed(self) -> Self {
+        let Self { registers, rows, columns, row_stride, column_stride } = self;
+        Self {
+            registers,
+            rows: columns,
+            columns: rows,
+            row_stride: column_stride,
+            column_stride: row_stride,
+        }
+    }
+
+    /// # Safety
+    /// `row` and `column` must be within the view.
+    #[inline(always)]
+    unsafe fn get(self, row: usize, column: usize) -> Register<S> {
+        // SAFETY: `Tile::view` checked the last place, and a transposition keeps it.
+        unsafe { *self.registers.get_unchecked(row * self.row_stride + column * self.column_stride) }
     }
 }

@@ -1,0 +1,159 @@
+//! The two sides of a product. Each checks its bounds once, when it is made.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use crate::{
+    Buffer,
+    instructions::vectorised,
+    lanes::{LANES, Register, load, load_as, store},
+    transpose::transpose,
+};
+
+/// Longer rows than this fall on too few of a cache's sets to be read in place.
+const WIDEST_IN_PLACE: usize = 64;
+
+/// The factor whose numbers are broadcast one at a time, so any layout will do.
+#[derive(Clone, Copy)]
+pub(crate) struct Left<'a> {
+    values: &'a [f32],
+    pub(super) rows: usize,
+    pub(super) depth: usize,
+    row_stride: usize,
+    depth_stride: usize,
+}
+
+impl<'a> Left<'a> {
+    pub(crate) fn matrix(values: &'a [f32], columns: usize) -> Self {
+        assert_eq!(values.len() % columns, 0);
+        Self::block(values, columns, values.len() / columns, columns)
+    }
+
+    /// The top left corner of a matrix whose rows are `stride` apart.
+    pub(crate) fn block(values: &'a [f32], stride: usize, rows: usize, columns: usize) -> Self {
+        assert!(rows == 0 || (rows - 1) * stride + columns <= values.len());
+        Self { values, rows, depth: columns, row_stride: stride, depth_stride: 1 }
+    }
+
+    pub(crate) fn transposed(self) -> Self {
+        let Self { values, rows, depth, row_stride, depth_stride } = self;
+        Self { values, rows: depth, depth: rows, row_stride: depth_stride, depth_stride: row_stride }
+    }
+
+    /// # Safety
+    /// `row` and `inner` must be within the rows and the depth.
+    #[inline(always)]
+    pub(super) unsafe fn get(self, row: usize, inner: usize) -> f32 {
+        // SAFETY: `block` checked the last place, and a transposition keeps it.
+        unsafe { *self.values.get_unchecked(row * self.row_stride + inner * self.depth_stride) }
+    }
+}
+
+/// The factor that is read a panel of [`LANES`] columns at a time. The last panel is whole too.
+#[derive(Clone, Copy)]
+pub(crate) struct Right<'a> {
+    values: &'a [f32],
+    pub(super) depth: usize,
+    pub(super) columns: usize,
+    depth_stride: usize,
+    panel_stride: usize,
+}
+
+impl<'a> Right<'a> {
+    /// The top left corner of a matrix whose rows are `stride` apart.
+    pub(crate) fn block(values: &'a [f32], stride: usize, depth: usize, columns: usize) -> Self {
+        Self { values, depth, columns, depth_stride: stride, panel_stride: LANES }.checked()
+    }
+
+    /// A matrix in place if it can be read quickly there, or else packed into `room`.
+    pub(crate) fn matrix(values: &'a [f32], columns: usize, room: &'a mut Buffer) -> Self {
+        assert_eq!(values.len() % columns, 0);
+        let depth = values.len() / columns;
+        if columns.is_multiple_of(LANES) && columns <= WIDEST_IN_PLACE {
+            return Self::block(values, columns, depth, columns);
+        }
+        Self::packed(values, columns, room)
+    }
+
+    /// A matrix, copied into `room` one panel after another.
+    pub(crate) fn packed(values: &[f32], columns: usize, room: &'a mut Buffer) -> Self {
+        let depth = values.len() / columns;
+        let panels = room.sized(depth * columns.next_multiple_of(LANES));
+        vectorised!(simd => {
+            for (inner, row) in values.chunks_exact(columns).enumerate() {
+                for (panel, lanes) in row.chunks(LANES).enumerate() {
+                    store(load(simd, lanes), &mut panels[(panel * depth + inner) * LANES..]);
+                }
+            }
+        });
+        Self::panels(panels, depth, columns)
+    }
+
+    /// The transpose of a matrix whose rows are `depth` long, packed into `room`.
+    pub(crate) fn transposed(values: &[f32], depth: usize, room: &'a mut Buffer) -> Self {
+        assert_eq!(values.len() % depth, 0);
+        let columns = values.len() / depth;
+        let panels = room.sized(depth * columns.next_multiple_of(LANES));
+        vectorised!(simd => pack_transposed(simd, values, depth, panels));
+        Self::panels(panels, depth, columns)
+    }
+
+    /// Some of the columns, from the start of a panel.
+    pub(crate) fn only_columns(self, columns: Range<usize>) -> Self {
+        assert!(columns.start.is_multiple_of(LANES));
+        let values = &self.values[columns.start / LANES * self.panel_stride..];
+        Self { values, columns: columns.len(), ..self }.checked()
+    }
+
+    pub(crate) fn only_rows(self, rows: Range<usize>) -> Self {
+        let values = &self.values[rows.start * self.depth_stride..];
+        Self { values, depth: rows.len(), ..self }.checked()
+    }
+
+    fn panels(values: &'a [f32], depth: usize, columns: usize) -> Self {
+        Self { values, depth, columns, depth_stride: LANES, panel_stride: depth * LANES }.checked()
+    }
+
+    fn checked(self) -> Self {
+        if self.depth > 0 && self.columns > 0 {
+            let last = self.place(self.depth - 1, (self.columns - 1) / LANES);
+            assert!(last + LANES <= self.values.len());
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn place(self, inner: usize, panel: usize) -> usize {
+        inner * self.depth_stride + panel * self.panel_stride
+    }
+
+    /// # Safety
+    /// `inner` and `panel` must be within the depth and the panels.
+    #[inline(always)]
+    pub(super) unsafe fn lanes(self, inner: usize, panel: usize) -> &'a [f32; LANES] {
+        // SAFETY: every constructor ends in `checked`, which saw the last panel's last row fit.
+        unsafe { &*self.values.as_ptr().add(self.place(inner, panel)).cast() }
+    }
+}
+
+#[inline(always)]
+fn pack_transposed<S: Simd>(simd: S, values: &[f32], depth: usize, panels: &mut [f32]) {
+    let side = Register::<S>::LEN;
+    for column in (0..panels.len() / depth).step_by(side) {
+        let panel = &mut panels[column / LANES * depth * LANES + column % LANES..];
+        for first in (0..depth).step_by(side) {
+            let mut square = [Register::<S>::splat(simd, 0.0); LANES];
+            for (offset, register) in square[..side].iter_mut().enumerate() {
+                if let Some(row) = values.get((column + offset) * depth + first..) {
+                    *register = load_as(simd, row);
+                }
+            }
+            for (offset, &register) in transpose::<S>(square)[..side].iter().enumerate() {
+                if first + offset < depth {
+                    register.store_slice(&mut panel[(first + offset) * LANES..][..side]);
+                }
+            }
+        }
+    }
+}
