@@ -31,7 +31,7 @@ pub(crate) struct Project<'a> {
     pub registry_path: Option<PathBuf>,
     pub registry: Registry,
     pub store: Store,
-    codes: Mutex<BTreeMap<ProofId, Arc<Code>>>,
+    command_codes: Mutex<BTreeMap<ProofId, Arc<Code>>>,
     checkout: OnceLock<Result<Checkout>>,
     git: OnceLock<Option<Git>>,
 }
@@ -79,17 +79,20 @@ impl<'a> Project<'a> {
             registry_path,
             registry,
             store,
-            codes: Mutex::default(),
+            command_codes: Mutex::default(),
             checkout: OnceLock::new(),
             git: OnceLock::new(),
         })
     }
 
-    /// The code of a proof as this process first saw it.
-    pub(crate) fn code(&self, proof: &Proof) -> Result<Arc<Code>> {
-        let mut codes = self.codes.lock().unwrap_or_else(PoisonError::into_inner);
+    /// The code of a proof as this process first saw it, on one backend or else on any.
+    pub(crate) fn code(&self, proof: &Proof, backend: Option<&str>) -> Result<Arc<Code>> {
+        if proof.module().is_some() {
+            return self.code_now(proof, backend).map(Arc::new);
+        }
+        let mut codes = self.command_codes.lock().unwrap_or_else(PoisonError::into_inner);
         if !codes.contains_key(&proof.id) {
-            let code = self.code_now(proof)?;
+            let code = self.code_now(proof, backend)?;
             if let Kind::Command { command, .. } = &proof.kind
                 && let Some(script) = code.unseen_script(&self.root, command)
             {
@@ -105,13 +108,13 @@ impl<'a> Project<'a> {
 
     /// The code that a current record has. It is [`Self::code`], unless the checkout has changed
     /// since this binary was built: evidence is about the checkout.
-    pub(crate) fn current_code(&self, proof: &Proof) -> Result<Arc<Code>> {
-        let built = self.code(proof)?;
+    pub(crate) fn current_code(&self, proof: &Proof, backend: Option<&str>) -> Result<Arc<Code>> {
+        let built = self.code(proof, backend)?;
         let Some(module) = proof.module() else {
             return Ok(built);
         };
         let checkout = self.checkout().as_ref().ok();
-        let inputs = checkout.and_then(|checkout| checkout.sources.inputs(module));
+        let inputs = checkout.and_then(|checkout| checkout.sources.inputs(module, backend));
         Ok(Arc::new(Code::new(inputs.unwrap_or_else(|| {
             // No record can be of a checkout that would not build this proof.
             let mut inputs = (*built.inputs).clone();
@@ -136,10 +139,11 @@ impl<'a> Project<'a> {
     }
 
     /// The code that would run at this moment: a command's sources can be edited at any time.
-    pub(crate) fn code_now(&self, proof: &Proof) -> Result<Code> {
+    pub(crate) fn code_now(&self, proof: &Proof, backend: Option<&str>) -> Result<Code> {
         let code = || match &proof.kind {
             Kind::Compiled { module } => {
-                let inputs = self.suite.sources()?.inputs(self.suite.module(module)?.module);
+                let inputs =
+                    self.suite.sources()?.inputs(self.suite.module(module)?.module, backend);
                 Ok(Code::new(inputs.context("the build left no digest of its module")?))
             }
             Kind::Command { command, sources, .. } => {

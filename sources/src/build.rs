@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::backends::Claim;
 use crate::error::{At, Error, Result};
 use crate::lock::Lock;
 use crate::manifest::{Manifest, Settings};
@@ -35,6 +36,34 @@ impl Build {
     pub fn computes_with(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
         let patterns = patterns.into_iter().map(Into::into);
         self.settings.computes_with.extend(patterns);
+        self
+    }
+
+    /// Makes the files at or under `paths`, and the locked versions of `crates`, inputs only of the
+    /// records that are made on one of `backends`. No other backend may run that code.
+    ///
+    /// ```no_run
+    /// proof_runner_build::Build::library()
+    ///     .for_backends(["cuda", "wgpu"], ["src/gpu"], ["cubecl*"])
+    ///     .for_backends(["cuda"], [], ["cudarc"])
+    ///     .emit();
+    /// ```
+    ///
+    /// What several calls name belongs to the backends of them all. A crate that any package names
+    /// in [`Self::computes_with`] belongs to every backend, and so does all of a call that names
+    /// a backend which the suite does not have. A path or pattern that matches nothing is an error.
+    pub fn for_backends<'a>(
+        mut self,
+        backends: impl IntoIterator<Item = &'a str>,
+        paths: impl IntoIterator<Item = &'a str>,
+        crates: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        // The items are `&str`, since the type of an empty array could not otherwise be inferred.
+        self.settings.claims.push(Claim {
+            backends: backends.into_iter().map(String::from).collect(),
+            paths: paths.into_iter().map(String::from).collect(),
+            crates: crates.into_iter().map(String::from).collect(),
+        });
         self
     }
 

@@ -36,6 +36,7 @@
 //! macro assembles from its arguments is not seen. Versions come from the suite's `Cargo.lock`,
 //! which `cargo install` obeys only with `--locked`.
 
+mod backends;
 mod build;
 mod error;
 mod isolation;

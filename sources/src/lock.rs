@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use globset::Glob;
 use serde::{Deserialize, Serialize};
 
+use crate::backends::Users;
 use crate::error::{At, Error, Result};
 use crate::manifest::Manifest;
 use crate::workspace::{self, CargoToml};
@@ -64,19 +65,22 @@ impl Lock {
         Ok(lock)
     }
 
-    /// The name and version of each crate that `manifest` computes with.
-    pub fn versions(&self, manifest: &Manifest) -> Result<Vec<(String, String)>> {
+    /// The name, version and users of each crate that `manifest` computes with.
+    pub fn versions(&self, manifest: &Manifest) -> Result<Vec<(String, String, Users)>> {
         let linked = self.linked_into(&manifest.package);
         let place = format!("{}/build.rs", manifest.package);
         let mut versions = Vec::new();
-        for pattern in &manifest.settings.computes_with {
+        for (pattern, method, users) in manifest.settings.crate_patterns() {
             let glob = Glob::new(pattern).at(&place)?.compile_matcher();
             let before = versions.len();
             let matches = linked.iter().filter(|package| glob.is_match(&package.name));
-            versions.extend(matches.map(|package| (package.name.clone(), package.exact_version())));
+            versions.extend(
+                matches
+                    .map(|package| (package.name.clone(), package.exact_version(), users.clone())),
+            );
             if versions.len() == before {
                 let problem = format!(
-                    "`computes_with` names `{pattern}`, which matches none of this package's dependencies in Cargo.lock; correct or remove it"
+                    "`{method}` names `{pattern}`, which matches none of this package's dependencies in Cargo.lock; correct or remove it"
                 );
                 return Err(Error::new(place, problem));
             }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::backends::{Claim, Users};
 use crate::error::Result;
 use crate::isolation;
 use crate::lock::Lock;
@@ -15,8 +16,20 @@ use crate::workspace::CargoToml;
 pub(crate) struct Settings {
     pub suite: bool,
     pub computes_with: Vec<String>,
+    pub claims: Vec<Claim>,
     pub only: Vec<String>,
     pub reads: Vec<String>,
+}
+
+impl Settings {
+    /// Each pattern for crates, with the method that named it and the backends that it is for.
+    pub fn crate_patterns(&self) -> impl Iterator<Item = (&String, &str, Users)> {
+        let common =
+            self.computes_with.iter().map(|pattern| (pattern, "computes_with", Users::All));
+        common.chain(self.claims.iter().flat_map(|claim| {
+            claim.crates.iter().map(|pattern| (pattern, "for_backends", claim.users()))
+        }))
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,6 +48,7 @@ pub(crate) struct Manifest {
 pub(crate) struct Input {
     pub digest: String,
     pub scope: Scope,
+    pub users: Users,
 }
 
 /// The proofs that a file is an input of.
@@ -58,6 +72,7 @@ impl Scope {
 
 impl Manifest {
     pub fn of(package: &Package, settings: &Settings) -> Result<Self> {
+        settings.claims.iter().try_for_each(|claim| claim.check(package))?;
         let mut manifest = Self {
             package: CargoToml::read(&package.root)?.package.name,
             settings: settings.clone(),
@@ -68,7 +83,8 @@ impl Manifest {
         for file in &package.files {
             if let Some(digest) = package.digest(file)? {
                 let scope = package.scope(file);
-                let input = Input { digest, scope };
+                let input =
+                    Input { digest, scope, users: Users::of_file(&file.path, &settings.claims) };
                 manifest.files.insert(file.path.clone(), input);
             }
         }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use crate::backends::Users;
 use crate::error::{At, Result};
-use crate::manifest::{Manifest, Scope};
+use crate::manifest::{Input, Manifest, Scope};
 use crate::package::{Package, Raw};
 use crate::workspace::packages_around;
 
@@ -15,51 +16,75 @@ pub type Inputs = BTreeMap<String, String>;
 #[derive(Debug, Clone)]
 pub struct Sources {
     manifests: Vec<Manifest>,
-    versions: BTreeMap<String, String>,
+    crates: BTreeMap<String, Crate>,
+    /// Every backend that the suite has.
+    backends: BTreeSet<String>,
+}
+
+/// A dependency that proofs compute with.
+#[derive(Debug, Clone)]
+struct Crate {
+    versions: BTreeSet<String>,
+    users: Users,
+}
+
+impl Crate {
+    fn versions(&self) -> String {
+        Vec::from_iter(self.versions.iter().map(String::as_str)).join(", ")
+    }
 }
 
 impl Sources {
     /// Joins the `sources.json` texts of a suite and of its libraries, the runner included, in any
-    /// order. Fails if a library's `computes_with` pattern matches nothing in the suite's lock.
-    pub fn parse<'a>(manifests: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+    /// order. Fails if a library's pattern for crates matches nothing in the suite's lock.
+    pub fn parse<'a>(
+        manifests: impl IntoIterator<Item = &'a str>,
+        backends: &[&str],
+    ) -> Result<Self> {
         let parse = |text| serde_json::from_str(text).at("sources.json");
-        Self::join(manifests.into_iter().map(parse).collect::<Result<_>>()?)
+        let manifests = manifests.into_iter().map(parse).collect::<Result<_>>()?;
+        Self::join(manifests, backends.iter().copied().map(String::from).collect())
     }
 
-    fn join(manifests: Vec<Manifest>) -> Result<Self> {
-        let mut locked = BTreeSet::new();
+    fn join(manifests: Vec<Manifest>, backends: BTreeSet<String>) -> Result<Self> {
+        let mut crates = BTreeMap::new();
         for lock in manifests.iter().filter_map(|manifest| manifest.lock.as_ref()) {
             for manifest in &manifests {
-                locked.extend(lock.versions(manifest)?);
+                for (name, version, users) in lock.versions(manifest)? {
+                    let new = || Crate { versions: BTreeSet::new(), users: users.clone() };
+                    let known = crates.entry(name).or_insert_with(new);
+                    known.versions.insert(version);
+                    known.users = known.users.and(&users);
+                }
             }
         }
-        let mut versions = BTreeMap::<String, String>::new();
-        for (name, version) in locked {
-            versions
-                .entry(name)
-                .and_modify(|others| *others = format!("{others}, {version}"))
-                .or_insert(version);
-        }
-        Ok(Self { manifests, versions })
+        Ok(Self { manifests, crates, backends })
     }
 
-    /// The inputs of the proof in `module`, or `None` if the suite has no such proof.
-    pub fn inputs(&self, module: &str) -> Option<Inputs> {
+    /// The inputs of the proof in `module` on one backend, or else on any. `None` if the suite has
+    /// no such proof.
+    pub fn inputs(&self, module: &str, backend: Option<&str>) -> Option<Inputs> {
         let own = Scope::Proof(module.to_owned());
         let mut files = self.manifests.iter().flat_map(|manifest| manifest.files.values());
-        files.any(|file| file.scope == own).then(|| self.select(|scope| scope.covers(module)))
+        files
+            .any(|file| file.scope == own)
+            .then(|| self.select(|scope| scope.covers(module), backend))
     }
 
-    /// Crate name → locked versions, for each crate that the proofs compute with.
-    pub fn versions(&self) -> &BTreeMap<String, String> {
-        &self.versions
+    /// Crate name → locked versions, for each crate that one backend, or else any, computes with.
+    pub fn versions(&self, backend: Option<&str>) -> BTreeMap<String, String> {
+        self.crates_of(backend).map(|(name, used)| (name.clone(), used.versions())).collect()
+    }
+
+    fn crates_of(&self, backend: Option<&str>) -> impl Iterator<Item = (&String, &Crate)> {
+        self.crates.iter().filter(move |(_, used)| used.users.include(backend, &self.backends))
     }
 
     /// The local crates that the suite links and that no input covers, whose edits would go unseen.
     pub fn unseen_crates(&self) -> Vec<&str> {
         let is_seen = |name: &str| {
             name == env!("CARGO_PKG_NAME")
-                || self.versions.contains_key(name)
+                || self.crates.contains_key(name)
                 || self.manifests.iter().any(|other| other.package == name)
         };
         self.manifests
@@ -86,26 +111,31 @@ impl Sources {
             Some(root) => Manifest::of(&Package::read(root, &built.settings)?, &built.settings),
             None => Ok(built.clone()),
         };
-        Self::join(self.manifests.iter().map(again).collect::<Result<_>>()?)
+        Self::join(self.manifests.iter().map(again).collect::<Result<_>>()?, self.backends.clone())
     }
 
-    /// The names of the inputs, of any proof, that differ in `other`.
+    /// The names of the inputs, of any proof and backend, that differ in `other`.
     pub fn differing(&self, other: &Self) -> Vec<String> {
-        let (own, other) = (self.select(|_| true), other.select(|_| true));
+        let (own, other) = (self.select(|_| true, None), other.select(|_| true, None));
         let names: BTreeSet<&String> = own.keys().chain(other.keys()).collect();
         let changed = names.into_iter().filter(|name| own.get(*name) != other.get(*name));
         changed.cloned().collect()
     }
 
-    fn select(&self, wanted: impl Fn(&Scope) -> bool) -> Inputs {
+    fn select(&self, wanted: impl Fn(&Scope) -> bool, backend: Option<&str>) -> Inputs {
+        let is_input =
+            |file: &Input| wanted(&file.scope) && file.users.include(backend, &self.backends);
         let mut inputs = Inputs::new();
         for manifest in &self.manifests {
-            for (path, file) in manifest.files.iter().filter(|(_, file)| wanted(&file.scope)) {
+            for (path, file) in manifest.files.iter().filter(|(_, file)| is_input(file)) {
                 inputs.insert(format!("{}/{path}", manifest.package), file.digest.clone());
             }
         }
-        for (name, versions) in &self.versions {
-            inputs.insert(format!("crate:{name}"), blake3::hash(versions.as_bytes()).to_string());
+        for (name, used) in self.crates_of(backend) {
+            inputs.insert(
+                format!("crate:{name}"),
+                blake3::hash(used.versions().as_bytes()).to_string(),
+            );
         }
         inputs
     }

@@ -204,7 +204,7 @@ fn problems(project: &Project) -> Vec<Problem> {
     for proof in &project.registry.proofs {
         let unfit = [
             project.story(proof).err(),
-            proof.module().is_none().then(|| project.code(proof).err()).flatten(),
+            proof.module().is_none().then(|| project.code(proof, None).err()).flatten(),
         ];
         wrong.extend(unfit.into_iter().flatten().map(|error| format!("{error:#}")));
         faults.extend(project.store.load(&proof.id).damaged.iter().map(ToString::to_string));

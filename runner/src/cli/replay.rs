@@ -47,7 +47,9 @@ impl Args {
             "{path} is the record of an error, with no measurements to compare"
         );
         let proof = project.registry.proof(&record.proof)?;
-        let changed = record.fingerprint.changed_code(&*project.code(proof)?);
+        let changed = record
+            .fingerprint
+            .changed_code(&*project.code(proof, Some(&record.environment.backend))?);
         if !changed.is_empty() {
             warn!("the record is stale ({} changed), so this runs other code", some_of(&changed));
         }
@@ -105,7 +107,6 @@ impl Args {
                 && stored.record.mode == Mode::Full
                 && stored.record.finished()
         };
-        let code = project.code(proof)?;
         let mut devices = BTreeMap::new();
         // Of equals the last is taken, which is the newest.
         let latest = evidence.records.iter().filter(usable).max_by_key(|stored| {
@@ -115,7 +116,12 @@ impl Args {
                 *devices.entry(record.environment.target()).or_insert_with_key(|target| {
                     proof.module().is_none() || project.suite.open(target).is_ok()
                 });
-            (can_run, record.fingerprint.code == code.digest, evidence.is_current(record))
+            let code = project.code(proof, Some(&record.environment.backend));
+            (
+                can_run,
+                code.is_ok_and(|code| record.fingerprint.code == code.digest),
+                evidence.is_current(record),
+            )
         });
         latest.cloned().with_context(|| {
             format!("{0} has no complete full record to replay; start with `run {0}`", proof.id)

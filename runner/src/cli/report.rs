@@ -45,7 +45,7 @@ impl Args {
             );
         }
         let disturbed = evidence.iter().find(|evidence| {
-            let now = project.code_now(evidence.proof);
+            let now = project.code_now(evidence.proof, None);
             evidence.proof.module().is_none() && now.is_ok_and(|now| now != *evidence.code)
         });
         if let Some(evidence) = disturbed {

@@ -113,7 +113,7 @@ impl Args {
     /// Everything that can be wrong with the request is found here, before anything runs.
     fn cells(&self, project: &Project, proofs: &[&Proof]) -> Result<Vec<Cell>> {
         project.registry.variant(&self.variant)?;
-        proofs.iter().try_for_each(|proof| project.code(proof).map(drop))?;
+        proofs.iter().try_for_each(|proof| project.code(proof, None).map(drop))?;
         let (mut accelerator, backend) = (self.device.accelerator(), self.device.backend(proofs)?);
         let of_commands = accelerator.unwrap_or(Accelerator::Cpu);
         if any_compiled(proofs) {

@@ -11,7 +11,7 @@
 mod promotion;
 mod tally;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -35,7 +35,10 @@ pub(crate) struct Evidence<'a> {
     pub records: Vec<Stored>,
     pub damaged: Vec<Damaged>,
     set_aside: Vec<(PathBuf, Retraction)>,
+    /// Today's code on any backend. A record is held to [`Self::code_for`].
     pub code: Arc<Code>,
+    /// Today's code on each backend that has a record.
+    backend_codes: BTreeMap<String, Arc<Code>>,
     /// Today's `params` fingerprint of each variant.
     params: BTreeMap<&'a str, String>,
     /// Indices of the unretracted records.
@@ -98,6 +101,11 @@ impl<'a> Evidence<'a> {
         {
             cells.entry(stored.record.cell()).or_default().push(index);
         }
+        let backends =
+            BTreeSet::from_iter(records.iter().map(|stored| &stored.record.environment.backend));
+        let code_on =
+            |backend: &String| Ok((backend.clone(), project.current_code(proof, Some(backend))?));
+        let backend_codes = backends.into_iter().map(code_on).collect::<Result<_>>()?;
         let variants = project.registry.variants.iter();
         let params = variants
             .map(|(name, params)| (name.as_str(), fingerprint::of_params(params)))
@@ -107,7 +115,8 @@ impl<'a> Evidence<'a> {
             records,
             damaged,
             set_aside,
-            code: project.current_code(proof)?,
+            code: project.current_code(proof, None)?,
+            backend_codes,
             params,
             cells,
         })
@@ -133,11 +142,16 @@ impl<'a> Evidence<'a> {
         }))
     }
 
+    /// Today's code on the backend that made this record.
+    pub(crate) fn code_for(&self, record: &Record) -> &Code {
+        self.backend_codes.get(&record.environment.backend).unwrap_or(&self.code)
+    }
+
     /// Whether today's code and parameters made this record.
     pub(crate) fn is_current(&self, record: &Record) -> bool {
         let then = &record.fingerprint;
         then.scheme == fingerprint::SCHEME
-            && then.code == self.code.digest
+            && then.code == self.code_for(record).digest
             && self.same_params(record)
     }
 
@@ -147,7 +161,7 @@ impl<'a> Evidence<'a> {
 
     /// The inputs that make a record stale, by name. Empty for a current one.
     pub(crate) fn changed(&self, record: &Record) -> Vec<String> {
-        let mut changed = record.fingerprint.changed_code(&self.code);
+        let mut changed = record.fingerprint.changed_code(self.code_for(record));
         if !self.same_params(record) {
             changed.push("params".to_owned());
         }

@@ -78,6 +78,7 @@ impl Suite {
     /// Sets the backends that `--accelerator` and `--backend` choose among.
     pub fn backends(mut self, backends: impl Backends + 'static) -> Self {
         self.backends = Box::new(backends);
+        self.sources.take();
         self
     }
 
@@ -120,7 +121,7 @@ impl Suite {
         if let Some(sources) = self.sources.get() {
             return Ok(sources);
         }
-        let sources = Sources::parse(self.manifests.iter().copied())?;
+        let sources = Sources::parse(self.manifests.iter().copied(), &self.backends.names())?;
         Ok(self.sources.get_or_init(|| sources))
     }
 

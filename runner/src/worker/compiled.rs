@@ -75,10 +75,11 @@ fn prepare(
     code: &str,
     request: &Request,
 ) -> Result<(&'static Module, Device, BTreeMap<String, String>)> {
-    let sources = suite.sources()?;
-    let same_code = sources.inputs(module).is_some_and(|inputs| Code::new(inputs).digest == code);
+    let (sources, target) = (suite.sources()?, &request.cell.target);
+    let backend = Some(target.backend.as_str());
+    let same_code =
+        sources.inputs(module, backend).is_some_and(|inputs| Code::new(inputs).digest == code);
     ensure!(same_code, "the binary was rebuilt while it ran; start it again");
-    let target = &request.cell.target;
     let device = suite.open(target)?;
     if target.accelerator != Accelerator::Cpu {
         let parity = suite
@@ -87,7 +88,7 @@ fn prepare(
             .with_context(|| format!("cannot check the parity of {target}"))?;
         ensure!(parity.holds(), "{target} fails parity with the CPU: {parity}");
     }
-    let mut versions = sources.versions().clone();
+    let mut versions = sources.versions(backend);
     versions.extend(suite.backends.versions(&device));
     Ok((suite.module(module)?, device, versions))
 }

@@ -108,7 +108,7 @@ pub(crate) fn execute(
         return Ok(None);
     }
     let proof = project.registry.proof(&cell.proof)?;
-    let code = project.code_now(proof)?;
+    let code = project.code_now(proof, Some(&cell.target.backend))?;
     let git = project.git();
     let scratch;
     let task = match &proof.kind {
@@ -188,7 +188,8 @@ pub(crate) fn execute(
 /// A command reads its sources while it runs, so an edit meanwhile leaves it unknown what ran.
 fn sources_held(project: &Project, proof: &Proof, before: &Code) -> Result<()> {
     if proof.module().is_none() {
-        let changed = fingerprint::differing(&before.inputs, &project.code_now(proof)?.inputs);
+        let changed =
+            fingerprint::differing(&before.inputs, &project.code_now(proof, None)?.inputs);
         ensure!(
             changed.is_empty(),
             "sources changed while the command ran: {}",

@@ -63,3 +63,16 @@ fn a_record_of_unchanged_sources_is_still_evidence() {
     project.append("x001.sh", "true\n");
     project.run(gate).exits(3);
 }
+
+#[test]
+fn a_command_is_fingerprinted_as_it_always_was() {
+    let project = frozen();
+    let stored = project.records("X001").remove(0);
+    let again = &project.run("run X001 --variant narrow --json").json()[0];
+    for key in ["scheme", "code", "params", "contract", "inputs"] {
+        assert_eq!(again["fingerprint"][key], stored["fingerprint"][key], "{key}");
+    }
+    let keys =
+        |record: &Value| Vec::from_iter(record["environment"].as_object().unwrap().keys().cloned());
+    assert_eq!(keys(again), keys(&stored));
+}

@@ -1,5 +1,8 @@
 //! Finds and fingerprints the proofs.
 
 fn main() {
-    proof_runner_build::Build::suite().registry("registry.toml").emit();
+    proof_runner_build::Build::suite()
+        .for_backends(["pretend"], ["src/kernel.rs"], ["shlex"])
+        .registry("registry.toml")
+        .emit();
 }

@@ -58,7 +58,7 @@ fn taking_a_file_out_of_the_module_tree_counts() {
         ["one::a", "one::b"]
     );
     checkout.write("src/one/mod.rs", "pub mod a;");
-    assert_eq!(checkout.build(Build::suite()).unwrap().inputs("one::b"), None);
+    assert_eq!(checkout.build(Build::suite()).unwrap().inputs("one::b", None), None);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What moves a fingerprint, what does not, and which suites are refused.
 
+mod backends;
 mod isolation;
 mod layout;
 mod packages;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use proof_runner_build::{Build, Inputs, Sources};
 use tempfile::TempDir;
 
+const BACKENDS: &[&str] = &["cpu", "cuda", "wgpu"];
 const PROOF: &str = "pub fn prove() {}";
 
 /// A suite with the proofs `one::a`, `one::b` and `two::c`.
@@ -44,12 +46,12 @@ impl Checkout {
 
     fn build(&self, build: Build) -> Result<Sources, String> {
         let manifest = build.manifest(self.0.path());
-        let sources = manifest.and_then(|manifest| Sources::parse([manifest.as_str()]));
+        let sources = manifest.and_then(|manifest| Sources::parse([manifest.as_str()], BACKENDS));
         sources.map_err(|error| error.to_string())
     }
 
     fn inputs(&self, module: &str) -> Inputs {
-        self.build(Build::suite()).unwrap().inputs(module).unwrap()
+        self.build(Build::suite()).unwrap().inputs(module, None).unwrap()
     }
 
     /// The proofs whose inputs `edit` changes.

@@ -1,9 +1,9 @@
 //! Libraries, locked versions, and checkouts that have moved on.
 
-use crate::{Build, Checkout, Sources};
+use crate::{BACKENDS, Build, Checkout, Sources};
 
 /// The suite links `model`, which links `tensor` and is tested with `tensor-check`.
-fn workspace(tensor: &str, clap: &str, model_dependencies: &str) -> Checkout {
+pub fn workspace(tensor: &str, clap: &str, model_dependencies: &str) -> Checkout {
     let checkout = Checkout::new();
     let lock = format!(
         "package = [
@@ -24,10 +24,10 @@ fn workspace(tensor: &str, clap: &str, model_dependencies: &str) -> Checkout {
     checkout
 }
 
-fn link(checkout: &Checkout, library: Build) -> Result<Sources, String> {
+pub fn link(checkout: &Checkout, library: Build) -> Result<Sources, String> {
     let suite = Build::suite().manifest(checkout.0.path()).unwrap();
     let model = library.manifest(&checkout.path("model")).map_err(|error| error.to_string())?;
-    Sources::parse([suite.as_str(), &model]).map_err(|error| error.to_string())
+    Sources::parse([suite.as_str(), &model], BACKENDS).map_err(|error| error.to_string())
 }
 
 fn built(checkout: &Checkout) -> Sources {
@@ -36,7 +36,8 @@ fn built(checkout: &Checkout) -> Sources {
 
 #[test]
 fn only_the_versions_that_are_computed_with_count() {
-    let inputs = |tensor, clap, linked| built(&workspace(tensor, clap, linked)).inputs("one::a");
+    let inputs =
+        |tensor, clap, linked| built(&workspace(tensor, clap, linked)).inputs("one::a", None);
     let archive = inputs("1.0.0", "4.0.0", "'tensor'");
     assert_eq!(inputs("1.0.0", "4.0.0", "'tensor', 'tensor-check'"), archive);
     assert_eq!(inputs("1.0.0", "4.1.0", "'tensor'"), archive);
@@ -46,8 +47,8 @@ fn only_the_versions_that_are_computed_with_count() {
 #[test]
 fn inputs_are_named_by_package_and_crate() {
     let sources = built(&workspace("1.0.0", "4.0.0", "'tensor'"));
-    assert_eq!(sources.versions()["tensor-core"], "2.0.0#abc");
-    let names: Vec<String> = sources.inputs("two::c").unwrap().into_keys().collect();
+    assert_eq!(sources.versions(None)["tensor-core"], "2.0.0#abc");
+    let names: Vec<String> = sources.inputs("two::c", None).unwrap().into_keys().collect();
     let expected = "crate:tensor crate:tensor-core model/src/layer.rs model/src/lib.rs suite/src/main.rs suite/src/support.rs suite/src/two.rs suite/src/two/c.rs";
     assert_eq!(names.join(" "), expected);
 }
@@ -70,7 +71,7 @@ fn only_narrows_a_library_and_reads_widens_it() {
     let checkout = workspace("1.0.0", "4.0.0", "'tensor'");
     checkout.write("model/data/rows.csv", "1");
     let library = Build::library().only(["src/layer.rs"]).reads(["data"]);
-    let inputs = link(&checkout, library).unwrap().inputs("one::a").unwrap();
+    let inputs = link(&checkout, library).unwrap().inputs("one::a", None).unwrap();
     let names: Vec<_> = inputs.keys().filter(|name| name.starts_with("model/")).collect();
     assert_eq!(names, ["model/data/rows.csv", "model/src/layer.rs"]);
 }
@@ -94,7 +95,7 @@ fn a_binary_knows_when_its_checkout_has_moved_on() {
 fn the_tests_of_a_member_without_a_fingerprint_do_not_count() {
     let checkout = workspace("1.0.0", "4.0.0", "'tensor', 'tensor-check'");
     let sources = checkout.build(Build::suite().computes_with(["tensor-*"])).unwrap();
-    assert_eq!(Vec::from_iter(sources.versions().keys()), ["tensor-core"]);
+    assert_eq!(Vec::from_iter(sources.versions(None).keys()), ["tensor-core"]);
 }
 
 #[test]

@@ -51,7 +51,7 @@ pub(super) fn freeze(project: &Project, work: &Work, tasks: usize) -> Result<Tem
     };
     for cell in &work.cells {
         if !frozen.inputs.contains_key(&*cell.proof) {
-            let code = project.code(project.registry.proof(&cell.proof)?)?;
+            let code = project.code(project.registry.proof(&cell.proof)?, None)?;
             frozen.inputs.insert(cell.proof.to_string(), (*code.inputs).clone());
         }
     }
@@ -102,7 +102,7 @@ impl Frozen {
         let mut changed = Vec::from_iter(project.outdated());
         for cell in &work.cells {
             if let Some(then) = inputs.remove(&*cell.proof) {
-                let now = project.code(project.registry.proof(&cell.proof)?)?;
+                let now = project.code(project.registry.proof(&cell.proof)?, None)?;
                 changed.extend(fingerprint::differing(&then, &now.inputs));
             }
             if variants

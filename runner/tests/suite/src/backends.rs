@@ -35,11 +35,7 @@ impl Backends for Pretend {
         if gpu.as_deref() == Some("panicky") {
             drop(thread::spawn(|| panic!("the kernel did not compile")).join());
         }
-        let gradient_error = match gpu.as_deref() {
-            Some("wrong") => 0.5,
-            Some("nan") => f64::NAN,
-            _ => 0.0,
-        };
+        let gradient_error = gpu.as_deref().map_or(0.0, crate::kernel::gradient_error);
         Ok(Parity::new(0.0, gradient_error, 1e-4))
     }
 

@@ -2,6 +2,7 @@
 
 mod backends;
 pub mod fair_coin;
+mod kernel;
 pub mod misbehave;
 
 fn main() -> std::process::ExitCode {

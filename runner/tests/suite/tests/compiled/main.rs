@@ -235,12 +235,12 @@ fn show_prints_the_doc_comment_as_the_story() {
         .prints("\nLimits\n");
 }
 
-#[test]
-fn a_binary_older_than_its_checkout_says_so_and_prunes_nothing() {
+/// A project that holds the sources of this binary.
+fn checkout() -> Project {
     let project = project();
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let sources =
-        ["main", "backends", "fair_coin", "misbehave"].map(|name| format!("src/{name}.rs"));
+    let sources = ["main", "backends", "fair_coin", "kernel", "misbehave"]
+        .map(|name| format!("src/{name}.rs"));
     for file in sources.iter().map(String::as_str).chain(["Cargo.toml", "build.rs"]) {
         project.write(file, fs::read(package.join(file)).unwrap());
     }
@@ -253,6 +253,35 @@ fn a_binary_older_than_its_checkout_says_so_and_prunes_nothing() {
     ] {
         project.write(file, fs::read(package.join("../../..").join(file)).unwrap());
     }
+    project
+}
+
+#[test]
+fn an_edit_to_one_backend_leaves_the_records_of_the_others_current() {
+    let project = checkout();
+    let cpu = &project.run("run F001 --json").exits(0).json()[0];
+    let gpu = &with_gpu(&project, "sound", "run F001 --json").exits(0).json()[0];
+    assert!(cpu["environment"]["versions"]["shlex"].is_null());
+    assert!(gpu["environment"]["versions"]["shlex"].is_string());
+    let changed = |accelerator: &str| {
+        let status = project.run(&format!("status F001 --json --accelerator {accelerator}"));
+        let row = &status.json()[0];
+        json!([row["state"], row["changed"]])
+    };
+    assert_eq!(changed("gpu"), json!(["current", []]));
+    project.run("prune").exits(0).prints("kept 2");
+    project.run("replay F001").exits(0).omits("stale");
+
+    project.replace("src/kernel.rs", "0.5", "0.6");
+    project.replace("Cargo.lock", "\"shlex\"\nversion = \"2.", "\"shlex\"\nversion = \"2.9");
+    project.run("status").notes("older than its checkout");
+    assert_eq!(changed("cpu"), json!(["current", []]));
+    assert_eq!(changed("gpu"), json!(["stale", ["crate:shlex", "fixture-suite/src/kernel.rs"]]));
+}
+
+#[test]
+fn a_binary_older_than_its_checkout_says_so_and_prunes_nothing() {
+    let project = checkout();
     project.append("src/fair_coin.rs", "// A comment changes nothing.\n");
     project.run("run --all").exits(0).omits("warning");
     let row = |id: &str| {
