@@ -129,7 +129,14 @@ impl<'a> Project<'a> {
             for name in built.unseen_crates() {
                 warn!(
                     "an edit to the local crate `{name}` would leave records current; add it with \
-                     `depends_on`, or name it in `computes_with` if only its version matters"
+                     `depends_on`, or name it in `computes_with` if only its version matters or \
+                     a `[patch]` in Cargo.toml supplies it"
+                );
+            }
+            if built.lock_was_ignored() {
+                warn!(
+                    "this binary may hold other versions of crates than its records name; install \
+                     it again with --locked"
                 );
             }
             let sources = built.on_disk(&self.root)?;

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::backends::Claim;
+use crate::compilation::Compilation;
 use crate::error::{At, Error, Result};
 use crate::lock::Lock;
 use crate::manifest::{Manifest, Settings};
 use crate::package::Package;
-use crate::{table, workspace};
+use crate::{blind_spots, local, table, workspace};
 
 /// Fingerprints the package whose build script calls it.
 #[derive(Debug, Clone)]
@@ -31,8 +32,8 @@ impl Build {
         Self { settings: Settings::default(), registry: None }
     }
 
-    /// Makes an input of the locked version of each direct or indirect dependency whose name
-    /// matches one of these globs. A pattern that matches nothing is an error.
+    /// Makes an input of the locked version and the declared features of each direct or indirect
+    /// dependency whose name matches one of these globs. A pattern that matches nothing is an error.
     pub fn computes_with(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
         let patterns = patterns.into_iter().map(Into::into);
         self.settings.computes_with.extend(patterns);
@@ -107,17 +108,28 @@ impl Build {
 
     fn write(&self, root: &Path, out: &Path) -> Result<()> {
         let package = Package::read(root, &self.settings)?;
-        let manifest = Manifest::of(&package, &self.settings)?;
-        for warning in package.warnings() {
+        let manifest = Manifest {
+            compilation: Compilation::from_cargo(),
+            ..Manifest::of(&package, &self.settings)?
+        };
+        for warning in package.warnings().chain(blind_spots::warnings(&package, &self.settings)?) {
             println!("cargo::warning={warning}");
         }
-        for path in package.watched() {
-            println!("cargo::rerun-if-changed={}", path.display());
-        }
+        package.watched().into_iter().for_each(watch);
+        watch(workspace::root_of(root).join("Cargo.toml"));
         if self.settings.suite {
-            println!("cargo::rerun-if-changed={}", Lock::find(root)?.display());
+            watch(Lock::find(root)?);
+            local::override_files(root).into_iter().map(|(file, _)| file).for_each(watch);
+            local::patched(root)?.into_keys().flat_map(local::watched).for_each(watch);
+            if manifest.compilation.lock_ignored {
+                println!(
+                    "cargo::warning=`cargo install` ignores Cargo.lock, so records may name versions that were not linked; add --locked"
+                );
+                // A file that is never there keeps the next build from inheriting this finding.
+                watch(out.join("lock-ignored"));
+            }
             for member in workspace::packages_around(root).values() {
-                println!("cargo::rerun-if-changed={}", member.join("Cargo.toml").display());
+                watch(member.join("Cargo.toml"));
             }
             if let Some(registry) = &self.registry {
                 fs::metadata(root.join(registry)).at(registry)?;
@@ -137,4 +149,8 @@ impl Build {
         let package = Package::read(root, &self.settings)?;
         serde_json::to_string(&Manifest::of(&package, &self.settings)?).at(root)
     }
+}
+
+fn watch(path: PathBuf) {
+    println!("cargo::rerun-if-changed={}", path.display());
 }

@@ -37,9 +37,14 @@
 //! which `cargo install` obeys only with `--locked`.
 
 mod backends;
+mod blind_spots;
 mod build;
+mod cargo_toml;
+mod compilation;
 mod error;
+mod features;
 mod isolation;
+mod local;
 mod lock;
 mod manifest;
 mod package;

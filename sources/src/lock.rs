@@ -1,16 +1,17 @@
 //! The dependency graph of a `Cargo.lock`.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use globset::Glob;
 use serde::{Deserialize, Serialize};
 
 use crate::backends::Users;
+use crate::cargo_toml::{self, CargoToml};
 use crate::error::{At, Error, Result};
+use crate::local::{self, Folders};
 use crate::manifest::Manifest;
-use crate::workspace::{self, CargoToml};
+use crate::workspace;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Lock {
@@ -18,33 +19,41 @@ pub(crate) struct Lock {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct Locked {
-    name: String,
+pub(crate) struct Locked {
+    pub name: String,
     version: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<String>,
-    /// A path dependency, whose code can change under the same version.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    local: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    local: Option<Local>,
     /// Each is `name`, or `name version` when the name alone is ambiguous.
     #[serde(default)]
     dependencies: Vec<String>,
 }
 
+/// Why a crate comes from a folder, where its code can change under the same version.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Local {
+    /// A path dependency: to name it in `computes_with` says that only its version matters.
+    Path,
+    /// It stands in for a published crate, so its version says nothing. This is its digest.
+    Patch(String),
+    /// A patch that no file declares, as one given with `--config`.
+    Unknown,
+}
+
 impl Lock {
     /// The lock of the workspace that holds `package`.
     pub fn find(package: &Path) -> Result<PathBuf> {
-        package
-            .ancestors()
-            .map(|folder| folder.join("Cargo.lock"))
-            .find(|path| path.is_file())
-            .ok_or_else(|| Error::new(package, "no Cargo.lock; run `cargo generate-lockfile`"))
+        let path = workspace::root_of(package).join("Cargo.lock");
+        let missing = || Error::new(package, "no Cargo.lock; run `cargo generate-lockfile`");
+        path.is_file().then_some(path).ok_or_else(missing)
     }
 
     /// Reads the lock that governs `package`.
     pub fn read(package: &Path) -> Result<Self> {
         let path = Self::find(package)?;
-        let mut lock: Self = toml::from_str(&fs::read_to_string(&path).at(&path)?).at(&path)?;
+        let mut lock: Self = cargo_toml::read_toml(&path)?;
         // A workspace's lock lists what its members' tests need, and an archive's does not.
         let members = workspace::packages_around(package);
         for local in lock.package.iter_mut().filter(|locked| locked.source.is_none()) {
@@ -56,43 +65,44 @@ impl Lock {
                 });
             }
         }
-        // A registry's address says nothing about the code; a git revision does.
-        for package in &mut lock.package {
-            package.local = package.source.is_none();
-            package.source.take_if(|source| !source.starts_with("git+"));
+        let (by_path, patched) = (local::by_path(package), local::patched(package)?);
+        for locked in &mut lock.package {
+            if locked.source.is_none() {
+                locked.local = Some(Local::of(&locked.name, &by_path, &patched)?);
+            }
+            // A registry's address says nothing about the code; a git revision does.
+            locked.source.take_if(|source| !source.starts_with("git+"));
         }
         lock.package.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(lock)
     }
 
-    /// The name, version and users of each crate that `manifest` computes with.
-    pub fn versions(&self, manifest: &Manifest) -> Result<Vec<(String, String, Users)>> {
+    /// Each crate that `manifest` computes with, and the backends that use it.
+    pub fn computed_with(&self, manifest: &Manifest) -> Result<Vec<(&Locked, Users)>> {
         let linked = self.linked_into(&manifest.package);
         let place = format!("{}/build.rs", manifest.package);
-        let mut versions = Vec::new();
+        let mut crates = Vec::new();
         for (pattern, method, users) in manifest.settings.crate_patterns() {
             let glob = Glob::new(pattern).at(&place)?.compile_matcher();
-            let before = versions.len();
+            let before = crates.len();
             let matches = linked.iter().filter(|package| glob.is_match(&package.name));
-            versions.extend(
-                matches
-                    .map(|package| (package.name.clone(), package.exact_version(), users.clone())),
-            );
-            if versions.len() == before {
+            crates.extend(matches.map(|package| (*package, users.clone())));
+            if crates.len() == before {
                 let problem = format!(
                     "`{method}` names `{pattern}`, which matches none of this package's dependencies in Cargo.lock; correct or remove it"
                 );
                 return Err(Error::new(place, problem));
             }
         }
-        Ok(versions)
+        Ok(crates)
     }
 
-    /// The path dependencies of `root`, direct and indirect.
-    pub fn local_crates(&self, root: &str) -> Vec<&str> {
+    /// The crates that `root` takes from folders, directly or not.
+    pub fn local_crates(&self, root: &str) -> Vec<(&str, &Local)> {
         let linked = self.linked_into(root).into_iter();
-        let local = linked.filter(|package| package.local);
-        local.map(|package| package.name.as_str()).collect()
+        linked
+            .filter_map(|package| Some((package.name.as_str(), package.local.as_ref()?)))
+            .collect()
     }
 
     /// The direct and indirect dependencies of `root`.
@@ -118,10 +128,27 @@ impl Lock {
 }
 
 impl Locked {
-    fn exact_version(&self) -> String {
-        match self.source.as_ref().and_then(|source| source.rsplit_once('#')) {
-            Some((_, revision)) => format!("{}#{revision}", self.version),
-            None => self.version.clone(),
+    /// With the git revision, or the digest of a patch.
+    pub fn exact_version(&self, digests_itself: bool) -> String {
+        match (self.source.as_ref().and_then(|source| source.rsplit_once('#')), &self.local) {
+            (Some((_, revision)), _) => format!("{}#{revision}", self.version),
+            (_, Some(Local::Patch(digest))) if !digests_itself => {
+                format!("{}#patch-{digest:.16}", self.version)
+            }
+            _ => self.version.clone(),
         }
+    }
+}
+
+impl Local {
+    fn of(name: &str, by_path: &Folders, patched: &Folders) -> Result<Self> {
+        let folders = patched.iter().filter(|(_, other)| *other == name);
+        let digests = folders.map(|(folder, _)| local::digest(folder));
+        let digests = digests.collect::<Result<BTreeSet<_>>>()?;
+        Ok(match digests.is_empty() {
+            false => Self::Patch(blake3::hash(String::from_iter(digests).as_bytes()).to_string()),
+            true if by_path.values().any(|other| other == name) => Self::Path,
+            true => Self::Unknown,
+        })
     }
 }

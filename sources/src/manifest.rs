@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::backends::{Claim, Users};
+use crate::cargo_toml::CargoToml;
+use crate::compilation::Compilation;
 use crate::error::Result;
+use crate::features::{self, Declared};
 use crate::isolation;
 use crate::lock::Lock;
 use crate::package::Package;
-use crate::workspace::CargoToml;
 
 /// What the build script asked for, kept so that a checkout can be digested again the same way.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -38,6 +40,9 @@ pub(crate) struct Manifest {
     pub settings: Settings,
     /// By path within the package.
     pub files: BTreeMap<String, Input>,
+    pub features: Declared,
+    /// Known only to a build script.
+    pub compilation: Compilation,
     /// Only a suite has one: the lock that governs a library is that of the final binary.
     pub lock: Option<Lock>,
     /// Lets a checkout with the very same bytes go unparsed. It is in no fingerprint.
@@ -73,8 +78,11 @@ impl Scope {
 impl Manifest {
     pub fn of(package: &Package, settings: &Settings) -> Result<Self> {
         settings.claims.iter().try_for_each(|claim| claim.check(package))?;
+        let cargo = CargoToml::read(&package.root)?;
         let mut manifest = Self {
-            package: CargoToml::read(&package.root)?.package.name,
+            features: features::declared(&cargo)?,
+            compilation: Compilation::default(),
+            package: cargo.package.name,
             settings: settings.clone(),
             files: BTreeMap::new(),
             lock: None,
@@ -91,7 +99,7 @@ impl Manifest {
         if settings.suite {
             isolation::check(package)?;
             let lock = Lock::read(&package.root)?;
-            lock.versions(&manifest)?;
+            lock.computed_with(&manifest)?;
             manifest.lock = Some(lock);
         }
         Ok(manifest)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::cargo_toml::CargoToml;
 use crate::error::{At, Error, Result};
 use crate::manifest::{Scope, Settings};
 use crate::rust::{Declaration, Include, Module, RustFile};
@@ -25,7 +26,7 @@ pub(crate) struct Raw(Vec<(String, Vec<u8>)>);
 impl Raw {
     pub fn read(root: &Path, settings: &Settings) -> Result<Self> {
         let mut files = Vec::new();
-        for top in tops(root, settings) {
+        for top in tops(root, settings)? {
             for path in list(root, &top)? {
                 let bytes = fs::read(root.join(&path)).at(&path)?;
                 files.push((path, bytes));
@@ -65,7 +66,7 @@ impl Package {
                 "a suite is digested whole; `only` is for libraries",
             ));
         }
-        let (mut tops, raw) = (tops(root, settings), Raw::read(root, settings)?);
+        let (mut tops, raw) = (tops(root, settings)?, Raw::read(root, settings)?);
         let raw_digest = raw.digest();
         let mut files =
             Vec::from_iter(raw.0.into_iter().map(|(path, bytes)| File::source(path, &bytes)));
@@ -82,7 +83,7 @@ impl Package {
         Ok(Self { root: root.to_owned(), files, settings: settings.clone(), tops, raw_digest })
     }
 
-    /// The digest of its [`Raw`] files, if its manifest depends on no other file.
+    /// The digest of its [`Raw`] files, if no other file adds to their digests.
     pub fn raw_digest(&self) -> Option<String> {
         let stands_alone = !self.settings.suite
             && self.settings.reads.is_empty()
@@ -221,13 +222,28 @@ impl File {
 }
 
 /// The files and folders that hold a package's sources.
-fn tops(root: &Path, settings: &Settings) -> Vec<String> {
+fn tops(root: &Path, settings: &Settings) -> Result<Vec<String>> {
     let mut tops = settings.only.clone();
     if tops.is_empty() {
         tops.push("src".into());
-        tops.extend(root.join("build.rs").exists().then(|| "build.rs".into()));
+        if let Some(script) = CargoToml::read(root)?.build_script() {
+            tops.extend(script_modules(root, &script)?);
+            tops.push(script);
+        }
     }
-    tops
+    Ok(tops)
+}
+
+/// The files and folders of the modules that a build script declares, which lie beside it.
+fn script_modules(root: &Path, script: &str) -> Result<Vec<String>> {
+    let text = fs::read_to_string(root.join(script)).at(script)?;
+    let declared = RustFile::parse(&text, script, &Module::new()).declarations;
+    let names =
+        declared.iter().filter(|line| !line.test_only).filter_map(|line| line.module.first());
+    let places = names.flat_map(|name| [format!("{name}.rs"), name.clone()]);
+    let places = places.map(|place| Path::new(script).with_file_name(place));
+    let present = places.filter(|place| root.join(place).exists());
+    Ok(present.map(|place| place.to_string_lossy().into_owned()).collect())
 }
 
 /// The files at or under `top`, without hidden files and editors' backups.

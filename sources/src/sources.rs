@@ -4,12 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::backends::Users;
+use crate::cargo_toml::CargoToml;
 use crate::error::{At, Result};
+use crate::features::{self, Feature};
+use crate::lock::Local;
 use crate::manifest::{Input, Manifest, Scope};
 use crate::package::{Package, Raw};
 use crate::workspace::packages_around;
 
-/// Name → blake3 hex. A file is named `package/src/file.rs`, a locked dependency `crate:name`.
+/// Name → blake3 hex. A file is named `package/src/file.rs`, a locked dependency `crate:name`, and
+/// the features that are declared for a package with sources `features:name`.
 pub type Inputs = BTreeMap<String, String>;
 
 /// The sources of a suite and its libraries, as they were when the binary was built.
@@ -50,10 +54,11 @@ impl Sources {
         let mut crates = BTreeMap::new();
         for lock in manifests.iter().filter_map(|manifest| manifest.lock.as_ref()) {
             for manifest in &manifests {
-                for (name, version, users) in lock.versions(manifest)? {
+                for (locked, users) in lock.computed_with(manifest)? {
+                    let digests_itself = manifests.iter().any(|other| other.package == locked.name);
                     let new = || Crate { versions: BTreeSet::new(), users: users.clone() };
-                    let known = crates.entry(name).or_insert_with(new);
-                    known.versions.insert(version);
+                    let known = crates.entry(locked.name.clone()).or_insert_with(new);
+                    known.versions.insert(locked.exact_version(digests_itself));
                     known.users = known.users.and(&users);
                 }
             }
@@ -80,18 +85,44 @@ impl Sources {
         self.crates.iter().filter(move |(_, used)| used.users.include(backend, &self.backends))
     }
 
+    /// How the binary was compiled: the suite's settings, those in which a library differs, such as
+    /// `opt_level.name`, and each package's enabled features as `features.name`.
+    pub fn compilation(&self) -> BTreeMap<String, String> {
+        let suite = self.manifests.iter().find(|manifest| manifest.settings.suite);
+        let common = suite.map(|suite| suite.compilation.settings.clone()).unwrap_or_default();
+        let mut facts = common.clone();
+        for Manifest { package, compilation, .. } in &self.manifests {
+            let own = compilation.settings.iter();
+            for (name, value) in own.filter(|(name, value)| common.get(*name) != Some(value)) {
+                facts.insert(format!("{name}.{package}"), value.clone());
+            }
+            if !compilation.features.is_empty() {
+                facts.insert(format!("features.{package}"), compilation.features.clone());
+            }
+        }
+        facts.extend(self.lock_was_ignored().then(|| ("lock".to_owned(), "ignored".to_owned())));
+        facts
+    }
+
+    /// Whether Cargo may have linked other versions than [`Self::versions`].
+    pub fn lock_was_ignored(&self) -> bool {
+        let mut suites = self.manifests.iter().filter(|manifest| manifest.settings.suite);
+        suites.any(|suite| suite.compilation.lock_ignored)
+    }
+
     /// The local crates that the suite links and that no input covers, whose edits would go unseen.
     pub fn unseen_crates(&self) -> Vec<&str> {
-        let is_seen = |name: &str| {
+        let is_seen = |name: &str, local: &Local| {
             name == env!("CARGO_PKG_NAME")
-                || self.crates.contains_key(name)
+                || self.crates.contains_key(name) && *local != Local::Unknown
                 || self.manifests.iter().any(|other| other.package == name)
         };
         self.manifests
             .iter()
             .filter_map(|suite| Some(suite.lock.as_ref()?.local_crates(&suite.package)))
             .flatten()
-            .filter(|name| !is_seen(name))
+            .filter(|(name, local)| !is_seen(name, local))
+            .map(|(name, _)| name)
             .collect()
     }
 
@@ -106,7 +137,10 @@ impl Sources {
         }
         let again = |built: &Manifest| match packages.get(&built.package) {
             Some(root) if built.raw_digest == Some(Raw::read(root, &built.settings)?.digest()) => {
-                Ok(built.clone())
+                Ok(Manifest {
+                    features: features::declared(&CargoToml::read(root)?)?,
+                    ..built.clone()
+                })
             }
             Some(root) => Manifest::of(&Package::read(root, &built.settings)?, &built.settings),
             None => Ok(built.clone()),
@@ -132,11 +166,27 @@ impl Sources {
             }
         }
         for (name, used) in self.crates_of(backend) {
-            inputs.insert(
-                format!("crate:{name}"),
-                blake3::hash(used.versions().as_bytes()).to_string(),
-            );
+            inputs
+                .insert(format!("crate:{name}"), digest(&(&used.versions, self.features_of(name))));
+        }
+        for Manifest { package, .. } in &self.manifests {
+            // The rest wait for a flag, as a GPU's do, and so are a matter of compilation.
+            let mut always = self.features_of(package);
+            always.retain(|feature| feature.asked_by.is_none() && feature.name != "default");
+            if !always.is_empty() {
+                inputs.insert(format!("features:{package}"), digest(&always));
+            }
         }
         inputs
     }
+
+    /// Cargo builds a crate with the features that any package declares for it.
+    fn features_of(&self, name: &str) -> BTreeSet<&Feature> {
+        self.manifests.iter().filter_map(|manifest| manifest.features.get(name)).flatten().collect()
+    }
+}
+
+fn digest(value: &impl serde::Serialize) -> String {
+    let json = serde_json::to_vec(value).expect("sets and structs of strings are JSON");
+    blake3::hash(&json).to_string()
 }

@@ -1,30 +1,65 @@
-//! The packages of a checkout, and their `Cargo.toml` files.
+//! The workspace that a folder belongs to, and the packages in it.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use crate::error::{At, Result};
-use crate::lock::Lock;
+use crate::cargo_toml::{self, CargoToml};
+use crate::error::Result;
 
 /// How far below a workspace's root its packages are looked for, as in `crates/family/name`.
 const PACKAGE_DEPTH: usize = 3;
 
+/// The `[workspace]` table.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Workspace {
+    pub dependencies: toml::Table,
+    members: Vec<PathBuf>,
+    exclude: Vec<PathBuf>,
+}
+
+impl Workspace {
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Root {
+            workspace: Option<Workspace>,
+        }
+        Ok(cargo_toml::read_toml::<Root>(&folder.join("Cargo.toml"))?.workspace)
+    }
+
+    fn excludes(&self, root: &Path, package: &Path) -> bool {
+        let holds = |folder: &PathBuf| package.starts_with(root.join(folder));
+        self.exclude.iter().any(holds) && !self.members.iter().any(holds)
+    }
+}
+
+/// The root of the workspace around `folder`, by Cargo's rules. Only its `Cargo.lock` is obeyed.
+pub(crate) fn root_of(folder: &Path) -> PathBuf {
+    let Some(package) = folder.ancestors().find(|folder| folder.join("Cargo.toml").is_file())
+    else {
+        return folder.to_owned();
+    };
+    let named = CargoToml::read(package).ok().and_then(|cargo| cargo.package.workspace);
+    if let Some(root) = named.and_then(|root| package.join(root).canonicalize().ok()) {
+        return root;
+    }
+    // An archive that Cargo unpacked belongs to no workspace that happens to lie above.
+    let is_within_reach =
+        |folder: &&Path| !folder.ends_with("target/package") && !folder.ends_with("registry/src");
+    let is_root = |root: &&Path| matches!(Workspace::read(root), Ok(Some(workspace)) if !workspace.excludes(root, package));
+    package.ancestors().take_while(is_within_reach).find(is_root).unwrap_or(package).to_owned()
+}
+
 /// The folder of each package in the workspace around `project`; the shallowest of a name wins.
 pub(crate) fn packages_around(project: &Path) -> BTreeMap<String, PathBuf> {
-    let lock = Lock::find(project).ok();
-    let workspace = lock.as_deref().and_then(Path::parent).unwrap_or(project);
-    let may_hold_sources = |entry: &walkdir::DirEntry| {
-        let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        // Cargo tags its target folder, which holds packaged copies of the sources.
-        entry.depth() == 0
-            || entry.file_type().is_dir() && !hidden && !entry.path().join("CACHEDIR.TAG").exists()
+    let is_searched = |entry: &DirEntry| {
+        entry.depth() == 0 || entry.file_type().is_dir() && may_hold_sources(entry)
     };
-    let walk = WalkDir::new(workspace).max_depth(PACKAGE_DEPTH).into_iter();
-    let mut folders: Vec<_> = walk.filter_entry(may_hold_sources).flatten().collect();
+    let walk = WalkDir::new(root_of(project)).max_depth(PACKAGE_DEPTH).into_iter();
+    let mut folders: Vec<_> = walk.filter_entry(is_searched).flatten().collect();
     folders.sort_by_key(|folder| std::cmp::Reverse((folder.depth(), folder.path().to_owned())));
     folders
         .into_iter()
@@ -34,44 +69,8 @@ pub(crate) fn packages_around(project: &Path) -> BTreeMap<String, PathBuf> {
         .collect()
 }
 
-#[derive(Deserialize)]
-pub(crate) struct CargoToml {
-    pub package: Named,
-    #[serde(flatten)]
-    everywhere: Dependencies,
-    #[serde(default)]
-    target: BTreeMap<String, Dependencies>,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Named {
-    pub name: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-struct Dependencies {
-    dependencies: toml::Table,
-    build_dependencies: toml::Table,
-    dev_dependencies: toml::Table,
-}
-
-impl CargoToml {
-    pub fn read(package: &Path) -> Result<Self> {
-        let path = package.join("Cargo.toml");
-        toml::from_str(&fs::read_to_string(&path).at(&path)?).at(&path)
-    }
-
-    /// The crates that only this package's tests depend on.
-    pub fn test_dependencies(&self) -> BTreeSet<&str> {
-        let crates = |kind: fn(&Dependencies) -> &toml::Table| {
-            let entries = self.target.values().chain([&self.everywhere]).flat_map(kind);
-            entries.map(|(name, entry)| {
-                entry.get("package").and_then(toml::Value::as_str).unwrap_or(name)
-            })
-        };
-        let built: BTreeSet<&str> =
-            crates(|all| &all.dependencies).chain(crates(|all| &all.build_dependencies)).collect();
-        crates(|all| &all.dev_dependencies).filter(|name| !built.contains(name)).collect()
-    }
+/// Cargo tags its target folder, which holds packaged copies of the sources.
+pub(crate) fn may_hold_sources(entry: &DirEntry) -> bool {
+    let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+    !hidden && !entry.path().join("CACHEDIR.TAG").exists()
 }

@@ -76,3 +76,13 @@ fn the_scheme_is_as_documented() {
     assert_eq!(code(&Files::from([("a.py".into(), "pass\r\n".into())]), &["*.py"]), hex(&inputs));
     assert_eq!(of_params(&Params::from([("width".into(), 16.into())])), hex(r#"{"width":16}"#));
 }
+
+#[test]
+fn environments_of_schema_1_keep_their_digests() {
+    let results = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/schema-1/results");
+    for entry in walkdir::WalkDir::new(results).min_depth(2) {
+        let bytes = std::fs::read(entry.unwrap().path()).unwrap();
+        let record = crate::record::Record::from_json(&bytes).unwrap();
+        assert_eq!(super::digest(&record.environment.facts()), record.fingerprint.environment);
+    }
+}

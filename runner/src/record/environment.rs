@@ -23,6 +23,9 @@ pub(crate) struct Environment {
     pub cpu_features: Vec<String>,
     /// Of a compiled proof.
     pub compiler: Option<String>,
+    /// How a compiled proof was compiled, such as its `profile` and `rustflags`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub build: BTreeMap<String, String>,
     pub versions: BTreeMap<String, String>,
 }
 
@@ -40,6 +43,7 @@ impl Environment {
             cpu_features: cpu_features(),
             compiler: (target.backend != COMMAND_BACKEND)
                 .then(|| env!("PROOF_RUNNER_COMPILER").to_owned()),
+            build: BTreeMap::new(),
             versions: BTreeMap::new(),
         }
     }
@@ -83,7 +87,8 @@ impl Environment {
             .versions
             .iter()
             .map(|(name, version)| (format!("versions.{name}"), version.clone()));
-        own.chain(versions).collect()
+        let build = self.build.iter().map(|(name, value)| (format!("build.{name}"), value.clone()));
+        own.chain(build).chain(versions).collect()
     }
 }
 

@@ -13,6 +13,7 @@ mod protocol;
 mod redact;
 mod serve;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -152,6 +153,10 @@ pub(crate) fn execute(
             .into_iter()
             .map(|(name, version)| (name, redactor.clean(&version)))
             .collect(),
+        build: match proof.kind {
+            Kind::Compiled { .. } => project.suite.sources()?.compilation(),
+            Kind::Command { .. } => BTreeMap::new(),
+        },
         ..Environment::here(&cell.target, options.threads)
     };
     let judgement = Judgement::of_values(&report.measurements, &proof.checks);

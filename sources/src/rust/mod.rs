@@ -35,6 +35,8 @@ pub(crate) struct RustFile {
     pub declarations: Vec<Declaration>,
     pub includes: Vec<Include>,
     pub references: References,
+    /// Those that `env!` and `option_env!` read.
+    pub variables: Vec<String>,
     /// The header of each `impl`, with the names in it.
     pub impls: Vec<(String, Vec<String>)>,
     /// Reporting it is left to the compiler, which does so better.
@@ -73,6 +75,7 @@ impl RustFile {
             declarations: outline.declarations,
             includes,
             references: found.references,
+            variables: found.variables,
             impls: outline.impls,
             syntax_error: None,
         }

@@ -45,6 +45,7 @@ pub(super) struct Found {
     folder: PathBuf,
     pub includes: Vec<Include>,
     pub references: References,
+    pub variables: Vec<String>,
     /// `line!` and `column!` turn layout into numbers.
     pub reads_own_layout: bool,
 }
@@ -150,6 +151,10 @@ impl Found {
     fn call(&mut self, called: &str, body: &Group) {
         match called {
             "line" | "column" => self.reads_own_layout = true,
+            "env" | "option_env" => {
+                let name = unmarked(body).into_iter().next().map(|name| name.to_string());
+                self.variables.extend(name.map(|name| name.trim_matches('"').to_owned()));
+            }
             "include" | "include_str" | "include_bytes" => {
                 let argument = unmarked(body)
                     .into_iter()

@@ -1,9 +1,11 @@
 //! What moves a fingerprint, what does not, and which suites are refused.
 
 mod backends;
+mod cargo;
 mod isolation;
 mod layout;
 mod packages;
+mod script;
 
 use std::fs;
 use std::path::PathBuf;
@@ -21,7 +23,7 @@ impl Checkout {
     fn new() -> Self {
         let checkout = Self(TempDir::new().unwrap());
         checkout
-            .write("Cargo.toml", "[package]\nname = 'suite'")
+            .write("Cargo.toml", "[package]\nname = 'suite'\n[workspace]")
             .write("Cargo.lock", "[[package]]\nname = 'suite'\nversion = '1.0.0'")
             .write("src/main.rs", "mod one; mod two; mod support; fn main() {}")
             .write("src/support.rs", "pub struct Rows;")

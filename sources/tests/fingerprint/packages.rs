@@ -30,7 +30,7 @@ pub fn link(checkout: &Checkout, library: Build) -> Result<Sources, String> {
     Sources::parse([suite.as_str(), &model], BACKENDS).map_err(|error| error.to_string())
 }
 
-fn built(checkout: &Checkout) -> Sources {
+pub fn built(checkout: &Checkout) -> Sources {
     link(checkout, Build::library().computes_with(["tensor*"])).unwrap()
 }
 
@@ -88,7 +88,10 @@ fn a_binary_knows_when_its_checkout_has_moved_on() {
         ["model/src/layer.rs"]
     );
     assert_eq!(changed(&workspace("1.0.1", "4.0.0", "'tensor'")), ["crate:tensor"]);
-    assert_eq!(changed(clone.write("Cargo.toml", "package.name = 'another'")), [""; 0]);
+    assert_eq!(
+        changed(clone.write("Cargo.toml", "package.name = 'another'\n[workspace]")),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -106,6 +109,7 @@ fn a_local_crate_that_no_input_covers_is_named() {
     checkout.write("Cargo.lock", lock.replace("name = 'clap'", published));
     let forgotten = checkout.build(Build::suite()).unwrap();
     assert_eq!(forgotten.unseen_crates(), ["model"]);
+    checkout.write("Cargo.toml", "package.name = 'suite'\ndependencies.model.path = 'model'");
     let by_version = checkout.build(Build::suite().computes_with(["model"]));
     for sources in [by_version, link(&checkout, Build::library())] {
         assert!(sources.unwrap().unseen_crates().is_empty());

@@ -36,6 +36,7 @@ fn the_compiled_in_registry_serves_an_empty_folder() {
     assert_eq!(record["environment"]["backend"], "plain");
     assert_eq!(record["environment"]["versions"]["plain"], "1.2.3");
     assert!(record["environment"]["compiler"].as_str().unwrap().starts_with("rustc "));
+    assert!(record["environment"]["build"]["opt_level"].is_string());
     assert!(record["peak_memory_bytes"].as_u64().unwrap() > 100_000);
     assert_eq!(record["models"][0]["tree"]["children"][0]["kind"], "Boolean");
     project.run("replay F001").exits(0).prints("The replay is identical");
