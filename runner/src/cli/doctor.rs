@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use serde::Serialize;
 use serde_json::json;
 
@@ -13,6 +13,7 @@ use crate::cell::Target;
 use crate::exit::Exit;
 use crate::project::{NoProject, Project};
 use crate::record::Outcome;
+use crate::suite::ParityPass;
 use crate::terminal::{self, Table, coloured, count, plain};
 use crate::{Accelerator, Parity, Suite};
 
@@ -77,7 +78,7 @@ impl Args {
             )?;
         } else {
             print(&devices);
-            hint.inspect(|hint| say!("Hint: {}", plain(hint)));
+            hint.inspect(|hint| say!("Hint: {}", terminal::plain_lines(hint)));
             say!("Project: {}", plain(&summary));
             problems.iter().for_each(|(_, problem)| terminal::error(problem));
             say!(
@@ -129,9 +130,12 @@ fn examine(suite: &Suite, target: Target) -> Examined {
     .and_then(|device| {
         examined.device = Some(device.name().to_owned());
         examined.versions.extend(suite.backends.versions(&device));
-        let parity = without_panic(|| suite.backends.parity(&device))?;
-        examined.parity = Some(parity);
-        parity.holds().then_some(()).ok_or_else(|| anyhow!("fails parity with the CPU: {parity}"))
+        let checked = without_panic(|| suite.backends.parity(&device)).and_then(|parity| {
+            examined.parity = Some(parity);
+            ensure!(parity.holds(), "fails parity with the CPU: {parity}");
+            Ok(())
+        });
+        checked.inspect_err(|_| ParityPass::of(suite, &device).revoke())
     });
     examined.ok = result.is_ok();
     examined.error = result.err().map(|error| format!("{error:#}"));

@@ -41,7 +41,7 @@ impl Args {
                 continue;
             }
             let evidence = Evidence::new(&project, proof, shelf)?;
-            for stored in &evidence.records {
+            for stored in evidence.records.iter().chain(&evidence.emulated) {
                 let record = &stored.record;
                 let from_newer_runner = record.fingerprint.scheme > fingerprint::SCHEME;
                 if stored.retraction.is_some() || from_newer_runner {

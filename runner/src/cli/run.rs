@@ -8,7 +8,7 @@ use super::flags::{self, DeviceChoice, ProofFlags, WorkerFlags};
 use super::selection::any_compiled;
 use crate::cell::{Budget, Cell};
 use crate::events::{Ending, Event, Reporter};
-use crate::evidence::{Evidence, Tally, Verdict};
+use crate::evidence::{self, Evidence, Tally, Verdict};
 use crate::exit::Exit;
 use crate::project::Project;
 use crate::record::{Mode, Outcome};
@@ -156,7 +156,9 @@ fn present(
             if one_of_many { "\n" } else { "" }
         );
     }
-    if record.mode == Mode::Full
+    if evidence::is_emulated(record) {
+        warn!("{} ran on an emulated device, so its record is not evidence", record.cell());
+    } else if record.mode == Mode::Full
         && let Ok(evidence) = Evidence::load(project, proof)
     {
         evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));

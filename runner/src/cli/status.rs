@@ -50,6 +50,7 @@ pub(super) struct Row<'a> {
     limitation: bool,
     control: Option<Control<'a>>,
     retracted: usize,
+    emulated: usize,
     pub damaged: Vec<Damaged>,
     /// The other full cells that have a record.
     cells: Vec<CellStatus>,
@@ -135,6 +136,7 @@ impl<'a> Row<'a> {
             limitation: proof.limitation,
             control: proof.control.as_ref().map(|proof| Control { proof, outcome: None }),
             retracted: shelf.set_aside.len(),
+            emulated: 0,
             damaged: shelf.damaged,
             cells: Vec::new(),
         }
@@ -160,6 +162,7 @@ impl<'a> Row<'a> {
                 .collect(),
             control: proof.control.as_ref().map(control),
             retracted: evidence.retracted().count(),
+            emulated: evidence.emulated.len(),
             damaged: evidence.damaged.clone(),
             cells: others.map(status).collect(),
             ..Self::missing(proof, cell, Shelf::default())
@@ -218,6 +221,10 @@ impl<'a> Row<'a> {
         );
         if self.retracted > 0 {
             notes.push(terminal::count(self.retracted, "retracted record"));
+        }
+        if self.emulated > 0 {
+            notes
+                .push(format!("{} not counted", terminal::count(self.emulated, "emulated record")));
         }
         if !self.damaged.is_empty() {
             notes.push(format!(

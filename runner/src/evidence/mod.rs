@@ -4,6 +4,7 @@
 //! [`Tally`] adds cells up to a [`Verdict`].
 //!
 //! - A cell counts once, and only by its current, unretracted records.
+//! - A record of an emulated device is kept from every reader.
 //! - A rerun cannot erase a miss: records that disagree make the cell unstable and not met.
 //! - A complete run supersedes errors. Until there is one, the cell stays in the denominator.
 //! - A file that cannot be read might hold a miss, so no verdict passes beside it.
@@ -33,6 +34,8 @@ pub(crate) struct Evidence<'a> {
     pub proof: &'a Proof,
     /// Oldest first, stale and retracted ones included. Count through [`Self::standing`].
     pub records: Vec<Stored>,
+    /// Those that [`is_emulated`] keeps out of `records`.
+    pub emulated: Vec<Stored>,
     pub damaged: Vec<Damaged>,
     set_aside: Vec<(PathBuf, Retraction)>,
     /// Today's code on any backend. A record is held to [`Self::code_for`].
@@ -86,6 +89,13 @@ pub(crate) struct Retracted<'a> {
     pub record: Option<&'a Record>,
 }
 
+/// Whether a record would be evidence, had its device been real. An emulator shows what a device
+/// should do and not what it does. A smoke run claims neither, and so can pass on one.
+pub(crate) fn is_emulated(record: &Record) -> bool {
+    let device = record.environment.device.as_deref().unwrap_or_default();
+    record.mode != Mode::Smoke && device.contains("(emulated)")
+}
+
 impl<'a> Evidence<'a> {
     /// Reads the full and ladder records of a proof. Fails if it cannot be fingerprinted.
     pub(crate) fn load(project: &'a Project, proof: &'a Proof) -> Result<Self> {
@@ -95,14 +105,17 @@ impl<'a> Evidence<'a> {
     /// Counts the given records, such as those that a smoke sweep has just made.
     pub(crate) fn new(project: &'a Project, proof: &'a Proof, shelf: Shelf) -> Result<Self> {
         let Shelf { records, damaged, set_aside } = shelf;
+        let (emulated, records): (Vec<_>, Vec<_>) =
+            records.into_iter().partition(|stored| is_emulated(&stored.record));
         let mut cells: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
         for (index, stored) in
             records.iter().enumerate().filter(|(_, stored)| stored.retraction.is_none())
         {
             cells.entry(stored.record.cell()).or_default().push(index);
         }
+        let backends = records.iter().chain(&emulated);
         let backends =
-            BTreeSet::from_iter(records.iter().map(|stored| &stored.record.environment.backend));
+            BTreeSet::from_iter(backends.map(|stored| &stored.record.environment.backend));
         let code_on =
             |backend: &String| Ok((backend.clone(), project.current_code(proof, Some(backend))?));
         let backend_codes = backends.into_iter().map(code_on).collect::<Result<_>>()?;
@@ -113,6 +126,7 @@ impl<'a> Evidence<'a> {
         Ok(Self {
             proof,
             records,
+            emulated,
             damaged,
             set_aside,
             code: project.current_code(proof, None)?,
@@ -125,6 +139,10 @@ impl<'a> Evidence<'a> {
     /// Every cell that has an unretracted record, in order.
     pub(crate) fn cells(&self) -> impl Iterator<Item = &Cell> {
         self.cells.keys()
+    }
+
+    pub(crate) fn has_emulated(&self, cell: &Cell) -> bool {
+        self.emulated.iter().any(|stored| stored.record.cell() == *cell)
     }
 
     pub(crate) fn retracted(&self) -> impl Iterator<Item = Retracted<'_>> {

@@ -113,7 +113,7 @@ impl<'a> Previous<'a> {
         // A crash can come before the checks are applied and the versions are known.
         let finished = record.finished();
         let factors = [
-            (Factor::Code, Some(String::new())),
+            (Factor::Code, Some(record.environment.backend.clone())),
             (Factor::Params, Some(record.variant.clone())),
             (Factor::Checks, finished.then(String::new)),
             (Factor::Environment, finished.then(|| record.environment.target().to_string())),

@@ -43,6 +43,7 @@ pub struct Device {
 
 impl Device {
     /// Describes a device. Its `name` goes into records, so give the model and not the host.
+    /// A record of a device whose name contains `(emulated)` is never evidence.
     pub fn new(accelerator: Accelerator, backend: &str, name: &str) -> Self {
         Self { accelerator, backend: backend.to_owned(), name: name.to_owned() }
     }
@@ -72,7 +73,7 @@ pub struct Parity {
 }
 
 impl Parity {
-    /// The largest errors seen, and how large either may be.
+    /// The largest errors seen, and how large either may be. A tolerance of 0 means equal bits.
     pub fn new(value_error: f64, gradient_error: f64, tolerance: f64) -> Self {
         Self { value_error, gradient_error, tolerance }
     }
@@ -86,10 +87,12 @@ impl Parity {
 impl fmt::Display for Parity {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Self { value_error, gradient_error, tolerance } = self;
-        write!(
-            formatter,
-            "values off by {value_error:.1e}, gradients by {gradient_error:.1e}, tolerance {tolerance:.1e}"
-        )
+        let errors = format!("values off by {value_error:.1e}, gradients by {gradient_error:.1e}");
+        match (*tolerance == 0.0, self.holds()) {
+            (true, true) => write!(formatter, "equal bits"),
+            (true, false) => write!(formatter, "{errors}, where equal bits are required"),
+            (false, _) => write!(formatter, "{errors}, tolerance {tolerance:.1e}"),
+        }
     }
 }
 
@@ -110,12 +113,14 @@ pub trait Backends: Sync {
     /// missing device.
     fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device>;
 
-    /// Advice to print when `auto` has fallen back to the CPU.
+    /// Advice to print when `auto` has fallen back to the CPU. Where a GPU is present but does not
+    /// open, it should give the reason.
     fn hint(&self) -> Option<String> {
         None
     }
 
-    /// Compares a device with the CPU. It is checked before every run that is not on the CPU.
+    /// Compares a device with the CPU. Nothing runs off the CPU until it has passed, and a pass is
+    /// remembered for this binary, the device's name and its [`Self::versions`].
     fn parity(&self, device: &Device) -> Result<Parity>;
 
     /// Names and versions of the libraries and drivers behind a device, for the record.

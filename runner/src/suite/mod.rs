@@ -4,6 +4,7 @@ mod context;
 mod device;
 pub(crate) mod measurements;
 mod node;
+mod parity_pass;
 
 use std::process::ExitCode;
 use std::sync::OnceLock;
@@ -17,6 +18,7 @@ use self::device::CpuOnly;
 pub use self::device::{Accelerator, Backends, Device, Parity};
 pub use self::measurements::Measurements;
 pub use self::node::Node;
+pub(crate) use self::parity_pass::ParityPass;
 use crate::cell::Target;
 use crate::registry::{self, Proof, Registry};
 use crate::{cli, name};
@@ -155,7 +157,7 @@ impl Suite {
         let found = self.probe(accelerator, backend)?.accelerator;
         let fell_back = accelerator.is_none() && found == Accelerator::Cpu;
         if let Some(hint) = fell_back.then(|| self.backends.hint()).flatten() {
-            note!("note: {}", crate::terminal::plain(&hint));
+            note!("note: {}", crate::terminal::plain_lines(&hint));
         }
         Ok(found)
     }

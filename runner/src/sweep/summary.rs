@@ -7,7 +7,7 @@ use super::schedule::Attempts;
 use super::spread::{self, Spread};
 use crate::cell::{Budget, Cell, Target};
 use crate::events::Ending;
-use crate::evidence::{Evidence, Retracted, State, Tally, Verdict, Witness};
+use crate::evidence::{self, Evidence, Retracted, State, Tally, Verdict, Witness};
 use crate::exit::Exit;
 use crate::name::ProofId;
 use crate::record::{Mode, Outcome, seed};
@@ -178,6 +178,9 @@ impl<'a> Entry<'a> {
             {
                 (outcome, witness) = (Some(Outcome::Error), Some(evidence.judge(stored)));
             }
+            Some(Ending::Recorded(stored)) if evidence::is_emulated(&stored.record) => {
+                (outcome, witness) = (None, None);
+            }
             // Nor must one that ran other code, because the sources were edited during the sweep.
             Some(Ending::Recorded(stored)) if !evidence.is_current(&stored.record) => {
                 (state, outcome, witness) = (State::Stale, None, Some(evidence.judge(stored)));
@@ -202,6 +205,9 @@ impl<'a> Entry<'a> {
                 let cause = newer.and_then(|stored| evidence.judge(stored).judgement.error);
                 remarks.extend(cause.map(|cause| format!("a newer run failed: {cause}")));
             }
+        }
+        if outcome.is_none() && evidence.has_emulated(cell) {
+            remarks.push("a run on an emulated device is not evidence".to_owned());
         }
         Self {
             cell,

@@ -10,7 +10,7 @@ use super::protocol::{Failure, Message, Report, Request};
 use super::serve::{Line, peak_memory};
 use crate::fingerprint::Code;
 use crate::record::ErrorKind;
-use crate::suite::{Journal, Module};
+use crate::suite::{Journal, Module, ParityPass};
 use crate::{Accelerator, Context, Device, Suite};
 
 /// The exit code of a Rust program that panicked.
@@ -82,11 +82,16 @@ fn prepare(
     ensure!(same_code, "the binary was rebuilt while it ran; start it again");
     let device = suite.open(target)?;
     if target.accelerator != Accelerator::Cpu {
-        let parity = suite
-            .backends
-            .parity(&device)
-            .with_context(|| format!("cannot check the parity of {target}"))?;
-        ensure!(parity.holds(), "{target} fails parity with the CPU: {parity}");
+        ParityPass::of(suite, &device).require(|| {
+            let parity = suite
+                .backends
+                .parity(&device)
+                .with_context(|| format!("cannot check the parity of {target}"))?;
+            ensure!(parity.holds(), "{target} fails parity with the CPU: {parity}");
+            // Waits for a panic that another thread is still reporting, so that it leaves no pass.
+            panic::set_hook(panic::take_hook());
+            Ok(())
+        })?;
     }
     let mut versions = sources.versions(backend);
     versions.extend(suite.backends.versions(&device));

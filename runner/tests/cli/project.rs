@@ -95,6 +95,11 @@ impl Project {
         self.outer.path().join("tmp")
     }
 
+    /// The binary's `XDG_CACHE_HOME`.
+    pub fn cache(&self) -> PathBuf {
+        self.outer.path().join("cache")
+    }
+
     pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {
         let path = self.path(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -123,7 +128,8 @@ impl Project {
         command
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap())
-            .env("TMPDIR", self.temporary());
+            .env("TMPDIR", self.temporary())
+            .env("XDG_CACHE_HOME", self.cache());
         command
     }
 

@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::Rerun;
 use crate::cell::Cell;
 use crate::events::{Ending, Event, Reporter};
+use crate::evidence;
 use crate::record::{Mode, Outcome};
 use crate::sweep::plan::Library;
 use crate::sweep::summary;
@@ -57,7 +58,9 @@ impl<'a> Live<'a> {
             format!("[{}/{}] {cell}: ", self.total.position(), self.total.length().unwrap_or(0));
         if outcome == Outcome::Met {
             if self.total.is_hidden() {
-                note!("{text}{}", if cell.budget.mode() == Mode::Full { "met" } else { "finite" });
+                let word = if cell.budget.mode() == Mode::Full { "met" } else { "finite" };
+                let emulated = matches!(ending, Ending::Recorded(stored) if evidence::is_emulated(&stored.record));
+                note!("{text}{word}{}", if emulated { " (emulated, so not evidence)" } else { "" });
             }
             return;
         }

@@ -171,8 +171,9 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
 
     let mut missing = BTreeMap::<_, Vec<u64>>::new();
     for entry in row.cells.iter().filter(|entry| entry.outcome.is_none()) {
-        let why = (entry.state == State::Stale)
-            .then(|| format!(" (stale: {})", entry.remarks.join("; ")));
+        let stale = if entry.state == State::Stale { "stale: " } else { "" };
+        let why =
+            (!entry.remarks.is_empty()).then(|| format!(" ({stale}{})", entry.remarks.join("; ")));
         missing.entry(why.unwrap_or_default()).or_default().push(entry.seed);
     }
     notices.extend(

@@ -1,5 +1,6 @@
 //! Compiled proofs, through the real binary of a suite.
 
+mod devices;
 #[allow(dead_code, reason = "the helper is shared with the runner's own tests")]
 #[path = "../../../cli/project.rs"]
 mod project;
