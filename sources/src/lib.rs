@@ -19,8 +19,11 @@
 //!
 //! A **proof** is a file under `src/` with a top-level `pub fn prove`, declared with `pub mod`. Its
 //! **family** is the top-level module that holds it. Its inputs are its own file, the other files
-//! of its family that are not proofs, every file outside the families, `build.rs`, the libraries,
-//! and the locked versions of the crates named in [`Build::computes_with`].
+//! of its family that are not proofs, every file outside the families, the build script with its
+//! modules, the libraries, and the crates named in [`Build::computes_with`]. A crate counts by its
+//! locked version and the features that these packages declare for it, and by its files if
+//! `[patch]` takes it from a folder. [`Build::for_backends`] narrows files and crates to the
+//! backends that use them.
 //!
 //! Rust files are digested by their tokens. These do not move a digest: comments, lint attributes,
 //! what rustfmt changes, line endings, `#[cfg(test)]` items and files, plain `mod name;` lines, the
@@ -32,9 +35,16 @@
 //!
 //! # Limits
 //!
-//! Cargo features, compiler flags and the values of `env!` are not inputs. A module path that a
-//! macro assembles from its arguments is not seen. Versions come from the suite's `Cargo.lock`,
-//! which `cargo install` obeys only with `--locked`.
+//! The profile, the target, compiler flags and `--features` are not inputs, so that machines can
+//! share evidence. Records state them instead.
+//!
+//! The build warns of what it can tell is not covered: a direct dependency that is not named, the
+//! value of `env!`, a build script's `rustc-cfg`, an included file whose path is computed, a crate
+//! root outside `src`, a `paths` override, and `cargo install` without `--locked`.
+//!
+//! Nothing warns of an indirect dependency that is not named, a feature that one dependency turns
+//! on in another, a vendored crate that was altered, a file that is opened without
+//! [`Build::reads`], or a module path that a macro assembles from its arguments.
 
 mod backends;
 mod blind_spots;
