@@ -102,6 +102,7 @@ fn emulated(project: &Project, arguments: &str) -> Ran {
 fn no_reader_takes_an_emulated_record_for_evidence() {
     let project = project();
     project.append("registry.toml", "[variant.same]\nbias = 0.5\n");
+    project.replace("registry.toml", "seed = 7", "seed = 7\nprimary = 'heads'\nbetter = 'higher'");
     emulated(&project, "run F001").exits(0).notes("is not evidence");
     emulated(&project, "sweep F001 --variants base,same").exits(3).prints("emulated");
     emulated(&project, "sweep F001 --budgets 4000,5000,6000").exits(3);
@@ -111,8 +112,8 @@ fn no_reader_takes_an_emulated_record_for_evidence() {
     on_gpu("gate F001").exits(3).prints("emulated");
     on_gpu("status F001").prints("missing").prints("6 emulated records");
     assert!(on_gpu("show F001 --json").json()["record"].is_null());
-    assert_ne!(on_gpu("compare base same").code, Some(0));
-    assert_ne!(on_gpu("cliff F001").code, Some(0));
+    assert_ne!(on_gpu("compare F001 --variants base,same").code, Some(0));
+    assert_ne!(on_gpu("cliff F001 --measurement heads").code, Some(0));
     assert_eq!(on_gpu("report --out site --json").json()["records"], 0);
     assert_eq!(project.run("export --json").json(), json!([]));
 
@@ -120,6 +121,11 @@ fn no_reader_takes_an_emulated_record_for_evidence() {
     let path = &project.files("results/F001")[0];
     emulated(&project, &format!("replay {path}")).exits(0).prints("is identical");
     project.run("prune").exits(0).prints("kept 6");
+
+    with_gpu(&project, "sound", "sweep F001 --variants base,same").exits(0);
+    with_gpu(&project, "sound", "sweep F001 --budgets 4000,5000,6000").exits(0);
+    on_gpu("compare F001 --variants base,same").exits(0);
+    on_gpu("cliff F001 --measurement heads").exits(0);
 }
 
 #[test]
