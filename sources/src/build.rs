@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::backends::Claim;
+use crate::compilation::Compilation;
 use crate::error::{At, Error, Result};
 use crate::lock::Lock;
 use crate::manifest::{Manifest, Settings};
 use crate::package::Package;
-use crate::{table, workspace};
+use crate::{blind_spots, local, table, workspace};
 
 /// Fingerprints the package whose build script calls it.
 #[derive(Debug, Clone)]
@@ -30,11 +32,39 @@ impl Build {
         Self { settings: Settings::default(), registry: None }
     }
 
-    /// Makes an input of the locked version of each direct or indirect dependency whose name
-    /// matches one of these globs. A pattern that matches nothing is an error.
+    /// Makes an input of the locked version and the declared features of each direct or indirect
+    /// dependency whose name matches one of these globs. A pattern that matches nothing is an error.
     pub fn computes_with(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
         let patterns = patterns.into_iter().map(Into::into);
         self.settings.computes_with.extend(patterns);
+        self
+    }
+
+    /// Makes the files at or under `paths`, and the locked versions of `crates`, inputs only of the
+    /// records that are made on one of `backends`. No other backend may run that code.
+    ///
+    /// ```no_run
+    /// proof_runner_build::Build::library()
+    ///     .for_backends(["cuda", "wgpu"], ["src/gpu"], ["cubecl*"])
+    ///     .for_backends(["cuda"], [], ["cudarc"])
+    ///     .emit();
+    /// ```
+    ///
+    /// What several calls name belongs to the backends of them all. A crate that any package names
+    /// in [`Self::computes_with`] belongs to every backend, and so does all of a call that names
+    /// a backend which the suite does not have. A path or pattern that matches nothing is an error.
+    pub fn for_backends<'a>(
+        mut self,
+        backends: impl IntoIterator<Item = &'a str>,
+        paths: impl IntoIterator<Item = &'a str>,
+        crates: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        // The items are `&str`, since the type of an empty array could not otherwise be inferred.
+        self.settings.claims.push(Claim {
+            backends: backends.into_iter().map(String::from).collect(),
+            paths: paths.into_iter().map(String::from).collect(),
+            crates: crates.into_iter().map(String::from).collect(),
+        });
         self
     }
 
@@ -78,17 +108,28 @@ impl Build {
 
     fn write(&self, root: &Path, out: &Path) -> Result<()> {
         let package = Package::read(root, &self.settings)?;
-        let manifest = Manifest::of(&package, &self.settings)?;
-        for warning in package.warnings() {
+        let manifest = Manifest {
+            compilation: Compilation::from_cargo(),
+            ..Manifest::of(&package, &self.settings)?
+        };
+        for warning in package.warnings().chain(blind_spots::warnings(&package, &self.settings)?) {
             println!("cargo::warning={warning}");
         }
-        for path in package.watched() {
-            println!("cargo::rerun-if-changed={}", path.display());
-        }
+        package.watched().into_iter().for_each(watch);
+        watch(workspace::root_of(root).join("Cargo.toml"));
         if self.settings.suite {
-            println!("cargo::rerun-if-changed={}", Lock::find(root)?.display());
+            watch(Lock::find(root)?);
+            local::override_files(root).into_iter().map(|(file, _)| file).for_each(watch);
+            local::patched(root)?.into_keys().flat_map(local::watched).for_each(watch);
+            if manifest.compilation.lock_ignored {
+                println!(
+                    "cargo::warning=`cargo install` ignores Cargo.lock, so records may name versions that were not linked; add --locked"
+                );
+                // A file that is never there keeps the next build from inheriting this finding.
+                watch(out.join("lock-ignored"));
+            }
             for member in workspace::packages_around(root).values() {
-                println!("cargo::rerun-if-changed={}", member.join("Cargo.toml").display());
+                watch(member.join("Cargo.toml"));
             }
             if let Some(registry) = &self.registry {
                 fs::metadata(root.join(registry)).at(registry)?;
@@ -108,4 +149,8 @@ impl Build {
         let package = Package::read(root, &self.settings)?;
         serde_json::to_string(&Manifest::of(&package, &self.settings)?).at(root)
     }
+}
+
+fn watch(path: PathBuf) {
+    println!("cargo::rerun-if-changed={}", path.display());
 }

@@ -4,6 +4,7 @@
 //! [`Tally`] adds cells up to a [`Verdict`].
 //!
 //! - A cell counts once, and only by its current, unretracted records.
+//! - A record of an emulated device is kept from every reader.
 //! - A rerun cannot erase a miss: records that disagree make the cell unstable and not met.
 //! - A complete run supersedes errors. Until there is one, the cell stays in the denominator.
 //! - A file that cannot be read might hold a miss, so no verdict passes beside it.
@@ -11,7 +12,7 @@
 mod promotion;
 mod tally;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -33,9 +34,14 @@ pub(crate) struct Evidence<'a> {
     pub proof: &'a Proof,
     /// Oldest first, stale and retracted ones included. Count through [`Self::standing`].
     pub records: Vec<Stored>,
+    /// Those that [`is_emulated`] keeps out of `records`.
+    pub emulated: Vec<Stored>,
     pub damaged: Vec<Damaged>,
     set_aside: Vec<(PathBuf, Retraction)>,
+    /// Today's code on any backend. A record is held to [`Self::code_for`].
     pub code: Arc<Code>,
+    /// Today's code on each backend that has a record.
+    backend_codes: BTreeMap<String, Arc<Code>>,
     /// Today's `params` fingerprint of each variant.
     params: BTreeMap<&'a str, String>,
     /// Indices of the unretracted records.
@@ -83,6 +89,13 @@ pub(crate) struct Retracted<'a> {
     pub record: Option<&'a Record>,
 }
 
+/// Whether a record would be evidence, had its device been real. An emulator shows what a device
+/// should do and not what it does. A smoke run claims neither, and so can pass on one.
+pub(crate) fn is_emulated(record: &Record) -> bool {
+    let device = record.environment.device.as_deref().unwrap_or_default();
+    record.mode != Mode::Smoke && device.contains("(emulated)")
+}
+
 impl<'a> Evidence<'a> {
     /// Reads the full and ladder records of a proof. Fails if it cannot be fingerprinted.
     pub(crate) fn load(project: &'a Project, proof: &'a Proof) -> Result<Self> {
@@ -92,12 +105,20 @@ impl<'a> Evidence<'a> {
     /// Counts the given records, such as those that a smoke sweep has just made.
     pub(crate) fn new(project: &'a Project, proof: &'a Proof, shelf: Shelf) -> Result<Self> {
         let Shelf { records, damaged, set_aside } = shelf;
+        let (emulated, records): (Vec<_>, Vec<_>) =
+            records.into_iter().partition(|stored| is_emulated(&stored.record));
         let mut cells: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
         for (index, stored) in
             records.iter().enumerate().filter(|(_, stored)| stored.retraction.is_none())
         {
             cells.entry(stored.record.cell()).or_default().push(index);
         }
+        let backends = records.iter().chain(&emulated);
+        let backends =
+            BTreeSet::from_iter(backends.map(|stored| &stored.record.environment.backend));
+        let code_on =
+            |backend: &String| Ok((backend.clone(), project.current_code(proof, Some(backend))?));
+        let backend_codes = backends.into_iter().map(code_on).collect::<Result<_>>()?;
         let variants = project.registry.variants.iter();
         let params = variants
             .map(|(name, params)| (name.as_str(), fingerprint::of_params(params)))
@@ -105,9 +126,11 @@ impl<'a> Evidence<'a> {
         Ok(Self {
             proof,
             records,
+            emulated,
             damaged,
             set_aside,
-            code: project.current_code(proof)?,
+            code: project.current_code(proof, None)?,
+            backend_codes,
             params,
             cells,
         })
@@ -116,6 +139,10 @@ impl<'a> Evidence<'a> {
     /// Every cell that has an unretracted record, in order.
     pub(crate) fn cells(&self) -> impl Iterator<Item = &Cell> {
         self.cells.keys()
+    }
+
+    pub(crate) fn has_emulated(&self, cell: &Cell) -> bool {
+        self.emulated.iter().any(|stored| stored.record.cell() == *cell)
     }
 
     pub(crate) fn retracted(&self) -> impl Iterator<Item = Retracted<'_>> {
@@ -133,11 +160,16 @@ impl<'a> Evidence<'a> {
         }))
     }
 
+    /// Today's code on the backend that made this record.
+    pub(crate) fn code_for(&self, record: &Record) -> &Code {
+        self.backend_codes.get(&record.environment.backend).unwrap_or(&self.code)
+    }
+
     /// Whether today's code and parameters made this record.
     pub(crate) fn is_current(&self, record: &Record) -> bool {
         let then = &record.fingerprint;
         then.scheme == fingerprint::SCHEME
-            && then.code == self.code.digest
+            && then.code == self.code_for(record).digest
             && self.same_params(record)
     }
 
@@ -147,7 +179,7 @@ impl<'a> Evidence<'a> {
 
     /// The inputs that make a record stale, by name. Empty for a current one.
     pub(crate) fn changed(&self, record: &Record) -> Vec<String> {
-        let mut changed = record.fingerprint.changed_code(&self.code);
+        let mut changed = record.fingerprint.changed_code(self.code_for(record));
         if !self.same_params(record) {
             changed.push("params".to_owned());
         }

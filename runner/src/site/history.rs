@@ -89,7 +89,7 @@ impl<'a> History<'a> {
 }
 
 fn since(evidence: &Evidence, newest: &Record) -> Vec<Change> {
-    let code = newest.fingerprint.changed_code(&evidence.code);
+    let code = newest.fingerprint.changed_code(evidence.code_for(newest));
     let checks = newest.fingerprint.contract != fingerprint::of_checks(&evidence.proof.checks);
     let change = |what, how| Change { what, how };
     let code = (!code.is_empty()).then(|| change(Factor::Code, some_of(&code)));
@@ -113,7 +113,7 @@ impl<'a> Previous<'a> {
         // A crash can come before the checks are applied and the versions are known.
         let finished = record.finished();
         let factors = [
-            (Factor::Code, Some(String::new())),
+            (Factor::Code, Some(record.environment.backend.clone())),
             (Factor::Params, Some(record.variant.clone())),
             (Factor::Checks, finished.then(String::new)),
             (Factor::Environment, finished.then(|| record.environment.target().to_string())),

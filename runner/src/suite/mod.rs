@@ -4,6 +4,7 @@ mod context;
 mod device;
 pub(crate) mod measurements;
 mod node;
+mod parity_pass;
 
 use std::process::ExitCode;
 use std::sync::OnceLock;
@@ -17,6 +18,7 @@ use self::device::CpuOnly;
 pub use self::device::{Accelerator, Backends, Device, Parity};
 pub use self::measurements::Measurements;
 pub use self::node::Node;
+pub(crate) use self::parity_pass::ParityPass;
 use crate::cell::Target;
 use crate::registry::{self, Proof, Registry};
 use crate::{cli, name};
@@ -78,6 +80,7 @@ impl Suite {
     /// Sets the backends that `--accelerator` and `--backend` choose among.
     pub fn backends(mut self, backends: impl Backends + 'static) -> Self {
         self.backends = Box::new(backends);
+        self.sources.take();
         self
     }
 
@@ -120,7 +123,7 @@ impl Suite {
         if let Some(sources) = self.sources.get() {
             return Ok(sources);
         }
-        let sources = Sources::parse(self.manifests.iter().copied())?;
+        let sources = Sources::parse(self.manifests.iter().copied(), &self.backends.names())?;
         Ok(self.sources.get_or_init(|| sources))
     }
 
@@ -154,7 +157,7 @@ impl Suite {
         let found = self.probe(accelerator, backend)?.accelerator;
         let fell_back = accelerator.is_none() && found == Accelerator::Cpu;
         if let Some(hint) = fell_back.then(|| self.backends.hint()).flatten() {
-            note!("note: {}", crate::terminal::plain(&hint));
+            note!("note: {}", crate::terminal::plain_lines(&hint));
         }
         Ok(found)
     }

@@ -10,7 +10,7 @@ use super::protocol::{Failure, Message, Report, Request};
 use super::serve::{Line, peak_memory};
 use crate::fingerprint::Code;
 use crate::record::ErrorKind;
-use crate::suite::{Journal, Module};
+use crate::suite::{Journal, Module, ParityPass};
 use crate::{Accelerator, Context, Device, Suite};
 
 /// The exit code of a Rust program that panicked.
@@ -75,19 +75,25 @@ fn prepare(
     code: &str,
     request: &Request,
 ) -> Result<(&'static Module, Device, BTreeMap<String, String>)> {
-    let sources = suite.sources()?;
-    let same_code = sources.inputs(module).is_some_and(|inputs| Code::new(inputs).digest == code);
+    let (sources, target) = (suite.sources()?, &request.cell.target);
+    let backend = Some(target.backend.as_str());
+    let same_code =
+        sources.inputs(module, backend).is_some_and(|inputs| Code::new(inputs).digest == code);
     ensure!(same_code, "the binary was rebuilt while it ran; start it again");
-    let target = &request.cell.target;
     let device = suite.open(target)?;
     if target.accelerator != Accelerator::Cpu {
-        let parity = suite
-            .backends
-            .parity(&device)
-            .with_context(|| format!("cannot check the parity of {target}"))?;
-        ensure!(parity.holds(), "{target} fails parity with the CPU: {parity}");
+        ParityPass::of(suite, &device).require(|| {
+            let parity = suite
+                .backends
+                .parity(&device)
+                .with_context(|| format!("cannot check the parity of {target}"))?;
+            ensure!(parity.holds(), "{target} fails parity with the CPU: {parity}");
+            // Waits for a panic that another thread is still reporting, so that it leaves no pass.
+            panic::set_hook(panic::take_hook());
+            Ok(())
+        })?;
     }
-    let mut versions = sources.versions().clone();
+    let mut versions = sources.versions(backend);
     versions.extend(suite.backends.versions(&device));
     Ok((suite.module(module)?, device, versions))
 }

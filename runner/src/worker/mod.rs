@@ -13,6 +13,7 @@ mod protocol;
 mod redact;
 mod serve;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -108,7 +109,7 @@ pub(crate) fn execute(
         return Ok(None);
     }
     let proof = project.registry.proof(&cell.proof)?;
-    let code = project.code_now(proof)?;
+    let code = project.code_now(proof, Some(&cell.target.backend))?;
     let git = project.git();
     let scratch;
     let task = match &proof.kind {
@@ -152,6 +153,10 @@ pub(crate) fn execute(
             .into_iter()
             .map(|(name, version)| (name, redactor.clean(&version)))
             .collect(),
+        build: match proof.kind {
+            Kind::Compiled { .. } => project.suite.sources()?.compilation(),
+            Kind::Command { .. } => BTreeMap::new(),
+        },
         ..Environment::here(&cell.target, options.threads)
     };
     let judgement = Judgement::of_values(&report.measurements, &proof.checks);
@@ -188,7 +193,8 @@ pub(crate) fn execute(
 /// A command reads its sources while it runs, so an edit meanwhile leaves it unknown what ran.
 fn sources_held(project: &Project, proof: &Proof, before: &Code) -> Result<()> {
     if proof.module().is_none() {
-        let changed = fingerprint::differing(&before.inputs, &project.code_now(proof)?.inputs);
+        let changed =
+            fingerprint::differing(&before.inputs, &project.code_now(proof, None)?.inputs);
         ensure!(
             changed.is_empty(),
             "sources changed while the command ran: {}",

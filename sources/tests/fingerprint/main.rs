@@ -1,8 +1,11 @@
 //! What moves a fingerprint, what does not, and which suites are refused.
 
+mod backends;
+mod cargo;
 mod isolation;
 mod layout;
 mod packages;
+mod script;
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,6 +13,7 @@ use std::path::PathBuf;
 use proof_runner_build::{Build, Inputs, Sources};
 use tempfile::TempDir;
 
+const BACKENDS: &[&str] = &["cpu", "cuda", "wgpu"];
 const PROOF: &str = "pub fn prove() {}";
 
 /// A suite with the proofs `one::a`, `one::b` and `two::c`.
@@ -19,7 +23,7 @@ impl Checkout {
     fn new() -> Self {
         let checkout = Self(TempDir::new().unwrap());
         checkout
-            .write("Cargo.toml", "[package]\nname = 'suite'")
+            .write("Cargo.toml", "[package]\nname = 'suite'\n[workspace]")
             .write("Cargo.lock", "[[package]]\nname = 'suite'\nversion = '1.0.0'")
             .write("src/main.rs", "mod one; mod two; mod support; fn main() {}")
             .write("src/support.rs", "pub struct Rows;")
@@ -44,12 +48,12 @@ impl Checkout {
 
     fn build(&self, build: Build) -> Result<Sources, String> {
         let manifest = build.manifest(self.0.path());
-        let sources = manifest.and_then(|manifest| Sources::parse([manifest.as_str()]));
+        let sources = manifest.and_then(|manifest| Sources::parse([manifest.as_str()], BACKENDS));
         sources.map_err(|error| error.to_string())
     }
 
     fn inputs(&self, module: &str) -> Inputs {
-        self.build(Build::suite()).unwrap().inputs(module).unwrap()
+        self.build(Build::suite()).unwrap().inputs(module, None).unwrap()
     }
 
     /// The proofs whose inputs `edit` changes.
