@@ -32,6 +32,15 @@
 //! }
 //! ```
 
+#![allow(
+    clippy::disallowed_methods,
+    clippy::disallowed_types,
+    reason = "a proof's numbers pass only through `metrics` and `stream`"
+)]
+
+#[cfg(not(unix))]
+compile_error!("proof-runner needs Unix process groups and sockets; on Windows, build it in WSL");
+
 #[macro_use]
 mod terminal;
 
@@ -45,6 +54,7 @@ mod exit;
 mod export;
 mod fingerprint;
 mod limits;
+#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod metrics;
 mod name;
 mod plot;
@@ -55,6 +65,7 @@ mod scaffold;
 mod site;
 pub mod stats;
 mod store;
+#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 mod stream;
 mod suite;
 mod sweep;
@@ -64,6 +75,8 @@ mod worker;
 
 /// The result of a proof. Any standard error converts into it with `?`.
 pub use anyhow::Result;
+#[doc(inline)]
+pub use proof_math as math;
 
 pub use crate::stream::Stream;
 pub use crate::suite::{

@@ -3,6 +3,7 @@
 //! A prediction that is not finite makes its score not finite, so a diverged model meets no check.
 
 use anyhow::{Result, ensure};
+use proof_math::powi;
 
 /// The arithmetic mean; NaN of nothing.
 pub fn mean(values: &[f64]) -> f64 {
@@ -12,7 +13,7 @@ pub fn mean(values: &[f64]) -> f64 {
 /// The population standard deviation; NaN of nothing.
 pub fn standard_deviation(values: &[f64]) -> f64 {
     let centre = mean(values);
-    mean(&Vec::from_iter(values.iter().map(|value| (value - centre).powi(2)))).sqrt()
+    mean(&Vec::from_iter(values.iter().map(|value| powi(value - centre, 2)))).sqrt()
 }
 
 /// The root mean squared difference between `predicted` and `truth`.
@@ -21,7 +22,7 @@ pub fn standard_deviation(values: &[f64]) -> f64 {
 /// If they are empty or differ in length.
 pub fn rmse(predicted: &[f64], truth: &[f64]) -> Result<f64> {
     ensure_paired(predicted.len(), truth.len())?;
-    let squares = predicted.iter().zip(truth).map(|(a, b)| (a - b).powi(2));
+    let squares = predicted.iter().zip(truth).map(|(a, b)| powi(a - b, 2));
     Ok(mean(&Vec::from_iter(squares)).sqrt())
 }
 

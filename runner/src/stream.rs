@@ -4,13 +4,13 @@ use std::convert::Infallible;
 
 use rand::{RngExt, SeedableRng, TryRng, seq::SliceRandom};
 use rand_chacha::ChaCha12Rng;
-use rand_distr::StandardNormal;
 
 /// A portable random generator, keyed by a seed and a name.
 ///
 /// Streams with different names or seeds are unrelated, so one seed's test set is never the next
 /// seed's training set, and a new draw from one stream moves no other. It implements
-/// [`rand::Rng`] for distributions beyond the ones here.
+/// [`rand::Rng`] for distributions beyond the ones here, though those of `rand_distr` call the
+/// platform's maths and so may differ between machines.
 #[derive(Clone, Debug)]
 pub struct Stream(ChaCha12Rng);
 
@@ -29,7 +29,7 @@ impl Stream {
 
     /// A standard normal number.
     pub fn normal(&mut self) -> f64 {
-        self.0.sample(StandardNormal)
+        proof_math::standard_normal(&mut self.0)
     }
 
     /// An integer drawn uniformly from `low` to `high`, both included.
@@ -37,6 +37,7 @@ impl Stream {
     /// # Panics
     /// If `low` is above `high`.
     pub fn integer(&mut self, low: usize, high: usize) -> usize {
+        // rand draws a `usize` by the size of the range, whatever the width of a pointer.
         self.0.random_range(low..=high)
     }
 

@@ -1,6 +1,6 @@
 //! The model and the data. This file is no proof, so it is in the fingerprint of every proof.
 
-use proof_runner::{Context, Result, Stream, metrics};
+use proof_runner::{Context, Result, Stream, math, metrics};
 
 /// An input and its target.
 pub type Point = (f64, f64);
@@ -9,7 +9,7 @@ pub type Point = (f64, f64);
 pub fn parabola(rng: &mut Stream, low: f64, high: f64) -> Vec<Point> {
     let point = |_| {
         let x = rng.uniform(low, high);
-        (x, x * x + 0.02 * rng.normal())
+        (x, math::powi(x, 2) + 0.02 * rng.normal())
     };
     (0..400).map(point).collect()
 }

@@ -22,8 +22,10 @@ pub(super) enum Dependency {
     Folders {
         runner: PathBuf,
         build: PathBuf,
-        /// Unpacked archives name each other by version, so the project has to patch one in.
+        /// Unpacked archives name each other by version, so the project has to patch them in.
         archives: bool,
+        /// The archive of `proof-math`, where one is needed.
+        math: Option<PathBuf>,
     },
 }
 
@@ -40,7 +42,7 @@ impl Dependency {
         match given {
             Some(url) if url.contains("://") => Ok(Self::git(url)),
             Some(folder) => Self::folders(Path::new(folder)).with_context(|| {
-                format!("--runner {folder} is neither a checkout of proof-runner, nor its unpacked archive beside that of proof-runner-build, nor a git URL such as https://… or ssh://…")
+                format!("--runner {folder} is neither a checkout of proof-runner, nor its unpacked archive beside that of proof-runner-build and that of proof-math, nor a git URL such as https://… or ssh://…")
             }),
             None => Self::installed_from_git().or_else(|| Self::folders(Path::new(BUILT_IN))).context(
                 "the source that this binary was built from is gone, and a Rust project depends on it; name a checkout or a git URL with --runner",
@@ -78,16 +80,18 @@ impl Dependency {
         let runner = [folder.join("runner"), folder]
             .into_iter()
             .find(|folder| holds(folder, "proof-runner"))?;
-        let unpacked =
-            runner.file_name()?.to_str()?.replacen("proof-runner", "proof-runner-build", 1);
-        let beside = [("sources", false), (&unpacked, true)];
-        let beside = beside.map(|(name, archives)| (runner.with_file_name(name), archives));
+        let name = runner.file_name()?.to_str()?;
+        let archive = |package| runner.with_file_name(name.replacen("proof-runner", package, 1));
+        let beside =
+            [(runner.with_file_name("sources"), false), (archive("proof-runner-build"), true)];
         let (build, archives) =
             beside.into_iter().find(|(build, _)| holds(build, "proof-runner-build"))?;
-        Some(Self::Folders { runner, build, archives })
+        let math = (archives && depends_on(&runner, "proof-math")).then(|| archive("proof-math"));
+        let whole = math.as_ref().is_none_or(|math| holds(math, "proof-math"));
+        whole.then_some(Self::Folders { runner, build, archives, math })
     }
 
-    /// The two dependencies as inline tables, for the manifest's template.
+    /// The dependencies as inline tables, for the manifest's template.
     pub(super) fn describe(&self) -> Result<Value> {
         match self {
             Self::Git { url, revision } => {
@@ -96,25 +100,31 @@ impl Dependency {
                 let source = format!("{{ git = {}{} }}", quoted(url), pinned.unwrap_or_default());
                 Ok(context! { runner => source.clone(), build => source })
             }
-            Self::Folders { runner, build, archives } => {
+            Self::Folders { runner, build, archives, math } => {
                 let source = |folder: &Path| {
                     let path = folder.to_str().with_context(|| {
                         format!("Cargo cannot name {}, which is not UTF-8", folder.display())
                     })?;
                     anyhow::Ok(format!("{{ path = {} }}", quoted(path)))
                 };
-                Ok(
-                    context! { runner => source(runner)?, build => source(build)?, patch => *archives },
-                )
+                let (runner, build) = (source(runner)?, source(build)?);
+                let math = math.as_deref().map(source).transpose()?;
+                Ok(context! { runner, build, math, patch => *archives })
             }
         }
     }
 }
 
 fn holds(folder: &Path, package: &str) -> bool {
-    let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
-    let manifest: toml::Table = manifest.parse().unwrap_or_default();
-    manifest.get("package").and_then(|table| table.get("name")?.as_str()) == Some(package)
+    manifest(folder).get("package").and_then(|table| table.get("name")?.as_str()) == Some(package)
+}
+
+fn depends_on(folder: &Path, package: &str) -> bool {
+    manifest(folder).get("dependencies").is_some_and(|table| table.get(package).is_some())
+}
+
+fn manifest(folder: &Path) -> toml::Table {
+    fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default().parse().unwrap_or_default()
 }
 
 #[cfg(test)]

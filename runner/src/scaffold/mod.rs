@@ -62,6 +62,7 @@ pub(crate) fn init(
         )?;
         changes.create(root.join("build.rs"), include_str!("templates/build.rs.jinja"))?;
         changes.create(root.join("src/main.rs"), include_str!("templates/main.rs.jinja"))?;
+        changes.offer(root.join("clippy.toml"), include_str!("templates/clippy.toml"));
         changes.offer(root.join(".gitignore"), "/target\n");
     }
     changes.offer(root.join(RESULTS_FOLDER).join(".gitignore"), "/*/smoke/\n");

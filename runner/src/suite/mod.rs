@@ -63,7 +63,7 @@ impl Default for Suite {
 impl Suite {
     #[doc(hidden)]
     pub fn from_table(table: Table<Prove>) -> Self {
-        let manifests = vec![table.sources, OWN_SOURCES];
+        let manifests = vec![table.sources, OWN_SOURCES, proof_math::SOURCES];
         Self { modules: table.proofs, registry: table.registry, manifests, ..Self::default() }
     }
 

@@ -35,6 +35,7 @@ fn init_overwrites_nothing_and_a_refusal_writes_nothing() {
     project.write(".gitignore", "mine");
     project.run("init --lang rust").exits(0).prints("cargo run --release -- run P001");
     assert_eq!(project.read(".gitignore"), "mine");
+    assert!(manifest(&project, "clippy.toml")["disallowed-methods"].is_array());
     project.run("init .gitignore").exits(2).notes("not a folder");
 }
 
@@ -67,6 +68,14 @@ fn a_rust_project_depends_on_the_checkout_a_url_or_unpacked_archives() {
         patch["proof-runner-build"]["path"].as_str(),
         project.path("proof-runner-build-1.0.0").to_str()
     );
+
+    project.append("proof-runner-1.0.0/Cargo.toml", "\n[dependencies.proof-math]\n");
+    let init = "init --lang rust with-math --runner proof-runner-1.0.0";
+    project.run(init).exits(2).notes("that of proof-math");
+    unpack("proof-math");
+    project.run(init).exits(0);
+    let patch = &manifest(&project, "with-math/Cargo.toml")["patch"]["crates-io"];
+    assert_eq!(patch["proof-math"]["path"].as_str(), project.path("proof-math-1.0.0").to_str());
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn a_sweep_killed_twenty_times_loses_and_doubles_no_cell() {
     project.run(sweep).exits(0).prints(&format!("{} ran, {kept} reused", 64 - kept));
     let mut seeds: Vec<u64> =
         project.records("X001").iter().map(|record| record["seed"].as_u64().unwrap()).collect();
-    seeds.sort_unstable();
+    seeds.sort();
     assert_eq!(seeds, Vec::from_iter(1..=64));
 }
 

@@ -49,7 +49,9 @@ fn the_code_covers_the_proof_the_shared_files_and_the_streams_but_no_other_proof
         "fixture-suite/src/fair_coin.rs",
         "fixture-suite/src/backends.rs",
         "proof-runner/src/stream.rs",
+        "proof-math/src/normal.rs",
         "crate:rand_chacha",
+        "crate:libm",
     ] {
         assert!(inputs.contains_key(input), "{input} is not in {inputs:?}");
     }
@@ -247,6 +249,10 @@ fn a_binary_older_than_its_checkout_says_so_and_prunes_nothing() {
     for file in [
         "Cargo.lock",
         "sources/Cargo.toml",
+        "math/Cargo.toml",
+        "math/build.rs",
+        "math/src/lib.rs",
+        "math/src/normal.rs",
         "runner/Cargo.toml",
         "runner/src/stream.rs",
         "runner/src/metrics.rs",
