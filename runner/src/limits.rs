@@ -24,6 +24,10 @@ pub(crate) const THREADS: u64 = 4096;
 pub(crate) const CURVES: usize = 1000;
 /// Longer curves are thinned, not refused.
 pub(crate) const CURVE_POINTS: usize = 100;
+/// For each stage. Longer traces are thinned too.
+pub(crate) const TRACE_POINTS: usize = 100;
+/// For each digest of a trace.
+pub(crate) const DIGEST_BYTES: usize = 128;
 /// How much of the end of standard error a record keeps.
 pub(crate) const STDERR_BYTES: usize = 8192;
 

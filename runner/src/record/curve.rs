@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Number;
+use super::{Number, Trace};
 use crate::limits;
 
 /// A step and the loss there.
 pub(crate) type Point = (u64, Number);
 
-/// The losses of one training stage.
+/// The losses and the trace of one training stage.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Curve {
     pub stage: String,
@@ -16,6 +16,8 @@ pub(crate) struct Curve {
     pub steps: u64,
     pub loss: Vec<Point>,
     pub validation_loss: Vec<Point>,
+    #[serde(default, skip_serializing_if = "Trace::is_empty")]
+    pub trace: Trace,
 }
 
 impl Curve {
@@ -28,6 +30,7 @@ impl Curve {
     pub(crate) fn thin(&mut self) {
         thin(&mut self.loss);
         thin(&mut self.validation_loss);
+        self.trace.thin();
     }
 }
 

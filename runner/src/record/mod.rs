@@ -5,6 +5,7 @@ mod environment;
 mod number;
 #[cfg(test)]
 mod tests;
+mod trace;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::curve::{Curve, Point};
 pub(crate) use self::environment::{Environment, Git};
 pub(crate) use self::number::{Number, Seed, seed};
+pub(crate) use self::trace::Trace;
 use crate::Node;
 use crate::cell::{Budget, Cell};
 use crate::fingerprint::Fingerprint;

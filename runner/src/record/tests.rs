@@ -25,7 +25,7 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
         stage: name.to_owned(),
         steps: 1,
         loss: vec![(1, Number(value))],
-        validation_loss: Vec::new(),
+        ..Curve::default()
     };
     Record {
         schema: SCHEMA,
@@ -95,9 +95,11 @@ proptest! {
 
 #[test]
 fn the_frozen_records_of_schema_1_read_back_whole() {
-    let results = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/schema-1/results");
-    let files = Vec::from_iter(walkdir::WalkDir::new(results).min_depth(2));
-    assert_eq!(files.len(), 2);
+    let files = Vec::from_iter(["schema-1", "schema-1-trace"].into_iter().flat_map(|folder| {
+        let results = format!("{}/tests/{folder}/results", env!("CARGO_MANIFEST_DIR"));
+        walkdir::WalkDir::new(results).min_depth(2)
+    }));
+    assert_eq!(files.len(), 3);
     for file in files {
         let stored = std::fs::read(file.unwrap().path()).unwrap();
         let written = Record::from_json(&stored).unwrap().to_json().unwrap();

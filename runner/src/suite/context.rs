@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 
 use crate::events::Progress;
-use crate::record::{Curve, Model, Number};
+use crate::record::{Curve, Model, Number, Trace};
 use crate::registry::Params;
 use crate::{Device, Node, Stream, limits, name};
 
@@ -41,6 +41,8 @@ struct StageEntry {
     /// The highest step that [`Stage::step`] was given.
     reached: Option<u64>,
     stopped_early: bool,
+    /// The first step whose digest a trace cannot hold.
+    bad_digest: Option<usize>,
 }
 
 /// The training of one model: a progress bar now, and a loss curve in the record.
@@ -116,7 +118,7 @@ impl Context {
     pub fn stage(&self, name: &str, steps: usize) -> Stage<'_> {
         let curve = Curve { stage: name.to_owned(), steps: steps as u64, ..Curve::default() };
         let stages = &mut self.journal.entries().stages;
-        stages.push(StageEntry { curve, reached: None, stopped_early: false });
+        stages.push(StageEntry { curve, reached: None, stopped_early: false, bad_digest: None });
         Stage { context: self, index: stages.len() - 1, reported_at: None, diverged: false }
     }
 
@@ -128,8 +130,15 @@ impl Context {
                 name::unknown("parameter", unread, entries.asked.iter().map(String::as_str));
             bail!("the variant sets a parameter that was never read: the proof reads {unknown}");
         }
-        for StageEntry { curve, reached, stopped_early } in &entries.stages {
+        for StageEntry { curve, reached, stopped_early, bad_digest } in &entries.stages {
             let Curve { stage, steps, .. } = curve;
+            if let Some(step) = bad_digest {
+                bail!(
+                    "the stage `{stage}` gave `weights` an unusable digest at step {step}; give 1 to \
+                     {} ASCII characters with no spaces, such as a hash in hexadecimal",
+                    limits::DIGEST_BYTES
+                );
+            }
             if let Some(reached) = reached.filter(|reached| reached < steps) {
                 ensure!(
                     *stopped_early || curve.divergence().is_some(),
@@ -179,6 +188,21 @@ impl Stage<'_> {
     pub fn validation_loss(&mut self, step: usize, loss: f64) {
         self.note_divergence(step, loss);
         self.update(|entry| entry.curve.validation_loss.push((step as u64, Number(loss))));
+    }
+
+    /// Reports a digest of the weights after a step, so that `replay` and `diff` can name the first
+    /// step at which two runs part. Steps 1, 2, 4, 8… and the last are enough.
+    ///
+    /// Digests may come in any order, even after training, and report no progress. One that is not
+    /// 1 to 128 ASCII characters without spaces makes the run an error. Of more than 100, the
+    /// record keeps the 1st, 2nd, 4th, 8th… and the last.
+    pub fn weights(&mut self, step: usize, digest: &str) {
+        let entry = &mut self.context.journal.entries().stages[self.index];
+        if Trace::can_hold(digest) {
+            entry.curve.trace.0.push((step as u64, digest.to_owned()));
+        } else {
+            entry.bad_digest.get_or_insert(step);
+        }
     }
 
     /// Ends the stage before its last step, on purpose.

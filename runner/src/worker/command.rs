@@ -158,7 +158,7 @@ impl Losses {
             }
         };
         let steps = loss.iter().chain(&validation_loss).map(|(step, _)| *step).max().unwrap_or(0);
-        Curve { stage, steps, loss, validation_loss }
+        Curve { stage, steps, loss, validation_loss, ..Curve::default() }
     }
 }
 

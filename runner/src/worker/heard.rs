@@ -26,7 +26,7 @@ impl Heard {
                     stage,
                     steps,
                     loss: vec![(step, loss)],
-                    validation_loss: Vec::new(),
+                    ..Curve::default()
                 });
             }
             Message::Progress(_) => {}

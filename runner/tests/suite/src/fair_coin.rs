@@ -17,11 +17,14 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     );
 
     let mut stage = cx.stage("flip", flips);
-    let mut heads = 0.0;
+    let mut heads = 0.0_f64;
     for flip in 1..=flips {
         heads += f64::from(rng.uniform(0.0, 1.0) < bias);
         stage.step(flip);
         stage.loss(flip, (heads / flip as f64 - 0.5).abs());
+        if flip.is_power_of_two() || flip == flips {
+            stage.weights(flip, &format!("{:016x}", heads.to_bits()));
+        }
     }
     stage.validation_loss(flips, 0.25);
 

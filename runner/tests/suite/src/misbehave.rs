@@ -30,6 +30,14 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
                     thread::park();
                 }
             }
+            // As in `train:2=b,1=a`: a stage, and the digests of its weights.
+            word if word.contains(':') => {
+                let (name, digests) = word.split_once(':').unwrap_or_default();
+                let mut stage = cx.stage(name, 1000);
+                for (step, digest) in digests.split(',').filter_map(|pair| pair.split_once('=')) {
+                    stage.weights(step.parse()?, digest);
+                }
+            }
             unknown => panic!("no misbehaviour {unknown}"),
         }
     }

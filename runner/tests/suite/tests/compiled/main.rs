@@ -4,6 +4,7 @@
 #[path = "../../../cli/project.rs"]
 mod project;
 mod schema;
+mod trace;
 
 use std::fs;
 use std::path::Path;
