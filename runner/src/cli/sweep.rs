@@ -47,7 +47,7 @@ pub(super) struct Args {
     /// List the cells and run nothing
     #[arg(long, conflicts_with_all = ["junit", "summary"])]
     dry_run: bool,
-    /// Cells to run at once [default: as many as fit the cores, or one for each GPU]
+    /// Cells to run at once, which may share a GPU [default: as many as fit the cores, or one for each GPU]
     #[arg(short, long, value_name = "N", help_heading = "Workers", value_parser = RangedU64ValueParser::<usize>::new().range(1..=limits::THREADS))]
     jobs: Option<usize>,
     #[command(flatten)]

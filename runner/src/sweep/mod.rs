@@ -5,6 +5,7 @@
 //! sets them against the plan, and [`output`] writes it. `gate` is the first and last steps alone.
 
 mod gpus;
+pub(crate) mod jobs;
 pub(crate) mod output;
 pub(crate) mod plan;
 pub(crate) mod schedule;

@@ -2,22 +2,20 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
-use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::gpus;
+use super::jobs;
 use super::plan::{Group, Library, Plan};
 use crate::cell::{COMMAND_BACKEND, Cell};
 use crate::events::{Ending, Reporter};
 use crate::evidence::{Evidence, Tally, Verdict};
 use crate::project::Project;
 use crate::record::{Mode, Outcome};
-use crate::{Accelerator, worker};
+use crate::worker;
 
 /// How each cell that was to run ended. One that never started counts as interrupted.
 pub(crate) type Attempts = BTreeMap<Cell, Ending>;
@@ -80,34 +78,9 @@ pub(crate) struct Scheduler<'a> {
 
 impl Scheduler<'_> {
     pub(crate) fn run(&self, queue: &[Cell]) -> Attempts {
-        let mut attempts = Attempts::new();
-        // One kind of device at a time: a GPU cell needs a core too.
-        for accelerator in Accelerator::ALL {
-            let cells: Vec<&Cell> =
-                queue.iter().filter(|cell| cell.target.accelerator == accelerator).collect();
-            if cells.is_empty() {
-                continue;
-            }
-            let slots = self.slots(accelerator, cells.len());
-            let waiting = Mutex::new(cells.into_iter());
-            let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-            let work = |options| {
-                Vec::from_iter(
-                    std::iter::from_fn(next)
-                        .map(|cell| (cell.clone(), self.attempt(cell, options))),
-                )
-            };
-            thread::scope(|scope| {
-                let threads: Vec<_> =
-                    slots.iter().map(|options| scope.spawn(move || work(options))).collect();
-                for thread in threads {
-                    attempts.extend(
-                        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                    );
-                }
-            });
-        }
-        attempts
+        let attempt = |cell: &Cell, options: &_| (cell.clone(), self.attempt(cell, options));
+        let accelerator = |cell: &Cell| cell.target.accelerator;
+        jobs::run(queue, accelerator, self.jobs, &self.options, attempt).into_iter().collect()
     }
 
     fn attempt(&self, cell: &Cell, options: &worker::Options) -> Ending {
@@ -121,29 +94,6 @@ impl Scheduler<'_> {
             fail_fast.observe(cell, &ending);
         }
         ending
-    }
-
-    /// The options of each cell that can run at one time.
-    fn slots(&self, accelerator: Accelerator, cells: usize) -> Vec<worker::Options> {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let gpus = if accelerator == Accelerator::Gpu { gpus::visible() } else { Vec::new() };
-        let devices = if accelerator == Accelerator::Cpu { cores } else { gpus.len() };
-        let fitting = (cores / self.options.threads).min(devices).max(1);
-        let jobs = self.jobs.unwrap_or(fitting).min(cells);
-        if jobs > 1 && jobs * self.options.threads > cores {
-            warn!(
-                "--jobs {jobs} with --threads {} asks for more than the {cores} cores here",
-                self.options.threads
-            );
-        }
-        let slot = |index: usize| {
-            let mut options = self.options.clone();
-            if gpus.len() > 1 {
-                options.env.push((gpus::VARIABLE.to_owned(), gpus[index % gpus.len()].clone()));
-            }
-            options
-        };
-        (0..jobs).map(slot).collect()
     }
 }
 

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 pub(crate) use self::frozen::{Frozen, TASK_COMMAND, Work};
+use super::jobs;
 use crate::exit::Fault;
 use crate::project::Project;
 use crate::terminal::{self, count, plain};
@@ -68,10 +69,12 @@ impl Array {
         let tasks = wanted.min(work.cells.len()).min(cluster::largest_array()?);
         let folder = frozen::freeze(project, work, tasks)?;
         let throttle = flags.throttle.map(|limit| format!("%{limit}")).unwrap_or_default();
+        let accelerators = work.cells.iter().map(|cell| cell.target.accelerator);
+        let cores = accelerators.map(|kind| jobs::cores_per_worker(kind, work.options.threads));
         let mut options = vec![
             format!("--job-name={}-sweep", terminal::program()),
             format!("--array=0-{}{throttle}", tasks - 1),
-            format!("--cpus-per-task={}", work.jobs * work.options.threads),
+            format!("--cpus-per-task={}", work.jobs * cores.max().unwrap_or(1)),
             format!(
                 "--output={}/task-%a.log",
                 folder.path().display().to_string().replace('%', "%%")

@@ -1,5 +1,6 @@
 //! `sweep` and `gate`. `ci/slurm` covers what needs a real cluster.
 
+mod gpus;
 mod reports;
 mod scheduling;
 mod shards;

@@ -34,6 +34,18 @@ fn an_array_fits_the_cluster_and_survives_an_outage_and_a_requeue() {
 }
 
 #[test]
+fn a_task_asks_for_two_cpus_for_each_gpu_cell_that_it_runs_at_once() {
+    for (flags, cpus) in
+        [("--jobs 3", 3), ("--gpus 1", 2), ("--gpus 1 --jobs 3", 6), ("--accelerator gpu", 2)]
+    {
+        let project = project(&[]);
+        sweep(&project, &format!("--detach {flags}"), "").exits(0);
+        let submitted = project.read("submitted");
+        assert!(submitted.contains(&format!("--cpus-per-task={cpus} ")), "{flags}: {submitted}");
+    }
+}
+
+#[test]
 fn earlier_records_cannot_stand_in_for_a_dead_task() {
     for arguments in ["--seeds 1,2 --steps 1", "--seeds 1,2 --force"] {
         let project = project(&[]);
