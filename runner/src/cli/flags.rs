@@ -50,7 +50,12 @@ impl DeviceChoice {
             self.backend.is_none() || any_compiled(proofs),
             "--backend is for compiled proofs; a command chooses its own"
         );
-        Ok(self.backend.as_deref())
+        Ok(self.any_backend())
+    }
+
+    /// As [`Self::backend`], while it is not yet known which proofs will run.
+    pub(super) fn any_backend(&self) -> Option<&str> {
+        self.backend.as_deref()
     }
 }
 
@@ -88,6 +93,11 @@ impl WorkerFlags {
             no_capture: self.no_capture,
         }
     }
+}
+
+/// Reads how many workers run at once.
+pub(super) fn jobs() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=limits::THREADS)
 }
 
 /// Reads a step cap.

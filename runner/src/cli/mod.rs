@@ -81,7 +81,7 @@ enum Command {
     SlurmTask(slurm_task::Args),
     /// Say whether each proof's evidence is current, and what it comes to under today's checks
     Status(status::Args),
-    /// Run a recorded cell again and compare its measurements bit for bit
+    /// Run recorded cells again and compare their measurements and traces bit for bit
     Replay(replay::Args),
     /// Show what moved between two records, and why
     Diff(diff::Args),

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
 
 use super::App;
@@ -23,7 +22,7 @@ use crate::sweep::schedule::{self, Attempts, FailFast, Scheduler};
 use crate::sweep::slurm::{self, Array, Work};
 use crate::sweep::summary::Summary;
 use crate::terminal::{self, count};
-use crate::{Accelerator, limits, worker};
+use crate::{Accelerator, worker};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -48,7 +47,7 @@ pub(super) struct Args {
     #[arg(long, conflicts_with_all = ["junit", "summary"])]
     dry_run: bool,
     /// Cells to run at once, which may share a GPU [default: as many as fit the cores, or one for each GPU]
-    #[arg(short, long, value_name = "N", help_heading = "Workers", value_parser = RangedU64ValueParser::<usize>::new().range(1..=limits::THREADS))]
+    #[arg(short, long, value_name = "N", help_heading = "Workers", value_parser = flags::jobs())]
     jobs: Option<usize>,
     #[command(flatten)]
     workers: WorkerFlags,

@@ -1,11 +1,11 @@
 //! The difference between two runs, for `diff` and `replay`.
 
 use super::{Table, count, plain, signed, some_of};
-use crate::difference::{Cause, Difference, Moved};
+use crate::difference::{Cause, Difference, Moved, Parting};
 use crate::record::Number;
 
 pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
-    let Difference { outcomes: [old, new], moved, unchanged, differs, cause } = difference;
+    let Difference { outcomes: [old, new], moved, unchanged, trace, differs, cause } = difference;
     if !moved.is_empty() {
         let mut table = Table::new(["Measurement", titles[0], titles[1], "Change"]);
         let exact =
@@ -17,6 +17,15 @@ pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
         table.print();
     }
     say!("{} moved, {unchanged} the same bit for bit", count(moved.len(), "measurement"));
+    if let Some(Parting { stage, step, old, new }) = difference.parting() {
+        let [old, new] = [old, new].map(|digest| digest.as_deref().unwrap_or("absent"));
+        say!(
+            "{}",
+            plain(&format!("The weights first differ in `{stage}` at step {step}: {old} → {new}"))
+        );
+    } else if let Some(trace) = trace {
+        say!("{} of the weights the same", count(trace.agreed, "digest"));
+    }
     if old == new {
         say!("Outcome: {old} in both");
     } else {
@@ -25,7 +34,11 @@ pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
     for (factor, particulars) in differs {
         say!("Differs in {factor}: {}", plain(&some_of(particulars)));
     }
-    let what = if old == new { "The measurements moved" } else { "The verdict changed" };
+    let what = match (old == new, moved.is_empty()) {
+        (false, _) => "The verdict changed",
+        (true, false) => "The measurements moved",
+        (true, true) => "The weights moved",
+    };
     match cause {
         Some(Cause::Only(factor)) => say!("{what} because of the {factor}."),
         Some(Cause::Several) => {

@@ -1,7 +1,7 @@
 //! Live progress on standard error: a bar for each running cell, or plain lines in a log.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
@@ -36,6 +36,18 @@ impl Bars {
     /// Whether standard error is not a terminal, so that no bar is drawn.
     pub(crate) fn is_hidden(&self) -> bool {
         self.bars.is_hidden()
+    }
+
+    /// Takes away the bar of a cell, if it has one.
+    pub(crate) fn finish(&self, cell: &Cell) {
+        if let Some(Running { bar, .. }) = self.running().remove(cell) {
+            bar.finish_and_clear();
+            self.bars.remove(&bar);
+        }
+    }
+
+    fn running(&self) -> MutexGuard<'_, HashMap<Cell, Running>> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn start(&self, cell: &Cell) -> Running {
@@ -77,20 +89,16 @@ impl Bars {
 
 impl Reporter for Bars {
     fn report(&self, event: Event<'_>) {
-        let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
-            Event::CellStarted { cell } => drop(running.insert(cell.clone(), self.start(cell))),
+            Event::CellStarted { cell } => {
+                drop(self.running().insert(cell.clone(), self.start(cell)))
+            }
             Event::CellProgressed { cell, progress } => {
-                if let Some(running) = running.get_mut(cell) {
+                if let Some(running) = self.running().get_mut(cell) {
                     self.advance(cell, running, progress);
                 }
             }
-            Event::CellFinished { cell, .. } => {
-                if let Some(Running { bar, .. }) = running.remove(cell) {
-                    bar.finish_and_clear();
-                    self.bars.remove(&bar);
-                }
-            }
+            Event::CellFinished { cell, .. } => self.finish(cell),
         }
     }
 }

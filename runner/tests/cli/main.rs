@@ -10,6 +10,7 @@ mod project;
 mod protocol;
 mod records;
 mod registry;
+mod replay;
 mod report;
 mod run;
 mod scaffold;

@@ -3,6 +3,7 @@
 #[allow(dead_code, reason = "the helper is shared with the runner's own tests")]
 #[path = "../../../cli/project.rs"]
 mod project;
+mod replay;
 mod schema;
 mod trace;
 

@@ -1,10 +1,13 @@
 //! What moved between two runs of a proof, and which of its inputs can account for it.
 
+mod traces;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::Serialize;
 
+pub(crate) use self::traces::{Parting, Traces};
 use crate::fingerprint::differing;
 use crate::record::{Number, Outcome, Record};
 
@@ -15,9 +18,10 @@ pub(crate) struct Difference {
     /// The measurements that are not the same bit for bit.
     pub moved: Vec<Moved>,
     pub unchanged: usize,
+    pub trace: Option<Traces>,
     /// Each factor that differs, with the particulars.
     pub differs: BTreeMap<Factor, Vec<String>>,
-    /// What accounts for a changed outcome, or else for moved measurements.
+    /// What accounts for a changed outcome, or else for moved measurements or weights.
     pub cause: Option<Cause>,
 }
 
@@ -61,13 +65,15 @@ impl Difference {
         };
         let moved: Vec<Moved> = names.into_iter().map(moved).collect();
         let differs = factors(old, new);
+        let trace = Traces::between(&old.curves, &new.curves);
+        let parted = trace.as_ref().is_some_and(|trace| trace.first_difference.is_some());
 
         // Checks move no measurement, and cause no crash; nothing else can turn equal measurements.
         let turned = old.outcome != new.outcome;
         let judged = old.finished() && new.finished();
         let suspects = differs.keys().copied().filter(|factor| match factor {
             Factor::Checks => turned && judged,
-            _ => !(judged && moved.is_empty()),
+            _ => !(turned && judged && moved.is_empty()),
         });
         let cause = match suspects.collect::<Vec<_>>()[..] {
             [] => Cause::Unrecorded,
@@ -84,10 +90,19 @@ impl Difference {
             outcomes: [old.outcome, new.outcome],
             unchanged: old.measurements.len()
                 - moved.iter().filter(|moved| moved.old.is_some()).count(),
-            cause: (turned || !moved.is_empty()).then_some(cause),
+            cause: (turned || !moved.is_empty() || parted).then_some(cause),
             moved,
+            trace,
             differs,
         }
+    }
+
+    pub(crate) fn parting(&self) -> Option<&Parting> {
+        self.trace.as_ref()?.first_difference.as_ref()
+    }
+
+    pub(crate) fn is_identical(&self) -> bool {
+        self.moved.is_empty() && self.parting().is_none()
     }
 }
 
