@@ -86,13 +86,13 @@ impl Store {
     /// Fails now, and not after training, if a record could not be saved.
     pub(crate) fn check_writable(&self, proof: &ProofId, mode: Mode) -> Result<()> {
         let folder = self.folder(proof, mode);
-        draft(&folder, "\n").map(drop).with_context(|| cannot_write(&folder))
+        rehearse(&folder).with_context(|| cannot_write(&folder))
     }
 
     /// As [`Self::check_writable`], for the folder as a whole, which it does not create.
     pub(crate) fn check_root_writable(&self) -> Result<()> {
         let nearest = self.root.ancestors().find(|folder| folder.exists()).unwrap_or(&self.root);
-        draft(nearest, "\n").map(drop).with_context(|| cannot_write(&self.root))
+        rehearse(nearest).with_context(|| cannot_write(&self.root))
     }
 
     pub(crate) fn save(&self, record: Record) -> Result<Stored> {
@@ -278,6 +278,18 @@ fn draft(folder: &Path, text: &str) -> io::Result<NamedTempFile> {
         .tempfile_in(folder)?;
     file.as_file_mut().write_all(text.as_bytes())?;
     Ok(file)
+}
+
+/// Takes every step of [`publish`] with a file that no reader sees, and removes it.
+fn rehearse(folder: &Path) -> Result<()> {
+    let file = draft(folder, "\n")?;
+    let path = file.path().with_added_extension("moved");
+    file.persist_noclobber(&path).map_err(io::Error::from).context(
+        "a record needs a file system with hard links or renames that never replace; name another folder with --results",
+    )?;
+    // One that stays is an abandoned draft, which `prune` removes.
+    let _ = fs::remove_file(path);
+    Ok(())
 }
 
 /// Makes a file appear whole or not at all, and never replaces one.

@@ -7,7 +7,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{ChildStderr, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -78,8 +78,7 @@ pub(super) fn supervise(
     cancel: &AtomicBool,
     mut on_message: impl FnMut(Message),
 ) -> io::Result<Ended> {
-    let (socket, workers_end) = UnixStream::pair()?;
-    let mut child = command(folder, options)?.stdin(OwnedFd::from(workers_end)).spawn()?;
+    let (socket, mut child) = start(folder, options)?;
     let group = Group(Pid::from_raw(child.id() as i32));
     let started = Instant::now();
 
@@ -127,6 +126,17 @@ pub(super) fn supervise(
 pub(crate) fn own_binary() -> io::Result<PathBuf> {
     let running = PathBuf::from("/proc/self/exe");
     if running.exists() { Ok(running) } else { std::env::current_exe() }
+}
+
+/// Starts a worker, and gives the runner's end of its socket.
+fn start(folder: &Path, options: &Options) -> io::Result<(UnixStream, Child)> {
+    // macOS marks a new socket or pipe close-on-exec in a second step. A worker that another thread
+    // started between the two would hold it open.
+    static STARTING: Mutex<()> = Mutex::new(());
+    let _alone = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
+    let (socket, workers_end) = UnixStream::pair()?;
+    let child = command(folder, options)?.stdin(OwnedFd::from(workers_end)).spawn()?;
+    Ok((socket, child))
 }
 
 fn command(folder: &Path, options: &Options) -> io::Result<Command> {

@@ -1,7 +1,7 @@
 //! Takes local paths and names out of text that goes into a record.
 
+use std::env;
 use std::path::Path;
-use std::{env, fs};
 
 use crate::limits;
 
@@ -16,17 +16,20 @@ pub(super) struct Redactor {
 
 impl Redactor {
     pub(super) fn new(root: &Path) -> Self {
+        Self::on_host(root, &nix::unistd::gethostname().unwrap_or_default().to_string_lossy())
+    }
+
+    fn on_host(root: &Path, host: &str) -> Self {
         let folders = [(Some(root.to_owned()), "."), (env::home_dir(), "~")];
         let folders = folders.into_iter().filter_map(|(folder, stand_in)| {
             let folder = folder.filter(|folder| folder.parent().is_some())?;
             Some((folder.to_str()?.trim_end_matches('/').to_owned(), stand_in))
         });
-        let host =
-            fs::read_to_string("/proc/sys/kernel/hostname").ok().or(env::var("HOSTNAME").ok());
-        let words = [(host, "<host>"), (env::var("USER").or(env::var("LOGNAME")).ok(), "<user>")];
-        let words = words
-            .into_iter()
-            .filter_map(|(word, stand_in)| Some((word?.trim().to_owned(), stand_in)));
+        // A Mac is `name.local` to the system, and plain `name` to most programs.
+        let short_host = host.split('.').next().unwrap_or(host);
+        let user = env::var("USER").or(env::var("LOGNAME")).unwrap_or_default();
+        let words = [(host, "<host>"), (short_host, "<host>"), (&user, "<user>")];
+        let words = words.into_iter().map(|(word, stand_in)| (word.trim().to_owned(), stand_in));
         // These identify nobody, and are ordinary words in an error.
         let telling = |(word, _): &(String, _)| {
             word.len() > 2 && !["root", "user", "runner", "localhost"].contains(&&**word)
@@ -71,4 +74,15 @@ fn shorten_paths(text: &str) -> String {
         }
     };
     pieces.map(shorten).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_is_masked_with_and_without_its_domain() {
+        let redactor = Redactor::on_host(Path::new("/"), "adas-mac.local");
+        assert_eq!(redactor.clean("adas-mac.local, or adas-mac:80"), "<host>, or <host>:80");
+    }
 }
