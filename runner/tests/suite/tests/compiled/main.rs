@@ -4,7 +4,9 @@ mod devices;
 #[allow(dead_code, reason = "the helper is shared with the runner's own tests")]
 #[path = "../../../cli/project.rs"]
 mod project;
+mod replay;
 mod schema;
+mod trace;
 
 use std::fs;
 use std::path::Path;
@@ -51,7 +53,9 @@ fn the_code_covers_the_proof_the_shared_files_and_the_streams_but_no_other_proof
         "fixture-suite/src/fair_coin.rs",
         "fixture-suite/src/backends.rs",
         "proof-runner/src/stream.rs",
+        "proof-math/src/normal.rs",
         "crate:rand_chacha",
+        "crate:libm",
     ] {
         assert!(inputs.contains_key(input), "{input} is not in {inputs:?}");
     }
@@ -249,6 +253,10 @@ fn checkout() -> Project {
     for file in [
         "Cargo.lock",
         "sources/Cargo.toml",
+        "math/Cargo.toml",
+        "math/build.rs",
+        "math/src/lib.rs",
+        "math/src/normal.rs",
         "runner/Cargo.toml",
         "runner/src/stream.rs",
         "runner/src/metrics.rs",
