@@ -8,7 +8,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rustc-env=PROOF_RUNNER_COMPILER={}", String::from_utf8(version)?.trim());
 
     proof_runner_build::Build::library()
-        .only(["src/stream.rs", "src/metrics.rs"])
+        .only(["src/project/stream.rs", "src/project/metrics.rs"])
         .computes_with(["rand", "rand_*"])
         .emit();
     Ok(())

@@ -5,22 +5,20 @@
 
 use std::ops::Range;
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 use crate::{
     Buffer,
     constants::CHUNK,
-    gelu,
-    lanes::{LANES, Lanes, load, splat, store},
-    linear::{Affine, backward_bias},
-    product::{AddTo, Epilogue, Left, Right, multiply},
-    rows::add_column_sums,
+    gelu::for_each_vector,
+    instructions::vectorised,
+    lanes::{LANES, Register, accumulate, load, splat, store},
+    linear::backward_bias,
+    product::{Left, Right, Start, multiply, spans},
 };
 
 /// How many rows the forward pass takes at a time.
 const BLOCK_ROWS: usize = 96;
-/// How many columns of the middle the backward pass activates at a time.
-const STRIP: usize = 64;
 
 /// The weights of a feed-forward layer, each matrix with a row per input.
 #[derive(Clone, Copy)]
@@ -50,8 +48,19 @@ const fn stride_for(columns: usize) -> usize {
     (columns.div_ceil(LANES) | 1) * LANES
 }
 
-fn spans(whole: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
-    whole.clone().step_by(step).map(move |start| start..whole.end.min(start + step))
+/// How many columns of the middle are made and activated at a time: as many as a tile wants.
+fn strip_width() -> usize {
+    fn of<S: Simd>(_: S) -> usize {
+        if Register::<S>::LEN < LANES { LANES } else { 4 * LANES }
+    }
+    vectorised!(simd => of(simd))
+}
+
+/// Where a block lies in the middle, which is kept one strip after another so that both passes
+/// stream through it.
+fn block(height: usize, rows: &Range<usize>, strip: &Range<usize>) -> Range<usize> {
+    let start = strip.start * height + rows.start * strip.len();
+    start..start + rows.len() * strip.len()
 }
 
 impl FeedForward<&[f32]> {
@@ -66,17 +75,30 @@ impl FeedForward<&[f32]> {
     ) {
         let (width, hidden) = (self.down_bias.len(), self.up_bias.len());
         let (height, stride) = (x.len() / width, stride_for(hidden));
-        let up = Right::packed(self.up, hidden, &mut scratch.up);
-        let down = Right::packed(self.down, width, &mut scratch.down);
+        let up = Right::matrix(self.up, hidden, &mut scratch.up);
+        let down = Right::matrix(self.down, width, &mut scratch.down);
         let activated = scratch.activated.sized(BLOCK_ROWS * stride);
         for rows in spans(0..height, BLOCK_ROWS) {
             let narrow = rows.start * width..rows.end * width;
-            let corner = Corner { height, hidden, row: rows.start, column: 0 };
-            let activate = Activate { bias: self.up_bias, middle, corner, activated, stride };
-            multiply(Left::matrix(&x[narrow.clone()], width), up, activate);
-            let (bias, residual) = (Some(self.down_bias), Some(&residual[narrow.clone()]));
-            let affine = Affine { bias, residual, out: &mut out[narrow], columns: width };
-            multiply(Left::block(activated, stride, rows.len(), hidden), down, affine);
+            let x = Left::matrix(&x[narrow.clone()], width);
+            for strip in spans(0..hidden, strip_width()) {
+                let middle = &mut middle[block(height, &rows, &strip)];
+                let start =
+                    Start::Fresh { bias: Some(&self.up_bias[strip.clone()]), residual: None };
+                multiply(x, up.only_columns(strip.clone()), start, middle, strip.len());
+                activate(middle, strip.len(), &mut activated[strip.start..], stride);
+            }
+            let start = Start::Fresh {
+                bias: Some(self.down_bias),
+                residual: Some(&residual[narrow.clone()]),
+            };
+            multiply(
+                Left::block(activated, stride, rows.len(), hidden),
+                down,
+                start,
+                &mut out[narrow],
+                width,
+            );
         }
     }
 
@@ -92,108 +114,105 @@ impl FeedForward<&[f32]> {
     ) {
         let (width, hidden) = (self.down_bias.len(), self.up_bias.len());
         let height = x.len() / width;
+        let (narrow_stride, wide_stride) = (stride_for(strip_width()), stride_for(CHUNK));
         let up = Right::transposed(self.up, hidden, &mut scratch.up);
         let down = Right::transposed(self.down, width, &mut scratch.down);
-        let activated = scratch.activated.sized(CHUNK * stride_for(STRIP));
-        let d_middle = scratch.d_middle.sized(CHUNK * stride_for(CHUNK));
+        let activated = scratch.activated.sized(CHUNK * narrow_stride);
+        let d_middle = scratch.d_middle.sized(CHUNK * wide_stride);
         for rows in spans(0..height, CHUNK) {
             let narrow = rows.start * width..rows.end * width;
             let (x, d_out) = (&x[narrow.clone()], &d_out[narrow.clone()]);
             backward_bias(d_out, d_weights.down_bias);
-            let d_out_panels = Right::packed(d_out, width, &mut scratch.d_out);
+            let d_out_panels = Right::matrix(d_out, width, &mut scratch.d_out);
             for chunk in spans(0..hidden, CHUNK) {
-                for strip in spans(chunk.clone(), STRIP) {
+                for strip in spans(chunk.clone(), strip_width()) {
                     let d_middle = &mut d_middle[strip.start - chunk.start..];
-                    let corner = Corner { height, hidden, row: rows.start, column: strip.start };
-                    let slopes = Slopes { middle, corner, activated, d_middle };
-                    multiply(Left::matrix(d_out, width), down.only_columns(strip.clone()), slopes);
-
-                    let d_up_bias = &mut d_weights.up_bias[strip.clone()];
-                    add_column_sums(d_up_bias, d_middle, stride_for(CHUNK), rows.len());
-                    let out = &mut d_weights.up[strip.start..];
                     multiply(
-                        Left::matrix(x, width).transposed(),
-                        Right::block(d_middle, stride_for(CHUNK), rows.len(), strip.len()),
-                        AddTo { out, stride: hidden, columns: strip.len() },
+                        Left::matrix(d_out, width),
+                        down.only_columns(strip.clone()),
+                        Start::ZERO,
+                        d_middle,
+                        wide_stride,
+                    );
+                    back_through_activation(
+                        &middle[block(height, &rows, &strip)],
+                        (activated, narrow_stride),
+                        (d_middle, wide_stride),
+                        &mut d_weights.up_bias[strip.clone()],
                     );
                     multiply(
-                        Left::block(activated, stride_for(STRIP), rows.len(), strip.len())
-                            .transposed(),
+                        Left::matrix(x, width).transposed(),
+                        Right::block(d_middle, wide_stride, rows.len(), strip.len()),
+                        Start::Output,
+                        &mut d_weights.up[strip.start..],
+                        hidden,
+                    );
+                    multiply(
+                        Left::block(activated, narrow_stride, rows.len(), strip.len()).transposed(),
                         d_out_panels,
-                        AddTo::matrix(&mut d_weights.down[strip.start * width..], width),
+                        Start::Output,
+                        &mut d_weights.down[strip.start * width..],
+                        width,
                     );
                 }
                 multiply(
-                    Left::block(d_middle, stride_for(CHUNK), rows.len(), chunk.len()),
+                    Left::block(d_middle, wide_stride, rows.len(), chunk.len()),
                     up.only_rows(chunk),
-                    AddTo::matrix(&mut d_x[narrow.clone()], width),
+                    Start::Output,
+                    &mut d_x[narrow.clone()],
+                    width,
                 );
             }
         }
     }
 }
 
-/// Where a block starts in the middle, which is kept one panel of columns after another so that
-/// both passes stream through it.
-#[derive(Clone, Copy)]
-struct Corner {
-    height: usize,
-    hidden: usize,
-    row: usize,
-    column: usize,
-}
-
-impl Corner {
-    #[inline(always)]
-    fn lanes(self, row: usize, column: usize) -> Range<usize> {
-        let (row, column) = (self.row + row, self.column + column);
-        let panel_width = LANES.min(self.hidden - column);
-        let start = column * self.height + row * panel_width;
-        start..start + panel_width
+/// Calls `work` with each panel of a block of the middle and its first column. A panel that is not
+/// the whole block is copied out.
+fn for_each_panel(block: &[f32], width: usize, mut work: impl FnMut(&[[f32; LANES]], usize)) {
+    if width == LANES {
+        return work(block.as_chunks().0, 0);
+    }
+    let mut panel = [[0.0; LANES]; CHUNK];
+    for column in (0..width).step_by(LANES) {
+        vectorised!(simd => {
+            for (lanes, row) in panel.iter_mut().zip(block.chunks_exact(width)) {
+                *lanes = load(simd, &row[column..]).to_array();
+            }
+        });
+        work(&panel[..block.len() / width], column);
     }
 }
 
-/// Keeps the middle, and activates it.
-struct Activate<'a> {
-    bias: &'a [f32],
-    middle: &'a mut [f32],
-    corner: Corner,
-    activated: &'a mut [f32],
-    stride: usize,
+fn activate(middle: &[f32], width: usize, activated: &mut [f32], stride: usize) {
+    for_each_panel(middle, width, |panel, column| {
+        let activated = &mut activated[column..];
+        vectorised!(simd => {
+            let activated = &mut *activated;
+            for_each_vector!(simd, panel, |row, value, _| store(value, &mut activated[row * stride..][..LANES]))
+        });
+    });
 }
 
-impl Epilogue for Activate<'_> {
-    #[inline(always)]
-    fn start<S: Simd>(&self, simd: S, _: usize, column: usize) -> Lanes<S> {
-        load(simd, &self.bias[column..])
-    }
-
-    #[inline(always)]
-    fn finish<S: Simd>(&mut self, row: usize, column: usize, sum: Lanes<S>) {
-        store(sum, &mut self.middle[self.corner.lanes(row, column)]);
-        store(gelu::value(sum), &mut self.activated[row * self.stride + column..][..LANES]);
-    }
-}
-
-/// Takes a gradient back through the activation, and activates the middle again.
-struct Slopes<'a> {
-    middle: &'a [f32],
-    corner: Corner,
-    activated: &'a mut [f32],
-    d_middle: &'a mut [f32],
-}
-
-impl Epilogue for Slopes<'_> {
-    #[inline(always)]
-    fn start<S: Simd>(&self, simd: S, _: usize, _: usize) -> Lanes<S> {
-        splat(simd, 0.0)
-    }
-
-    #[inline(always)]
-    fn finish<S: Simd>(&mut self, row: usize, column: usize, sum: Lanes<S>) {
-        let middle = load(sum.simd, &self.middle[self.corner.lanes(row, column)]);
-        let (value, slope) = gelu::value_and_slope(middle);
-        store(value, &mut self.activated[row * stride_for(STRIP) + column..][..LANES]);
-        store(sum * slope, &mut self.d_middle[row * stride_for(CHUNK) + column..][..LANES]);
-    }
+/// Activates a block of the middle again, multiplies its gradient by the slopes, and adds that up.
+fn back_through_activation(
+    middle: &[f32],
+    (activated, narrow): (&mut [f32], usize),
+    (d_middle, wide): (&mut [f32], usize),
+    d_bias: &mut [f32],
+) {
+    for_each_panel(middle, d_bias.len(), |panel, column| {
+        vectorised!(simd => {
+            let (activated, d_middle) = (&mut activated[column..], &mut d_middle[column..]);
+            let (narrow, wide, mut sum) = (narrow, wide, splat(simd, 0.0));
+            for_each_vector!(simd, panel, |row, value, slope| {
+                let d_middle = &mut d_middle[row * wide..][..LANES];
+                let gradient = load(simd, d_middle) * slope;
+                store(value, &mut activated[row * narrow..][..LANES]);
+                store(gradient, d_middle);
+                sum += gradient;
+            });
+            accumulate(sum, &mut d_bias[column..]);
+        });
+    });
 }

@@ -7,12 +7,11 @@ use fearless_simd::Level;
 const VARIABLE: &str = "PROOF_SIMD";
 const NAMES: [&str; 4] = ["baseline", "avx2", "avx512", "neon"];
 
-static CONFIGURED: LazyLock<Result<InstructionSet, String>> = LazyLock::new(|| {
-    match env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
+static CONFIGURED: LazyLock<Result<InstructionSet, String>> =
+    LazyLock::new(|| match env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
         Some(name) => InstructionSet::named(&name.to_string_lossy()),
         None => Ok(InstructionSet::widest()),
-    }
-});
+    });
 
 thread_local!(static CURRENT: Cell<InstructionSet> = {
     Cell::new(InstructionSet::configured().unwrap_or_else(|_| InstructionSet::widest()))
@@ -120,3 +119,21 @@ macro_rules! vectorised {
     };
 }
 pub(crate) use vectorised;
+
+/// Evaluates `$body` in a function of its own, compiled for the instruction set of `$simd`. Inlined
+/// into a large kernel, a hot loop would lose its registers to the loops around it.
+macro_rules! outlined {
+    ($simd:expr => $body:expr) => {
+        $crate::instructions::call_outlined(
+            $simd,
+            #[inline(always)]
+            move || $body,
+        )
+    };
+}
+pub(crate) use outlined;
+
+#[inline(never)]
+pub(crate) fn call_outlined<S: fearless_simd::Simd>(simd: S, body: impl FnOnce()) {
+    simd.vectorize(body);
+}

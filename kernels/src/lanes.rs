@@ -3,7 +3,7 @@
 
 use fearless_simd::{f32x16, prelude::*};
 
-use crate::constants::{EXP2_LIMIT, EXP2_ROUNDER, EXP2_SERIES, PARTIAL_SUMS};
+use crate::constants::{EXP2_ROUNDER, EXP2_SERIES, PARTIAL_SUMS};
 
 pub(crate) const LANES: usize = PARTIAL_SUMS;
 /// A cache line of numbers: one register of AVX-512, two of AVX2 or four of NEON.
@@ -24,15 +24,13 @@ pub(crate) trait Vector<S: Simd>: SimdFloat<S, Element = f32> {
         }
     }
 
-    /// `2^self + addend`, with the power within 2e-7 of the truth. NaN is carried through.
+    /// `2^self + addend`, with the power within 2e-7 of the truth. The caller holds `self` within
+    /// [`EXP2_LIMIT`](crate::constants::EXP2_LIMIT).
     #[inline(always)]
     fn exp2_plus(self, addend: f32) -> Self {
-        let constant = |value| Self::splat(self.token(), value);
-        let x = self.simd_lt(-EXP2_LIMIT).select(constant(-EXP2_LIMIT), self);
-        let x = x.simd_gt(EXP2_LIMIT).select(constant(EXP2_LIMIT), x);
-        let rounded = x + EXP2_ROUNDER;
-        let fraction = x - (rounded - EXP2_ROUNDER);
-        let mut power = constant(EXP2_SERIES[0]);
+        let rounded = self + EXP2_ROUNDER;
+        let fraction = self - (rounded - EXP2_ROUNDER);
+        let mut power = Self::splat(self.token(), EXP2_SERIES[0]);
         for &coefficient in &EXP2_SERIES[1..] {
             power = power.fma(fraction, coefficient);
         }

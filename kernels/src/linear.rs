@@ -2,13 +2,10 @@
 
 use std::cell::RefCell;
 
-use fearless_simd::Simd;
-
 use crate::{
     Buffer,
     constants::CHUNK,
-    lanes::{Lanes, load, splat, store},
-    product::{AddTo, Epilogue, Left, Right, multiply},
+    product::{Left, Right, Start, multiply},
     rows::add_column_sums,
 };
 
@@ -34,9 +31,9 @@ impl<'a> Linear<'a> {
     pub fn forward(self, x: &[f32], residual: Option<&[f32]>, out: &mut [f32]) {
         assert_eq!(x.len() / self.inputs() * self.outputs, out.len());
         PACKED.with_borrow_mut(|room| {
-            let epilogue = Affine { bias: self.bias, residual, out, columns: self.outputs };
+            let start = Start::Fresh { bias: self.bias, residual };
             let weight = Right::matrix(self.weight, self.outputs, room);
-            multiply(Left::matrix(x, self.inputs()), weight, epilogue);
+            multiply(Left::matrix(x, self.inputs()), weight, start, out, self.outputs);
         });
     }
 
@@ -45,7 +42,7 @@ impl<'a> Linear<'a> {
         assert_eq!(d_out.len() / self.outputs * self.inputs(), d_x.len());
         PACKED.with_borrow_mut(|room| {
             let weight = Right::transposed(self.weight, self.outputs, room);
-            multiply(Left::matrix(d_out, self.outputs), weight, AddTo::matrix(d_x, self.inputs()));
+            multiply(Left::matrix(d_out, self.outputs), weight, Start::Output, d_x, self.inputs());
         });
     }
 
@@ -59,7 +56,7 @@ impl<'a> Linear<'a> {
             for (x, d_out) in chunks {
                 let x = Left::matrix(x, self.inputs()).transposed();
                 let d_out = Right::matrix(d_out, self.outputs, room);
-                multiply(x, d_out, AddTo::matrix(d_weight, self.outputs));
+                multiply(x, d_out, Start::Output, d_weight, self.outputs);
             }
         });
     }
@@ -68,31 +65,4 @@ impl<'a> Linear<'a> {
 /// Adds the gradient of a bias.
 pub fn backward_bias(d_out: &[f32], d_bias: &mut [f32]) {
     add_column_sums(d_bias, d_out, d_bias.len(), d_out.len() / d_bias.len());
-}
-
-/// `out = (bias + residual) + product`
-pub(crate) struct Affine<'a> {
-    pub bias: Option<&'a [f32]>,
-    pub residual: Option<&'a [f32]>,
-    pub out: &'a mut [f32],
-    pub columns: usize,
-}
-
-impl Epilogue for Affine<'_> {
-    #[inline(always)]
-    fn start<S: Simd>(&self, simd: S, row: usize, column: usize) -> Lanes<S> {
-        let bias = match self.bias {
-            Some(bias) => load(simd, &bias[column..]),
-            None => splat(simd, 0.0),
-        };
-        match self.residual {
-            Some(residual) => bias + load(simd, &residual[row * self.columns + column..]),
-            None => bias,
-        }
-    }
-
-    #[inline(always)]
-    fn finish<S: Simd>(&mut self, row: usize, column: usize, sum: Lanes<S>) {
-        store(sum, &mut self.out[row * self.columns + column..][..self.columns - column]);
-    }
 }

@@ -2,10 +2,40 @@
 
 use fearless_simd::prelude::*;
 
-use crate::lanes::{LANES, Register};
+use crate::lanes::{LANES, Register, load_as};
 
 /// Room for the widest square. One of narrower registers fills its start.
 pub(crate) type Square<S> = [Register<S>; LANES];
+
+/// Takes a `row` of `width` numbers for each lane, and hands `work` each first column and the square
+/// from there, which has a register for each column and zeros past the last.
+#[inline(always)]
+pub(crate) fn for_each_square<'a, S: Simd>(
+    simd: S,
+    width: usize,
+    row: impl Fn(usize) -> &'a [f32],
+    mut work: impl FnMut(usize, Square<S>),
+) {
+    let (side, mut rows) = (Register::<S>::LEN, [&[][..]; LANES]);
+    for (lane, slot) in rows[..side].iter_mut().enumerate() {
+        *slot = &row(lane)[..width];
+    }
+    let mut square = [Register::<S>::splat(simd, 0.0); LANES];
+    let mut first = 0;
+    while first + side <= width {
+        for (register, row) in square[..side].iter_mut().zip(rows) {
+            *register = Register::<S>::from_slice(simd, &row[first..first + side]);
+        }
+        work(first, transpose::<S>(square));
+        first += side;
+    }
+    if first < width {
+        for (register, row) in square[..side].iter_mut().zip(rows) {
+            *register = load_as(simd, &row[first..]);
+        }
+        work(first, transpose::<S>(square));
+    }
+}
 
 #[inline(always)]
 pub(crate) fn transpose<S: Simd>(mut square: Square<S>) -> Square<S> {

@@ -19,6 +19,7 @@ pub struct Model {
     pub(crate) encoder: Encoder,
     pub(crate) network: Network,
     pub(crate) engine: Box<dyn Engine>,
+    pub(crate) trace: Vec<(usize, String)>,
     parameters: usize,
 }
 
@@ -26,7 +27,8 @@ impl Model {
     /// An untrained model, with number scales and labels from `rows` and weights drawn from `rng`.
     ///
     /// # Errors
-    /// If the schema describes no network of this width, or a row does not fit it.
+    /// If the schema describes no network of this width, a row does not fit it, or `PROOF_SIMD`
+    /// names no instruction set of this processor.
     pub fn new(
         schema: &Branch,
         design: Design,
@@ -38,12 +40,24 @@ impl Model {
         let encoder = Encoder::fit(schema, rows)?;
         let (network, weights) = Network::new(&encoder, design, rng);
         let parameters = weights.iter().map(|matrix| matrix.values.len()).sum();
-        Ok(Self { encoder, network, engine: device.engine(&weights), parameters })
+        Ok(Self {
+            encoder,
+            network,
+            engine: device.engine(&weights)?,
+            trace: Vec::new(),
+            parameters,
+        })
     }
 
     /// How many trainable numbers it has.
     pub fn parameters(&self) -> usize {
         self.parameters
+    }
+
+    /// A digest of its weights after steps 1, 2, 4, 8… and the last of its latest training. Where
+    /// two runs' traces first differ is where they began to compute differently.
+    pub fn trace(&self) -> &[(usize, String)] {
+        &self.trace
     }
 
     /// Its answers for `target`, a dotted path such as `items.subtotal`. The rows may leave their
@@ -76,7 +90,7 @@ impl Model {
             let output = &self.network.forward(&mut *self.engine, batch)[chosen];
             predictions.extend(
                 output,
-                &self.engine.read(output.tokens.var),
+                &self.engine.read(output.tokens.var)?,
                 &self.encoder.codecs[output.field],
             );
         }

@@ -5,7 +5,7 @@ use rand::{Rng, seq::SliceRandom};
 use crate::{
     Model, Row,
     encode::{Answers, Column},
-    engine::Update,
+    engine::{Log, Update},
     error::{Error, Result},
     model::{EVALUATION_ROWS, EVALUATION_SALT, score},
     network::Batch,
@@ -74,7 +74,7 @@ impl Model {
     /// Trains on `rows`. `rng` orders them and salts the Hash fields.
     ///
     /// # Errors
-    /// If a row does not fit the schema, or there are no rows to make a batch of.
+    /// If a row does not fit the schema, there are no rows to make a batch of, or the device fails.
     pub fn train(
         &mut self,
         training: Training,
@@ -93,6 +93,8 @@ impl Model {
         let held_out = self.encoder.encode(validation, Answers::Required, &mut stored)?;
         self.engine.store(stored);
 
+        self.trace.clear();
+        let mut traced = Vec::new();
         let mut order = Vec::from_iter(0..rows.len());
         let steps_per_epoch = rows.len().div_ceil(training.batch);
         for step in 1..=training.steps {
@@ -108,24 +110,32 @@ impl Model {
                 true,
             );
             self.engine.update(Update::new(step, training.learning_rate, training.weight_decay));
+            if step.is_power_of_two() || step == training.steps {
+                self.engine.log_weights();
+                traced.push(step);
+            }
             report(Progress::Step(step));
 
             let validates = !validation.is_empty()
                 && step.is_multiple_of(steps_per_epoch * training.epochs_per_validation);
             if validates || step.is_multiple_of(STEPS_PER_REPORT) || step == training.steps {
-                let losses = self.engine.take_losses();
+                let Log { losses, digests } = self.engine.take_log()?;
+                self.trace.extend(traced.drain(..).zip(digests));
                 for (step, &loss) in (step + 1 - losses.len()..).zip(&losses) {
                     report(Progress::Loss(step, loss.into()));
                 }
             }
             if validates {
-                report(Progress::ValidationLoss(step, self.mean_loss(&held_out, validation.len())));
+                report(Progress::ValidationLoss(
+                    step,
+                    self.mean_loss(&held_out, validation.len())?,
+                ));
             }
         }
         Ok(())
     }
 
-    fn mean_loss(&mut self, columns: &[Column], count: usize) -> f64 {
+    fn mean_loss(&mut self, columns: &[Column], count: usize) -> Result<f64> {
         let order = Vec::from_iter(0..count);
         for rows in order.chunks(EVALUATION_ROWS) {
             score(
@@ -135,7 +145,8 @@ impl Model {
                 false,
             );
         }
-        let batches = order.chunks(EVALUATION_ROWS).zip(self.engine.take_losses());
-        batches.map(|(rows, loss)| rows.len() as f64 * f64::from(loss)).sum::<f64>() / count as f64
+        let batches = order.chunks(EVALUATION_ROWS).zip(self.engine.take_log()?.losses);
+        Ok(batches.map(|(rows, loss)| rows.len() as f64 * f64::from(loss)).sum::<f64>()
+            / count as f64)
     }
 }

@@ -4,9 +4,9 @@ use anyhow::Context as _;
 use proof_model::Backend;
 use proof_runner::{Accelerator, Backends, Device, Parity, Result};
 
-pub struct Burn;
+pub struct Engines;
 
-impl Backends for Burn {
+impl Backends for Engines {
     fn names(&self) -> Vec<&'static str> {
         Backend::ALL.map(Backend::name).into()
     }
@@ -29,6 +29,11 @@ impl Backends for Burn {
     }
 
     fn hint(&self) -> Option<String> {
+        if cfg!(any(feature = "cuda", feature = "tch", feature = "wgpu")) {
+            let backend = self.default_backend(Accelerator::Gpu);
+            let reason = open(Accelerator::Gpu, backend, 1).err()?;
+            return Some(format!("running on the CPU, because {backend} has no GPU: {reason}"));
+        }
         let hint = "this machine has an NVIDIA driver; to use it: cargo run --release --features cuda -- run …";
         Backend::gpu_is_going_unused().then(|| hint.into())
     }
@@ -39,7 +44,10 @@ impl Backends for Burn {
     }
 
     fn versions(&self, device: &Device) -> Vec<(String, String)> {
-        let mut versions = vec![("burn".into(), proof_model::BURN_VERSION.into())];
+        let mut versions = Vec::new();
+        if matches!(named(device.backend()), Ok(Backend::Flex | Backend::Tch)) {
+            versions.push(("burn".into(), proof_model::BURN_VERSION.into()));
+        }
         if let Ok(opened) = reopen(device, 1) {
             versions.extend(
                 opened.versions().iter().map(|(name, version)| ((*name).into(), version.clone())),

@@ -14,6 +14,6 @@ fn main() -> std::process::ExitCode {
     proof_runner::suite!()
         .depends_on(proof_model::SOURCES)
         .depends_on(proof_model::KERNEL_SOURCES)
-        .backends(backends::Burn)
+        .backends(backends::Engines)
         .main()
 }

@@ -54,8 +54,6 @@ mod exit;
 mod export;
 mod fingerprint;
 mod limits;
-#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
-pub mod metrics;
 mod name;
 mod plot;
 mod project;
@@ -65,8 +63,6 @@ mod scaffold;
 mod site;
 pub mod stats;
 mod store;
-#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
-mod stream;
 mod suite;
 mod sweep;
 mod table;
@@ -78,7 +74,9 @@ pub use anyhow::Result;
 #[doc(inline)]
 pub use proof_math as math;
 
-pub use crate::stream::Stream;
+#[doc(inline)]
+pub use crate::project::metrics;
+pub use crate::project::stream::Stream;
 pub use crate::suite::{
     Accelerator, Backends, Context, Device, Measurements, Node, Parity, Stage, Suite,
 };

@@ -16,6 +16,8 @@ use fearless_simd::prelude::*;
 
 use self::{block::busy_groups, head::Shaping, tile::Tile};
 use crate::{
+    constants::EXP2_LIMIT,
+    instructions::outlined,
     instructions::vectorised,
     lanes::{Register, Vector},
     linear::backward_bias,
@@ -189,45 +191,52 @@ impl<'a, S: Simd> Workspace<'a, S> {
     /// Sets `weights` to the softmax of one head's scores over the keys that are present.
     #[inline(always)]
     fn weigh(&mut self, head: Range<usize>) {
-        let (simd, queries, keys) = (self.simd, &self.queries.block, &self.keys.block);
-        let zero = Register::<S>::splat(simd, 0.0);
-        let shaped_keys = self.keys.shaped.view(keys.len(), head.clone()).transposed();
-        self.weights.set_product(0, self.queries.shaped.view(queries.len(), head), shaped_keys);
-        for query in 0..queries.len() {
-            let weights = self.weights.part_mut(query, 0..keys.len());
-            let mut highest = Register::<S>::splat(simd, f32::MIN);
-            for (key, &score) in weights.iter().enumerate() {
-                let score = keys.fills(simd, key).select(score, Register::<S>::splat(simd, f32::MIN));
-                highest = score.simd_gt(highest).select(score, highest);
-            }
-            let mut total = zero;
-            for (key, weight) in weights.iter_mut().enumerate() {
-                *weight = ((*weight - highest) * LOG2_E).exp2_plus(0.0);
-                total += keys.fills(simd, key).select(*weight, zero);
-            }
-            let (share, asks) = (total.recip(), queries.fills(simd, query));
-            for (key, weight) in weights.iter_mut().enumerate() {
-                *weight = (asks & keys.fills(simd, key)).select(*weight * share, zero);
-            }
-        }
+        outlined!(self.simd => {
+                let (simd, queries, keys) = (self.simd, &self.queries.block, &self.keys.block);
+                let zero = Register::<S>::splat(simd, 0.0);
+                let lowest = Register::<S>::splat(simd, -EXP2_LIMIT);
+                let shaped_keys = self.keys.shaped.view(keys.len(), head.clone()).transposed();
+                self.weights.set_product(0, self.queries.shaped.view(queries.len(), head), shaped_keys);
+                for query in 0..queries.len() {
+                    let weights = self.weights.part_mut(query, 0..keys.len());
+                    let mut highest = Register::<S>::splat(simd, f32::MIN);
+                    for (key, &score) in weights.iter().enumerate() {
+                        let score =
+                            keys.fills(simd, key).select(score, Register::<S>::splat(simd, f32::MIN));
+                        highest = score.simd_gt(highest).select(score, highest);
+                    }
+                    let mut total = zero;
+                    for (key, weight) in weights.iter_mut().enumerate() {
+                        let exponent = (*weight - highest) * LOG2_E;
+                        *weight = exponent.simd_lt(lowest).select(lowest, exponent).exp2_plus(0.0);
+                        total += keys.fills(simd, key).select(*weight, zero);
+                    }
+                    let (share, asks) = (total.recip(), queries.fills(simd, query));
+                    for (key, weight) in weights.iter_mut().enumerate() {
+                        *weight = (asks & keys.fills(simd, key)).select(*weight * share, zero);
+                    }
+                }
+        });
     }
 
     /// Turns `gradient` from that of the weights into that of the scores.
     #[inline(always)]
     fn through_softmax(&self, gradient: &mut Tile<S>) {
-        let (simd, queries, keys) = (self.simd, &self.queries.block, &self.keys.block);
-        let zero = Register::<S>::splat(simd, 0.0);
-        for query in 0..queries.len() {
-            let weights = self.weights.part(query, 0..keys.len());
-            let gradient = gradient.part_mut(query, 0..keys.len());
-            let mut expected = zero;
-            for (key, (&slope, &weight)) in gradient.iter().zip(weights).enumerate() {
-                expected = keys.fills(simd, key).select(slope, zero).fma(weight, expected);
-            }
-            let asks = queries.fills(simd, query);
-            for (key, (slope, &weight)) in gradient.iter_mut().zip(weights).enumerate() {
-                *slope = (asks & keys.fills(simd, key)).select(weight * (*slope - expected), zero);
-            }
-        }
+        outlined!(self.simd => {
+                let (simd, queries, keys) = (self.simd, &self.queries.block, &self.keys.block);
+                let zero = Register::<S>::splat(simd, 0.0);
+                for query in 0..queries.len() {
+                    let weights = self.weights.part(query, 0..keys.len());
+                    let gradient = gradient.part_mut(query, 0..keys.len());
+                    let mut expected = zero;
+                    for (key, (&slope, &weight)) in gradient.iter().zip(weights).enumerate() {
+                        expected = keys.fills(simd, key).select(slope, zero).fma(weight, expected);
+                    }
+                    let asks = queries.fills(simd, query);
+                    for (key, (slope, &weight)) in gradient.iter_mut().zip(weights).enumerate() {
+                        *slope = (asks & keys.fills(simd, key)).select(weight * (*slope - expected), zero);
+                    }
+                }
+        });
     }
 }

@@ -6,8 +6,9 @@ use fearless_simd::prelude::*;
 
 use super::block::LaneRows;
 use crate::{
-    lanes::{LANES, Register, Vector, accumulate, load_as, store},
-    transpose::transpose,
+    instructions::outlined,
+    lanes::{LANES, Register, Vector, accumulate, store},
+    transpose::{for_each_square, transpose},
 };
 
 pub(super) struct Tile<S: Simd> {
@@ -16,6 +17,8 @@ pub(super) struct Tile<S: Simd> {
     /// More than the width, so that a head's rows do not fall on the same few sets of a cache.
     stride: usize,
     registers: Vec<Register<S>>,
+    /// What a lane with no row reads.
+    zeros: Vec<f32>,
 }
 
 /// Part of a [`Tile`], or its transpose.
@@ -33,7 +36,7 @@ impl<S: Simd> Tile<S> {
     pub(super) fn new(simd: S, slots: usize, width: usize) -> Self {
         let stride = width.next_multiple_of(Register::<S>::LEN) + 2;
         let registers = vec![Register::<S>::splat(simd, 0.0); slots.max(1) * stride];
-        Self { simd, width, stride, registers }
+        Self { simd, width, stride, registers, zeros: vec![0.0; width] }
     }
 
     #[inline(always)]
@@ -61,52 +64,58 @@ impl<S: Simd> Tile<S> {
     /// Reads a row of `matrix` into each lane of each slot, or zeros where there is none.
     #[inline(always)]
     pub(super) fn gather(&mut self, rows: &[LaneRows], matrix: &[f32]) {
-        let (simd, width, side) = (self.simd, self.width, Register::<S>::LEN);
-        for (rows, registers) in rows.iter().zip(self.registers.chunks_exact_mut(self.stride)) {
-            for column in (0..width).step_by(side) {
-                let mut square = [Register::<S>::splat(simd, 0.0); LANES];
-                for (register, row) in square[..side].iter_mut().zip(rows) {
-                    if let &Some(row) = row {
-                        *register = load_as(simd, &matrix[row as usize * width + column..]);
-                    }
+        outlined!(self.simd => {
+                let (simd, width, side) = (self.simd, self.width, Register::<S>::LEN);
+                for (rows, registers) in rows.iter().zip(self.registers.chunks_exact_mut(self.stride)) {
+                    let row = |lane: usize| rows[lane].map_or(&self.zeros[..], |row| &matrix[row as usize * width..]);
+                    for_each_square(simd, width, row, #[inline(always)] |first, square| {
+                        registers[first..][..side].copy_from_slice(&square[..side]);
+                    });
                 }
-                registers[column..][..side].copy_from_slice(&transpose::<S>(square)[..side]);
-            }
-        }
+        });
     }
 
     /// Writes each lane of each slot to its row of `matrix`, or adds it there.
     #[inline(always)]
     pub(super) fn scatter<const ADD: bool>(&self, rows: &[LaneRows], matrix: &mut [f32]) {
-        let (width, side) = (self.width, Register::<S>::LEN);
-        for (rows, registers) in rows.iter().zip(self.registers.chunks_exact(self.stride)) {
-            for column in (0..width).step_by(side) {
-                let mut square = [Register::<S>::splat(self.simd, 0.0); LANES];
-                square[..side].copy_from_slice(&registers[column..][..side]);
-                for (&register, row) in transpose::<S>(square)[..side].iter().zip(rows) {
-                    let &Some(row) = row else { continue };
-                    let into = &mut matrix[row as usize * width + column..][..width - column];
-                    // Adding zero drops the sign of a zero, which padding may have changed.
-                    let register = register + 0.0;
-                    if ADD { accumulate(register, into) } else { store(register, into) }
+        outlined!(self.simd => {
+                let (width, side) = (self.width, Register::<S>::LEN);
+                for (rows, registers) in rows.iter().zip(self.registers.chunks_exact(self.stride)) {
+                    for column in (0..width).step_by(side) {
+                        let mut square = [Register::<S>::splat(self.simd, 0.0); LANES];
+                        square[..side].copy_from_slice(&registers[column..][..side]);
+                        for (&register, row) in transpose::<S>(square)[..side].iter().zip(rows) {
+                            let &Some(row) = row else { continue };
+                            let start = row as usize * width + column;
+                            // Adding zero drops the sign of a zero, which padding may have changed.
+                            let register = register + 0.0;
+                            match (ADD, column + side <= width) {
+                                (true, true) => accumulate(register, &mut matrix[start..start + side]),
+                                (false, true) => store(register, &mut matrix[start..start + side]),
+                                (true, false) => accumulate(register, &mut matrix[start..][..width - column]),
+                                (false, false) => store(register, &mut matrix[start..][..width - column]),
+                            }
+                        }
+                    }
                 }
-            }
-        }
+        });
     }
 
     /// Sets the columns from `first` on to `left × right`, each one chain from zero.
     #[inline(always)]
     pub(super) fn set_product(&mut self, first: usize, left: View<S>, right: View<S>) {
-        assert!(left.columns == right.rows && first + right.columns <= self.stride);
-        assert!(left.rows * self.stride <= self.registers.len());
-        let mut row = 0;
-        while row < left.rows {
-            row += match left.rows - row {
-                1 => self.set_rows::<1>(row, first, left, right),
-                2 | 4 => self.set_rows::<2>(row, first, left, right),
-                _ => self.set_rows::<3>(row, first, left, right),
-            };
-        }
+        outlined!(self.simd => {
+                assert!(left.columns == right.rows && first + right.columns <= self.stride);
+                assert!(left.rows * self.stride <= self.registers.len());
+                let mut row = 0;
+                while row < left.rows {
+                    row += match left.rows - row {
+                        1 => self.set_rows::<1>(row, first, left, right),
+                        2 | 4 => self.set_rows::<2>(row, first, left, right),
+                        _ => self.set_rows::<3>(row, first, left, right),
+                    };
+                }
+        });
     }
 
     #[inline(always)]
@@ -175,6 +184,8 @@ impl<S: Simd> View<'_, S> {
     #[inline(always)]
     unsafe fn get(self, row: usize, column: usize) -> Register<S> {
         // SAFETY: `Tile::view` checked the last place, and a transposition keeps it.
-        unsafe { *self.registers.get_unchecked(row * self.row_stride + column * self.column_stride) }
+        unsafe {
+            *self.registers.get_unchecked(row * self.row_stride + column * self.column_stride)
+        }
     }
 }

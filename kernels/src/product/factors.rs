@@ -7,8 +7,8 @@ use fearless_simd::prelude::*;
 use crate::{
     Buffer,
     instructions::vectorised,
-    lanes::{LANES, Register, load, load_as, store},
-    transpose::transpose,
+    lanes::{LANES, Register, load},
+    transpose::for_each_square,
 };
 
 /// Longer rows than this fall on too few of a cache's sets to be read in place.
@@ -38,14 +38,52 @@ impl<'a> Left<'a> {
 
     pub(crate) fn transposed(self) -> Self {
         let Self { values, rows, depth, row_stride, depth_stride } = self;
-        Self { values, rows: depth, depth: rows, row_stride: depth_stride, depth_stride: row_stride }
+        Self {
+            values,
+            rows: depth,
+            depth: rows,
+            row_stride: depth_stride,
+            depth_stride: row_stride,
+        }
+    }
+
+    /// One of its two strides is 1. This says that it is not the depth's.
+    #[inline(always)]
+    pub(super) fn is_transposed(self) -> bool {
+        self.depth_stride != 1
+    }
+
+    #[inline(always)]
+    pub(super) fn by_rows(self) -> Self {
+        assert!(self.depth_stride == 1);
+        Self { depth_stride: 1, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn by_columns(self) -> Self {
+        assert!(self.row_stride == 1);
+        Self { row_stride: 1, ..self }
+    }
+
+    pub(super) fn only_rows(self, rows: Range<usize>) -> Self {
+        assert!(rows.end <= self.rows);
+        Self { values: self.skipping(rows.start * self.row_stride), rows: rows.len(), ..self }
+    }
+
+    pub(super) fn only_inner(self, inner: Range<usize>) -> Self {
+        self.transposed().only_rows(inner).transposed()
+    }
+
+    /// A factor with no rows has no numbers to skip.
+    fn skipping(self, count: usize) -> &'a [f32] {
+        &self.values[count.min(self.values.len())..]
     }
 
     /// # Safety
     /// `row` and `inner` must be within the rows and the depth.
     #[inline(always)]
     pub(super) unsafe fn get(self, row: usize, inner: usize) -> f32 {
-        // SAFETY: `block` checked the last place, and a transposition keeps it.
+        // SAFETY: `block` checked the last place, and no part or transposition reaches further.
         unsafe { *self.values.get_unchecked(row * self.row_stride + inner * self.depth_stride) }
     }
 }
@@ -73,17 +111,16 @@ impl<'a> Right<'a> {
         if columns.is_multiple_of(LANES) && columns <= WIDEST_IN_PLACE {
             return Self::block(values, columns, depth, columns);
         }
-        Self::packed(values, columns, room)
-    }
-
-    /// A matrix, copied into `room` one panel after another.
-    pub(crate) fn packed(values: &[f32], columns: usize, room: &'a mut Buffer) -> Self {
-        let depth = values.len() / columns;
         let panels = room.sized(depth * columns.next_multiple_of(LANES));
         vectorised!(simd => {
+            let panels = panels.as_chunks_mut::<LANES>().0;
             for (inner, row) in values.chunks_exact(columns).enumerate() {
-                for (panel, lanes) in row.chunks(LANES).enumerate() {
-                    store(load(simd, lanes), &mut panels[(panel * depth + inner) * LANES..]);
+                let (whole, rest) = row.as_chunks();
+                for (panel, lanes) in whole.iter().enumerate() {
+                    panels[panel * depth + inner] = *lanes;
+                }
+                if !rest.is_empty() {
+                    panels[whole.len() * depth + inner] = load(simd, rest).to_array();
                 }
             }
         });
@@ -139,21 +176,21 @@ impl<'a> Right<'a> {
 
 #[inline(always)]
 fn pack_transposed<S: Simd>(simd: S, values: &[f32], depth: usize, panels: &mut [f32]) {
-    let side = Register::<S>::LEN;
+    let (side, zeros) = (Register::<S>::LEN, vec![0.0; depth]);
     for column in (0..panels.len() / depth).step_by(side) {
-        let panel = &mut panels[column / LANES * depth * LANES + column % LANES..];
-        for first in (0..depth).step_by(side) {
-            let mut square = [Register::<S>::splat(simd, 0.0); LANES];
-            for (offset, register) in square[..side].iter_mut().enumerate() {
-                if let Some(row) = values.get((column + offset) * depth + first..) {
-                    *register = load_as(simd, row);
+        let panel = &mut panels[column / LANES * depth * LANES..][..depth * LANES];
+        let panel = panel.as_chunks_mut::<LANES>().0;
+        let row = |lane| values.get((column + lane) * depth..(column + lane + 1) * depth);
+        for_each_square(
+            simd,
+            depth,
+            |lane| row(lane).unwrap_or(&zeros),
+            #[inline(always)]
+            |first, square| {
+                for (lanes, register) in panel[first..].iter_mut().zip(&square[..side]) {
+                    register.store_slice(&mut lanes[column % LANES..][..side]);
                 }
-            }
-            for (offset, &register) in transpose::<S>(square)[..side].iter().enumerate() {
-                if first + offset < depth {
-                    register.store_slice(&mut panel[(first + offset) * LANES..][..side]);
-                }
-            }
-        }
+            },
+        );
     }
 }

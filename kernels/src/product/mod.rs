@@ -5,158 +5,101 @@
 //! the width of a register nor the shape of a tile changes a bit.
 
 mod factors;
+mod tile;
+
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
 pub(crate) use self::factors::{Left, Right};
+use self::tile::Tile;
 use crate::{
     constants::CHUNK,
     instructions::vectorised,
-    lanes::{LANES, Lanes, Register, Vector, load, splat, store},
+    lanes::{LANES, Register},
 };
 
 /// A right factor of up to this many numbers stays in the first cache while the left streams by.
 const CACHED_FACTOR: usize = 4096;
 /// Whole tiles on every instruction set.
-const STREAMED_ROWS: usize = 24;
+const STREAMED_ROWS: usize = 48;
 
-/// Where the sums of a product start, and what becomes of them while they are still in registers.
-/// `column` is a multiple of [`LANES`], and lanes past the last column hold nothing of use.
-pub(crate) trait Epilogue {
-    fn start<S: Simd>(&self, simd: S, row: usize, column: usize) -> Lanes<S>;
-    fn finish<S: Simd>(&mut self, row: usize, column: usize, sum: Lanes<S>);
+/// What a product's sums are added to, while they are still in registers.
+#[derive(Clone, Copy)]
+pub(crate) enum Start<'a> {
+    /// The bias or zero, plus the residual, which is laid out like the output.
+    Fresh { bias: Option<&'a [f32]>, residual: Option<&'a [f32]> },
+    /// What the output holds.
+    Output,
 }
 
-/// `out += product`, for a block of a matrix whose rows are `stride` apart.
-pub(crate) struct AddTo<'a> {
-    pub out: &'a mut [f32],
-    pub stride: usize,
-    pub columns: usize,
+impl Start<'_> {
+    pub(crate) const ZERO: Self = Self::Fresh { bias: None, residual: None };
 }
 
-impl<'a> AddTo<'a> {
-    pub(crate) fn matrix(out: &'a mut [f32], columns: usize) -> Self {
-        Self { out, stride: columns, columns }
-    }
-}
-
-impl Epilogue for AddTo<'_> {
-    #[inline(always)]
-    fn start<S: Simd>(&self, simd: S, row: usize, column: usize) -> Lanes<S> {
-        load(simd, &self.out[row * self.stride + column..])
-    }
-
-    #[inline(always)]
-    fn finish<S: Simd>(&mut self, row: usize, column: usize, sum: Lanes<S>) {
-        store(sum, &mut self.out[row * self.stride + column..][..self.columns - column]);
-    }
-}
-
-/// Hands every output of `left × right` to `epilogue`.
-pub(crate) fn multiply(left: Left, right: Right, mut epilogue: impl Epilogue) {
+/// Sets `out`, whose rows are `stride` apart, to `start + left × right`.
+pub(crate) fn multiply(left: Left, right: Right, mut start: Start, out: &mut [f32], stride: usize) {
     assert_eq!(left.depth, right.depth);
     let streams = right.depth * right.columns <= CACHED_FACTOR;
     let height = if streams { STREAMED_ROWS } else { left.rows.max(1) };
-    vectorised!(simd => {
-        for top in (0..left.rows).step_by(height) {
-            let rows = top..left.rows.min(top + height);
-            Tiles { simd, left, right }.cover(rows, &mut epilogue);
-        }
-    });
+    for inner in spans(0..left.depth, CHUNK) {
+        let (left, right) = (left.only_inner(inner.clone()), right.only_rows(inner));
+        let mut tile = Tile::new(left, right, start, out, stride);
+        vectorised!(simd => {
+            for rows in spans(0..left.rows, height) {
+                cover(simd, &mut tile, rows, right.columns);
+            }
+        });
+        start = Start::Output;
+    }
 }
 
-#[derive(Clone, Copy)]
-struct Tiles<'a, S> {
+pub(crate) fn spans(whole: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
+    whole.clone().step_by(step).map(move |start| start..whole.end.min(start + step))
+}
+
+/// A tile's sums take 24 of the 32 registers of AVX-512 and of NEON, and 12 of AVX2's 16.
+#[inline(always)]
+fn cover<S: Simd>(simd: S, tile: &mut Tile, rows: Range<usize>, columns: usize) {
+    let mut column = 0;
+    while column + LANES <= columns {
+        column += if const { Register::<S>::LEN < LANES } {
+            strip::<S, 6, 1>(simd, tile, rows.clone(), column)
+        } else {
+            match (columns - column) / LANES {
+                1 => strip::<S, 8, 1>(simd, tile, rows.clone(), column),
+                2 | 4 => strip::<S, 8, 2>(simd, tile, rows.clone(), column),
+                _ => strip::<S, 8, 3>(simd, tile, rows.clone(), column),
+            }
+        };
+    }
+    if column < columns {
+        for rows in spans(rows, tile::MOST_RAGGED_ROWS) {
+            let height = rows.len();
+            tile.ragged(rows, column, |whole| strip::<S, 6, 1>(simd, whole, 0..height, 0));
+        }
+    }
+}
+
+/// Covers `PANELS` panels, and returns their width.
+#[inline(always)]
+fn strip<S: Simd, const ROWS: usize, const PANELS: usize>(
     simd: S,
-    left: Left<'a>,
-    right: Right<'a>,
-}
-
-impl<S: Simd> Tiles<'_, S> {
-    /// A tile's sums take 24 of the 32 registers of AVX-512 and of NEON, and 12 of AVX2's 16.
-    #[inline(always)]
-    fn cover(self, rows: std::ops::Range<usize>, epilogue: &mut impl Epilogue) {
-        let (mut panel, panels) = (0, self.right.columns.div_ceil(LANES));
-        while panel < panels {
-            panel += if const { Register::<S>::LEN < LANES } {
-                self.strip::<6, 1>(rows.clone(), panel, epilogue)
-            } else {
-                match panels - panel {
-                    1 => self.strip::<8, 1>(rows.clone(), panel, epilogue),
-                    2 | 4 => self.strip::<8, 2>(rows.clone(), panel, epilogue),
-                    _ => self.strip::<8, 3>(rows.clone(), panel, epilogue),
-                }
-            };
-        }
+    tile: &mut Tile,
+    Range { start: mut row, end }: Range<usize>,
+    column: usize,
+) -> usize {
+    // Fewer than four rows cannot hide a multiply-add's latency, so 8 is 4 + 4, not 6 + 2.
+    while end - row >= ROWS && (ROWS, end - row) != (6, 8) {
+        tile.compute::<S, ROWS, PANELS>(simd, row, column);
+        row += ROWS;
     }
-
-    /// Covers `PANELS` panels, and says so.
-    #[inline(always)]
-    fn strip<const ROWS: usize, const PANELS: usize>(
-        self,
-        std::ops::Range { start: mut row, end }: std::ops::Range<usize>,
-        panel: usize,
-        epilogue: &mut impl Epilogue,
-    ) -> usize {
-        // Fewer than four rows cannot hide a multiply-add's latency, so 8 is 4 + 4, not 6 + 2.
-        while end - row >= ROWS && (ROWS, end - row) != (6, 8) {
-            self.tile::<ROWS, PANELS>(row, panel, epilogue);
-            row += ROWS;
-        }
-        while end - row >= 4 {
-            self.tile::<4, PANELS>(row, panel, epilogue);
-            row += 4;
-        }
-        for row in row..end {
-            self.tile::<1, PANELS>(row, panel, epilogue);
-        }
-        PANELS
+    while end - row >= 4 {
+        tile.compute::<S, 4, PANELS>(simd, row, column);
+        row += 4;
     }
-
-    #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "indices keep these arrays in registers")]
-    fn tile<const ROWS: usize, const PANELS: usize>(
-        self,
-        top: usize,
-        first_panel: usize,
-        epilogue: &mut impl Epilogue,
-    ) {
-        let Self { simd, left, right } = self;
-        let mut totals = [[splat(simd, 0.0); PANELS]; ROWS];
-        for row in 0..ROWS {
-            for panel in 0..PANELS {
-                totals[row][panel] = epilogue.start(simd, top + row, (first_panel + panel) * LANES);
-            }
-        }
-        let mut first = 0;
-        while first < left.depth {
-            let mut sums = [[splat(simd, 0.0); PANELS]; ROWS];
-            for inner in first..left.depth.min(first + CHUNK) {
-                let mut factors = [splat(simd, 0.0); PANELS];
-                for panel in 0..PANELS {
-                    // SAFETY: `cover` stays within the panels, and both factors are equally deep.
-                    let lanes = unsafe { right.lanes(inner, first_panel + panel) };
-                    factors[panel] = Lanes::load_array_ref(simd, lanes);
-                }
-                for row in 0..ROWS {
-                    // SAFETY: `strip` stays within the rows, and `inner` within the depth.
-                    let factor = splat(simd, unsafe { left.get(top + row, inner) });
-                    for panel in 0..PANELS {
-                        sums[row][panel] = factor.fma(factors[panel], sums[row][panel]);
-                    }
-                }
-            }
-            for row in 0..ROWS {
-                for panel in 0..PANELS {
-                    totals[row][panel] += sums[row][panel];
-                }
-            }
-            first += CHUNK;
-        }
-        for row in 0..ROWS {
-            for panel in 0..PANELS {
-                epilogue.finish(top + row, (first_panel + panel) * LANES, totals[row][panel]);
-            }
-        }
+    for row in row..end {
+        tile.compute::<S, 1, PANELS>(simd, row, column);
     }
+    PANELS * LANES
 }

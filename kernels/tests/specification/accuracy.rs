@@ -26,7 +26,10 @@ fn gelu_and_its_slope_are_those_of_the_tanh_form() {
     for x in sweep(12.0) {
         let ((value, slope), x) = (plain::gelu(x), f64::from(x));
         assert!((f64::from(value) - exact(x)).abs() < 1e-6, "{x}");
-        assert!((f64::from(slope) - (exact(x + 1e-6) - exact(x - 1e-6)) / 2e-6).abs() < 5e-6, "{x}");
+        assert!(
+            (f64::from(slope) - (exact(x + 1e-6) - exact(x - 1e-6)) / 2e-6).abs() < 5e-6,
+            "{x}"
+        );
     }
 }
 
@@ -41,7 +44,10 @@ fn cross_entropies_keep_their_value_and_slope_when_confident() {
         let value = libm::log1p(libm::exp(f64::from(-x)));
         let slope = -1.0 / (1.0 + libm::exp(x.into()));
         let binary = loss(Objective::BinaryCrossEntropy, &[x], &[1.0]);
-        assert!((binary.0 / value - 1.0).abs() < 3e-6 && (binary.1 / slope - 1.0).abs() < 3e-6, "{x}");
+        assert!(
+            (binary.0 / value - 1.0).abs() < 3e-6 && (binary.1 / slope - 1.0).abs() < 3e-6,
+            "{x}"
+        );
         let classes = loss(Objective::CrossEntropy, &[x, 0.0], &[1.0, 0.0]);
         assert!((classes.0 - value).abs() < 3e-6 && (classes.1 - slope).abs() < 3e-6, "{x}");
     }
@@ -51,7 +57,9 @@ fn cross_entropies_keep_their_value_and_slope_when_confident() {
 fn no_loss_hides_an_output_that_is_not_finite() {
     use Objective::*;
     for objective in [SquaredError, AbsoluteError, BinaryCrossEntropy, CrossEntropy] {
-        for (output, truth) in [f32::NAN, f32::INFINITY].into_iter().flat_map(|x| [(x, 0.0), (x, 1.0)]) {
+        for (output, truth) in
+            [f32::NAN, f32::INFINITY].into_iter().flat_map(|x| [(x, 0.0), (x, 1.0)])
+        {
             let mut total = 0.0;
             objective.add_loss(&mut total, &[output, 0.0], &[truth, 1.0 - truth], &[1.0]);
             assert!(!total.is_finite(), "{objective:?} of {output} against {truth}");

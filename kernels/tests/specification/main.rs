@@ -41,12 +41,16 @@ impl Draws {
     /// By the seed: ordinary, so small that they or their products are subnormal, with zeros of
     /// both signs, or with a few that are not finite.
     fn numbers(&mut self, len: usize) -> Vec<f32> {
-        let scale = if self.seed % 4 == 1 { [1.0, 1e-20, 1e-25, 1e-40] } else { [1.0, 1.0, 1.0, 9.0] };
+        let scale =
+            if self.seed % 4 == 1 { [1.0, 1e-20, 1e-25, 1e-40] } else { [1.0, 1.0, 1.0, 9.0] };
         let scale = scale[self.among(&[0, 1, 2, 3])];
-        let mut values = Vec::from_iter((0..len).map(|_| scale * self.rng.random_range(-1.0..1.0f32)));
+        let mut values =
+            Vec::from_iter((0..len).map(|_| scale * self.rng.random_range(-1.0..1.0f32)));
         let odd: &[f32] = match self.seed % 4 {
             2 => &[0.0, -0.0].repeat(len / 2),
-            3 if self.rng.random_bool(0.4) => &[f32::NAN, f32::INFINITY, -3e38][self.among(&[0, 1])..],
+            3 if self.rng.random_bool(0.4) => {
+                &[f32::NAN, f32::INFINITY, -3e38][self.among(&[0, 1])..]
+            }
             _ => &[],
         };
         for &value in odd.iter().take(len) {
@@ -86,7 +90,9 @@ fn agree<const N: usize>(
     };
     let expected = after(&specification);
     for set in InstructionSet::available() {
-        for (index, (expected, actual)) in expected.iter().zip(set.run(|| after(&kernel))).enumerate() {
+        for (index, (expected, actual)) in
+            expected.iter().zip(set.run(|| after(&kernel))).enumerate()
+        {
             for (at, (expected, actual)) in expected.iter().zip(actual).enumerate() {
                 assert!(
                     expected.to_bits() == actual.to_bits() || expected.is_nan() && actual.is_nan(),
@@ -135,13 +141,19 @@ fn feed_forward_layers() {
         let lens = [width * hidden, hidden, hidden * width, width, rows * width, rows * width];
         let [up, up_bias, down, down_bias, x, residual] = lens.map(|len| draws.numbers(len));
         let (d_out, buffers) = (draws.numbers(rows * width), lens.map(|len| draws.numbers(len)));
-        let layer = FeedForward { up: &up[..], up_bias: &up_bias, down: &down, down_bias: &down_bias };
+        let layer =
+            FeedForward { up: &up[..], up_bias: &up_bias, down: &down, down_bias: &down_bias };
         agree(
             &draws,
             buffers,
             |[up, up_bias, down, down_bias, d_x, out]| {
                 let d_layer = FeedForward { up, up_bias, down, down_bias };
-                out.copy_from_slice(&plain::feed_forward(layer, [&x, &residual, &d_out], d_x, d_layer));
+                out.copy_from_slice(&plain::feed_forward(
+                    layer,
+                    [&x, &residual, &d_out],
+                    d_x,
+                    d_layer,
+                ));
             },
             |[up, up_bias, down, down_bias, d_x, out]| {
                 let (mut middle, mut scratch) = (vec![f32::NAN; rows * hidden], Scratch::default());
@@ -195,7 +207,8 @@ fn attention() {
             &draws,
             buffers,
             |[out, queries, keys, values, d_query_gain, d_key_gain]| {
-                let (d_inputs, d_gains) = (Operands { queries, keys, values }, [d_query_gain, d_key_gain]);
+                let (d_inputs, d_gains) =
+                    (Operands { queries, keys, values }, [d_query_gain, d_key_gain]);
                 plain_attention::attend(attention, inputs, &d_out, out, d_inputs, d_gains);
             },
             |[out, queries, keys, values, d_query_gain, d_key_gain]| {
@@ -226,7 +239,8 @@ fn lookups_and_their_gradients() {
             buffers,
             |[out, gradient]| {
                 for at in 0..out.len() {
-                    let own = &terms[(at / columns).checked_sub(1).map_or(0, |row| ends[row])..ends[at / columns]];
+                    let own = &terms[(at / columns).checked_sub(1).map_or(0, |row| ends[row])
+                        ..ends[at / columns]];
                     let value = |row: usize| source[row * columns + at % columns];
                     out[at] = plain::weighted_sum(own.iter().map(|&(row, w)| (value(row), w)));
                     let term = |index: usize| (value(own[index].0), own[index].1 as f32);
@@ -262,7 +276,8 @@ fn elementwise_kernels() {
                     (out[at], d_x[at]) = (value, libm::fmaf(slope, slopes[at], d_x[at]));
                     sums[at] = libm::fmaf(x[at], 0.3, sums[at]);
                     let turns_per_unit = frequencies[at / 2] / std::f32::consts::TAU;
-                    waves[at] += plain::sine(libm::fmaf(turns_per_unit, input, [0.0, 0.25][at % 2]));
+                    waves[at] +=
+                        plain::sine(libm::fmaf(turns_per_unit, input, [0.0, 0.25][at % 2]));
                     [weights[at], mean[at], square[at]] =
                         plain::adam(update, [weights[at], gradient[at], mean[at], square[at]]);
                     gradient[at] = 0.0;

@@ -118,7 +118,13 @@ pub fn feed_forward(
 }
 
 /// The output, having added the gradients.
-pub fn norm(x: &[f32], gain: &[f32], d_out: &[f32], d_x: &mut [f32], d_gain: &mut [f32]) -> Vec<f32> {
+pub fn norm(
+    x: &[f32],
+    gain: &[f32],
+    d_out: &[f32],
+    d_x: &mut [f32],
+    d_gain: &mut [f32],
+) -> Vec<f32> {
     let width = gain.len();
     let (mut out, mut shares) = (Vec::new(), Vec::new());
     for ((x, d_out), d_x) in x.chunks(width).zip(d_out.chunks(width)).zip(d_x.chunks_mut(width)) {

@@ -39,7 +39,8 @@ impl Head<'_> {
             shares[at] = fmaf(self.raw[at] * self.scale, *slope, shares[at]);
             *slope *= self.gain[at];
         }
-        let radial = dot(&slopes, self.raw) * self.scale * self.scale * (-1.0 / slopes.len() as f32);
+        let radial =
+            dot(&slopes, self.raw) * self.scale * self.scale * (-1.0 / slopes.len() as f32);
         for (at, slope) in slopes.into_iter().enumerate() {
             d_matrix[self.at + at] += fmaf(self.raw[at], radial, slope) * self.scale + 0.0;
         }
@@ -91,15 +92,18 @@ pub fn attend(
         for query in &queries {
             let weight = softmax(keys.iter().map(|key| dot(&query.shaped, &key.shaped)).collect());
             let d_out = &d_out[query.at..][..head_width];
-            let slopes = Vec::from_iter(keys.iter().map(|key| dot(d_out, &inputs.values[key.at..])));
+            let slopes =
+                Vec::from_iter(keys.iter().map(|key| dot(d_out, &inputs.values[key.at..])));
             let expected = dot(&slopes, &weight);
             let d_score =
                 Vec::from_iter(weight.iter().zip(slopes).map(|(w, slope)| w * (slope - expected)));
             for at in 0..head_width {
-                let terms = weight.iter().zip(&keys).map(|(&w, key)| (w, inputs.values[key.at + at]));
+                let terms =
+                    weight.iter().zip(&keys).map(|(&w, key)| (w, inputs.values[key.at + at]));
                 out[query.at + at] = chain(terms) + 0.0;
             }
-            let slope = |at: usize| chain(d_score.iter().zip(&keys).map(|(&d, k)| (d, k.shaped[at])));
+            let slope =
+                |at: usize| chain(d_score.iter().zip(&keys).map(|(&d, k)| (d, k.shaped[at])));
             let slopes = (0..head_width).map(slope).collect();
             query.backward(slopes, d_inputs.queries, &mut shares[0][place..]);
             weights.push(weight);

@@ -1,16 +1,19 @@
 //! Where a model runs. Every backend is probed before use, because a missing driver otherwise
-//! surfaces as a panic on one of Burn's own threads.
+//! surfaces as a panic on one of its own threads.
 
-#[cfg(any(feature = "cuda", feature = "wgpu"))]
-mod cubecl;
 #[cfg(feature = "cuda")]
 mod cuda;
+#[cfg(feature = "cuda")]
+mod kernel_cache;
+#[cfg(any(feature = "cuda", feature = "tch"))]
+mod nvidia;
 #[cfg(feature = "tch")]
 mod tch;
 #[cfg(feature = "wgpu")]
 mod wgpu;
 
 use burn_flex::Flex;
+use proof_kernels::__private::InstructionSet;
 
 use crate::{
     engine::{Engine, Matrix, burn::Burn, tuned::Tuned},
@@ -25,11 +28,11 @@ pub enum Backend {
     Tuned,
     /// Burn's own CPU backend.
     Flex,
-    /// Burn on an NVIDIA GPU; needs the `cuda` feature.
+    /// Fused kernels on an NVIDIA GPU, with the bits of `Tuned`; needs the `cuda` feature.
     Cuda,
     /// Burn on LibTorch; needs the `tch` feature.
     Tch,
-    /// Burn on Vulkan, Metal or DirectX; needs the `wgpu` feature.
+    /// The same kernels on Vulkan, Metal or DirectX, with no promise of bits; needs the `wgpu` feature.
     Wgpu,
 }
 
@@ -88,7 +91,9 @@ impl Backend {
 }
 
 fn has_nvidia_driver() -> bool {
-    ["/dev/nvidiactl", "/dev/dxg"].iter().any(|node| std::path::Path::new(node).exists())
+    ["/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1"]
+        .iter()
+        .any(|sign| std::path::Path::new(sign).exists())
 }
 
 type MakeEngine = Box<dyn Fn(&[Matrix]) -> Box<dyn Engine>>;
@@ -123,19 +128,23 @@ impl Device {
     /// The fused CPU kernels, which every machine has.
     pub fn tuned() -> Self {
         let engine = Box::new(|weights: &[Matrix]| Box::new(Tuned::new(weights)) as _);
+        let simd = InstructionSet::configured().map(|set| ("simd", set.name().to_owned()));
         Self {
             backend: Backend::Tuned,
             accelerator: Accelerator::Cpu,
-            found: Found { name: None, versions: Vec::new(), engine },
+            found: Found { name: None, versions: Vec::from_iter(simd), engine },
         }
     }
 
     /// Finds the device. Only LibTorch uses more than one of its `threads`.
     ///
     /// # Errors
-    /// Saying whether the cargo feature, the driver or the device is what is missing.
+    /// Saying whether the cargo feature, the driver or the device is what is missing, or that
+    /// `PROOF_SIMD` names no instruction set of this processor.
     #[cfg_attr(not(feature = "tch"), expect(unused_variables))]
     pub fn open(backend: Backend, accelerator: Accelerator, threads: usize) -> Result<Self> {
+        // Every backend draws its features with the CPU's kernels.
+        InstructionSet::configured().map_err(Error::Device)?;
         let name = backend.name();
         if !backend.runs_on(accelerator) {
             let accelerator = format!("{accelerator:?}").to_lowercase();
@@ -173,12 +182,13 @@ impl Device {
         self.found.name.as_deref()
     }
 
-    /// The versions of the drivers behind it.
+    /// The versions of the drivers and compilers behind it, or its instruction set.
     pub fn versions(&self) -> &[(&'static str, String)] {
         &self.found.versions
     }
 
-    pub(crate) fn engine(&self, weights: &[Matrix]) -> Box<dyn Engine> {
-        (self.found.engine)(weights)
+    pub(crate) fn engine(&self, weights: &[Matrix]) -> Result<Box<dyn Engine>> {
+        InstructionSet::configured().map_err(Error::Device)?;
+        Ok((self.found.engine)(weights))
     }
 }

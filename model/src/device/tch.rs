@@ -2,7 +2,10 @@
 
 use burn_tch::{LibTorch, LibTorchDevice};
 
-use super::{Accelerator, Found, has_nvidia_driver};
+use super::{
+    Accelerator, Found, has_nvidia_driver,
+    nvidia::{Card, dotted, release},
+};
 
 pub(super) fn find(accelerator: Accelerator, threads: usize) -> Result<Found, String> {
     tch::set_num_threads(i32::try_from(threads).unwrap_or(i32::MAX));
@@ -20,7 +23,15 @@ pub(super) fn find(accelerator: Accelerator, threads: usize) -> Result<Found, St
                 "LibTorch finds no NVIDIA driver; install it, or use `--accelerator cpu`".into()
             });
         }
-        Accelerator::Gpu => (Some("CUDA device"), LibTorchDevice::Cuda(0)),
+        Accelerator::Gpu => {
+            let card = Card::first()?;
+            let mut found =
+                Found::burn::<LibTorch>(Some(card.name.clone()), LibTorchDevice::Cuda(0));
+            found.versions = card.versions();
+            let runtime = dotted(release(tch::utils::version_cudart() as i32));
+            found.versions.push(("libtorch-cuda", runtime));
+            return Ok(found);
+        }
         Accelerator::Mps if !tch::utils::has_mps() => {
             return Err("LibTorch finds no MPS device, which needs a Mac with Apple silicon".into());
         }

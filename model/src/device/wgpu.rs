@@ -1,12 +1,13 @@
 //! Probes the graphics adapters. One that is software counts as the CPU, never as a GPU.
 
-use burn_wgpu::{
-    Wgpu, WgpuDevice,
-    graphics::{AutoGraphicsApi, GraphicsApi},
-};
+use cubecl::wgpu::{AutoGraphicsApi, GraphicsApi, WgpuDevice, WgpuRuntime};
 use wgpu::{DeviceType, Instance, InstanceDescriptor};
 
 use super::{Accelerator, Found};
+use crate::engine::{
+    Matrix,
+    cube::{Cube, Runner, Sums},
+};
 
 pub(super) fn find(accelerator: Accelerator) -> Result<Found, String> {
     let backends = AutoGraphicsApi::backend().into();
@@ -37,8 +38,13 @@ pub(super) fn find(accelerator: Accelerator) -> Result<Found, String> {
         ));
     };
 
-    super::cubecl::keep_kernels();
-    let mut found = Found::burn::<Wgpu>(Some(adapter.name.clone()), device.clone());
-    found.versions.push(("graphics-driver", format!("{} {}", adapter.driver, adapter.driver_info)));
-    Ok(found)
+    let device = device.clone();
+    let engine = move |weights: &[Matrix]| {
+        Box::new(Cube::new(weights, Runner::<WgpuRuntime>::new(&device, Sums::Narrow))) as _
+    };
+    Ok(Found {
+        name: Some(adapter.name.clone()),
+        versions: vec![("graphics-driver", format!("{} {}", adapter.driver, adapter.driver_info))],
+        engine: Box::new(engine),
+    })
 }

@@ -26,8 +26,9 @@ impl Scale {
     fn fit(values: &[f64]) -> Self {
         let count = values.len() as f64;
         let mean = values.iter().sum::<f64>() / count;
-        let deviation =
-            (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
+        let deviation = (values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>()
+            / count)
+            .sqrt();
         // What a constant field has for a spread is rounding in its mean.
         let constant = deviation <= mean.abs() * 1e-12;
         Self { mean, deviation: if constant { 1.0 } else { deviation } }

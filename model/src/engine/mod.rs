@@ -1,18 +1,27 @@
-//! The few operations that the network is written in, and the two engines that carry them out.
+//! The few operations that the network is written in, and the three engines that carry them out.
 //!
 //! [`burn::Burn`] is the plain form of each operation on any Burn backend. [`tuned::Tuned`] is the
-//! fused CPU form, and is tested against it.
+//! fused CPU form, and is tested against it. `cube::Cube` is the fused GPU form, which follows the
+//! order of the CPU's operations exactly.
 
 pub(crate) mod burn;
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+pub(crate) mod cube;
+mod gradient_flow;
+mod log;
 pub(crate) mod tuned;
 
 use std::rc::Rc;
 
 pub(crate) use proof_kernels::{
+    __private::Objective,
     adam::Update,
     attention::{Operands, Slots},
     feed_forward::FeedForward,
 };
+
+pub(crate) use self::log::{Log, digest};
+use crate::error::Result;
 
 /// A matrix held by an engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +67,7 @@ impl Term {
 }
 
 /// Weighted sums of rows: every lookup, concatenation, broadcast and mean in the network.
-pub(crate) struct Blend {
+pub(crate) struct RowSums {
     /// The width of the result. Each source is read as rows of this width.
     pub columns: usize,
     /// The most terms that a row could have, whatever the batch.
@@ -68,7 +77,7 @@ pub(crate) struct Blend {
     pub ends: Vec<usize>,
 }
 
-impl Blend {
+impl RowSums {
     fn rows(&self) -> impl Iterator<Item = &[Term]> {
         let starts = std::iter::once(&0).chain(&self.ends);
         starts.zip(&self.ends).map(|(&start, &end)| &self.terms[start..end])
@@ -87,16 +96,6 @@ pub(crate) struct Attend {
     pub head_scales: Var,
     /// For each position, a head's width of (cosine, sine) pairs.
     pub rotation: Option<Rc<[f32]>>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Objective {
-    SquaredError,
-    AbsoluteError,
-    /// Of one logit, against 0 or 1.
-    BinaryCrossEntropy,
-    /// Of a logit for each class, against a one-hot row.
-    CrossEntropy,
 }
 
 /// A weighted sum of the losses of rows.
@@ -128,13 +127,14 @@ pub(crate) enum Op {
         weights: FeedForward<Var>,
     },
     Attend(Attend),
-    Blend(Blend),
+    RowSums(RowSums),
     /// The columns of one matrix, then those of another.
     Join(Var, Var),
     Constant(Matrix),
 }
 
-/// Holds a network's weights, runs passes over them and trains them.
+/// Holds a network's weights, runs passes over them and trains them. A device works behind the
+/// host's back, so its faults surface when something is next brought from it.
 pub(crate) trait Engine {
     /// Whether padding takes up rows, which keeps shapes the same from batch to batch. No
     /// operation reads those rows.
@@ -149,7 +149,7 @@ pub(crate) trait Engine {
     fn apply(&mut self, op: Op) -> Var;
 
     /// Brings a matrix to the host.
-    fn read(&mut self, var: Var) -> Vec<f32>;
+    fn read(&mut self, var: Var) -> Result<Vec<f32>>;
 
     /// Adds the sum of `losses` to the log, and finds its gradients if the pass learns.
     fn minimise(&mut self, losses: Vec<Loss>);
@@ -157,9 +157,12 @@ pub(crate) trait Engine {
     /// Moves the weights along the gradients.
     fn update(&mut self, update: Update);
 
-    /// Brings the logged losses to the host and empties the log.
-    fn take_losses(&mut self) -> Vec<f32>;
+    /// Adds the digest of the weights to the log. The pass ends here.
+    fn log_weights(&mut self);
+
+    /// Brings the log to the host and empties it. The pass ends here.
+    fn take_log(&mut self) -> Result<Log>;
 
     /// The gradient of each weight, between `minimise` and `update`.
-    fn gradients(&mut self) -> Vec<Vec<f32>>;
+    fn gradients(&mut self) -> Result<Vec<Vec<f32>>>;
 }

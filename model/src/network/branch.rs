@@ -97,7 +97,7 @@ impl BranchEncoder {
         let per_list = items.per_group * self.capacity;
         let shape =
             pass.shape(items.groups(), items.per_group, 1 + usize::from(condition.is_some()));
-        let mut tokens = pass.blend(shape, |slot| {
+        let mut tokens = pass.sum_rows(shape, |slot| {
             let condition =
                 condition.as_ref().and_then(|condition| condition.term(slot / per_list));
             Some([items.cells[slot]?].into_iter().chain(condition))

@@ -106,7 +106,7 @@ impl Decoder {
             mean.in_matrix(refinement.apply(pass, mean.var))
         });
         let (column, places) = (&batch.columns[self.field], batch.slots(self.field));
-        let queries = pass.blend(pass.shape(rows, column.slots_per_row, 2), |slot| {
+        let queries = pass.sum_rows(pass.shape(rows, column.slots_per_row, 2), |slot| {
             let context = context.as_ref().and_then(|context| context.term(slot));
             let query = Term::row(self.queries, slot % column.slots_per_row);
             (column.states[places[slot]] == Some(State::Masked))

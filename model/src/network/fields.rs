@@ -100,10 +100,10 @@ impl Embedder {
                 let residual = Some(pass.apply(Op::Gelu(periodic)));
                 let learned =
                     plain.in_matrix(pass.apply(Op::Linear { x: plain.var, map: lanes, residual }));
-                let body = slots.blend(pass, width - 2, 2, |slot, _, state| {
+                let body = slots.sum_rows(pass, width - 2, 2, |slot, _, state| {
                     learned.term(slot).into_iter().chain([state_row(states, state)])
                 });
-                let tail = slots.blend(pass, 2, 1, |slot, _, state| match state {
+                let tail = slots.sum_rows(pass, 2, 1, |slot, _, state| match state {
                     State::Valued => plain.term(slot),
                     _ => Some(state_row(lane_states, state)),
                 });
@@ -112,12 +112,12 @@ impl Embedder {
             (&Parts::Date { states, map }, &Content::Date { circles, columns }) => {
                 let circles = slots.look_up(pass, circles, columns);
                 let learned = circles.in_matrix(pass.linear(circles.var, map));
-                slots.blend(pass, width, 2, |slot, _, state| {
+                slots.sum_rows(pass, width, 2, |slot, _, state| {
                     learned.term(slot).into_iter().chain([state_row(states, state)])
                 })
             }
             (&Parts::Labels { states, labels, most }, Content::Labels(members)) => {
-                slots.blend(pass, width, 1 + most, |_, place, state| {
+                slots.sum_rows(pass, width, 1 + most, |_, place, state| {
                     let share = 1.0 / members[place].len() as f64;
                     let rows = members[place]
                         .iter()
@@ -128,7 +128,7 @@ impl Embedder {
             (&Parts::Boolean { states }, Content::Signs(signs)) => {
                 let ones =
                     pass.apply(Op::Constant(Matrix { values: vec![1.0; width], columns: width }));
-                slots.blend(pass, width, 2, |_, place, state| {
+                slots.sum_rows(pass, width, 2, |_, place, state| {
                     [Term::row(ones, 0).times(signs[place]), state_row(states, state)]
                 })
             }
@@ -140,7 +140,7 @@ impl Embedder {
                     }
                 }
                 let hashed = pass.apply(Op::Constant(Matrix { values, columns: width }));
-                slots.blend(pass, width, 1, |slot, _, state| match state {
+                slots.sum_rows(pass, width, 1, |slot, _, state| match state {
                     State::Valued => [Term::row(hashed, slot)],
                     _ => [state_row(*states, state)],
                 })
@@ -162,7 +162,7 @@ struct FieldSlots<'a> {
 
 impl FieldSlots<'_> {
     /// Sums `terms(slot in the batch, place in the column, state)` wherever there is no padding.
-    fn blend<T: IntoIterator<Item = Term>>(
+    fn sum_rows<T: IntoIterator<Item = Term>>(
         &self,
         pass: &mut Pass,
         columns: usize,
@@ -170,13 +170,13 @@ impl FieldSlots<'_> {
         terms: impl Fn(usize, usize, State) -> T,
     ) -> Tokens {
         let shape = Shape { groups: self.places.len(), per_group: 1, columns, fan_in };
-        pass.blend(shape, |slot| {
+        pass.sum_rows(shape, |slot| {
             let place = self.places[slot];
             Some(terms(slot, place, self.column.states[place]?))
         })
     }
 
     fn look_up(&self, pass: &mut Pass, stored: Var, columns: usize) -> Tokens {
-        self.blend(pass, columns, 1, |_, place, _| [Term::row(stored, place)])
+        self.sum_rows(pass, columns, 1, |_, place, _| [Term::row(stored, place)])
     }
 }

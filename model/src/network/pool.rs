@@ -58,7 +58,7 @@ impl Pool {
         condition: Option<&Tokens>,
     ) -> Tokens {
         let (groups, summaries) = (before.groups(), self.summaries);
-        let queries = pass.blend(pass.shape(groups, summaries, 2), |slot| {
+        let queries = pass.sum_rows(pass.shape(groups, summaries, 2), |slot| {
             let list = slot / summaries;
             let condition = condition.and_then(|condition| condition.term(list));
             (before.count(list) > 0)
@@ -71,7 +71,7 @@ impl Pool {
 
         let totals = pass.total(before, |_| 1.0 / lanes.most.sqrt());
         let sums = pass.linear(totals.var, lanes.sum);
-        pass.blend(pass.shape(groups, summaries, 3), |slot| {
+        pass.sum_rows(pass.shape(groups, summaries, 3), |slot| {
             let (list, summary) = (slot / summaries, slot % summaries);
             Some([
                 read.term(slot)?,

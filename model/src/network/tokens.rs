@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::engine::{Affine, Blend, Engine, Op, Slots, Term, Var};
+use crate::engine::{Affine, Engine, Op, RowSums, Slots, Term, Var};
 
 /// Groups of tokens that fill one matrix, in order.
 #[derive(Clone)]
@@ -74,7 +74,7 @@ impl Grid {
     }
 }
 
-/// How a blend's result is laid out.
+/// How a sum of rows is laid out.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     pub groups: usize,
@@ -104,42 +104,44 @@ impl Pass<'_> {
     }
 
     /// Makes each slot the sum of its terms, or padding where there is `None`.
-    pub(crate) fn blend<T: IntoIterator<Item = Term>>(
+    pub(crate) fn sum_rows<T: IntoIterator<Item = Term>>(
         &mut self,
         shape: Shape,
         mut terms: impl FnMut(usize) -> Option<T>,
     ) -> Tokens {
         let (count, keeps_padding) = (shape.groups * shape.per_group, self.engine.keeps_padding());
-        let mut blend = Blend {
+        let mut row_sums = RowSums {
             columns: shape.columns,
             fan_in: shape.fan_in,
             terms: Vec::with_capacity(count),
             ends: Vec::with_capacity(count),
         };
         let rows = Vec::from_iter((0..count).map(|slot| {
-            let (row, start) = (blend.ends.len() as u32, blend.terms.len());
-            let present = terms(slot).map(|terms| blend.terms.extend(terms)).is_some();
-            assert!(blend.terms.len() - start <= shape.fan_in);
+            let (row, start) = (row_sums.ends.len() as u32, row_sums.terms.len());
+            let present = terms(slot).map(|terms| row_sums.terms.extend(terms)).is_some();
+            assert!(row_sums.terms.len() - start <= shape.fan_in);
             if present || keeps_padding {
-                blend.ends.push(blend.terms.len());
+                row_sums.ends.push(row_sums.terms.len());
             }
             present.then_some(row)
         }));
         Tokens {
-            var: self.apply(Op::Blend(blend)),
+            var: self.apply(Op::RowSums(row_sums)),
             slots: Rc::new(Slots { per_group: shape.per_group, rows }),
         }
     }
 
     /// Copies a grid's tokens into one matrix.
     pub(crate) fn gather(&mut self, grid: &Grid) -> Tokens {
-        self.blend(self.shape(grid.groups(), grid.per_group, 1), |slot| Some([grid.cells[slot]?]))
+        self.sum_rows(self.shape(grid.groups(), grid.per_group, 1), |slot| {
+            Some([grid.cells[slot]?])
+        })
     }
 
     /// The sum of each group's tokens, times the `weight` for their number. An empty group is
     /// padding.
     pub(crate) fn total(&mut self, grid: &Grid, weight: impl Fn(usize) -> f64) -> Tokens {
-        self.blend(self.shape(grid.groups(), 1, grid.per_group), |group| {
+        self.sum_rows(self.shape(grid.groups(), 1, grid.per_group), |group| {
             let count = grid.count(group);
             let weight = weight(count);
             (count > 0)

@@ -1,7 +1,7 @@
 //! Initial weights, drawn on the host so that every backend starts from the same numbers.
 
+use proof_math::standard_normal;
 use rand::{Rng, RngExt};
-use rand_distr::StandardNormal;
 
 use super::Design;
 use crate::engine::{Affine, Matrix, Var};
@@ -41,12 +41,13 @@ impl<'a> Weights<'a> {
     }
 
     pub(super) fn normal(&mut self, rows: usize, columns: usize, deviation: f32) -> Var {
-        self.draw(rows, columns, |rng| deviation * rng.sample::<f32, _>(StandardNormal))
+        self.draw(rows, columns, |rng| deviation * standard_normal(rng) as f32)
     }
 
     /// Rows that all start as the same standard normal token.
     pub(super) fn alike(&mut self, rows: usize) -> Var {
-        let token = Vec::from_iter((0..self.design.width).map(|_| self.rng.sample(StandardNormal)));
+        let token =
+            Vec::from_iter((0..self.design.width).map(|_| standard_normal(self.rng) as f32));
         self.add(Matrix { values: token.repeat(rows), columns: token.len() })
     }
 

@@ -50,7 +50,7 @@ mod tests {
         let mut rng = Stream::new(1, "moments");
         let covariances = Vec::from_iter((0..768).map(|_| {
             let (values, variance) = spread_values(&mut rng);
-            assert!((standard_deviation(&values).powi(2) - variance).abs() < 1e-12);
+            assert!((standard_deviation(&values) - variance.sqrt()).abs() < 1e-12);
             let (xs, ys, covariance) = correlated_values(&mut rng);
             assert!((mean(&centred_products(&xs, &ys)) - covariance).abs() < 1e-12);
             covariance

@@ -84,8 +84,8 @@ const SHAPES: [&str; 4] = ["symmetric", "left_skewed", "right_skewed", "duplicat
 fn bag(rng: &mut Stream, index: usize) -> [Row; 5] {
     let shape = SHAPES[index % SHAPES.len()];
     let mut draws = [(); 9].map(|()| match shape {
-        "left_skewed" => 1.0 + libm::log1p(-rng.uniform(0.0, 1.0)),
-        "right_skewed" => -libm::log1p(-rng.uniform(0.0, 1.0)) - 1.0,
+        "left_skewed" => 1.0 + proof_runner::math::ln_1p(-rng.uniform(0.0, 1.0)),
+        "right_skewed" => -proof_runner::math::ln_1p(-rng.uniform(0.0, 1.0)) - 1.0,
         _ => rng.normal(),
     });
     if shape == "duplicates" {

@@ -36,8 +36,9 @@ use crate::support::{
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [1536, 384, 768], |rng| {
         let count = rng.integer(2, 6);
-        let items =
-            weighted::draw(rng, count, |rng| 0.03 * libm::pow(100.0, rng.uniform(0.0, 1.0)));
+        let items = weighted::draw(rng, count, |rng| {
+            0.03 * proof_runner::math::powf(100.0, rng.uniform(0.0, 1.0))
+        });
         let total_weight: f64 = column(&items, "weight").iter().sum();
         let total: f64 = items.iter().map(weighted::product).sum();
         row! { weighted_mean: total / total_weight, items }

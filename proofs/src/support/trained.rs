@@ -45,6 +45,7 @@ pub fn train<'a>(
         &mut cx.stream("batches"),
         report,
     )?;
+    model.trace().iter().for_each(|(step, digest)| stage.weights(*step, digest));
     Ok(Trained { model, data })
 }
 

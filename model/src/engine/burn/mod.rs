@@ -1,6 +1,6 @@
 //! The engine for any Burn backend, differentiated by Burn.
 //!
-//! Padding keeps its rows, so that a GPU compiles each kernel once, and nothing comes back from
+//! Padding keeps its rows, so that attention is a batched product, and nothing comes back from
 //! the device until it is asked for.
 
 mod ops;
@@ -9,7 +9,8 @@ use burn_autodiff::Autodiff;
 use burn_tensor::{Device, Tensor, TensorData, backend::Backend};
 use proof_kernels::adam::{MEAN_DECAY, SQUARE_DECAY};
 
-use super::{Engine, Loss, Matrix, Op, Update, Var};
+use super::{Engine, Log, Loss, Matrix, Op, Update, Var, digest};
+use crate::error::Result;
 
 type Tracked<B> = Tensor<Autodiff<B>, 2>;
 
@@ -26,6 +27,7 @@ pub(crate) struct Burn<B: Backend> {
     computed: Vec<Tracked<B>>,
     learns: bool,
     losses: Vec<Tensor<B, 1>>,
+    logged_weights: Vec<Tensor<B, 1>>,
 }
 
 impl<B: Backend> Burn<B> {
@@ -48,6 +50,7 @@ impl<B: Backend> Burn<B> {
             computed: Vec::new(),
             learns: false,
             losses: Vec::new(),
+            logged_weights: Vec::new(),
         }
     }
 
@@ -102,8 +105,8 @@ impl<B: Backend> Engine for Burn<B> {
         Var::Computed(self.computed.len() - 1)
     }
 
-    fn read(&mut self, var: Var) -> Vec<f32> {
-        download(self.get(var).inner())
+    fn read(&mut self, var: Var) -> Result<Vec<f32>> {
+        Ok(download(self.get(var).inner()))
     }
 
     fn minimise(&mut self, losses: Vec<Loss>) {
@@ -129,14 +132,20 @@ impl<B: Backend> Engine for Burn<B> {
         self.flat = self.flat.clone() * update.kept - change;
     }
 
-    fn take_losses(&mut self) -> Vec<f32> {
-        if self.losses.is_empty() {
-            return Vec::new();
-        }
-        download(Tensor::cat(std::mem::take(&mut self.losses), 0))
+    fn log_weights(&mut self) {
+        self.logged_weights.push(self.flat.clone());
     }
 
-    fn gradients(&mut self) -> Vec<Vec<f32>> {
-        self.unflatten(&self.gradient).into_iter().map(download).collect()
+    fn take_log(&mut self) -> Result<Log> {
+        let losses = match self.losses.is_empty() {
+            true => Vec::new(),
+            false => download(Tensor::cat(std::mem::take(&mut self.losses), 0)),
+        };
+        let digests = self.logged_weights.drain(..).map(|flat| digest([&*download(flat)]));
+        Ok(Log { losses, digests: digests.collect() })
+    }
+
+    fn gradients(&mut self) -> Result<Vec<Vec<f32>>> {
+        Ok(self.unflatten(&self.gradient).into_iter().map(download).collect())
     }
 }

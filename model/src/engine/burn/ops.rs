@@ -9,7 +9,7 @@ use burn_tensor::{
 use proof_kernels::norm::EPSILON;
 
 use super::{Burn, Tracked};
-use crate::engine::{Affine, Attend, Blend, Loss, Objective, Op, Slots, Var};
+use crate::engine::{Affine, Attend, Loss, Objective, Op, RowSums, Slots, Var};
 
 /// Indexed by group, head, slot and column.
 type Heads<B> = Tensor<Autodiff<B>, 4>;
@@ -30,7 +30,7 @@ impl<B: Backend> Burn<B> {
                     + self.affine(gelu_approximate(self.affine(self.get(x), up)), down)
             }
             Op::Attend(attend) => self.attend(&attend),
-            Op::Blend(blend) => self.blend(&blend),
+            Op::RowSums(row_sums) => self.sum_rows(&row_sums),
             Op::Join(left, right) => Tensor::cat(vec![self.get(left), self.get(right)], 1),
             Op::Constant(matrix) => self.upload(matrix.values, matrix.columns),
         }
@@ -89,12 +89,12 @@ impl<B: Backend> Burn<B> {
         self.upload(matrix, width)
     }
 
-    fn blend(&self, blend: &Blend) -> Tracked<B> {
-        let (rows, fan_in, columns) = (blend.ends.len(), blend.fan_in, blend.columns);
+    fn sum_rows(&self, row_sums: &RowSums) -> Tracked<B> {
+        let (rows, fan_in, columns) = (row_sums.ends.len(), row_sums.fan_in, row_sums.columns);
         let mut sources: Vec<(Var, usize)> = Vec::new();
         let (mut stack, mut height) = (Vec::new(), 0);
         let (mut indices, mut weights) = (vec![0; rows * fan_in], vec![0.0; rows * fan_in]);
-        for (row, terms) in blend.rows().enumerate() {
+        for (row, terms) in row_sums.rows().enumerate() {
             for (at, term) in (row * fan_in..).zip(terms) {
                 let known = sources.iter().find(|(source, _)| *source == term.source);
                 let first = known.map(|&(_, first)| first).unwrap_or_else(|| {

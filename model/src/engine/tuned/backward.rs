@@ -2,49 +2,36 @@
 
 use std::mem::take;
 
-use proof_kernels::{Buffer, feed_forward::Scratch, gelu, linear, norm, rows};
+use proof_kernels::{
+    __private::add_gathered, Buffer, feed_forward::Scratch, gelu, linear, norm, rows,
+};
 
 use super::{Attend, FeedForward, Op, Operands, Step, Values, Var};
+use crate::engine::gradient_flow::{Tracked, Uses};
 
 pub(super) struct Gradients {
     pub(super) weights: Vec<Buffer>,
     computed: Vec<Option<Buffer>>,
-    /// Which results depend on a weight.
-    tracked: Vec<bool>,
+    tracked: Tracked,
     /// Last freed, first reused: it is the likeliest to be in cache.
     spare: Vec<Buffer>,
 }
 
 impl Gradients {
     pub(super) fn new(weights: Vec<Buffer>) -> Self {
-        Self { weights, computed: Vec::new(), tracked: Vec::new(), spare: Vec::new() }
+        Self { weights, computed: Vec::new(), tracked: Tracked::default(), spare: Vec::new() }
     }
 
     pub(super) fn begin(&mut self, tape: &[Step]) {
         self.computed.resize_with(tape.len(), || None);
-        self.tracked.clear();
-        for step in tape {
-            self.tracked.push(match &step.op {
-                Op::Constant(_) => false,
-                Op::Blend(blend) => blend.terms.iter().any(|term| self.tracks(term.source)),
-                _ => true,
-            });
-        }
-    }
-
-    fn tracks(&self, var: Var) -> bool {
-        match var {
-            Var::Weight(_) => true,
-            Var::Stored(_) => false,
-            Var::Computed(index) => self.tracked[index],
-        }
+        self.tracked = Tracked::of(tape.iter().map(|step| &step.op));
     }
 
     /// The gradient of `var`, which starts as `len` zeros.
     fn of(&mut self, var: Var, len: usize) -> &mut Buffer {
         match var {
             Var::Weight(index) => &mut self.weights[index],
-            Var::Stored(_) => unreachable!("stored rows are only ever read by a blend"),
+            Var::Stored(_) => unreachable!("stored rows are only ever read by a sum of rows"),
             Var::Computed(index) => self.computed[index]
                 .get_or_insert_with(|| self.spare.pop().unwrap_or_default().zeroed(len)),
         }
@@ -106,7 +93,7 @@ impl Gradients {
                 if let Some(bias) = map.bias {
                     self.lend([bias], values, |[d_bias]| linear::backward_bias(d_out, d_bias));
                 }
-                if self.tracks(x) {
+                if self.tracked.has(x) {
                     self.lend([x], values, |[d_x]| kernel.backward_input(d_out, d_x));
                 }
             }
@@ -125,16 +112,12 @@ impl Gradients {
                 });
             }
             Op::Attend(attend) => self.attend(attend, &step.saved, values, d_out),
-            Op::Blend(blend) => {
-                for (terms, d_out) in blend.rows().zip(d_out.chunks_exact(blend.columns)) {
-                    for term in terms {
-                        if self.tracks(term.source) {
-                            let d_source = self.of(term.source, values.of(term.source).len());
-                            let d_row =
-                                &mut d_source[term.row as usize * blend.columns..][..blend.columns];
-                            rows::add_scaled(d_row, d_out, term.weight as f32);
-                        }
-                    }
+            Op::RowSums(row_sums) => {
+                for Uses { source, terms, ends } in
+                    row_sums.uses(&self.tracked, |var| values.of(var).len())
+                {
+                    let d_source = self.of(source, values.of(source).len());
+                    add_gathered(d_source, row_sums.columns, d_out, &terms, &ends);
                 }
             }
             &Op::Join(left, right) => self.lend([left, right], values, |[d_left, d_right]| {
@@ -155,33 +138,19 @@ impl Gradients {
 
     fn attend(&mut self, attend: &Attend, column_gains: &[f32], values: &Values, d_out: &[f32]) {
         let (kernel, inputs) = (values.attention(attend, column_gains), attend.inputs);
-        let [mut d_query_columns, mut d_key_columns] =
-            [(); 2].map(|()| vec![0.0; kernel.query_gain.len()]);
+        let mut d_columns = vec![0.0; column_gains.len()];
+        let d_gains = d_columns.split_at_mut(kernel.query_gain.len()).into();
         self.lend(
             [inputs.queries, inputs.keys, inputs.values],
             values,
             |[queries, keys, d_values]| {
                 let d_inputs = Operands { queries, keys, values: d_values };
-                kernel.backward(
-                    values.operands(inputs),
-                    d_out,
-                    d_inputs,
-                    [&mut d_query_columns, &mut d_key_columns],
-                );
+                kernel.backward(values.operands(inputs), d_out, d_inputs, d_gains);
             },
         );
-
-        // The chain rule through `Values::column_gains`.
-        let (width, gain) = (kernel.head_width, values.of(attend.query_gain));
-        let root = (width as f32).sqrt();
-        let mut d_scales = Vec::new();
-        for (d_head, scale) in d_query_columns.chunks(width).zip(values.of(attend.head_scales)) {
-            rows::add_scaled(self.of(attend.query_gain, width), d_head, scale / root);
-            d_scales.push(d_head.iter().zip(gain).map(|(slope, gain)| slope * gain / root).sum());
-        }
-        self.add(attend.head_scales, &d_scales);
-        for d_head in d_key_columns.chunks(width) {
-            self.add(attend.key_gain, d_head);
-        }
+        let d_gains = values.head_gains(attend).gradients(&d_columns);
+        self.add(attend.query_gain, &d_gains.queries);
+        self.add(attend.key_gain, &d_gains.keys);
+        self.add(attend.head_scales, &d_gains.scales);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use proof_kernels::{Buffer, feed_forward::Scratch, gelu, norm, rows};
+use proof_kernels::{__private::weighted_sums, Buffer, feed_forward::Scratch, gelu, norm};
 
 use super::{Op, Value, Values};
 
@@ -29,18 +29,14 @@ pub(super) fn run(
             layer.forward(values.of(*x), values.of(*residual), saved, &mut out, scratch);
         }
         Op::Attend(attend) => {
-            *saved = take(saved).holding(&values.column_gains(attend));
+            *saved = take(saved).holding(&values.head_gains(attend).columns());
             values.attention(attend, saved).forward(values.operands(attend.inputs), &mut out);
         }
-        Op::Blend(blend) => {
-            let mut sources = Vec::with_capacity(blend.fan_in);
-            for (terms, out) in blend.rows().zip(out.chunks_exact_mut(columns)) {
-                sources.clear();
-                sources.extend(terms.iter().map(|term| {
-                    (&values.of(term.source)[term.row as usize * columns..][..columns], term.weight)
-                }));
-                rows::weighted_sum(out, &sources);
-            }
+        Op::RowSums(row_sums) => {
+            let terms = Vec::from_iter(row_sums.terms.iter().map(|term| {
+                (&values.of(term.source)[term.row as usize * columns..][..columns], term.weight)
+            }));
+            weighted_sums(&mut out, columns, &terms, &row_sums.ends);
         }
         Op::Join(left, right) => {
             let [lefts, rights] =
@@ -61,7 +57,7 @@ fn shape(op: &Op, values: &Values) -> (usize, usize) {
         Op::Linear { x, map, .. } => (values.rows(*x), values.columns(map.weight)),
         Op::Gelu(x) | Op::RmsNorm { x, .. } | Op::FeedForward { x, .. } => like(*x),
         Op::Attend(attend) => like(attend.inputs.queries),
-        Op::Blend(blend) => (blend.ends.len(), blend.columns),
+        Op::RowSums(row_sums) => (row_sums.ends.len(), row_sums.columns),
         Op::Join(left, right) => {
             (values.rows(*left), values.columns(*left) + values.columns(*right))
         }

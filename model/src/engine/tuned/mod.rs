@@ -2,14 +2,18 @@
 
 mod backward;
 mod forward;
-mod loss;
 
 use std::mem::take;
 
-use proof_kernels::{Buffer, attention::Attention, feed_forward::Scratch, linear::Linear};
+use proof_kernels::{
+    __private::HeadGains, Buffer, attention::Attention, feed_forward::Scratch, linear::Linear,
+};
 
 use self::backward::Gradients;
-use super::{Affine, Attend, Engine, FeedForward, Loss, Matrix, Op, Operands, Update, Var};
+use super::{
+    Affine, Attend, Engine, FeedForward, Log, Loss, Matrix, Op, Operands, Update, Var, digest,
+};
+use crate::error::Result;
 
 pub(crate) struct Tuned {
     values: Values,
@@ -21,7 +25,7 @@ pub(crate) struct Tuned {
     spare: Vec<Buffer>,
     scratch: Scratch,
     learns: bool,
-    losses: Vec<f32>,
+    log: Log,
 }
 
 struct Step {
@@ -93,13 +97,12 @@ impl Values {
         }
     }
 
-    /// The kernel's factor for each column of the queries, followed by those of the keys.
-    fn column_gains(&self, attend: &Attend) -> Vec<f32> {
-        let (query_gain, scales) = (self.of(attend.query_gain), self.of(attend.head_scales));
-        let root = (query_gain.len() as f32).sqrt();
-        let queries =
-            scales.iter().flat_map(|scale| query_gain.iter().map(move |gain| gain * scale / root));
-        queries.chain(self.of(attend.key_gain).repeat(scales.len())).collect()
+    fn head_gains(&self, attend: &Attend) -> HeadGains<&[f32]> {
+        HeadGains {
+            queries: self.of(attend.query_gain),
+            keys: self.of(attend.key_gain),
+            scales: self.of(attend.head_scales),
+        }
     }
 
     fn attention<'a>(&self, attend: &'a Attend, column_gains: &'a [f32]) -> Attention<'a> {
@@ -130,7 +133,7 @@ impl Tuned {
             spare: Vec::new(),
             scratch: Scratch::default(),
             learns: false,
-            losses: Vec::new(),
+            log: Log::default(),
         }
     }
 }
@@ -159,21 +162,21 @@ impl Engine for Tuned {
         Var::Computed(self.tape.len() - 1)
     }
 
-    fn read(&mut self, var: Var) -> Vec<f32> {
-        self.values.of(var).to_vec()
+    fn read(&mut self, var: Var) -> Result<Vec<f32>> {
+        Ok(self.values.of(var).to_vec())
     }
 
     fn minimise(&mut self, losses: Vec<Loss>) {
         let mut total = 0.0;
         self.gradients.begin(&self.tape);
         for loss in &losses {
-            let (value, slopes) = loss::evaluate(loss, self.values.get(loss.output));
-            total += value;
+            let output = self.values.of(loss.output);
+            let slopes = loss.objective.add_loss(&mut total, output, &loss.truth, &loss.weights);
             if self.learns {
                 self.gradients.add(loss.output, &slopes);
             }
         }
-        self.losses.push(total as f32);
+        self.log.losses.push(total);
         self.gradients.propagate(&self.tape, &self.values, &mut self.scratch);
     }
 
@@ -184,11 +187,15 @@ impl Engine for Tuned {
         }
     }
 
-    fn take_losses(&mut self) -> Vec<f32> {
-        take(&mut self.losses)
+    fn log_weights(&mut self) {
+        self.log.digests.push(digest(self.values.weights.iter().map(|weight| &*weight.numbers)));
     }
 
-    fn gradients(&mut self) -> Vec<Vec<f32>> {
-        self.gradients.weights.iter().map(|gradient| gradient.to_vec()).collect()
+    fn take_log(&mut self) -> Result<Log> {
+        Ok(take(&mut self.log))
+    }
+
+    fn gradients(&mut self) -> Result<Vec<Vec<f32>>> {
+        Ok(self.gradients.weights.iter().map(|gradient| gradient.to_vec()).collect())
     }
 }

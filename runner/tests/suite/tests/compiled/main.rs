@@ -52,7 +52,7 @@ fn the_code_covers_the_proof_the_shared_files_and_the_streams_but_no_other_proof
     for input in [
         "fixture-suite/src/fair_coin.rs",
         "fixture-suite/src/backends.rs",
-        "proof-runner/src/stream.rs",
+        "proof-runner/src/project/stream.rs",
         "proof-math/src/normal.rs",
         "crate:rand_chacha",
         "crate:libm",
@@ -258,8 +258,8 @@ fn checkout() -> Project {
         "math/src/lib.rs",
         "math/src/normal.rs",
         "runner/Cargo.toml",
-        "runner/src/stream.rs",
-        "runner/src/metrics.rs",
+        "runner/src/project/stream.rs",
+        "runner/src/project/metrics.rs",
     ] {
         project.write(file, fs::read(package.join("../../..").join(file)).unwrap());
     }

@@ -1,5 +1,10 @@
 //! A registry, the binary that reads it, and the folder that its evidence goes to.
 
+#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
+pub mod metrics;
+#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
+pub(crate) mod stream;
+
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
