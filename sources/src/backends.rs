@@ -6,7 +6,6 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::package::Package;
 
 /// One call of [`crate::Build::for_backends`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -25,7 +24,8 @@ pub(crate) enum Users {
 }
 
 impl Claim {
-    pub fn check(&self, package: &Package) -> Result<()> {
+    /// Takes the paths of a package's files, and of those that are proofs.
+    pub fn check(&self, files: &[&str], proofs: &[&str]) -> Result<()> {
         let refuse = |problem| Err(Error::new("build.rs", format!("`for_backends` {problem}")));
         if self.backends.is_empty() && !(self.paths.is_empty() && self.crates.is_empty()) {
             return refuse(
@@ -33,15 +33,14 @@ impl Claim {
             );
         }
         for top in &self.paths {
-            if !package.files.iter().any(|file| holds(top, &file.path)) {
+            if !files.iter().any(|file| holds(top, file)) {
                 return refuse(format!(
                     "names `{top}`, which matches none of this package's sources; correct or remove it"
                 ));
             }
-            if let Some((proof, _)) = package.proofs().find(|(file, _)| holds(top, &file.path)) {
+            if let Some(proof) = proofs.iter().find(|proof| holds(top, proof)) {
                 return refuse(format!(
-                    "names `{top}`, but the proof {} is an input on every backend; name a narrower path",
-                    proof.path
+                    "names `{top}`, but the proof {proof} is an input on every backend; name a narrower path"
                 ));
             }
         }

@@ -5,9 +5,9 @@ use globset::Glob;
 use crate::cargo_toml::CargoToml;
 use crate::error::Result;
 use crate::local;
-use crate::manifest::Settings;
 use crate::package::Package;
 use crate::rust::Include;
+use crate::settings::Settings;
 
 /// Crates that compute nothing, and the runner's own, which digest themselves.
 const HARMLESS: &[&str] = &[

@@ -7,8 +7,9 @@ use crate::backends::Claim;
 use crate::compilation::Compilation;
 use crate::error::{At, Error, Result};
 use crate::lock::Lock;
-use crate::manifest::{Manifest, Settings};
+use crate::manifest::Manifest;
 use crate::package::Package;
+use crate::settings::Settings;
 use crate::{blind_spots, local, table, workspace};
 
 /// Fingerprints the package whose build script calls it.

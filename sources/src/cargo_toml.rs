@@ -1,13 +1,12 @@
 //! A `Cargo.toml`, as far as fingerprints need it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
-use crate::error::{At, Result};
+use crate::error::Result;
+use crate::toml_file;
 use crate::workspace::{self, Workspace};
 
 #[derive(Deserialize)]
@@ -29,7 +28,6 @@ pub(crate) struct CargoToml {
 #[derive(Deserialize)]
 pub(crate) struct PackageTable {
     pub name: String,
-    pub workspace: Option<PathBuf>,
     /// A path, or a boolean.
     build: Option<toml::Value>,
 }
@@ -60,7 +58,7 @@ pub(crate) struct Dependency {
 
 impl CargoToml {
     pub fn read(package: &Path) -> Result<Self> {
-        Ok(Self { folder: package.to_owned(), ..read_toml(&package.join("Cargo.toml"))? })
+        Ok(Self { folder: package.to_owned(), ..toml_file::read(&package.join("Cargo.toml"))? })
     }
 
     /// The build script, relative to the package.
@@ -106,10 +104,6 @@ impl CargoToml {
             crates(|all| &all.dependencies).chain(crates(|all| &all.build_dependencies)).collect();
         crates(|all| &all.dev_dependencies).filter(|name| !built.contains(name)).collect()
     }
-}
-
-pub(crate) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    toml::from_str(&fs::read_to_string(path).at(path)?).at(path)
 }
 
 pub(crate) fn path_of(entry: &toml::Value) -> Option<&str> {

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Result};
-use crate::manifest::Scope;
 use crate::package::{File, Package};
 use crate::rust::{Import, Module, RustFile};
+use crate::scope::Scope;
 
 const CURE: &str = "move what they share to a module that is not a proof: in the family if only the family uses it, and otherwise outside every family";
 

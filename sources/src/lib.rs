@@ -59,8 +59,11 @@ mod lock;
 mod manifest;
 mod package;
 mod rust;
+mod scope;
+mod settings;
 mod sources;
 mod table;
+mod toml_file;
 mod workspace;
 
 pub use build::Build;

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::cargo_toml::{self, CargoToml};
 use crate::error::{At, Result};
 use crate::package::digest_data;
-use crate::workspace;
+use crate::{toml_file, workspace};
 
 /// Folder → the name of its crate.
 pub(crate) type Folders = BTreeMap<PathBuf, String>;
@@ -33,7 +33,7 @@ pub(crate) fn by_path(package: &Path) -> Folders {
 pub(crate) fn patched(package: &Path) -> Result<Folders> {
     let mut folders = Vec::new();
     for (file, base) in override_files(package) {
-        let Overrides { patch, replace, .. } = cargo_toml::read_toml(&file)?;
+        let Overrides { patch, replace, .. } = toml_file::read(&file)?;
         let entries = patch.values().chain([&replace]).flat_map(toml::Table::values);
         folders.extend(entries.filter_map(cargo_toml::path_of).map(|path| base.join(path)));
     }
@@ -42,9 +42,10 @@ pub(crate) fn patched(package: &Path) -> Result<Folders> {
 
 /// The configuration files with `paths`, an override that leaves no trace in `Cargo.lock`.
 pub(crate) fn untraced_overrides(package: &Path) -> impl Iterator<Item = PathBuf> {
-    override_files(package).into_iter().map(|(file, _)| file).filter(|file| {
-        cargo_toml::read_toml(file).is_ok_and(|found: Overrides| !found.paths.is_empty())
-    })
+    override_files(package)
+        .into_iter()
+        .map(|(file, _)| file)
+        .filter(|file| toml_file::read(file).is_ok_and(|found: Overrides| !found.paths.is_empty()))
 }
 
 /// Each file that may hold [`Overrides`], with the folder that its paths start from.

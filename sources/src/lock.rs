@@ -7,11 +7,11 @@ use globset::Glob;
 use serde::{Deserialize, Serialize};
 
 use crate::backends::Users;
-use crate::cargo_toml::{self, CargoToml};
+use crate::cargo_toml::CargoToml;
 use crate::error::{At, Error, Result};
 use crate::local::{self, Folders};
-use crate::manifest::Manifest;
-use crate::workspace;
+use crate::settings::Settings;
+use crate::{toml_file, workspace};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Lock {
@@ -53,7 +53,7 @@ impl Lock {
     /// Reads the lock that governs `package`.
     pub fn read(package: &Path) -> Result<Self> {
         let path = Self::find(package)?;
-        let mut lock: Self = cargo_toml::read_toml(&path)?;
+        let mut lock: Self = toml_file::read(&path)?;
         // A workspace's lock lists what its members' tests need, and an archive's does not.
         let members = workspace::packages_around(package);
         for local in lock.package.iter_mut().filter(|locked| locked.source.is_none()) {
@@ -77,12 +77,12 @@ impl Lock {
         Ok(lock)
     }
 
-    /// Each crate that `manifest` computes with, and the backends that use it.
-    pub fn computed_with(&self, manifest: &Manifest) -> Result<Vec<(&Locked, Users)>> {
-        let linked = self.linked_into(&manifest.package);
-        let place = format!("{}/build.rs", manifest.package);
+    /// Each crate that `root` computes with, and the backends that use it.
+    pub fn computed_with(&self, root: &str, settings: &Settings) -> Result<Vec<(&Locked, Users)>> {
+        let linked = self.linked_into(root);
+        let place = format!("{root}/build.rs");
         let mut crates = Vec::new();
-        for (pattern, method, users) in manifest.settings.crate_patterns() {
+        for (pattern, method, users) in settings.crate_patterns() {
             let glob = Glob::new(pattern).at(&place)?.compile_matcher();
             let before = crates.len();
             let matches = linked.iter().filter(|package| glob.is_match(&package.name));

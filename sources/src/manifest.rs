@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::backends::{Claim, Users};
+use crate::backends::Users;
 use crate::cargo_toml::CargoToml;
 use crate::compilation::Compilation;
 use crate::error::Result;
@@ -12,27 +12,8 @@ use crate::features::{self, Declared};
 use crate::isolation;
 use crate::lock::Lock;
 use crate::package::Package;
-
-/// What the build script asked for, kept so that a checkout can be digested again the same way.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Settings {
-    pub suite: bool,
-    pub computes_with: Vec<String>,
-    pub claims: Vec<Claim>,
-    pub only: Vec<String>,
-    pub reads: Vec<String>,
-}
-
-impl Settings {
-    /// Each pattern for crates, with the method that named it and the backends that it is for.
-    pub fn crate_patterns(&self) -> impl Iterator<Item = (&String, &str, Users)> {
-        let common =
-            self.computes_with.iter().map(|pattern| (pattern, "computes_with", Users::All));
-        common.chain(self.claims.iter().flat_map(|claim| {
-            claim.crates.iter().map(|pattern| (pattern, "for_backends", claim.users()))
-        }))
-    }
-}
+use crate::scope::Scope;
+use crate::settings::Settings;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -56,28 +37,11 @@ pub(crate) struct Input {
     pub users: Users,
 }
 
-/// The proofs that a file is an input of.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Scope {
-    All,
-    Family(String),
-    Proof(String),
-}
-
-impl Scope {
-    pub fn covers(&self, module: &str) -> bool {
-        match self {
-            Self::All => true,
-            Self::Family(family) => module.split("::").next() == Some(family),
-            Self::Proof(proof) => proof == module,
-        }
-    }
-}
-
 impl Manifest {
     pub fn of(package: &Package, settings: &Settings) -> Result<Self> {
-        settings.claims.iter().try_for_each(|claim| claim.check(package))?;
+        let files = Vec::from_iter(package.files.iter().map(|file| file.path.as_str()));
+        let proofs = Vec::from_iter(package.proofs().map(|(file, _)| file.path.as_str()));
+        settings.claims.iter().try_for_each(|claim| claim.check(&files, &proofs))?;
         let cargo = CargoToml::read(&package.root)?;
         let mut manifest = Self {
             features: features::declared(&cargo)?,
@@ -99,7 +63,7 @@ impl Manifest {
         if settings.suite {
             isolation::check(package)?;
             let lock = Lock::read(&package.root)?;
-            lock.computed_with(&manifest)?;
+            lock.computed_with(&manifest.package, settings)?;
             manifest.lock = Some(lock);
         }
         Ok(manifest)

@@ -8,8 +8,9 @@ use walkdir::WalkDir;
 
 use crate::cargo_toml::CargoToml;
 use crate::error::{At, Error, Result};
-use crate::manifest::{Scope, Settings};
 use crate::rust::{Declaration, Include, Module, RustFile};
+use crate::scope::Scope;
+use crate::settings::Settings;
 
 pub(crate) struct Package {
     pub root: PathBuf,

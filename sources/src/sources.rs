@@ -8,8 +8,9 @@ use crate::cargo_toml::CargoToml;
 use crate::error::{At, Result};
 use crate::features::{self, Feature};
 use crate::lock::Local;
-use crate::manifest::{Input, Manifest, Scope};
+use crate::manifest::{Input, Manifest};
 use crate::package::{Package, Raw};
+use crate::scope::Scope;
 use crate::workspace::packages_around;
 
 /// Name → blake3 hex. A file is named `package/src/file.rs`, a locked dependency `crate:name`, and
@@ -54,7 +55,7 @@ impl Sources {
         let mut crates = BTreeMap::new();
         for lock in manifests.iter().filter_map(|manifest| manifest.lock.as_ref()) {
             for manifest in &manifests {
-                for (locked, users) in lock.computed_with(manifest)? {
+                for (locked, users) in lock.computed_with(&manifest.package, &manifest.settings)? {
                     let digests_itself = manifests.iter().any(|other| other.package == locked.name);
                     let new = || Crate { versions: BTreeSet::new(), users: users.clone() };
                     let known = crates.entry(locked.name.clone()).or_insert_with(new);

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::cargo_toml::{self, CargoToml};
 use crate::error::Result;
+use crate::toml_file;
 
 /// How far below a workspace's root its packages are looked for, as in `crates/family/name`.
 const PACKAGE_DEPTH: usize = 3;
@@ -27,12 +27,29 @@ impl Workspace {
         struct Root {
             workspace: Option<Workspace>,
         }
-        Ok(cargo_toml::read_toml::<Root>(&folder.join("Cargo.toml"))?.workspace)
+        Ok(toml_file::read::<Root>(&folder.join("Cargo.toml"))?.workspace)
     }
 
     fn excludes(&self, root: &Path, package: &Path) -> bool {
         let holds = |folder: &PathBuf| package.starts_with(root.join(folder));
         self.exclude.iter().any(holds) && !self.members.iter().any(holds)
+    }
+}
+
+/// What a `[package]` table says about its place in a workspace.
+#[derive(Deserialize)]
+struct Member {
+    name: String,
+    workspace: Option<PathBuf>,
+}
+
+impl Member {
+    fn read(folder: &Path) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Root {
+            package: Member,
+        }
+        Some(toml_file::read::<Root>(&folder.join("Cargo.toml")).ok()?.package)
     }
 }
 
@@ -42,7 +59,7 @@ pub(crate) fn root_of(folder: &Path) -> PathBuf {
     else {
         return folder.to_owned();
     };
-    let named = CargoToml::read(package).ok().and_then(|cargo| cargo.package.workspace);
+    let named = Member::read(package).and_then(|member| member.workspace);
     if let Some(root) = named.and_then(|root| package.join(root).canonicalize().ok()) {
         return root;
     }
@@ -63,9 +80,7 @@ pub(crate) fn packages_around(project: &Path) -> BTreeMap<String, PathBuf> {
     folders.sort_by_key(|folder| std::cmp::Reverse((folder.depth(), folder.path().to_owned())));
     folders
         .into_iter()
-        .filter_map(|folder| {
-            Some((CargoToml::read(folder.path()).ok()?.package.name, folder.into_path()))
-        })
+        .filter_map(|folder| Some((Member::read(folder.path())?.name, folder.into_path())))
         .collect()
 }
 
