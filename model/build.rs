@@ -11,7 +11,7 @@ fn main() {
         .for_backends(["cuda", "tch"], ["src/device/nvidia.rs"], ["cudarc"])
         .for_backends(["cuda", "wgpu"], ["src/engine/cube"], ["cubecl*"])
         .for_backends(["cuda"], ["src/device/cuda.rs", "src/device/kernel_cache.rs"], ["dirs"])
-        .for_backends(["wgpu"], ["src/device/wgpu.rs"], ["naga", "wgpu"])
+        .for_backends(["wgpu"], ["src/device/wgpu.rs"], ["naga", "wgpu*"])
         // It stands between these and their records, and computes no number of any.
         .for_backends(["cuda", "tch", "wgpu"], ["src/parity"], [])
         .emit();

@@ -33,7 +33,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [lint, test]
+        script: [lint, test, bits]
     steps:
       - uses: actions/checkout@v5
       # Pinned, since each new clippy brings new warnings.
@@ -41,7 +41,7 @@ jobs:
         with:
           components: clippy, rustfmt
       - uses: mamba-org/setup-micromamba@v2
-        if: matrix.script == 'lint'
+        if: matrix.script != 'test'
       - uses: Swatinem/rust-cache@v2
         with:
           key: ${{ matrix.script }}

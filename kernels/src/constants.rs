@@ -14,8 +14,9 @@ pub const EXP2_LIMIT: f32 = 60.0;
 /// Adding this leaves the nearest integer, plus the exponent's bias, in the low bits.
 pub const EXP2_ROUNDER: f32 = 12_582_912.0 + 127.0;
 /// 2^f for |f| <= 1/2, highest power first: the minimax fit that is exact at 0.
+#[expect(clippy::approx_constant, reason = "the fit is near ln 2, not at it")]
 pub const EXP2_SERIES: [f32; 6] =
-    [1.326_472_6e-3, 9.671_515e-3, 5.550_733_8e-2, 0.240_222_42, 0.693_147, 1.0];
+    [1.326_472_6e-3, 9.671_515e-3, 5.550_734e-2, 0.240_222_42, 0.693_147, 1.0];
 /// `2 atanh(s) / s` in powers of s² for s <= 1/3, highest first.
 pub const LN_SERIES: [f32; 7] =
     [2.0 / 13.0, 2.0 / 11.0, 2.0 / 9.0, 2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0];

@@ -65,7 +65,8 @@ pub(crate) use for_each_vector;
 
 /// `out = gelu(x)`
 pub fn forward(x: &[f32], out: &mut [f32]) {
-    let (whole, rest) = x.as_chunks();
+    let len = x.len().min(out.len());
+    let ((whole, rest), out) = (x[..len].as_chunks(), &mut out[..len]);
     vectorised!(simd => {
         for (x, first) in [(whole, 0), (&[load(simd, rest).to_array()], whole.len())] {
             for_each_vector!(simd, x, |index, value, _| store(value, &mut out[(first + index) * LANES..]));
@@ -75,7 +76,8 @@ pub fn forward(x: &[f32], out: &mut [f32]) {
 
 /// Adds the gradient of the input.
 pub fn backward(x: &[f32], d_out: &[f32], d_x: &mut [f32]) {
-    let (whole, rest) = x.as_chunks();
+    let len = x.len().min(d_x.len());
+    let ((whole, rest), d_x) = (x[..len].as_chunks(), &mut d_x[..len]);
     vectorised!(simd => {
         for (x, first) in [(whole, 0), (&[load(simd, rest).to_array()], whole.len())] {
             for_each_vector!(simd, x, |index, _, slope| {

@@ -64,5 +64,5 @@ impl<'a> Linear<'a> {
 
 /// Adds the gradient of a bias.
 pub fn backward_bias(d_out: &[f32], d_bias: &mut [f32]) {
-    add_column_sums(d_bias, d_out, d_bias.len(), d_out.len() / d_bias.len());
+    add_column_sums(d_bias, d_out, d_bias.len(), d_out.len() / d_bias.len().max(1));
 }

@@ -6,7 +6,6 @@ use crate::{
     constants::CHUNK,
     instructions::vectorised,
     lanes::{LANES, Lanes, Vector, accumulate, fold, load, splat, store},
-    rows,
 };
 
 /// What is added to the mean square before its root is taken.
@@ -55,7 +54,7 @@ pub fn backward(x: &[f32], gain: &[f32], d_out: &[f32], d_x: &mut [f32], d_gain:
                 backward_block(simd, x, gain, d_out, d_x, &mut shares);
             }
         });
-        rows::add(d_gain, &shares);
+        d_gain.iter_mut().zip(&shares).for_each(|(total, share)| *total += share);
     }
 }
 

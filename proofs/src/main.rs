@@ -3,6 +3,8 @@
 mod aggregation;
 mod backends;
 mod calibration;
+#[cfg(test)]
+mod golden;
 mod identity;
 mod relational;
 mod state;

@@ -45,6 +45,8 @@ fn p029_is_met_and_repeats_bit_for_bit_on_two_threads() {
     assert_eq!(one["checks"].as_array().unwrap().len(), 4);
     assert_eq!(one["measurements"], two["measurements"]);
     assert_eq!(one["curves"], two["curves"]);
+    let traced = one["curves"][0]["trace"].as_array().unwrap().iter().map(|entry| &entry[0]);
+    assert!(traced.eq(&[1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 600]));
 }
 
 #[test]
@@ -97,6 +99,7 @@ fn checkout() -> TempDir {
         "Cargo.lock",
         "registry.toml",
         "kernels",
+        "math",
         "model",
         "proofs",
         "runner",
@@ -109,34 +112,66 @@ fn checkout() -> TempDir {
 }
 
 #[test]
-fn the_code_fingerprint_sees_the_proof_the_model_the_kernels_and_burn_but_no_comment() {
+fn an_edit_makes_stale_the_records_of_just_the_backends_that_compute_with_it() {
     let proof = "proofs/src/relational/unseen_hash_equality.rs";
-    let edits = [
-        (proof, "//! # Limits", "// A remark.\n//! # Limits, reworded", false),
-        (proof, "steps(600)", "steps(601)", true),
-        ("model/src/network/blocks.rs", "WIDENING: usize = 8", "WIDENING: usize = 4", true),
-        ("kernels/src/norm.rs", "1e-5", "1e-6", true),
+    let locked = |name: &str, version: &str| format!("\"{name}\"\nversion = \"{version}\"");
+    let [burn, newer_burn] = ["0.21.0", "0.21.1"].map(|version| locked("burn-tensor", version));
+    let [cube, newer_cube] = ["0.10.0", "0.10.1"].map(|version| locked("cubecl-cpp", version));
+    let edits: [(_, _, _, &[&str]); _] = [
+        (proof, "//! # Limits", "// A remark.\n//! # Limits, reworded", &[]),
+        (proof, "steps(600)", "steps(601)", &["flex", "tuned"]),
         (
-            "Cargo.lock",
-            "\"burn-tensor\"\nversion = \"0.21.0\"",
-            "\"burn-tensor\"\nversion = \"0.21.1\"",
-            true,
+            "model/src/network/blocks.rs",
+            "WIDENING: usize = 8",
+            "WIDENING: usize = 4",
+            &["flex", "tuned"],
         ),
+        ("kernels/src/norm.rs", "1e-5", "1e-6", &["flex", "tuned"]),
+        ("math/src/lib.rs", "1.0 / power", "power.recip()", &["flex", "tuned"]),
+        ("model/src/engine/tuned/mod.rs", "total = 0.0", "total = 1.0", &["tuned"]),
+        ("model/src/engine/cube/kernels/product.rs", "SIDE: usize = 32", "SIDE: usize = 64", &[]),
+        ("Cargo.lock", &burn, &newer_burn, &["flex"]),
+        ("Cargo.lock", &cube, &newer_cube, &[]),
     ];
     let folder = checkout();
-    for (file, old, new, moves) in edits {
+    let records = ["flex", "tuned"].map(|backend| {
+        let run = format!("run P029 --steps 1 --accelerator cpu --backend {backend}");
+        let path = folder.path().join(format!("{backend}.json"));
+        fs::write(path, json(&folder, &run, 0)[0].to_string()).unwrap();
+        backend
+    });
+    for (file, old, new, expected) in edits {
         let path = folder.path().join(file);
         let original = fs::read_to_string(&path).unwrap();
         assert!(original.contains(old), "{file} no longer has {old}");
         fs::write(&path, original.replace(old, new)).unwrap();
-        // A binary whose fingerprints differ from its checkout's refuses to plan a sweep.
-        let planned = proofs(&folder, "sweep P029 --dry-run --accelerator cpu");
-        assert_eq!(
-            planned.status.code(),
-            Some(if moves { 2 } else { 0 }),
-            "{file}: {}",
-            String::from_utf8_lossy(&planned.stderr)
-        );
+        let stale = records.into_iter().filter(|backend| {
+            let replayed = proofs(&folder, &format!("replay {backend}.json"));
+            assert!(replayed.status.success(), "{}", String::from_utf8_lossy(&replayed.stderr));
+            String::from_utf8_lossy(&replayed.stderr).contains("is stale")
+        });
+        assert_eq!(Vec::from_iter(stale), expected, "{file}: {new}");
         fs::write(&path, original).unwrap();
     }
+}
+
+#[test]
+fn an_instruction_set_is_forced_or_refused() {
+    let (folder, foreign) = (empty(), if cfg!(target_arch = "aarch64") { "avx2" } else { "neon" });
+    let run = |simd: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_proofs"));
+        let arguments = "run P040 --steps 2 --json".split(' ');
+        command.current_dir(&folder).env("PROOF_SIMD", simd).args(arguments).output().unwrap()
+    };
+    for (simd, reason) in [(foreign, "which this processor lacks"), ("sse9", "which is none of")] {
+        let output = run(simd);
+        assert_eq!(output.status.code(), Some(2));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(reason));
+        assert!(!folder.path().join("results/P040").exists());
+    }
+    let forced: Value = serde_json::from_slice(&run("baseline").stdout).unwrap();
+    let widest = json(&folder, "run P040 --steps 2", 0);
+    assert_eq!(forced[0]["environment"]["versions"]["simd"], "baseline");
+    assert_eq!(forced[0]["measurements"], widest[0]["measurements"]);
+    assert_eq!(forced[0]["curves"], widest[0]["curves"]);
 }

@@ -35,8 +35,8 @@ impl Block {
         self.positions.clear();
         self.presence.clear();
         for (lane, &group) in groups.iter().enumerate() {
-            let mut slot = 0;
-            for (position, &row) in (0..).zip(slots.group(group)).filter(|(_, row)| row.is_some()) {
+            let tokens = (0..).zip(slots.group(group)).filter(|(_, row)| row.is_some());
+            for (slot, (position, &row)) in tokens.enumerate() {
                 if slot == self.rows.len() {
                     self.rows.push([None; LANES]);
                     self.positions.push([None; LANES]);
@@ -44,7 +44,6 @@ impl Block {
                 }
                 (self.rows[slot][lane], self.positions[slot][lane]) = (row, Some(position));
                 self.presence[slot][lane] = -1;
-                slot += 1;
             }
         }
     }

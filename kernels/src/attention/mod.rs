@@ -20,7 +20,7 @@ use crate::{
     instructions::outlined,
     instructions::vectorised,
     lanes::{Register, Vector},
-    linear::backward_bias,
+    rows::add_column_sums,
 };
 
 /// Where the tokens of equally long groups lie in a matrix.
@@ -39,7 +39,7 @@ impl Slots {
     }
 
     fn group(&self, group: u32) -> &[Option<u32>] {
-        &self.rows[group as usize * self.per_group..][..self.per_group]
+        self.rows.chunks(self.per_group).nth(group as usize).unwrap_or_default()
     }
 }
 
@@ -77,7 +77,8 @@ impl Attention<'_> {
         vectorised!(simd => self.forward_with(simd, inputs, out));
     }
 
-    /// Adds the gradients of the inputs, and of the query gain and key gain.
+    /// Adds the gradients of the inputs, and of the query gain and key gain. A row that fills
+    /// several slots takes theirs in an order that depends on the instruction set.
     pub fn backward(
         self,
         inputs: Operands<&[f32]>,
@@ -85,10 +86,12 @@ impl Attention<'_> {
         d_inputs: Operands<&mut [f32]>,
         d_gains: [&mut [f32]; 2],
     ) {
-        let mut shares = [(); 2].map(|()| vec![0.0; self.queries.groups() * self.query_gain.len()]);
+        let (groups, width) = (self.queries.groups(), self.query_gain.len());
+        let mut shares = [(); 2].map(|()| vec![0.0; groups * width]);
         vectorised!(simd => self.backward_with(simd, inputs, d_out, d_inputs, &mut shares));
         for (shares, d_gain) in shares.iter().zip(d_gains) {
-            backward_bias(shares, d_gain);
+            let len = d_gain.len().min(width);
+            add_column_sums(&mut d_gain[..len], shares, width, groups);
         }
     }
 

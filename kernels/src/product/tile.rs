@@ -66,7 +66,6 @@ impl<'a> Tile<'a> {
     }
 
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "indices keep these arrays in registers")]
     pub(super) fn compute<S: Simd, const ROWS: usize, const PANELS: usize>(
         &mut self,
         simd: S,
@@ -74,53 +73,64 @@ impl<'a> Tile<'a> {
         column: usize,
     ) {
         outlined!(simd => {
-                let Self { left, right, start, stride, .. } = *self;
-                assert!(top + ROWS <= left.rows && column + PANELS * LANES <= right.columns);
-                // Said as constants, so that the loop's addresses need no arithmetic.
-                let sums = match left.is_transposed() {
-                    true => chains::<S, ROWS, PANELS>(simd, left.by_columns(), right, top, column),
-                    false => chains::<S, ROWS, PANELS>(simd, left.by_rows(), right, top, column),
-                };
+            let Self { left, right, .. } = *self;
+            assert!(top + ROWS <= left.rows && column + PANELS * LANES <= right.columns);
+            // With its stride of 1 as a constant, the loop's addresses need no arithmetic.
+            let sums = match left.is_transposed() {
+                true => chains::<S, ROWS, PANELS>(simd, left.by_columns(), right, top, column),
+                false => chains::<S, ROWS, PANELS>(simd, left.by_rows(), right, top, column),
+            };
+            self.finish(simd, sums, top, column);
+        });
+    }
 
-                let out = self.out.as_mut_ptr();
-                // SAFETY: `new` saw that the output, the residual and the bias reach the last row and
-                // column, and every place below is within those.
-                unsafe {
-                    let lanes = |at: *const f32| Lanes::load_array_ref(simd, &*at.cast());
-                    let place = |row, panel| (top + row) * stride + column + panel * LANES;
-                    for panel in 0..PANELS {
-                        let (bias, base) = match start {
-                            // Adding -0 changes nothing.
-                            Start::Output => (splat(simd, -0.0), Some(out.cast_const())),
-                            Start::Fresh { bias, residual } => (
-                                match bias {
-                                    Some(bias) => lanes(bias.as_ptr().add(column + panel * LANES)),
-                                    None => splat(simd, 0.0),
-                                },
-                                residual.map(<[f32]>::as_ptr),
-                            ),
-                        };
-                        if let Some(base) = base {
-                            for row in 0..ROWS {
-                                let start = bias + lanes(base.add(place(row, panel)));
-                                (start + sums[row][panel])
-                                    .store_array(&mut *out.add(place(row, panel)).cast());
-                            }
-                        } else {
-                            for row in 0..ROWS {
-                                (bias + sums[row][panel])
-                                    .store_array(&mut *out.add(place(row, panel)).cast());
-                            }
-                        }
+    /// The caller has checked that the tile is within the rows and the columns.
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "indices keep these arrays in registers")]
+    fn finish<S: Simd, const ROWS: usize, const PANELS: usize>(
+        &mut self,
+        simd: S,
+        sums: [[Lanes<S>; PANELS]; ROWS],
+        top: usize,
+        column: usize,
+    ) {
+        let (start, stride, out) = (self.start, self.stride, self.out.as_mut_ptr());
+        // SAFETY: `new` saw that the output, the residual and the bias reach the last row and
+        // column, and every place below is within those.
+        unsafe {
+            let lanes = |at: *const f32| Lanes::load_array_ref(simd, &*at.cast());
+            let place = |row, panel| (top + row) * stride + column + panel * LANES;
+            for panel in 0..PANELS {
+                let (bias, base) = match start {
+                    // Adding -0 changes nothing.
+                    Start::Output => (splat(simd, -0.0), Some(out.cast_const())),
+                    Start::Fresh { bias, residual } => (
+                        match bias {
+                            Some(bias) => lanes(bias.as_ptr().add(column + panel * LANES)),
+                            None => splat(simd, 0.0),
+                        },
+                        residual.map(<[f32]>::as_ptr),
+                    ),
+                };
+                if let Some(base) = base {
+                    for row in 0..ROWS {
+                        let start = bias + lanes(base.add(place(row, panel)));
+                        (start + sums[row][panel])
+                            .store_array(&mut *out.add(place(row, panel)).cast());
+                    }
+                } else {
+                    for row in 0..ROWS {
+                        (bias + sums[row][panel])
+                            .store_array(&mut *out.add(place(row, panel)).cast());
                     }
                 }
-        });
+            }
+        }
     }
 }
 
 /// The caller has checked that the tile is within the rows of `left` and the columns of `right`.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "indices keep these arrays in registers")]
 fn chains<S: Simd, const ROWS: usize, const PANELS: usize>(
     simd: S,
     left: Left,

@@ -293,3 +293,26 @@ fn elementwise_kernels() {
         );
     }
 }
+
+#[test]
+fn buffers_longer_or_shorter_than_the_input_are_left_alone_past_its_end() {
+    let (x, mut out) = ([1.0; 16], [7.0; 40]);
+    gelu::forward(&x, &mut out);
+    gelu::backward(&x, &[1.0; 40], &mut out);
+    norm::backward(&x, &x[..4], &x, &mut [0.0; 16], &mut out);
+    assert_eq!(out[16..], [7.0; 24]);
+    backward_bias(&x, &mut []);
+
+    let [queries, keys] = [vec![Some(0)], vec![]].map(|rows| Slots { per_group: 1, rows });
+    let gain = &x[..2];
+    let attention = Attention {
+        queries: &queries,
+        keys: &keys,
+        head_width: 2,
+        query_gain: gain,
+        key_gain: gain,
+        rotation: None,
+    };
+    attention.forward(Operands { queries: gain, keys: &[], values: &[] }, &mut out);
+    assert_eq!(out[..2], [0.0; 2]);
+}

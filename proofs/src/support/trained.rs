@@ -46,6 +46,8 @@ pub fn train<'a>(
         report,
     )?;
     model.trace().iter().for_each(|(step, digest)| stage.weights(*step, digest));
+    #[cfg(test)]
+    crate::golden::note(model.trace());
     Ok(Trained { model, data })
 }
 

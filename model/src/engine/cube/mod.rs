@@ -39,6 +39,8 @@ pub(crate) struct Cube<R: Runtime> {
     /// Where the log ends and a pass begins.
     pass_start: usize,
     learns: bool,
+    /// Reading sends off the words that the tape refers to.
+    was_read: bool,
     /// Where this pass's loss goes, if it has one.
     loss: Region,
     /// For each weight, the parts of its gradient, in the order that they are added.
@@ -80,6 +82,7 @@ impl<R: Runtime> Cube<R> {
             log: Vec::new(),
             pass_start: end,
             learns: false,
+            was_read: false,
             loss: weights,
             parts: Vec::new(),
         }
@@ -110,20 +113,23 @@ impl<R: Runtime> Engine for Cube<R> {
 
     fn begin(&mut self, learns: bool) {
         self.end_pass();
-        self.learns = learns;
+        (self.learns, self.was_read) = (learns, false);
         self.loss = self.program.fresh(1, 1);
     }
 
     fn apply(&mut self, op: Op) -> Var {
+        assert!(!self.was_read, "a pass is planned whole before it is read");
         self.tape.apply(op, self.learns, &mut self.program)
     }
 
     fn read(&mut self, var: Var) -> Result<Vec<f32>> {
         self.runner.run(&mut self.program);
+        self.was_read = true;
         self.runner.download(self.tape.get(var).span())
     }
 
     fn minimise(&mut self, losses: Vec<Loss>) {
+        assert!(!self.was_read, "a pass is planned whole before it is read");
         let mut gradients = Gradients::new(&self.tape, &mut self.program);
         let sums = Vec::from_iter(losses.iter().map(|loss| gradients.add_loss(loss)));
         if self.learns {

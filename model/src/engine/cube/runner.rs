@@ -95,5 +95,7 @@ impl<R: Runtime> Runner<R> {
         let larger = larger.expect("it only passes on what the closure returns");
         kernels::copy_buffer(&self.client, (&self.memory, self.capacity), (&larger, capacity));
         (self.memory, self.capacity) = (larger, capacity);
+        // Nothing else frees an exact allocation: this runner's last, or those of models now gone.
+        self.client.memory_cleanup();
     }
 }

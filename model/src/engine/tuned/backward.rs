@@ -108,7 +108,14 @@ impl Gradients {
                 self.lend(vars, values, |[d_x, up, up_bias, down, down_bias]| {
                     let d_weights = FeedForward { up, up_bias, down, down_bias };
                     let layer = values.feed_forward(weights);
-                    layer.backward(values.of(x), &step.saved, d_out, d_x, d_weights, scratch);
+                    layer.backward_in_strips(
+                        values.of(x),
+                        &step.saved,
+                        d_out,
+                        d_x,
+                        d_weights,
+                        scratch,
+                    );
                 });
             }
             Op::Attend(attend) => self.attend(attend, &step.saved, values, d_out),

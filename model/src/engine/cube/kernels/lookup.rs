@@ -80,7 +80,7 @@ pub(super) fn gather_kernel(memory: &mut Array<f32>, words: &Array<u32>, table: 
                 );
             }
             let done = (run + 1) * RUN;
-            if done % CHUNK == 0 || first + done >= end {
+            if done.is_multiple_of(CHUNK) || first + done >= end {
                 total += sum;
                 sum = 0.0;
             }

@@ -55,8 +55,10 @@ fn value_and_slope(objective: usize, x: f32, truth: f32) -> (f32, f32) {
         value = error * error;
         slope = error + error;
     } else if objective == ABSOLUTE_ERROR {
-        value = select(error < 0.0, truth - x, error);
-        slope = select(error < 0.0, -1.0f32, select(error >= 0.0, 1.0f32, error));
+        value = select(x < truth, truth - x, error);
+        // No difference is compared with zero, which NVIDIA's assembler would fuse into one step.
+        let is_nan = u32::reinterpret(error) & 0x7fff_ffff > 0x7f80_0000;
+        slope = select(x < truth, -1.0f32, select(is_nan, error, 1.0f32));
     } else if objective == BINARY_CROSS_ENTROPY {
         let odds = exp_plus(select(x < 0.0, x, -x), 0.0);
         let unlikely = odds / (1.0 + odds);

@@ -1,4 +1,5 @@
 //! The CPU kernels' own polynomials, from the same table of constants.
+#![expect(clippy::needless_range_loop, reason = "a kernel can loop over nothing but a range")]
 
 use std::f32::consts::LOG2_E;
 

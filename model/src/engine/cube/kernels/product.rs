@@ -172,7 +172,7 @@ pub(super) fn product_kernel(memory: &mut Array<f32>, words: &Array<u32>, table:
                 if top + own_row < task.rows {
                     multiply(&lefts, &rights, own_row, own_column, depth, &mut sums);
                 }
-                if fetching >= end || fetching % CHUNK == 0 {
+                if fetching >= end || fetching.is_multiple_of(CHUNK) {
                     #[unroll]
                     for output in 0..ROWS * COLUMNS {
                         totals[output] += sums[output];

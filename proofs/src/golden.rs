@@ -1,0 +1,65 @@
+//! Pins the bits: three steps of proofs that together use every operation, objective and kind of
+//! field, on each instruction set at hand. It starts no process, so that it also runs under qemu-user.
+//!
+//! A digest here moves only with the data, the model or the order of the arithmetic. Know which
+//! before you change one, and expect every record to go stale with it.
+
+use std::cell::RefCell;
+
+use proof_kernels::__private::InstructionSet;
+use proof_runner::{Accelerator, Context, Device, Measurements, Result};
+
+thread_local!(static TRACES: RefCell<Vec<(usize, String)>> = RefCell::default());
+
+pub fn note(trace: &[(usize, String)]) {
+    TRACES.with_borrow_mut(|traces| traces.extend_from_slice(trace));
+}
+
+/// The digest covers the traces, and the measurements, whose debug form keeps every bit.
+fn pin(prove: fn(&Context) -> Result<Measurements>, golden: &str) {
+    let mut sets = InstructionSet::available();
+    // Emulating the emulation of a fused multiply-add takes too long to do at this size.
+    if std::env::var_os("GOLDEN_WIDEST_ONLY").is_some() {
+        sets.drain(..sets.len() - 1);
+    }
+    for set in sets {
+        let cx = Context::for_test(1, Some(3), Device::new(Accelerator::Cpu, "tuned", "CPU"));
+        let all = format!("{:?}", (set.run(|| prove(&cx)).unwrap(), TRACES.take()));
+        assert_eq!(
+            &blake3::hash(all.as_bytes()).to_hex()[..16],
+            golden,
+            "on {}: {all}",
+            set.name()
+        );
+    }
+}
+
+#[test]
+fn hashes_and_binary_cross_entropy() {
+    pin(crate::relational::unseen_hash_equality::prove, "9b1e962df106f319");
+}
+
+#[test]
+fn numbers_in_ragged_nested_lists_and_squared_error() {
+    pin(crate::structure::lengths_of_inner_lists::prove, "a74a44561c832f97");
+}
+
+#[test]
+fn means() {
+    pin(crate::aggregation::average_ignores_repetition::prove, "4dc2d226d37a9170");
+}
+
+#[test]
+fn dates_and_cross_entropy() {
+    pin(crate::temporal::month_from_day_of_year::prove, "e4d155a0c9c9bc38");
+}
+
+#[test]
+fn absolute_error() {
+    pin(crate::relational::best_payload_pooled::prove, "80c2b8ea9a7b6837");
+}
+
+#[test]
+fn sets_categories_and_booleans() {
+    pin(crate::calibration::signal_and_noise::prove, "f1dfeaf413fc7e98");
+}
