@@ -36,9 +36,9 @@ pub(super) fn loss_kernel(memory: &mut Array<f32>, words: &Array<u32>, table: Ta
         }
         let mut sum = 0.0f32;
         for place in first..first + task.columns {
-            let x = memory[task.output + place] - normaliser;
+            let x = memory[task.output + place];
             let (value, slope) =
-                value_and_slope(task.objective, x, number(words, task.truth + place));
+                value_and_slope(task.objective, x, normaliser, number(words, task.truth + place));
             sum = fma(value, weight, sum);
             memory[task.slopes + place] = product_plus_zero(slope, weight);
         }
@@ -47,10 +47,10 @@ pub(super) fn loss_kernel(memory: &mut Array<f32>, words: &Array<u32>, table: Ta
 }
 
 #[cube]
-fn value_and_slope(objective: usize, x: f32, truth: f32) -> (f32, f32) {
+fn value_and_slope(objective: usize, x: f32, normaliser: f32, truth: f32) -> (f32, f32) {
     let error = x - truth;
-    let mut value = fma(-x, truth, 0.0);
-    let mut slope = exp_plus(x, -truth);
+    let mut value = fma(normaliser - x, truth, 0.0);
+    let mut slope = exp_plus(x - normaliser, -truth);
     if objective == SQUARED_ERROR {
         value = error * error;
         slope = error + error;
