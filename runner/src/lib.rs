@@ -41,33 +41,22 @@
 #[cfg(not(unix))]
 compile_error!("proof-runner needs Unix process groups and sockets; on Windows, build it in WSL");
 
+// The layers. Each imports only from those before it.
 #[macro_use]
-mod terminal;
+mod project;
+
+mod record;
+
+mod evidence;
+
+mod execute;
 
 mod analysis;
-mod cell;
+
+#[macro_use]
+mod present;
+
 mod cli;
-mod difference;
-mod events;
-mod evidence;
-mod exit;
-mod export;
-mod fingerprint;
-mod limits;
-mod name;
-mod plot;
-mod project;
-mod record;
-mod registry;
-mod scaffold;
-mod site;
-pub mod stats;
-mod store;
-mod suite;
-mod sweep;
-mod table;
-mod verdict;
-mod worker;
 
 /// The result of a proof. Any standard error converts into it with `?`.
 pub use anyhow::Result;
@@ -75,11 +64,15 @@ pub use anyhow::Result;
 pub use proof_math as math;
 
 #[doc(inline)]
+pub use crate::analysis::stats;
+pub use crate::project::context::{Context, Stage};
+pub use crate::project::device::{Accelerator, Backends, Device, Parity};
+pub use crate::project::measurements::Measurements;
+#[doc(inline)]
 pub use crate::project::metrics;
+pub use crate::project::node::Node;
 pub use crate::project::stream::Stream;
-pub use crate::suite::{
-    Accelerator, Backends, Context, Device, Measurements, Node, Parity, Stage, Suite,
-};
+pub use crate::project::suite::Suite;
 
 /// What [`suite!`] expands to. Not part of the API.
 #[doc(hidden)]

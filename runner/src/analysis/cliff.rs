@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use super::ladder::Ladder;
-use crate::plot::axis::{Axis, label, rule};
-use crate::registry::Bound;
-use crate::stats::cliff::{self, Crossing, Curve, FirstPass, Flags, Resolution, Rung};
+use super::stats::cliff::{self, Crossing, Curve, FirstPass, Flags, Resolution, Rung};
+use crate::present::plot::axis::Axis;
+use crate::project::registry::{Bound, rule};
+use crate::project::text::label;
 
 pub(crate) const ASSUMPTION: &str =
     "The task, the scoring rule and the environment are the same at every scale.";

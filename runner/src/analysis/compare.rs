@@ -6,15 +6,14 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::remedy::Sweep;
-use crate::Accelerator;
-use crate::cell::{Budget, Cell, Target};
-use crate::evidence::{Evidence, Standing, State};
-use crate::project::Project;
+use super::stats::winrate::{Analysis, Error, Options, Scores};
+use crate::evidence::{CellStanding, DIVERGED_LOSS, Evidence, State};
+use crate::project::cell::{Budget, Cell, Target};
+use crate::project::device::Accelerator;
+use crate::project::registry::{Better, Primary, Proof, Seeds};
+use crate::project::text::{count, some_of};
 use crate::record::Outcome;
-use crate::registry::{Better, Primary, Proof, Seeds};
-use crate::stats::winrate::{Analysis, Error, Options, Scores};
-use crate::terminal::{count, some_of};
-use crate::verdict::DIVERGED_LOSS;
+use crate::record::project::Project;
 
 const NO_FAMILY: &str = "(no family)";
 /// Below every finished cell's score.
@@ -213,15 +212,15 @@ fn sweeps(missing: &[Cell], request: &Request) -> Vec<String> {
 
 impl Comparison {
     /// A cell's score, higher being better, or `None` if it is missing. Lists any unusual cell.
-    fn score(&mut self, cell: &Cell, standing: &Standing, primary: &Primary) -> Option<f64> {
-        let Some((outcome, witness)) = standing.outcome.zip(standing.witness.as_ref()) else {
+    fn score(&mut self, cell: &Cell, standing: &CellStanding, primary: &Primary) -> Option<f64> {
+        let Some((outcome, judged)) = standing.outcome.zip(standing.judged.as_ref()) else {
             self.missing.push(cell.clone());
             return None;
         };
-        let record = &witness.stored.record;
+        let record = &judged.stored.record;
         self.unstable.extend(standing.unstable.then(|| cell.clone()));
         if outcome == Outcome::Error
-            || witness.is_partial()
+            || judged.is_partial()
             || record.value(DIVERGED_LOSS).is_some_and(|loss| !loss.is_finite())
         {
             self.crashed.push(cell.clone());

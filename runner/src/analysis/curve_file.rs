@@ -4,11 +4,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
 use super::cliff::{Cliff, WholeAnswer};
-use crate::record::Number;
-use crate::registry::Bound;
-use crate::stats::cliff::{Curve, Error};
-use crate::table::{Column, Place, Source};
-use crate::worker::quote_non_finite;
+use super::stats::cliff::{Curve, Error};
+use super::table::{Column, Place, Source};
+use crate::project::number::{Number, quote_non_finite};
+use crate::project::registry::Bound;
 
 const MAX_POINTS: usize = 100_000;
 

@@ -1,10 +1,10 @@
-//! Feeds files and records to the [statistics](crate::stats), and puts the results into words.
+//! Feeds files and records to the [statistics](crate::analysis::stats), and puts the results into words.
 //!
 //! | Input | Read by | Gives | Drawn by |
 //! |---|---|---|---|
-//! | A file of scores by scale | [`curve_file`] | [`cliff::Cliff`] | [`crate::plot::cliff`] |
+//! | A file of scores by scale | [`curve_file`] | [`cliff::Cliff`] | `plot::cliff` |
 //! | A proof's ladder | [`ladder`] | the same | the same |
-//! | A file of battles or scores | [`results_file`] | an `Analysis` | [`crate::plot::forest`] |
+//! | A file of battles or scores | [`results_file`] | an `Analysis` | `plot::forest` |
 //! | The records of variants | [`compare`] | [`compare::Comparison`], which holds one | the same |
 
 pub(crate) mod cliff;
@@ -13,4 +13,7 @@ pub(crate) mod curve_file;
 pub(crate) mod ladder;
 pub(crate) mod remedy;
 pub(crate) mod results_file;
+pub(crate) mod spread;
 pub(crate) mod standings;
+pub mod stats;
+pub(crate) mod table;

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::cell::COMMAND_BACKEND;
-use crate::registry::BASE_VARIANT;
-use crate::sweep::seeds;
-use crate::{Accelerator, terminal};
+use crate::project::cell::COMMAND_BACKEND;
+use crate::project::device::Accelerator;
+use crate::project::registry::BASE_VARIANT;
+use crate::project::{seeds, text};
 
 pub(crate) struct Sweep<'a> {
     pub proofs: Vec<&'a str>,
@@ -22,7 +22,7 @@ pub(crate) struct Sweep<'a> {
 
 impl fmt::Display for Sweep<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{} sweep {}", terminal::program(), self.proofs.join(" "))?;
+        write!(formatter, "{} sweep {}", text::program(), self.proofs.join(" "))?;
         if self.variants.iter().any(|variant| *variant != BASE_VARIANT) {
             write!(formatter, " --variants {}", list(&self.variants))?;
         }

@@ -6,8 +6,8 @@ use anyhow::{Result, anyhow, bail};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::stats::winrate::{Analysis, Battles, Error, Options, Outcome, Scores};
-use crate::table::{Column, Source, quote};
+use super::stats::winrate::{Analysis, Battles, Error, Options, Outcome, Scores};
+use super::table::{Column, Source, quote};
 
 /// Where the values are in a file, and how they are spelled.
 #[derive(Debug, clap::Args)]

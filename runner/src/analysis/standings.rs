@@ -1,8 +1,7 @@
 //! The order, wording and warnings that every view of a win-rate analysis shares.
 
-use crate::plot::axis::label;
-use crate::stats::winrate::{Analysis, Board, Imbalance, Standing};
-use crate::terminal::some_of;
+use super::stats::winrate::{Analysis, Board, Imbalance, Standing};
+use crate::project::text::{label, some_of};
 
 /// A schedule is called unbalanced if more than this share of it would have to move.
 const TOLERATED_IMBALANCE: f64 = 0.1;

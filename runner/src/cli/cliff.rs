@@ -11,10 +11,12 @@ use super::{App, selection};
 use crate::analysis::cliff::Cliff;
 use crate::analysis::curve_file;
 use crate::analysis::ladder::{self, Choice};
-use crate::exit::Exit;
-use crate::project::Project;
-use crate::table::Source;
-use crate::{Accelerator, name, plot, terminal};
+use crate::analysis::table::Source;
+use crate::present::{plot, terminal};
+use crate::project::device::Accelerator;
+use crate::project::exit::Exit;
+use crate::project::name;
+use crate::record::project::Project;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

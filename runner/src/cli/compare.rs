@@ -6,14 +6,15 @@ use super::export::{load, or_unreadable};
 use super::figure::FigureFlag;
 use super::winrate::{self, InferenceFlags};
 use super::{App, flags, selection};
-use crate::Accelerator;
 use crate::analysis::compare::{self, Cluster, Comparison, Request};
-use crate::exit::Exit;
-use crate::plot::forest;
-use crate::registry::{Matrix, Seeds};
-use crate::stats::winrate::Options;
-use crate::sweep::seeds;
-use crate::terminal::{self, count, plain, prose};
+use crate::analysis::stats::winrate::Options;
+use crate::present::plot::forest;
+use crate::present::terminal::{self, prose};
+use crate::project::device::Accelerator;
+use crate::project::exit::Exit;
+use crate::project::registry::{Matrix, Seeds};
+use crate::project::seeds;
+use crate::project::text::{count, plain};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

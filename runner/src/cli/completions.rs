@@ -5,8 +5,9 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::{App, Cli};
-use crate::exit::Exit;
-use crate::terminal;
+use crate::present::terminal;
+use crate::project::exit::Exit;
+use crate::project::text;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -16,7 +17,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        let (program, mut script) = (terminal::program(), Vec::new());
+        let (program, mut script) = (text::program(), Vec::new());
         clap_complete::generate(self.shell, &mut visible_commands(), &program, &mut script);
         let mut script = String::from_utf8(script)?;
         if self.shell == Shell::Bash {

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::App;
-use crate::difference::Difference;
-use crate::exit::Exit;
-use crate::store::Stored;
-use crate::terminal;
+use crate::present::terminal;
+use crate::project::exit::Exit;
+use crate::record::difference::Difference;
+use crate::record::store::Stored;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

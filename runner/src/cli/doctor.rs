@@ -9,13 +9,15 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::App;
-use crate::cell::Target;
-use crate::exit::Exit;
-use crate::project::{NoProject, Project};
+use crate::execute::worker::ParityPass;
+use crate::present::terminal::{self, Table, coloured};
+use crate::project::cell::Target;
+use crate::project::device::{Accelerator, Parity};
+use crate::project::exit::Exit;
+use crate::project::suite::Suite;
+use crate::project::text::{self, count, plain};
 use crate::record::Outcome;
-use crate::suite::ParityPass;
-use crate::terminal::{self, Table, coloured, count, plain};
-use crate::{Accelerator, Parity, Suite};
+use crate::record::project::{NoProject, Project};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -78,7 +80,7 @@ impl Args {
             )?;
         } else {
             print(&devices);
-            hint.inspect(|hint| say!("Hint: {}", terminal::plain_lines(hint)));
+            hint.inspect(|hint| say!("Hint: {}", text::plain_lines(hint)));
             say!("Project: {}", plain(&summary));
             problems.iter().for_each(|(_, problem)| terminal::error(problem));
             say!(
@@ -191,10 +193,8 @@ fn print(devices: &[Examined]) {
 }
 
 fn describe(project: &Project) -> String {
-    let origin = project
-        .registry_path
-        .as_deref()
-        .map_or("the compiled-in registry".to_owned(), terminal::path);
+    let origin =
+        project.registry_path.as_deref().map_or("the compiled-in registry".to_owned(), text::path);
     format!("{} in {origin}", count(project.registry.proofs.len(), "proof"))
 }
 

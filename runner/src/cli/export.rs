@@ -2,13 +2,14 @@
 
 use anyhow::{Context, Result};
 
+use super::App;
 use super::flags::ProofFlags;
-use super::{App, selection};
 use crate::evidence::Evidence;
-use crate::exit::{Exit, Fault};
-use crate::project::Project;
-use crate::registry::Proof;
-use crate::{export, terminal};
+use crate::execute::load;
+use crate::present::{export, terminal};
+use crate::project::exit::{Exit, Fault};
+use crate::project::registry::{Proof, any_compiled};
+use crate::record::project::Project;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -42,10 +43,10 @@ pub(super) fn load<'a>(
     project: &'a Project,
     proofs: &[&'a Proof],
 ) -> Result<(Vec<Evidence<'a>>, Exit)> {
-    if selection::any_compiled(proofs) {
+    if any_compiled(proofs) {
         project.outdated().inspect(|outdated| warn!("{outdated}"));
     }
-    let evidence = proofs.iter().map(|proof| Evidence::load(project, proof));
+    let evidence = proofs.iter().map(|proof| load::evidence(project, proof));
     let evidence: Vec<Evidence> = evidence.collect::<Result<_>>()?;
     let mut exit = Exit::Pass;
     for damaged in evidence.iter().flat_map(|evidence| &evidence.damaged) {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::exit::Fault;
-use crate::terminal::plain;
+use crate::project::exit::Fault;
+use crate::project::text::plain;
 
 #[derive(clap::Args)]
 pub(super) struct FigureFlag {

@@ -6,10 +6,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
-use super::selection::any_compiled;
-use crate::project::Project;
-use crate::registry::Proof;
-use crate::{Accelerator, limits, worker};
+use crate::execute::worker;
+use crate::project::device::Accelerator;
+use crate::project::limits;
+use crate::project::registry::{Proof, any_compiled, parse_timeout};
+use crate::record::project::Project;
 
 /// Which proofs a command is about.
 #[derive(Args)]
@@ -77,7 +78,7 @@ pub(crate) struct WorkerFlags {
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=limits::THREADS))]
     pub threads: Option<usize>,
     /// End a cell that takes longer, such as 90s or 10m [default: the proof's own]
-    #[arg(long, value_name = "DURATION", value_parser = worker::parse_timeout)]
+    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
     pub timeout: Option<Duration>,
     /// Pass on what the proof prints, to standard error
     #[arg(long)]

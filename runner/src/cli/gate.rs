@@ -4,11 +4,12 @@ use anyhow::Result;
 
 use super::App;
 use super::selection::{self, Selection};
-use crate::exit::Exit;
-use crate::sweep::output::Files;
-use crate::sweep::plan::Plan;
-use crate::sweep::schedule::Attempts;
-use crate::sweep::summary::Summary;
+use crate::evidence::Attempts;
+use crate::execute::load;
+use crate::present::summary::Files;
+use crate::present::summary::Summary;
+use crate::project::exit::Exit;
+use crate::project::plan::Plan;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -23,8 +24,8 @@ impl Args {
         self.files.clear()?;
         let project = app.project()?;
         let (proofs, axes) = self.selection.resolve(&project)?;
-        let plan = Plan::new(&project, &proofs, &axes)?;
-        let (library, attempts) = (plan.evidence(&project)?, Attempts::new());
+        let plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
+        let (library, attempts) = (load::plan_evidence(&project, &plan)?, Attempts::new());
         let summary = Summary::new(&plan, &library, &attempts);
         self.files.present(&summary, &selection::rerun(app), app.global.json)?;
         Ok(summary.exit())

@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 
 use super::App;
 use super::new::finish;
-use crate::exit::Exit;
-use crate::scaffold::{self, Language};
-use crate::terminal;
+use super::scaffold::{self, Language};
+use crate::project::exit::Exit;
+use crate::project::text;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -32,7 +32,7 @@ impl Args {
         );
         let folder = self.folder.as_ref().or(app.global.root.as_ref());
         let root = folder.map_or_else(std::env::current_dir, path::absolute)?;
-        ensure!(root.is_dir() || !root.exists(), "{} is not a folder", terminal::path(&root));
+        ensure!(root.is_dir() || !root.exists(), "{} is not a folder", text::path(&root));
         let results = app.global.results.as_deref();
         let (id, changes) = scaffold::init(&root, results, self.lang, self.runner.as_deref())?;
         finish(app, &root, &id, self.lang, &changes)

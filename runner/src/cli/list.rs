@@ -4,9 +4,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::App;
-use crate::exit::Exit;
-use crate::registry::{Kind, Proof};
-use crate::terminal::{self, Table, plain};
+use crate::present::terminal::{self, Table};
+use crate::project::exit::Exit;
+use crate::project::registry::{Kind, Proof};
+use crate::project::text::plain;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -51,12 +52,12 @@ pub(super) fn describe(proof: &Proof) -> Value {
         "module": proof.module(),
         "command": command,
         "sources": sources,
-        "seed": crate::record::Seed(proof.seed),
+        "seed": crate::project::number::Seed(proof.seed),
         "checks": proof.checks,
         "primary": proof.primary.as_ref().map(|primary| &primary.measurement),
         "better": proof.primary.as_ref().map(|primary| primary.better),
         "known_miss": proof.known_miss,
         "limitation": proof.limitation,
-        "control": proof.control,
+        "control": proof.builds_on,
     })
 }

@@ -17,6 +17,7 @@ mod replay;
 mod report;
 mod retract;
 mod run;
+mod scaffold;
 mod selection;
 mod show;
 mod slurm_task;
@@ -25,13 +26,16 @@ mod sweep;
 mod winrate;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::exit::Exit;
-use crate::project::Project;
-use crate::{Suite, terminal, worker};
+use crate::execute::worker;
+use crate::present::terminal;
+use crate::project::exit::Exit;
+use crate::project::suite::Suite;
+use crate::record::project::Project;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -77,7 +81,7 @@ enum Command {
     Sweep(Box<sweep::Args>),
     /// Give the verdict on a sweep from stored records alone
     Gate(gate::Args),
-    #[command(name = crate::sweep::slurm::TASK_COMMAND, hide = true)]
+    #[command(name = crate::execute::slurm::TASK_COMMAND, hide = true)]
     SlurmTask(slurm_task::Args),
     /// Say whether each proof's evidence is current, and what it comes to under today's checks
     Status(status::Args),
@@ -148,7 +152,14 @@ impl Command {
     }
 }
 
-pub(crate) fn main(suite: &Suite) -> Exit {
+impl Suite {
+    /// Runs the command line. Call it first thing in `main`, which is also how workers start.
+    pub fn main(self) -> ExitCode {
+        main(&self).into()
+    }
+}
+
+fn main(suite: &Suite) -> Exit {
     let result = if std::env::args_os().nth(1).is_some_and(|first| first == worker::ARGUMENT) {
         worker::serve(suite).map(|()| Exit::Pass)
     } else {

@@ -6,10 +6,11 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::App;
-use crate::exit::Exit;
-use crate::name::ProofId;
-use crate::scaffold::{self, Changes, Language, Request};
-use crate::terminal::{self, plain};
+use super::scaffold::{self, Changes, Language, Request};
+use crate::present::terminal;
+use crate::project::exit::Exit;
+use crate::project::name::ProofId;
+use crate::project::text::{self, plain};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -55,13 +56,13 @@ pub(super) fn finish(
 ) -> Result<Exit> {
     changes.apply()?;
     let mut command = match language {
-        Language::Python => format!("{} run {id}", terminal::program()),
+        Language::Python => format!("{} run {id}", text::program()),
         Language::Rust => format!("cargo run --release -- run {id}"),
     };
     let (here, root) = (std::env::current_dir()?, root.canonicalize()?);
     // Inside another project, or none, the command would not find this one.
     if !here.starts_with(&root) {
-        command = format!("cd {} && {command}", shlex::try_quote(&terminal::path(&root))?);
+        command = format!("cd {} && {command}", shlex::try_quote(&text::path(&root))?);
     }
     let (created, edited) = (changes.created(), changes.edited());
     if app.global.json {

@@ -8,11 +8,12 @@ use serde_json::json;
 
 use super::App;
 use super::flags::ProofFlags;
-use crate::evidence::Evidence;
-use crate::exit::{Exit, Fault};
-use crate::fingerprint;
-use crate::record::Mode;
-use crate::terminal::{self, count, plain};
+use crate::execute::load;
+use crate::present::terminal;
+use crate::project::cell::Mode;
+use crate::project::exit::{Exit, Fault};
+use crate::project::text::{self, count, plain};
+use crate::record::fingerprint;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -34,13 +35,13 @@ impl Args {
         let mut drafts = Vec::new();
         for proof in self.proofs.select(&project)? {
             drafts.extend(project.store.abandoned_drafts(&proof.id));
-            let mut shelf = project.store.load(&proof.id);
-            shelf.records.extend(project.store.load_smoke(&proof.id).records);
-            damaged.append(&mut shelf.damaged);
-            if shelf.records.is_empty() {
+            let mut files = project.store.load(&proof.id);
+            files.records.extend(project.store.load_smoke(&proof.id).records);
+            damaged.append(&mut files.damaged);
+            if files.records.is_empty() {
                 continue;
             }
-            let evidence = Evidence::new(&project, proof, shelf)?;
+            let evidence = load::evidence_from(&project, proof, files)?;
             for stored in evidence.records.iter().chain(&evidence.emulated) {
                 let record = &stored.record;
                 let from_newer_runner = record.fingerprint.scheme > fingerprint::SCHEME;
@@ -61,7 +62,7 @@ impl Args {
         }
         damaged.iter().for_each(|damaged| warn!("{damaged}; it was left in place"));
         let [stale, smoke, drafts] = [stale, smoke, drafts]
-            .map(|paths| Vec::from_iter(paths.iter().map(|path| terminal::path(path))));
+            .map(|paths| Vec::from_iter(paths.iter().map(|path| text::path(path))));
         if app.global.json {
             terminal::json(
                 &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "drafts": drafts, "kept": kept, "damaged": damaged }),
@@ -86,8 +87,6 @@ impl Args {
 fn remove(path: &PathBuf) -> Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => {
-            removed.with_context(|| Fault(format!("cannot remove {}", terminal::path(path))))
-        }
+        removed => removed.with_context(|| Fault(format!("cannot remove {}", text::path(path)))),
     }
 }

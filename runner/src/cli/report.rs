@@ -9,11 +9,12 @@ use serde_json::json;
 use super::App;
 use super::export::load;
 use super::status::DeviceFlags;
-use crate::cell::Cell;
 use crate::evidence::{Evidence, State};
-use crate::exit::Exit;
-use crate::site::{self, Folder};
-use crate::terminal::{self, count, plain};
+use crate::present::site::{self, Folder};
+use crate::present::terminal;
+use crate::project::cell::Cell;
+use crate::project::exit::Exit;
+use crate::project::text::{count, plain};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -6,9 +6,10 @@ use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
 use super::App;
-use crate::exit::Exit;
-use crate::store::{Retraction, Stored};
-use crate::terminal::{self, plain};
+use crate::present::terminal;
+use crate::project::exit::Exit;
+use crate::project::text::{self, plain};
+use crate::record::store::{Retraction, Stored};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -21,7 +22,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        let (reason, path) = (self.reason.trim(), terminal::path(&self.record));
+        let (reason, path) = (self.reason.trim(), text::path(&self.record));
         ensure!(!reason.is_empty(), "--reason is empty; say why the record is withdrawn");
         let project = app.project();
         let in_results = project.as_ref().is_ok_and(|project| project.store.holds(&self.record));
@@ -38,7 +39,7 @@ impl Args {
         if !in_results && let Ok(project) = &project {
             warn!(
                 "{path} is not in {}, so any copy of it there still counts",
-                terminal::path(project.store.root())
+                text::path(project.store.root())
             );
         }
         if app.global.json {

@@ -5,19 +5,19 @@ use clap::ArgGroup;
 
 use super::App;
 use super::flags::{self, DeviceChoice, ProofFlags, WorkerFlags};
-use super::selection::any_compiled;
-use crate::cell::{Budget, Cell};
-use crate::events::{Ending, Event, Reporter};
-use crate::evidence::{self, Evidence, Tally, Verdict};
-use crate::exit::Exit;
-use crate::project::Project;
-use crate::record::{Mode, Outcome};
-use crate::registry::{BASE_VARIANT, Proof};
-use crate::store::Stored;
-use crate::terminal::progress::Bars;
-use crate::terminal::{self, plain};
-use crate::verdict::Judgement;
-use crate::{Accelerator, worker};
+use crate::evidence::{self, Ending, Judgement, Tally, Verdict};
+use crate::execute::events::{Event, Reporter};
+use crate::execute::{load, worker};
+use crate::present::terminal;
+use crate::present::terminal::progress::Bars;
+use crate::project::cell::{Budget, Cell, Mode};
+use crate::project::device::Accelerator;
+use crate::project::exit::Exit;
+use crate::project::registry::{BASE_VARIANT, Proof, any_compiled};
+use crate::project::text::{self, plain};
+use crate::record::Outcome;
+use crate::record::project::Project;
+use crate::record::store::Stored;
 
 #[derive(clap::Args)]
 #[command(
@@ -99,7 +99,7 @@ impl Args {
             } else {
                 ("met", "not met")
             };
-            let errors = terminal::count(tally.errors, "error");
+            let errors = text::count(tally.errors, "error");
             say!(
                 "{} of {} proofs {met}, {} {missed}, {errors}",
                 tally.met,
@@ -150,16 +150,12 @@ fn present(
         terminal::run::heading(proof);
         terminal::run::print(record, &judgement);
         terminal::run::known_miss(proof, record);
-        say!(
-            "Record: {}{}",
-            plain(&terminal::path(&stored.path)),
-            if one_of_many { "\n" } else { "" }
-        );
+        say!("Record: {}{}", plain(&text::path(&stored.path)), if one_of_many { "\n" } else { "" });
     }
     if evidence::is_emulated(record) {
         warn!("{} ran on an emulated device, so its record is not evidence", record.cell());
     } else if record.mode == Mode::Full
-        && let Ok(evidence) = Evidence::load(project, proof)
+        && let Ok(evidence) = load::evidence(project, proof)
     {
         evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));
         let cell = record.cell();

@@ -4,11 +4,11 @@ use anyhow::{Result, bail};
 
 use super::App;
 use super::flags::{DeviceChoice, ProofFlags};
-use crate::project::Project;
-use crate::registry::{Proof, Seeds};
-use crate::sweep::output::Rerun;
-use crate::sweep::plan::Axes;
-use crate::sweep::seeds;
+use crate::present::summary::Rerun;
+use crate::project::plan::Axes;
+use crate::project::registry::{Proof, Seeds, any_compiled};
+use crate::project::seeds;
+use crate::record::project::Project;
 
 #[derive(clap::Args)]
 #[command(
@@ -53,10 +53,6 @@ impl Selection {
         }
         Ok((proofs, axes))
     }
-}
-
-pub(super) fn any_compiled(proofs: &[&Proof]) -> bool {
-    proofs.iter().any(|proof| proof.module().is_some())
 }
 
 /// Repeats the flags that say where the project is.

@@ -6,11 +6,13 @@ use serde_json::json;
 
 use super::status::{DeviceFlags, Row};
 use super::{App, list};
-use crate::cell::Cell;
 use crate::evidence::{Evidence, State};
-use crate::exit::Exit;
-use crate::registry::{Kind, Proof};
-use crate::terminal::{self, plain};
+use crate::execute::load;
+use crate::present::terminal;
+use crate::project::cell::Cell;
+use crate::project::exit::Exit;
+use crate::project::registry::{Kind, Proof};
+use crate::project::text::{self, plain};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -28,7 +30,7 @@ impl Args {
         let cell = self.device.cell(&project, proof)?;
         project.outdated().inspect(|outdated| warn!("{outdated}"));
         // The claim and the checks can be shown by a binary that lacks the module.
-        let evidence = Evidence::load(&project, proof);
+        let evidence = load::evidence(&project, proof);
         let evidence =
             evidence.inspect_err(|error| warn!("its evidence cannot be judged: {error:#}")).ok();
         let evidence =
@@ -36,11 +38,11 @@ impl Args {
         evidence.iter().flat_map(|(_, row)| &row.damaged).for_each(|damaged| warn!("{damaged}"));
 
         if app.global.json {
-            let witness =
-                evidence.as_ref().and_then(|(evidence, _)| evidence.standing(&cell).witness);
+            let judged =
+                evidence.as_ref().and_then(|(evidence, _)| evidence.standing(&cell).judged);
             let mut document = list::describe(proof);
             document["story"] = json!(story);
-            document["record"] = json!(witness.map(|witness| &witness.stored.record));
+            document["record"] = json!(judged.map(|judged| &judged.stored.record));
             document["status"] = json!(evidence.map(|(_, row)| row));
             terminal::json(&document)?;
             return Ok(Exit::Pass);
@@ -73,7 +75,7 @@ fn print_entry(proof: &Proof) {
         ("Family", proof.family.clone()),
         runs,
         ("Seed", Some(proof.seed.to_string())),
-        ("Control", proof.control.as_ref().map(ToString::to_string)),
+        ("Control", proof.builds_on.as_ref().map(ToString::to_string)),
         (
             "Kind",
             proof
@@ -102,10 +104,10 @@ fn print_story(story: &str) {
 
 fn print_evidence(evidence: &Evidence, row: &Row, cell: &Cell) {
     section(&format!("Evidence: {}", row.own.state));
-    if let Some(witness) = evidence.standing(cell).witness {
-        let record = &witness.stored.record;
+    if let Some(judged) = evidence.standing(cell).judged {
+        let record = &judged.stored.record;
         if row.own.state == State::Current {
-            terminal::run::print(record, &witness.judgement);
+            terminal::run::print(record, &judged.judgement);
         }
         let when = record.started_at.format("%Y-%m-%d %H:%M UTC");
         say!("Run on {when} in {:.1} s", record.duration_seconds);
@@ -113,7 +115,7 @@ fn print_evidence(evidence: &Evidence, row: &Row, cell: &Cell) {
         if !record.environment.accelerator_verified && !record.environment.is_unverified_gpu() {
             say!("The accelerator is unverified: the command did not report it");
         }
-        say!("Record: {}", plain(&terminal::path(&witness.stored.path)));
+        say!("Record: {}", plain(&text::path(&judged.stored.path)));
     }
     let seeds = row.seeds();
     if seeds.cells() > usize::from(row.own.state == State::Current) {
@@ -124,6 +126,6 @@ fn print_evidence(evidence: &Evidence, row: &Row, cell: &Cell) {
         say!("{}", plain(&retracted.to_string()));
     }
     if row.own.state != State::Current {
-        say!("To get current evidence: {} {}", terminal::program(), cell.rerun_arguments());
+        say!("To get current evidence: {} {}", text::program(), cell.rerun_arguments());
     }
 }

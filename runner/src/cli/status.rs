@@ -5,17 +5,19 @@ use serde::Serialize;
 
 use super::App;
 use super::flags::{self, ProofFlags};
-use crate::Accelerator;
-use crate::cell::{Budget, Cell, Target};
 use crate::evidence::{Evidence, State, Tally, Verdict};
-use crate::exit::Exit;
-use crate::fingerprint;
-use crate::name::ProofId;
-use crate::project::Project;
-use crate::record::{Mode, Outcome, Seed};
-use crate::registry::Proof;
-use crate::store::{Damaged, Shelf};
-use crate::terminal::{self, Table, coloured, plain, some_of};
+use crate::execute::load;
+use crate::present::terminal::{self, Table, coloured};
+use crate::project::cell::{Budget, Cell, Mode, Target};
+use crate::project::device::Accelerator;
+use crate::project::exit::Exit;
+use crate::project::name::ProofId;
+use crate::project::number::Seed;
+use crate::project::registry::Proof;
+use crate::project::text::{self, plain, some_of};
+use crate::record::project::Project;
+use crate::record::store::{Damaged, ProofFiles};
+use crate::record::{Outcome, fingerprint};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -108,12 +110,12 @@ impl Args {
 
     fn row<'a>(&self, project: &'a Project, proof: &'a Proof) -> Result<Row<'a>> {
         let cell = self.device.cell(project, proof)?;
-        let shelf = project.store.load(&proof.id);
+        let files = project.store.load(&proof.id);
         // With nothing to compare it to, a module need not be in this binary.
-        if proof.module().is_some() && shelf.records.is_empty() {
-            return Ok(Row::missing(proof, &cell, shelf));
+        if proof.module().is_some() && files.records.is_empty() {
+            return Ok(Row::missing(proof, &cell, files));
         }
-        Ok(Row::new(project, &Evidence::new(project, proof, shelf)?, &cell))
+        Ok(Row::new(project, &load::evidence_from(project, proof, files)?, &cell))
     }
 }
 
@@ -126,7 +128,7 @@ impl DeviceFlags {
 }
 
 impl<'a> Row<'a> {
-    fn missing(proof: &'a Proof, cell: &Cell, shelf: Shelf) -> Self {
+    fn missing(proof: &'a Proof, cell: &Cell, files: ProofFiles) -> Self {
         Self {
             proof: &proof.id,
             own: CellStatus::missing(cell),
@@ -134,10 +136,10 @@ impl<'a> Row<'a> {
             promoted_by: Vec::new(),
             known_miss: proof.known_miss.as_deref(),
             limitation: proof.limitation,
-            control: proof.control.as_ref().map(|proof| Control { proof, outcome: None }),
-            retracted: shelf.set_aside.len(),
+            control: proof.builds_on.as_ref().map(|proof| Control { proof, outcome: None }),
+            retracted: files.set_aside.len(),
             emulated: 0,
-            damaged: shelf.damaged,
+            damaged: files.damaged,
             cells: Vec::new(),
         }
     }
@@ -160,12 +162,12 @@ impl<'a> Row<'a> {
                 .into_iter()
                 .map(String::from)
                 .collect(),
-            control: proof.control.as_ref().map(control),
+            control: proof.builds_on.as_ref().map(control),
             retracted: evidence.retracted().count(),
             emulated: evidence.emulated.len(),
             damaged: evidence.damaged.clone(),
             cells: others.map(status).collect(),
-            ..Self::missing(proof, cell, Shelf::default())
+            ..Self::missing(proof, cell, ProofFiles::default())
         }
     }
 
@@ -220,16 +222,15 @@ impl<'a> Row<'a> {
             elsewhere.filter_map(|cell| Some(format!("{} on {}", cell.outcome?, cell.target))),
         );
         if self.retracted > 0 {
-            notes.push(terminal::count(self.retracted, "retracted record"));
+            notes.push(text::count(self.retracted, "retracted record"));
         }
         if self.emulated > 0 {
-            notes
-                .push(format!("{} not counted", terminal::count(self.emulated, "emulated record")));
+            notes.push(format!("{} not counted", text::count(self.emulated, "emulated record")));
         }
         if !self.damaged.is_empty() {
             notes.push(format!(
                 "no verdict: {}",
-                terminal::count(self.damaged.len(), "unreadable file")
+                text::count(self.damaged.len(), "unreadable file")
             ));
         }
         notes.iter().map(|note| plain(note)).collect()
@@ -245,7 +246,7 @@ fn control_outcome(project: &Project, id: &ProofId, target: &Target) -> Result<O
         target: project.target(proof, target.accelerator, backend)?,
         ..project.default_cell(proof)?
     };
-    let evidence = Evidence::load(project, proof)?;
+    let evidence = load::evidence(project, proof)?;
     Ok(evidence.standing(&cell).outcome.filter(|_| evidence.damaged.is_empty()))
 }
 
@@ -271,10 +272,10 @@ impl CellStatus {
 
     fn new(evidence: &Evidence, cell: &Cell, contract: &str) -> Self {
         let standing = evidence.standing(cell);
-        let Some(witness) = standing.witness else {
+        let Some(judged) = standing.judged else {
             return Self::missing(cell);
         };
-        let record = &witness.stored.record;
+        let record = &judged.stored.record;
         let newer_error =
             standing.newer_error.and_then(|stored| evidence.judge(stored).judgement.error);
         Self {
@@ -286,9 +287,9 @@ impl CellStatus {
             recorded_outcome: Some(record.outcome),
             checks_changed: record.fingerprint.contract != contract,
             environment_changed: record.environment.changed_here(),
-            error: witness.judgement.error,
+            error: judged.judgement.error,
             newer_error,
-            record: Some(terminal::path(&witness.stored.path)),
+            record: Some(text::path(&judged.stored.path)),
             ..Self::missing(cell)
         }
     }

@@ -10,19 +10,21 @@ use serde::Serialize;
 use super::App;
 use super::flags::{self, WorkerFlags};
 use super::selection::{self, Selection};
-use crate::cell::{Budget, Cell};
-use crate::events::Ending;
-use crate::evidence::Evidence;
-use crate::exit::Exit;
-use crate::project::Project;
-use crate::store::{Shelf, Store, Stored};
-use crate::sweep::output::{Files, Live, Rerun};
-use crate::sweep::plan::{Library, Plan, Shard};
-use crate::sweep::schedule::{self, Attempts, FailFast, Scheduler};
-use crate::sweep::slurm::{self, Array, Work};
-use crate::sweep::summary::Summary;
-use crate::terminal::{self, count};
-use crate::{Accelerator, worker};
+use crate::evidence::{Attempts, Ending};
+use crate::execute::schedule::{self, FailFast, Scheduler};
+use crate::execute::slurm::{self, Array, Work};
+use crate::execute::{load, worker};
+use crate::present::summary::Summary;
+use crate::present::summary::{Files, Live, Rerun};
+use crate::present::terminal;
+use crate::project::cell::{Budget, Cell};
+use crate::project::device::Accelerator;
+use crate::project::exit::Exit;
+use crate::project::plan::{Plan, Shard};
+use crate::project::registry::any_compiled;
+use crate::project::text::count;
+use crate::record::project::Project;
+use crate::record::store::{Store, Stored};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -62,7 +64,7 @@ impl Args {
         self.files.clear()?;
         let project = app.project()?;
         let plan = self.plan(&project)?;
-        let before = plan.evidence(&project)?;
+        let before = load::plan_evidence(&project, &plan)?;
         let queue = schedule::queue(&plan, &before, self.force);
         if self.dry_run {
             return preview(app, &plan, &queue).map(|()| Exit::Pass);
@@ -94,9 +96,9 @@ impl Args {
         };
 
         let after = match self.steps {
-            Some(_) => smoke_evidence(&project, &plan, &attempts)?,
+            Some(_) => load::smoke_evidence(&project, &plan, &attempts)?,
             None if attempts.is_empty() => before,
-            None => plan.evidence(&project)?,
+            None => load::plan_evidence(&project, &plan)?,
         };
         let mut summary = Summary::new(&plan, &after, &attempts);
         if stopped {
@@ -122,12 +124,12 @@ impl Args {
             if self.slurm.gpus.is_some() {
                 axes.matrix.accelerators.push(Accelerator::Gpu);
             // The machine that submits a job says nothing about the nodes that run it.
-            } else if !self.slurm.slurm && selection::any_compiled(&proofs) {
+            } else if !self.slurm.slurm && any_compiled(&proofs) {
                 axes.fallback =
                     project.suite.choose(None, axes.matrix.backends.first().map(String::as_str))?;
             }
         }
-        let mut plan = Plan::new(project, &proofs, &axes)?;
+        let mut plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
         self.shard.inspect(|shard| plan.narrow(*shard));
         Ok(plan)
     }
@@ -195,28 +197,6 @@ impl Args {
         };
         Ok(work.cells.into_iter().map(attempt).collect())
     }
-}
-
-/// A smoke sweep answers for the runs that it has just made, and for no others.
-fn smoke_evidence<'a>(
-    project: &'a Project,
-    plan: &Plan<'a>,
-    attempts: &Attempts,
-) -> Result<Library<'a>> {
-    let mut shelves = BTreeMap::<_, Shelf>::new();
-    for (cell, ending) in attempts {
-        if let Ending::Recorded(stored) = ending {
-            shelves.entry(&cell.proof).or_default().records.push((**stored).clone());
-        }
-    }
-    plan.proofs()
-        .map(|proof| {
-            Ok((
-                &proof.id,
-                Evidence::new(project, proof, shelves.remove(&proof.id).unwrap_or_default())?,
-            ))
-        })
-        .collect()
 }
 
 fn preview(app: &App, plan: &Plan, queue: &[Cell]) -> Result<()> {

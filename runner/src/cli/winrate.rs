@@ -9,11 +9,12 @@ use super::App;
 use super::figure::FigureFlag;
 use crate::analysis::results_file::{self, Analysed, Layout, Shape};
 use crate::analysis::standings;
-use crate::exit::Exit;
-use crate::plot::forest;
-use crate::stats::winrate::{Analysis, Options, Target};
-use crate::table::Source;
-use crate::terminal::{self, count, prose};
+use crate::analysis::stats::winrate::{Analysis, Options, Target};
+use crate::analysis::table::Source;
+use crate::present::plot::forest;
+use crate::present::terminal::{self, prose};
+use crate::project::exit::Exit;
+use crate::project::text::count;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -1,11 +1,10 @@
 //! Evidence is provisional until it passes a named matrix.
 
 use super::{Evidence, Verdict};
-use crate::cell::Target;
-use crate::project::Project;
-use crate::record::Mode;
-use crate::registry::{BASE_VARIANT, Matrix, Seeds};
-use crate::sweep::plan::{Axes, Group, Plan};
+use crate::project::cell::{Mode, Target};
+use crate::project::plan::{Axes, Group, Plan};
+use crate::project::registry::{BASE_VARIANT, Matrix, Seeds};
+use crate::record::project::Project;
 
 impl Evidence<'_> {
     /// The matrices whose `gate` this proof passes on its merits, the one with most seeds last.
@@ -27,14 +26,19 @@ impl Evidence<'_> {
                 }
             }
             // A matrix that this binary cannot plan, such as one on a backend it lacks, promotes nothing.
-            Plan::new(project, &[self.proof], &Axes::of(matrix)).is_ok_and(|plan| {
-                plan.groups.iter().any(is_own)
-                    && plan.groups.iter().all(|group| {
-                        let verdict =
-                            self.tally(&group.cells).verdict(self.proof, Mode::Full, plan.min_pass);
-                        matches!(verdict, Verdict::Pass | Verdict::UnexpectedPass)
-                    })
-            })
+            Plan::new(&project.registry, project.suite, &[self.proof], &Axes::of(matrix)).is_ok_and(
+                |plan| {
+                    plan.groups.iter().any(is_own)
+                        && plan.groups.iter().all(|group| {
+                            let verdict = self.tally(&group.cells).verdict(
+                                self.proof,
+                                Mode::Full,
+                                plan.min_pass,
+                            );
+                            matches!(verdict, Verdict::Pass | Verdict::UnexpectedPass)
+                        })
+                },
+            )
         };
         let mut matrices: Vec<_> = project.registry.matrices.iter().collect();
         matrices.retain(|(_, matrix)| seeds(matrix) <= self.records.len() as u64 && passes(matrix));

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use crate::exit::Exit;
-use crate::record::{Mode, Outcome};
-use crate::registry::Proof;
+use crate::project::cell::Mode;
+use crate::project::exit::Exit;
+use crate::project::registry::Proof;
+use crate::record::Outcome;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub(crate) struct Tally {

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Accelerator;
-use crate::cell::{COMMAND_BACKEND, Target};
+use crate::project::cell::{COMMAND_BACKEND, Target};
+use crate::project::device::Accelerator;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Environment {

@@ -1,14 +1,16 @@
 //! A record reads back as it was written, whatever numbers and text it holds.
 
+use chrono::DateTime;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::fingerprint::{Code, Fingerprint, Inputs};
 use super::*;
-use crate::Accelerator;
-use crate::cell::Target;
-use crate::fingerprint::{Code, Inputs};
-use crate::registry::{Bound, Check};
-use crate::verdict::Judgement;
+use crate::project::cell::{Mode, Target};
+use crate::project::curve::Curve;
+use crate::project::device::Accelerator;
+use crate::project::number::{Number, Values};
+use crate::project::registry::{Bound, Check, Params};
 
 fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
     let measurements = Values::from([(name.to_owned(), Number(value))]);
@@ -17,7 +19,7 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
         measurement: name.to_owned(),
         bound: Bound::Within(-bound.abs(), bound.abs()),
     }];
-    let judgement = Judgement::of_values(&measurements, &checks);
+    let result = CheckResult::new(name, Some(name), checks[0].bound, value);
     let params = Params::from([(name.to_owned(), bound.into())]);
     let environment =
         Environment::here(&Target { accelerator: Accelerator::Cpu, backend: name.to_owned() }, 1);
@@ -36,11 +38,11 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
         steps_override: None,
         started_at: DateTime::UNIX_EPOCH,
         duration_seconds: 0.1,
-        outcome: judgement.outcome,
+        outcome: if result.met { Outcome::Met } else { Outcome::NotMet },
         error: None,
         error_kind: None,
         measurements,
-        checks: judgement.checks,
+        checks: vec![result],
         fingerprint: Fingerprint::new(
             &Code::new(Inputs::from([(name.to_owned(), seed.to_string())])),
             &params,
@@ -87,7 +89,7 @@ proptest! {
         let mut curve = Curve { loss: loss.collect(), ..Curve::default() };
         let divergence = curve.divergence();
         curve.thin();
-        prop_assert!(curve.loss.len() <= crate::limits::CURVE_POINTS);
+        prop_assert!(curve.loss.len() <= crate::project::limits::CURVE_POINTS);
         prop_assert_eq!((curve.loss[0].0, curve.loss[curve.loss.len() - 1].0), (1, length));
         prop_assert_eq!(curve.divergence(), divergence);
     }
@@ -105,5 +107,17 @@ fn the_frozen_records_of_schema_1_read_back_whole() {
         let written = Record::from_json(&stored).unwrap().to_json().unwrap();
         let parse = |json| serde_json::from_slice::<serde_json::Value>(json).unwrap();
         assert_eq!(parse(written.as_bytes()), parse(&stored));
+    }
+}
+
+#[test]
+fn environments_of_schema_1_keep_their_digests() {
+    let results = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/schema-1/results");
+    for entry in walkdir::WalkDir::new(results).min_depth(2) {
+        let bytes = std::fs::read(entry.unwrap().path()).unwrap();
+        let record = Record::from_json(&bytes).unwrap();
+        let today =
+            Fingerprint::new(&Code::new(Inputs::new()), &record.params, &[], &record.environment);
+        assert_eq!(today.environment, record.fingerprint.environment);
     }
 }

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::analysis::remedy::Sweep;
-use crate::cell::{Budget, Cell};
 use crate::evidence::{Evidence, State};
-use crate::record::Record;
-use crate::registry::{BASE_VARIANT, Better, Bound, Proof};
-use crate::terminal::some_of;
-use crate::{Accelerator, fingerprint};
+use crate::project::cell::{Budget, Cell};
+use crate::project::device::Accelerator;
+use crate::project::registry::{BASE_VARIANT, Better, Bound, Proof};
+use crate::project::text::some_of;
+use crate::record::{Record, fingerprint};
 
 /// Which records to join. The default is the base variant's ladder of budgets.
 #[derive(Clone, Debug, Default)]
@@ -88,7 +88,7 @@ impl Choice {
         let (mut current, mut stale) = (Vec::new(), Vec::new());
         for cell in evidence.cells().filter(|cell| self.admits(cell)) {
             let standing = evidence.standing(cell);
-            let Some(record) = standing.witness.map(|witness| &witness.stored.record) else {
+            let Some(record) = standing.judged.map(|judged| &judged.stored.record) else {
                 continue;
             };
             let scale = match &self.scale {

@@ -10,13 +10,12 @@ use serde::Serialize;
 pub(crate) use self::choice::Choice;
 use self::choice::Point;
 use super::cliff::Cliff;
-use crate::cell::Target;
+use super::stats::cliff::{Curve, Rung};
 use crate::evidence::Evidence;
-use crate::name;
-use crate::plot::axis::label;
-use crate::record::Seed;
-use crate::stats::cliff::{Curve, Rung};
-use crate::terminal::{count, some_of};
+use crate::project::cell::Target;
+use crate::project::name;
+use crate::project::number::Seed;
+use crate::project::text::{count, label, some_of};
 
 /// What records add to a curve.
 #[derive(Debug, Serialize)]

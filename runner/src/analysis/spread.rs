@@ -1,0 +1,139 @@
+//! What seeds tell about a proof: how often it is met, and how near each check comes to failing.
+
+use serde::Serialize;
+use statrs::distribution::{Beta, ContinuousCDF};
+use statrs::statistics::Statistics;
+
+use crate::project::number::{Number, seed};
+use crate::project::registry::Check;
+
+/// The exact 95% interval for the chance of a success (Clopper and Pearson, Biometrika, 1934).
+pub(crate) fn exact_interval(successes: usize, trials: usize) -> [f64; 2] {
+    // By symmetry, the upper bound is one less the lower bound on the chance of a failure.
+    let lower = |count: usize| {
+        Beta::new(count as f64, (trials - count + 1) as f64)
+            .map_or(0.0, |beta| beta.inverse_cdf(0.025))
+    };
+    [lower(successes), 1.0 - lower(trials - successes)]
+}
+
+/// One checked measurement over the seeds.
+#[derive(Serialize)]
+pub(crate) struct Spread<'a> {
+    #[serde(flatten)]
+    pub check: &'a Check,
+    /// These three and the deviation are NaN if any seed's value is.
+    pub min: Number,
+    pub median: Number,
+    pub max: Number,
+    /// The sample standard deviation. `None` for one seed.
+    pub deviation: Option<Number>,
+    #[serde(with = "seed")]
+    pub worst_seed: u64,
+    /// That of the worst seed.
+    pub margin: Number,
+    /// Every seed meets the check, the worst by less than one standard deviation.
+    pub fragile: bool,
+    #[serde(skip)]
+    all_met: bool,
+}
+
+impl<'a> Spread<'a> {
+    /// From each seed's value. `None` if there is none.
+    pub(crate) fn of(check: &'a Check, samples: &[(u64, f64)]) -> Option<Self> {
+        let margins = samples.iter().map(|&(seed, value)| (seed, check.bound.margin(value)));
+        let (worst_seed, margin) =
+            margins.min_by(|a, b| nan_first(a.1).total_cmp(&nan_first(b.1)))?;
+        let mut values: Vec<f64> = samples.iter().map(|&(_, value)| value).collect();
+        if values.iter().any(|value| value.is_nan()) {
+            values.fill(f64::NAN);
+        }
+        values.sort_by(f64::total_cmp);
+        let count = values.len();
+        let (min, max) = (values[0], values[count - 1]);
+        let deviation = (count > 1).then(|| if min == max { 0.0 } else { values.iter().std_dev() });
+        let all_met = values.iter().all(|&value| check.bound.admits(value));
+        Some(Self {
+            check,
+            min: Number(min),
+            median: Number(values[(count - 1) / 2].midpoint(values[count / 2])),
+            max: Number(max),
+            deviation: deviation.map(Number),
+            worst_seed,
+            margin: Number(margin),
+            fragile: all_met && deviation.is_some_and(|deviation| margin < deviation),
+            all_met,
+        })
+    }
+
+    /// The margin in standard deviations, where the seeds differ.
+    pub(crate) fn deviations(&self) -> Option<f64> {
+        Some(self.margin.0 / self.deviation?.0).filter(|ratio| ratio.is_finite())
+    }
+
+    /// A missed check before any other, and then the one that is fewest deviations from failing.
+    pub(crate) fn thinnest(spreads: &[Self]) -> Option<&Self> {
+        let rank = |spread: &Self| {
+            (
+                spread.all_met,
+                spread.deviations().unwrap_or(f64::INFINITY),
+                nan_first(spread.margin.0),
+            )
+        };
+        spreads.iter().reduce(|best, next| if rank(next) < rank(best) { next } else { best })
+    }
+}
+
+fn nan_first(margin: f64) -> f64 {
+    if margin.is_nan() { f64::NEG_INFINITY } else { margin }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::project::registry::Bound;
+
+    fn check(bound: Bound) -> Check {
+        Check { name: "check".into(), measurement: "score".into(), bound }
+    }
+
+    #[test]
+    fn each_bound_of_the_interval_leaves_its_binomial_tail() {
+        use statrs::distribution::{Binomial, DiscreteCDF};
+        for (met, cells) in
+            [(1, 2), (9, 10), (3, 50), (90_000, 100_000), (1, 1_000_000), (500_000, 1_000_000)]
+        {
+            let [low, high] =
+                exact_interval(met, cells).map(|p| Binomial::new(p, cells as u64).unwrap());
+            let tails = [low.sf(met as u64 - 1), high.cdf(met as u64)];
+            assert!(
+                tails.iter().all(|tail| (tail - 0.025).abs() < 1e-4),
+                "{met}/{cells}: {tails:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn unanimous_seeds_have_a_closed_form() {
+        let bound = 0.025_f64.powf(0.1);
+        let ([low, one], [zero, high]) = (exact_interval(10, 10), exact_interval(0, 10));
+        assert_eq!((zero, one), (0.0, 1.0));
+        assert!((low - bound).abs() < 1e-9 && (1.0 - high - bound).abs() < 1e-9);
+    }
+
+    #[test]
+    fn thinness_is_measured_against_the_spread() {
+        let check = check(Bound::AtLeast(1.0));
+        let steady = Spread::of(&check, &[(1, 1.101), (2, 1.1), (3, 1.102)]).unwrap();
+        let wild = Spread::of(&check, &[(1, 10.0), (2, 6.0), (3, 2.0)]).unwrap();
+        assert_eq!((steady.fragile, wild.fragile, wild.deviations()), (false, true, Some(0.25)));
+        assert_eq!(Spread::thinnest(&[steady, wild]).unwrap().worst_seed, 3);
+    }
+
+    #[test]
+    fn a_seed_that_is_not_a_number_is_the_worst() {
+        let check = check(Bound::Within(0.0, 1.0));
+        let spread = Spread::of(&check, &[(1, -5.0), (2, f64::NAN), (3, 0.5)]).unwrap();
+        assert!(spread.worst_seed == 2 && spread.median.0.is_nan() && !spread.fragile);
+    }
+}

@@ -1,0 +1,20 @@
+//! What became of the cells that a command has just tried to run.
+
+use std::collections::BTreeMap;
+
+use crate::project::cell::Cell;
+use crate::record::store::Stored;
+
+/// How the attempt to run a cell ended.
+#[derive(Debug)]
+pub(crate) enum Ending {
+    /// It left a record, whose outcome may be an error.
+    Recorded(Box<Stored>),
+    /// It left none, for this reason: the device failed, or the record could not be written.
+    Unrecorded(String),
+    /// It was cancelled, which says nothing about the proof and leaves no record.
+    Interrupted,
+}
+
+/// How each cell that was to run ended. One that never started counts as interrupted.
+pub(crate) type Attempts = BTreeMap<Cell, Ending>;

@@ -1,0 +1,277 @@
+//! The counting rules, in the one place that every reader of records goes through.
+//!
+//! [`Evidence`] sorts a proof's records into cells, a [`CellStanding`] is what one cell comes to, and a
+//! [`Tally`] adds cells up to a [`Verdict`].
+//!
+//! - A cell counts once, and only by its current, unretracted records.
+//! - A record of an emulated device is kept from every reader.
+//! - A rerun cannot erase a miss: records that disagree make the cell unstable and not met.
+//! - A complete run supersedes errors. Until there is one, the cell stays in the denominator.
+//! - A file that cannot be read might hold a miss, so no verdict passes beside it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Judgement;
+use super::tally::Tally;
+use crate::project::cell::{Cell, Mode};
+use crate::project::name::ProofId;
+use crate::project::registry::{Proof, Registry};
+use crate::project::text;
+use crate::record::fingerprint::{self, Code, CurrentCode};
+use crate::record::store::{Damaged, ProofFiles, Retraction, Stored};
+use crate::record::{Outcome, Record};
+
+/// The records of one proof, beside what the proof is today.
+pub(crate) struct Evidence<'a> {
+    pub proof: &'a Proof,
+    /// Oldest first, stale and retracted ones included. Count through [`Self::standing`].
+    pub records: Vec<Stored>,
+    /// Those that [`is_emulated`] keeps out of `records`.
+    pub emulated: Vec<Stored>,
+    pub damaged: Vec<Damaged>,
+    set_aside: Vec<(PathBuf, Retraction)>,
+    /// Today's code on any backend. A record is held to [`Self::code_for`].
+    pub code: Arc<Code>,
+    /// Today's code on each backend that has a record.
+    backend_codes: BTreeMap<String, Arc<Code>>,
+    /// Today's `params` fingerprint of each variant.
+    params: BTreeMap<&'a str, String>,
+    /// Indices of the unretracted records.
+    cells: BTreeMap<Cell, Vec<usize>>,
+}
+
+/// The evidence of every proof in a plan.
+pub(crate) type EvidenceByProof<'a> = BTreeMap<&'a ProofId, Evidence<'a>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    Current,
+    Stale,
+    Missing,
+}
+
+/// What the records of one cell come to under today's checks.
+#[derive(Clone, Debug)]
+pub(crate) struct CellStanding<'a> {
+    pub state: State,
+    /// What the cell counts as; `None` unless it is current. See [`Judgement::counts_as`].
+    pub outcome: Option<Outcome>,
+    /// Current records disagree.
+    pub unstable: bool,
+    /// The record that speaks for the cell: the newest current miss, or else the newest current
+    /// pass, or else the newest current error, or else the newest stale record.
+    pub judged: Option<JudgedRecord<'a>>,
+    /// An error more recent than every complete run.
+    pub newer_error: Option<&'a Stored>,
+}
+
+/// A record, judged by today's checks.
+#[derive(Clone, Debug)]
+pub(crate) struct JudgedRecord<'a> {
+    pub stored: &'a Stored,
+    pub judgement: Judgement,
+}
+
+/// A file that was withdrawn from every count.
+#[derive(Serialize)]
+pub(crate) struct Retracted<'a> {
+    #[serde(serialize_with = "text::serialize_path")]
+    pub path: &'a Path,
+    pub reason: &'a str,
+    /// `None` for a file that cannot be read.
+    #[serde(skip)]
+    pub record: Option<&'a Record>,
+}
+
+/// Whether a record would be evidence, had its device been real. An emulator shows what a device
+/// should do and not what it does. A smoke run claims neither, and so can pass on one.
+pub(crate) fn is_emulated(record: &Record) -> bool {
+    let device = record.environment.device.as_deref().unwrap_or_default();
+    record.mode != Mode::Smoke && device.contains("(emulated)")
+}
+
+impl<'a> Evidence<'a> {
+    pub(crate) fn new(
+        registry: &'a Registry,
+        proof: &'a Proof,
+        files: ProofFiles,
+        today: CurrentCode,
+    ) -> Self {
+        let ProofFiles { records, damaged, set_aside } = files;
+        let (emulated, records): (Vec<_>, Vec<_>) =
+            records.into_iter().partition(|stored| is_emulated(&stored.record));
+        let mut cells: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
+        for (index, stored) in
+            records.iter().enumerate().filter(|(_, stored)| stored.retraction.is_none())
+        {
+            cells.entry(stored.record.cell()).or_default().push(index);
+        }
+        let variants = registry.variants.iter();
+        let params = variants
+            .map(|(name, params)| (name.as_str(), fingerprint::of_params(params)))
+            .collect();
+        Self {
+            proof,
+            records,
+            emulated,
+            damaged,
+            set_aside,
+            code: today.on_any_backend,
+            backend_codes: today.by_backend,
+            params,
+            cells,
+        }
+    }
+
+    /// Every cell that has an unretracted record, in order.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.keys()
+    }
+
+    pub(crate) fn has_emulated(&self, cell: &Cell) -> bool {
+        self.emulated.iter().any(|stored| stored.record.cell() == *cell)
+    }
+
+    pub(crate) fn retracted(&self) -> impl Iterator<Item = Retracted<'_>> {
+        let records = self.records.iter().filter_map(|stored| {
+            Some(Retracted {
+                path: &stored.path,
+                reason: &stored.retraction.as_ref()?.reason,
+                record: Some(&stored.record),
+            })
+        });
+        records.chain(self.set_aside.iter().map(|(path, retraction)| Retracted {
+            path,
+            reason: &retraction.reason,
+            record: None,
+        }))
+    }
+
+    /// Today's code on the backend that made this record.
+    pub(crate) fn code_for(&self, record: &Record) -> &Code {
+        self.backend_codes.get(&record.environment.backend).unwrap_or(&self.code)
+    }
+
+    /// Whether today's code and parameters made this record.
+    pub(crate) fn is_current(&self, record: &Record) -> bool {
+        let then = &record.fingerprint;
+        then.scheme == fingerprint::SCHEME
+            && then.code == self.code_for(record).digest
+            && self.same_params(record)
+    }
+
+    fn same_params(&self, record: &Record) -> bool {
+        self.params.get(record.variant.as_str()) == Some(&record.fingerprint.params)
+    }
+
+    /// The inputs that make a record stale, by name. Empty for a current one.
+    pub(crate) fn changed(&self, record: &Record) -> Vec<String> {
+        let mut changed = record.fingerprint.changed_code(self.code_for(record));
+        if !self.same_params(record) {
+            changed.push("params".to_owned());
+        }
+        changed
+    }
+
+    pub(crate) fn judge<'s>(&self, stored: &'s Stored) -> JudgedRecord<'s> {
+        JudgedRecord { stored, judgement: Judgement::of(&stored.record, &self.proof.checks) }
+    }
+
+    pub(crate) fn standing(&self, cell: &Cell) -> CellStanding<'_> {
+        let indices = self.cells.get(cell).map_or(&[][..], Vec::as_slice);
+        let mut records = indices.iter().map(|&index| &self.records[index]);
+        let (mut met, mut missed, mut partial, mut error) = (None, None, None, None);
+        for stored in records.clone().filter(|stored| self.is_current(&stored.record)) {
+            let judged = self.judge(stored);
+            match judged.counts_as() {
+                Outcome::Met => (met, error) = (Some(judged), None),
+                Outcome::NotMet => (missed, error) = (Some(judged), None),
+                Outcome::Error => {
+                    let miss = Judgement::partial_miss(&stored.record, &self.proof.checks);
+                    partial = miss.map(|judgement| JudgedRecord { stored, judgement }).or(partial);
+                    error = Some(judged);
+                }
+            }
+        }
+        // A pass supersedes the error of a run that left out a measurement, but not its miss.
+        let missed = missed.or(partial.filter(|_| met.is_some()));
+        let unstable = met.is_some() && missed.is_some();
+        let complete = missed.or(met);
+        let newer_error = complete.as_ref().and(error.as_ref()).map(|error| error.stored);
+        let current = complete.or(error);
+        let outcome = current.as_ref().map(JudgedRecord::counts_as);
+        let judged = current.or_else(|| records.next_back().map(|stored| self.judge(stored)));
+        let state = match (outcome, &judged) {
+            (Some(_), _) => State::Current,
+            (None, Some(_)) => State::Stale,
+            (None, None) => State::Missing,
+        };
+        CellStanding { state, outcome, unstable, judged, newer_error }
+    }
+
+    /// Adds up distinct cells, usually the seeds of one variant, target and budget.
+    pub(crate) fn tally<'c>(&self, cells: impl IntoIterator<Item = &'c Cell>) -> Tally {
+        let mut tally = Tally { damaged: self.damaged.len(), ..Tally::default() };
+        cells.into_iter().for_each(|cell| tally.add(self.standing(cell).outcome));
+        tally
+    }
+}
+
+impl CellStanding<'_> {
+    /// Whether there is a current run that is not an error, so that a sweep can skip the cell.
+    pub(crate) fn is_complete(&self) -> bool {
+        matches!(self.outcome, Some(Outcome::Met | Outcome::NotMet))
+    }
+
+    /// The record whose measurements count for the cell, if it is complete.
+    pub(crate) fn counted(&self) -> Option<&JudgedRecord<'_>> {
+        self.judged.as_ref().filter(|_| self.is_complete())
+    }
+}
+
+impl JudgedRecord<'_> {
+    pub(crate) fn counts_as(&self) -> Outcome {
+        self.judgement.counts_as(self.stored.record.mode)
+    }
+
+    /// Whether it was judged a miss without some checked measurement, as a run that gave up is.
+    pub(crate) fn is_partial(&self) -> bool {
+        let mut checked = self.judgement.checks.iter().flat_map(|check| &check.measurement);
+        checked.any(|name| self.stored.record.value(name).is_none())
+    }
+
+    /// The recorded outcome, when today's checks give another.
+    pub(crate) fn overturned(&self) -> Option<Outcome> {
+        let record = &self.stored.record;
+        let still_lacking = record.outcome == Outcome::Error && self.is_partial();
+        (record.mode == Mode::Full && record.outcome != self.judgement.outcome && !still_lacking)
+            .then_some(record.outcome)
+    }
+}
+
+impl fmt::Display for Retracted<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let path = text::path(self.path);
+        write!(formatter, "Retracted: {path} ({})", self.reason)?;
+        match self.record {
+            Some(record) => write!(formatter, ", recorded as {}", record.outcome),
+            None => write!(formatter, ", unreadable"),
+        }
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Current => "current",
+            Self::Stale => "stale",
+            Self::Missing => "missing",
+        })
+    }
+}

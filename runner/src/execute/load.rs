@@ -1,0 +1,63 @@
+//! Reads the records and today's fingerprints, so that counting them needs no I/O.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof};
+use crate::project::plan::Plan;
+use crate::project::registry::Proof;
+use crate::record::fingerprint::CurrentCode;
+use crate::record::project::Project;
+use crate::record::store::ProofFiles;
+
+/// The full and ladder records of a proof. Fails if it cannot be fingerprinted.
+pub(crate) fn evidence<'a>(project: &'a Project, proof: &'a Proof) -> Result<Evidence<'a>> {
+    evidence_from(project, proof, project.store.load(&proof.id))
+}
+
+pub(crate) fn evidence_from<'a>(
+    project: &'a Project,
+    proof: &'a Proof,
+    files: ProofFiles,
+) -> Result<Evidence<'a>> {
+    let backends =
+        BTreeSet::from_iter(files.records.iter().map(|stored| &stored.record.environment.backend));
+    let code_on =
+        |backend: &String| Ok((backend.clone(), project.current_code(proof, Some(backend))?));
+    let today = CurrentCode {
+        by_backend: backends.into_iter().map(code_on).collect::<Result<_>>()?,
+        on_any_backend: project.current_code(proof, None)?,
+    };
+    Ok(Evidence::new(&project.registry, proof, files, today))
+}
+
+/// The stored evidence of each proof of a plan.
+pub(crate) fn plan_evidence<'a>(
+    project: &'a Project,
+    plan: &Plan<'a>,
+) -> Result<EvidenceByProof<'a>> {
+    plan.proofs().map(|proof| Ok((&proof.id, evidence(project, proof)?))).collect()
+}
+
+/// A smoke sweep answers for the runs that it has just made, and for no others.
+pub(crate) fn smoke_evidence<'a>(
+    project: &'a Project,
+    plan: &Plan<'a>,
+    attempts: &Attempts,
+) -> Result<EvidenceByProof<'a>> {
+    let mut by_proof = BTreeMap::<_, ProofFiles>::new();
+    for (cell, ending) in attempts {
+        if let Ending::Recorded(stored) = ending {
+            by_proof.entry(&cell.proof).or_default().records.push((**stored).clone());
+        }
+    }
+    plan.proofs()
+        .map(|proof| {
+            Ok((
+                &proof.id,
+                evidence_from(project, proof, by_proof.remove(&proof.id).unwrap_or_default())?,
+            ))
+        })
+        .collect()
+}

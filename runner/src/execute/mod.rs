@@ -1,0 +1,13 @@
+//! Everything that acts on the machine, and the [`events`] that it emits meanwhile.
+//!
+//! [`schedule`] runs the cells of a plan that lack evidence, each in a [`worker`], or [`slurm`] does
+//! on a cluster. [`load`] then reads the records back.
+
+pub(crate) mod events;
+mod gpus;
+pub(crate) mod jobs;
+pub(crate) mod load;
+pub(crate) mod replay;
+pub(crate) mod schedule;
+pub(crate) mod slurm;
+pub(crate) mod worker;

@@ -1,0 +1,151 @@
+//! Runs cells on this machine, several at once.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::events::Reporter;
+use super::{jobs, worker};
+use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof, Tally, Verdict};
+use crate::project::cell::{COMMAND_BACKEND, Cell, Mode};
+use crate::project::plan::{Group, Plan};
+use crate::record::Outcome;
+use crate::record::project::Project;
+
+/// Whether a sweep has to run a cell, or can reuse its record.
+pub(crate) fn must_run(cell: &Cell, evidence: &Evidence, force: bool) -> bool {
+    force || cell.budget.mode() == Mode::Smoke || !evidence.standing(cell).is_complete()
+}
+
+/// The cells to run, longest first, so that no long one is left to run alone at the end.
+pub(crate) fn queue(plan: &Plan, by_proof: &EvidenceByProof, force: bool) -> Vec<Cell> {
+    let mut groups: Vec<_> =
+        plan.groups.iter().map(|group| (group, &by_proof[&group.proof.id])).collect();
+    groups.sort_by_cached_key(|(group, evidence)| {
+        // A proof that has never run may be the longest of all.
+        Reverse((past_duration(group, evidence).unwrap_or(Duration::MAX), group.first().budget))
+    });
+    let pending = groups.iter().flat_map(|(group, evidence)| {
+        group.cells.iter().filter(|cell| must_run(cell, evidence, force))
+    });
+    pending.cloned().collect()
+}
+
+/// That of the newest run which is most like the group's. Stale records serve as well as any.
+fn past_duration(group: &Group, evidence: &Evidence) -> Option<Duration> {
+    let cell = group.first();
+    let finished =
+        evidence.records.iter().map(|stored| &stored.record).filter(|record| record.finished());
+    let closest = finished.max_by_key(|record| {
+        (
+            record.budget() == cell.budget,
+            record.environment.accelerator == cell.target.accelerator,
+            record.variant == cell.variant,
+        )
+    });
+    Duration::try_from_secs_f64(closest?.duration_seconds).ok()
+}
+
+pub(crate) fn check_writable(project: &Project, cells: &[Cell]) -> Result<()> {
+    let folders: BTreeMap<_, _> =
+        cells.iter().map(|cell| (&cell.proof, cell.budget.mode())).collect();
+    folders.into_iter().try_for_each(|(proof, mode)| project.store.check_writable(proof, mode))
+}
+
+pub(crate) fn check_devices(project: &Project, cells: &[Cell]) -> Result<()> {
+    let targets: BTreeSet<_> = cells.iter().map(|cell| &cell.target).collect();
+    let mut compiled = targets.into_iter().filter(|target| target.backend != COMMAND_BACKEND);
+    compiled.try_for_each(|target| project.suite.open(target).map(drop))
+}
+
+pub(crate) struct Scheduler<'a> {
+    pub project: &'a Project<'a>,
+    pub options: worker::Options,
+    /// How many cells run at once. The default fits the machine.
+    pub jobs: Option<usize>,
+    pub cancel: &'a AtomicBool,
+    pub reporter: &'a dyn Reporter,
+    pub fail_fast: Option<FailFast<'a>>,
+}
+
+impl Scheduler<'_> {
+    pub(crate) fn run(&self, queue: &[Cell]) -> Attempts {
+        let attempt = |cell: &Cell, options: &_| (cell.clone(), self.attempt(cell, options));
+        let accelerator = |cell: &Cell| cell.target.accelerator;
+        jobs::run(queue, accelerator, self.jobs, &self.options, attempt).into_iter().collect()
+    }
+
+    fn attempt(&self, cell: &Cell, options: &worker::Options) -> Ending {
+        if self.cancel.load(Ordering::Relaxed)
+            || self.fail_fast.as_ref().is_some_and(FailFast::has_failed)
+        {
+            return Ending::Interrupted;
+        }
+        let ending = worker::run(self.project, cell, options, self.cancel, self.reporter);
+        if let Some(fail_fast) = &self.fail_fast {
+            fail_fast.observe(cell, &ending);
+        }
+        ending
+    }
+}
+
+/// Tells when a sweep can no longer pass: after an error, or more misses than a group may have.
+pub(crate) struct FailFast<'a> {
+    plan: &'a Plan<'a>,
+    by_proof: &'a EvidenceByProof<'a>,
+    /// For each group, the tally that it would have if all its other cells were met.
+    best_cases: Mutex<Vec<Tally>>,
+    failed: AtomicBool,
+}
+
+impl<'a> FailFast<'a> {
+    pub(crate) fn new(plan: &'a Plan, by_proof: &'a EvidenceByProof, force: bool) -> Self {
+        let unspoilt = |group: &Group| Tally { met: group.cells.len(), ..Tally::default() };
+        let best_cases = Mutex::new(plan.groups.iter().map(unspoilt).collect());
+        let this = Self { plan, by_proof, best_cases, failed: AtomicBool::new(false) };
+        for cell in plan.cells() {
+            let evidence = &by_proof[&cell.proof];
+            if !must_run(cell, evidence, force)
+                && evidence.standing(cell).outcome == Some(Outcome::NotMet)
+            {
+                this.count_miss(cell);
+            }
+        }
+        this
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.failed.load(Ordering::Relaxed)
+    }
+
+    fn observe(&self, cell: &Cell, ending: &Ending) {
+        let outcome = match ending {
+            Ending::Recorded(stored) => self.by_proof[&cell.proof].judge(stored).counts_as(),
+            Ending::Unrecorded(_) => Outcome::Error,
+            Ending::Interrupted => return,
+        };
+        match outcome {
+            Outcome::Met => {}
+            Outcome::NotMet => self.count_miss(cell),
+            Outcome::Error => self.failed.store(true, Ordering::Relaxed),
+        }
+    }
+
+    fn count_miss(&self, cell: &Cell) {
+        let index = self.plan.groups.partition_point(|group| group.first() <= cell) - 1;
+        let group = &self.plan.groups[index];
+        let best = &mut self.best_cases.lock().unwrap_or_else(PoisonError::into_inner)[index];
+        best.met -= 1;
+        best.not_met += 1;
+        // A shard has only some of a group's seeds, and so cannot tell.
+        if self.plan.shard.is_none()
+            && best.verdict(group.proof, group.mode(), self.plan.min_pass) == Verdict::Miss
+        {
+            self.failed.store(true, Ordering::Relaxed);
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Runs cells as a Slurm job array. Each task is a shard of a [`frozen`] list of cells, and leaves
+//! ordinary records, so the verdict never depends on what Slurm says of a task.
+
+mod cluster;
+mod frozen;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+pub(crate) use self::frozen::{Frozen, TASK_COMMAND, Work};
+use super::jobs;
+use crate::project::exit::Fault;
+use crate::project::text::{self, count, plain};
+use crate::record::project::Project;
+
+/// The controller serves everyone, so it is asked less often as the wait grows.
+const POLL: std::ops::Range<Duration> = Duration::from_millis(250)..Duration::from_secs(15);
+/// How long the controller may stay out of reach, as it is during a restart.
+const OUTAGE: Duration = Duration::from_secs(600);
+const TICK: Duration = Duration::from_millis(50);
+const LOGS_SHOWN: usize = 3;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Slurm")]
+pub(crate) struct Flags {
+    /// Run the cells as a Slurm job array, wait for it, and give the verdict
+    #[arg(long, conflicts_with = "fail_fast")]
+    pub slurm: bool,
+    /// Print the job ID and return at once; get the verdict later with `gate`
+    #[arg(long, requires = "slurm", conflicts_with_all = ["junit", "summary"])]
+    pub detach: bool,
+    /// The partition to submit to
+    #[arg(long, value_name = "NAME", requires = "slurm")]
+    partition: Option<String>,
+    /// The time limit of each task, as sbatch reads it: 30 (minutes), 2:00:00 or 1-12
+    #[arg(long, value_name = "LIMIT", requires = "slurm")]
+    time: Option<String>,
+    /// GPUs for each task, which also makes gpu the default accelerator
+    #[arg(long, value_name = "N", requires = "slurm")]
+    pub gpus: Option<NonZero<u16>>,
+    /// Split the cells over at most N tasks [default: one each, within MaxArraySize]
+    #[arg(long, value_name = "N", requires = "slurm")]
+    tasks: Option<NonZero<usize>>,
+    /// Run at most N tasks at once
+    #[arg(long, value_name = "N", requires = "slurm")]
+    throttle: Option<NonZero<usize>>,
+    /// Another option for sbatch, such as --sbatch-arg=--mem=4G. May be repeated
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    sbatch_arg: Vec<String>,
+}
+
+/// A submitted job array.
+pub(crate) struct Array {
+    pub job: u64,
+    pub tasks: usize,
+    /// Holds the frozen binary and plan, and the log of each task.
+    pub folder: PathBuf,
+}
+
+impl Array {
+    pub(crate) fn submit(project: &Project, work: &Work, flags: &Flags) -> Result<Self> {
+        let wanted = flags.tasks.map_or(work.cells.len().div_ceil(work.jobs), NonZero::get);
+        let tasks = wanted.min(work.cells.len()).min(cluster::largest_array()?);
+        let folder = frozen::freeze(project, work, tasks)?;
+        let throttle = flags.throttle.map(|limit| format!("%{limit}")).unwrap_or_default();
+        let accelerators = work.cells.iter().map(|cell| cell.target.accelerator);
+        let cores = accelerators.map(|kind| jobs::cores_per_worker(kind, work.options.threads));
+        let mut options = vec![
+            format!("--job-name={}-sweep", text::program()),
+            format!("--array=0-{}{throttle}", tasks - 1),
+            format!("--cpus-per-task={}", work.jobs * cores.max().unwrap_or(1)),
+            format!(
+                "--output={}/task-%a.log",
+                folder.path().display().to_string().replace('%', "%%")
+            ),
+        ];
+        options.extend(flags.partition.iter().map(|name| format!("--partition={name}")));
+        options.extend(flags.time.iter().map(|limit| format!("--time={limit}")));
+        options.extend(flags.gpus.map(|gpus| format!("--gres=gpu:{gpus}")));
+        options.extend_from_slice(&flags.sbatch_arg);
+        let job = cluster::submit(&options, &folder.path().join(frozen::SCRIPT))?;
+        let array = Self { job, tasks, folder: folder.keep() };
+        note!(
+            "Submitted job {job}: {} in {}, with logs in {}",
+            count(work.cells.len(), "cell"),
+            count(tasks, "task"),
+            plain(&text::path(&array.folder))
+        );
+        Ok(array)
+    }
+
+    /// Returns when no task is left in the queue, or at once on `cancel`, having cancelled them.
+    pub(crate) fn wait(&self, cancel: &AtomicBool) -> Result<()> {
+        let job = self.job;
+        let (started, mut answered, mut shown) = (Instant::now(), Instant::now(), String::new());
+        while !cancel.load(Ordering::Relaxed) {
+            let status = match cluster::unfinished(job) {
+                Ok(states) if states.is_empty() => return Ok(()),
+                Ok(states) => {
+                    answered = Instant::now();
+                    self.describe(&states)
+                }
+                Err(error) if answered.elapsed() < OUTAGE => format!("{error:#}; trying again"),
+                Err(error) => return Err(error.context(Fault(format!("lost sight of job {job}, which may still be running; use `gate` when it has ended")))),
+            };
+            if status != shown {
+                note!("Job {job}: {}", plain(&status));
+                shown = status;
+            }
+            let next = Instant::now() + (started.elapsed() / 10).clamp(POLL.start, POLL.end);
+            while Instant::now() < next && !cancel.load(Ordering::Relaxed) {
+                std::thread::sleep(TICK);
+            }
+        }
+        cluster::cancel(job)
+            .with_context(|| Fault(format!("job {job} is not cancelled; run `scancel {job}`")))?;
+        note!("Cancelled job {job}");
+        Ok(())
+    }
+
+    fn describe(&self, states: &[String]) -> String {
+        let mut counts = BTreeMap::<&str, usize>::new();
+        states.iter().for_each(|state| *counts.entry(state).or_default() += 1);
+        let counts: String =
+            counts.iter().map(|(state, count)| format!(", {count} {state}")).collect();
+        format!(
+            "{} of {} ended{counts}",
+            self.tasks.saturating_sub(states.len()),
+            count(self.tasks, "task")
+        )
+    }
+
+    /// Removes what was frozen. If `lost` names cells, by their place in the queue, that left no
+    /// record, it keeps the logs and shows how those tasks ended.
+    pub(crate) fn clean_up(&self, lost: &[usize]) {
+        // What is left behind is ignored by git and by every command, so a failure here is no fault.
+        if lost.is_empty() {
+            let _ = fs::remove_dir_all(&self.folder);
+            return;
+        }
+        let _ = fs::remove_file(frozen::binary(&self.folder));
+        let tasks: BTreeSet<usize> = lost.iter().map(|place| place % self.tasks).collect();
+        for task in tasks.into_iter().take(LOGS_SHOWN) {
+            let path = self.folder.join(format!("task-{task}.log"));
+            let log = fs::read(&path).unwrap_or_default();
+            let log = String::from_utf8_lossy(&log);
+            let last = log
+                .lines()
+                .last()
+                .unwrap_or("no output; it never started, or its node cannot see this folder");
+            warn!("task {task} left cells without a record ({}): {last}", text::path(&path));
+        }
+    }
+}

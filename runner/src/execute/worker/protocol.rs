@@ -1,0 +1,80 @@
+//! What the runner and its worker say to each other: lines of JSON over a socket, which is the
+//! worker's standard input. Both ends are the same binary, so none of this is an interface.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::project::cell::Cell;
+use crate::project::context::Progress;
+use crate::project::curve::Curve;
+use crate::project::node::Model;
+use crate::project::number::Values;
+use crate::project::registry::Params;
+use crate::record::ErrorKind;
+
+/// The only argument of a worker process.
+pub(crate) const ARGUMENT: &str = "__worker";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Request {
+    pub cell: Cell,
+    pub params: Params,
+    pub threads: usize,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Task {
+    /// `code` is the fingerprint that the record will bear.
+    Compiled {
+        module: String,
+        code: String,
+    },
+    Command {
+        command: Vec<String>,
+        scratch: PathBuf,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Message {
+    Progress(Progress),
+    /// The device is not there or not to be trusted, so nothing may be recorded.
+    Refused(String),
+    Finished(Box<Report>),
+}
+
+/// What a worker knows of a run.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Report {
+    pub measurements: Values,
+    pub failure: Option<Failure>,
+    pub device: Option<String>,
+    pub accelerator_verified: bool,
+    pub versions: BTreeMap<String, String>,
+    pub models: Vec<Model>,
+    pub curves: Vec<Curve>,
+    pub peak_memory_bytes: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Failure {
+    pub kind: ErrorKind,
+    pub cause: String,
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        Self { kind: ErrorKind::Failed, cause: format!("{error:#}") }
+    }
+}
+
+pub(super) fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    socket.write_all(&line)
+}

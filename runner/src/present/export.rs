@@ -1,0 +1,197 @@
+//! Records as a tidy table: one row for each measurement of each run.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use chrono::SecondsFormat;
+use serde::Serialize;
+
+use crate::evidence::Evidence;
+use crate::project::cell::{Budget, Mode};
+use crate::project::device::Accelerator;
+use crate::project::number::{Number, Seed};
+use crate::project::text;
+use crate::record::store::Stored;
+use crate::record::{CheckResult, Outcome};
+
+/// The fields of [`Row`], for a table that has none.
+const COLUMNS: [&str; 26] = [
+    "proof",
+    "family",
+    "variant",
+    "seed",
+    "accelerator",
+    "backend",
+    "mode",
+    "steps",
+    "state",
+    "evidence",
+    "outcome",
+    "recorded_outcome",
+    "measurement",
+    "value",
+    "check",
+    "check_met",
+    "margin",
+    "started_at",
+    "duration_seconds",
+    "device",
+    "code",
+    "contract",
+    "environment",
+    "revision",
+    "error",
+    "record",
+];
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Row<'a> {
+    proof: &'a str,
+    family: Option<Cow<'a, str>>,
+    variant: Cow<'a, str>,
+    seed: Seed,
+    accelerator: Accelerator,
+    backend: Cow<'a, str>,
+    mode: Mode,
+    steps: Option<u64>,
+    state: &'static str,
+    /// The run is the one that its cell is counted by: full, current and not retracted.
+    pub evidence: bool,
+    /// By today's checks.
+    outcome: Outcome,
+    recorded_outcome: Outcome,
+    /// `None` in the one row of a run that measured nothing.
+    measurement: Option<Cow<'a, str>>,
+    value: Option<Number>,
+    check: Option<Cow<'a, str>>,
+    check_met: Option<bool>,
+    margin: Option<Number>,
+    started_at: String,
+    duration_seconds: f64,
+    device: Option<Cow<'a, str>>,
+    code: Cow<'a, str>,
+    contract: Cow<'a, str>,
+    environment: Cow<'a, str>,
+    revision: Option<Cow<'a, str>>,
+    error: Option<Cow<'a, str>>,
+    record: Cow<'a, str>,
+}
+
+/// The rows of a proof's full and ladder runs, oldest first.
+pub(crate) fn rows<'a>(evidence: &'a Evidence) -> impl Iterator<Item = Row<'a>> {
+    let full = evidence.cells().filter(|cell| cell.budget == Budget::Full);
+    let current =
+        full.map(|cell| evidence.standing(cell)).filter(|standing| standing.outcome.is_some());
+    let counted: HashSet<&Path> =
+        current.filter_map(|standing| Some(&*standing.judged?.stored.path)).collect();
+    let records = evidence.records.iter();
+    records.flat_map(move |stored| Row::all(evidence, stored, counted.contains(&*stored.path)))
+}
+
+pub(crate) fn write_csv<'a>(rows: impl Iterator<Item = Row<'a>>, out: impl Write) -> Result<()> {
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    writer.write_record(COLUMNS)?;
+    for mut row in rows {
+        row.texts().for_each(defuse);
+        writer.serialize(row)?;
+    }
+    Ok(writer.flush()?)
+}
+
+/// Keeps a spreadsheet from reading text as a formula, and a terminal from obeying it.
+/// Where the locale parts fields at semicolons, a cell can also begin after one.
+fn defuse(text: &mut Cow<str>) {
+    let is_formula = |part: &str| {
+        let start = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    };
+    if text.contains(char::is_control) {
+        *text = text::plain(text).into();
+    }
+    if text.split(';').any(is_formula) {
+        let quoted = |part| format!("{}{part}", if is_formula(part) { "'" } else { "" });
+        *text = Vec::from_iter(text.split(';').map(quoted)).join(";").into();
+    }
+}
+
+impl<'a> Row<'a> {
+    fn all(evidence: &'a Evidence, stored: &'a Stored, counted: bool) -> Vec<Self> {
+        let (record, judgement) = (&stored.record, evidence.judge(stored).judgement);
+        let name = stored.path.file_name().unwrap_or_default().to_string_lossy();
+        let run = Self {
+            proof: &record.proof,
+            family: evidence.proof.family.as_deref().map(Cow::from),
+            variant: (&record.variant).into(),
+            seed: Seed(record.seed),
+            accelerator: record.environment.accelerator,
+            backend: (&record.environment.backend).into(),
+            mode: record.mode,
+            steps: record.steps_override,
+            state: match (&stored.retraction, evidence.is_current(record)) {
+                (Some(_), _) => "retracted",
+                (None, true) => "current",
+                (None, false) => "stale",
+            },
+            evidence: counted,
+            outcome: judgement.outcome,
+            recorded_outcome: record.outcome,
+            measurement: None,
+            value: None,
+            check: None,
+            check_met: None,
+            margin: None,
+            started_at: record.started_at.to_rfc3339_opts(SecondsFormat::Millis, true),
+            duration_seconds: record.duration_seconds,
+            device: record.environment.device.as_deref().map(Cow::from),
+            code: (&record.fingerprint.code).into(),
+            contract: (&record.fingerprint.contract).into(),
+            environment: (&record.fingerprint.environment).into(),
+            revision: record.git.as_ref().map(|git| (&git.revision).into()),
+            error: judgement.error.map(Cow::from),
+            record: name,
+        };
+        if record.measurements.is_empty() {
+            return vec![run];
+        }
+        let row = |(name, value): (&'a String, &Number)| {
+            let on_it = |check: &&CheckResult| check.measurement.as_ref() == Some(name);
+            let checks: Vec<&CheckResult> = judgement.checks.iter().filter(on_it).collect();
+            let bounds: Vec<String> =
+                checks.iter().map(|check| format!("{name} {}", check.bound)).collect();
+            let checked = !checks.is_empty();
+            Self {
+                measurement: Some(name.into()),
+                value: Some(*value),
+                check: checked.then(|| bounds.join(" and ").into()),
+                check_met: checked.then(|| checks.iter().all(|check| check.met)),
+                margin: checks.iter().map(|check| check.margin.0).reduce(f64::min).map(Number),
+                ..run.clone()
+            }
+        };
+        record.measurements.iter().map(row).collect()
+    }
+
+    /// Every field that holds text from a file. An ID starts with a letter or a digit.
+    fn texts(&mut self) -> impl Iterator<Item = &mut Cow<'a, str>> {
+        let always = [
+            &mut self.variant,
+            &mut self.backend,
+            &mut self.code,
+            &mut self.contract,
+            &mut self.environment,
+            &mut self.record,
+        ];
+        let optional = [
+            &mut self.family,
+            &mut self.measurement,
+            &mut self.check,
+            &mut self.device,
+            &mut self.revision,
+            &mut self.error,
+        ];
+        always.into_iter().chain(optional.into_iter().flatten())
+    }
+}

@@ -1,0 +1,9 @@
+//! The terminal, Markdown, JUnit, CSV, plots and the site. They show what the layers above decided.
+
+#[macro_use]
+pub(crate) mod terminal;
+
+pub(crate) mod export;
+pub(crate) mod plot;
+pub(crate) mod site;
+pub(crate) mod summary;

@@ -1,0 +1,163 @@
+//! The comparison page: the win rates of variants, and which proofs notice each of them.
+
+use std::collections::BTreeSet;
+
+use minijinja::Value;
+use serde::Serialize;
+
+use super::glance::{Glance, Group, Link, Seeds};
+use crate::analysis::compare::{self, Comparison, Request};
+use crate::analysis::standings::{self, figure, interval, rank_set};
+use crate::present::plot::forest;
+use crate::project::cell::{COMMAND_BACKEND, Target};
+use crate::project::device::Accelerator;
+use crate::project::registry::BASE_VARIANT;
+use crate::project::text::number;
+use crate::record::project::Project;
+
+#[derive(Serialize)]
+pub(super) struct Page<'a> {
+    /// Any of these might have had a run of a variant.
+    unreadable: Vec<Link<'a>>,
+    devices: Vec<Device<'a>>,
+}
+
+/// Records of different devices are never pooled, so each has a comparison of its own.
+#[derive(Serialize)]
+struct Device<'a> {
+    name: String,
+    /// The base variant first, each with its parameters.
+    variants: Vec<(&'a str, String)>,
+    figure: Option<Value>,
+    board: Vec<Rank>,
+    notes: Vec<String>,
+    rows: Vec<Row<'a>>,
+}
+
+#[derive(Serialize)]
+struct Rank {
+    variant: String,
+    rank: Option<usize>,
+    rank_set: String,
+    win_rate: String,
+    interval: String,
+    comparisons: u64,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    proof: Link<'a>,
+    limitation: bool,
+    measurement: Option<&'a str>,
+    /// For each variant that has run, its seeds and the median of the primary measurement.
+    cells: Vec<Option<(Seeds, Option<String>)>>,
+}
+
+/// A variant's parameters, as the registry spells them.
+pub(super) fn params(project: &Project, variant: &str) -> String {
+    let params = project.registry.variants.get(variant).into_iter().flatten();
+    let params: Vec<String> = params.map(|(name, value)| format!("{name} = {value}")).collect();
+    params.join(", ")
+}
+
+impl<'a> Page<'a> {
+    /// `None` until some variant other than the base has a current run.
+    pub(super) fn of(project: &Project, glances: &[Glance<'a>]) -> Option<Self> {
+        let groups = glances.iter().flat_map(|glance| &glance.groups);
+        let swept = groups.filter(|group| !group.is_base() && group.has_run());
+        // Command proofs have no backend, and are compared along with the default one.
+        let device = |Target { accelerator, backend }: &'a Target| {
+            let default = project.suite.backends.default_backend(*accelerator);
+            let named = ![COMMAND_BACKEND, default].contains(&backend.as_str());
+            (*accelerator, named.then_some(backend.as_str()))
+        };
+        let names: BTreeSet<_> = swept.map(|group| device(group.target)).collect();
+        let devices: Vec<Device> = names
+            .into_iter()
+            .map(|name| Device::of(project, glances, name, |group| device(group.target) == name))
+            .collect();
+        let damaged = glances.iter().filter(|glance| !glance.evidence.damaged.is_empty());
+        let unreadable = damaged.map(Glance::link).collect();
+        (!devices.is_empty()).then_some(Self { unreadable, devices })
+    }
+}
+
+impl<'a> Device<'a> {
+    fn of(
+        project: &Project,
+        glances: &[Glance<'a>],
+        (accelerator, backend): (Accelerator, Option<&str>),
+        is_here: impl Fn(&Group<'a>) -> bool,
+    ) -> Self {
+        let mut swept = Vec::new();
+        for glance in glances {
+            let groups = glance.groups.iter().filter(|group| is_here(group) && group.has_run());
+            let groups: Vec<&Group> = groups.collect();
+            if groups.iter().any(|group| !group.is_base()) {
+                swept.push((glance, groups));
+            }
+        }
+        let all = swept.iter().flat_map(|(_, groups)| groups);
+        let variants: BTreeSet<_> =
+            all.map(|group| (group.variant != BASE_VARIANT, group.variant)).collect();
+        let variants: Vec<&str> = variants.into_iter().map(|(_, name)| name).collect();
+        let row = |(glance, groups): &(&Glance<'a>, Vec<&Group>)| {
+            let primary = glance.evidence.proof.primary.as_ref();
+            let measurement = primary.map(|primary| primary.measurement.as_str());
+            let cell = |variant: &&str| {
+                let group = groups.iter().find(|group| group.variant == *variant)?;
+                Some((group.count(), measurement.and_then(|name| group.median(name)).map(number)))
+            };
+            Row {
+                proof: glance.link(),
+                limitation: glance.evidence.proof.limitation,
+                measurement,
+                cells: variants.iter().map(cell).collect(),
+            }
+        };
+        let mut device = Self {
+            name: backend
+                .map_or(accelerator.to_string(), |backend| format!("{accelerator}/{backend}")),
+            variants: variants.iter().map(|name| (*name, params(project, name))).collect(),
+            figure: None,
+            board: Vec::new(),
+            notes: Vec::new(),
+            rows: swept.iter().map(row).collect(),
+        };
+        let request = Request {
+            accelerator: Some(accelerator),
+            backend: backend.map(str::to_owned),
+            ..Request::default()
+        };
+        let evidence = swept.iter().map(|(glance, _)| glance.evidence);
+        match compare::compare(project, evidence, &request) {
+            Ok(comparison) => device.rank(&comparison),
+            Err(error) => device.notes.push(format!("There are no win rates: {error:#}.")),
+        }
+        device
+    }
+
+    fn rank(&mut self, comparison: &Comparison) {
+        let Some(analysis) = &comparison.analysis else {
+            self.notes = vec![
+                "There are no win rates: no two variants have a score on the same proof and seed."
+                    .to_owned(),
+            ];
+            return;
+        };
+        self.figure = Some(Value::from_safe_string(forest::svg(analysis, &comparison.title())));
+        self.notes = [standings::warnings(analysis), comparison.notes()].concat();
+        for (variant, standing) in standings::in_order(analysis) {
+            let unranked = standing.unranked.as_ref();
+            self.notes.extend(unranked.map(|reason| format!("{variant} is unranked: {reason}.")));
+            self.board.push(Rank {
+                variant: variant.clone(),
+                rank: standing.rank,
+                rank_set: rank_set(standing.rank_simultaneous),
+                win_rate: figure(standing.estimate.win_rate),
+                interval: interval(standing.estimate.ci),
+                comparisons: standing.estimate.n,
+            });
+        }
+    }
+}

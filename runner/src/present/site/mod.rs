@@ -1,0 +1,134 @@
+//! The evidence site: static pages made from the registry and the records.
+//!
+//! [`glance`] sums up each proof, [`index`], [`proof`] and [`comparison`] turn that into what their
+//! templates show, and [`folder`] puts the files on disk. Templates escape everything: only SVG
+//! figures and the output of [`story`] reach them as markup.
+
+mod comparison;
+mod folder;
+mod glance;
+mod history;
+mod index;
+mod proof;
+mod run;
+mod source;
+mod story;
+
+use std::path::Path;
+
+use anyhow::Result;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub(crate) use self::folder::Folder;
+use self::folder::{Content, File};
+use self::glance::Glance;
+use super::export;
+use crate::evidence::Evidence;
+use crate::project::cell::Cell;
+use crate::project::text::{count, plain};
+use crate::record::project::Project;
+
+const TEMPLATES: [(&str, &str); 6] = [
+    ("base.html", include_str!("templates/base.html")),
+    ("parts.html", include_str!("templates/parts.html")),
+    ("index.html", include_str!("templates/index.html")),
+    ("proof.html", include_str!("templates/proof.html")),
+    ("history.html", include_str!("templates/history.html")),
+    ("compare.html", include_str!("templates/compare.html")),
+];
+const ASSETS: [(&str, &str); 3] = [
+    ("site.css", include_str!("templates/site.css")),
+    ("site.js", include_str!("templates/site.js")),
+    // Stops GitHub Pages from treating the pages as Jekyll's input.
+    (".nojekyll", ""),
+];
+
+/// Every file of the site. It depends on no clock, so the same evidence gives the same bytes.
+/// `cells` holds, for each proof, the cell whose standing is its status.
+pub(crate) fn build(
+    project: &Project,
+    evidence: &[Evidence],
+    cells: &[Cell],
+    title: &str,
+) -> Result<Vec<File>> {
+    let glances: Vec<Glance> = evidence
+        .par_iter()
+        .zip(cells)
+        .map(|(evidence, cell)| Glance::of(project, evidence, cell.clone()))
+        .collect();
+    let comparison = comparison::Page::of(project, &glances);
+    let pages = Pages::new(context! {
+        title,
+        version => env!("CARGO_PKG_VERSION"),
+        outdated => project.outdated().is_some(),
+        compares => comparison.is_some(),
+    })?;
+
+    let mut table = Vec::new();
+    export::write_csv(evidence.iter().flat_map(export::rows), &mut table)?;
+    let mut files = Vec::from(ASSETS.map(|(path, text)| File::new(path, text)));
+    files.push(File::new("records.csv", table));
+    files.push(pages.render("index.html", "index.html", index::Page::of(&glances))?);
+    if let Some(comparison) = comparison {
+        files.push(pages.render("compare.html", "compare.html", comparison)?);
+    }
+
+    let order: Vec<&Glance> = index::families(&glances).into_values().flatten().collect();
+    let of_proof = |position: usize| -> Result<Vec<File>> {
+        let evidence = order[position].evidence;
+        let (page, mut files) = proof::Page::of(project, &order, position)?;
+        let path = format!("proofs/{}.html", evidence.proof.id);
+        files.push(pages.render("proof.html", &path, page)?);
+        files.extend(evidence.records.iter().map(|stored| File {
+            path: run::record_path(stored),
+            content: Content::Copy(stored.path.clone()),
+        }));
+        Ok(files)
+    };
+    let proofs: Result<Vec<_>> = (0..order.len()).into_par_iter().map(of_proof).collect();
+    files.extend(proofs?.into_iter().flatten());
+    Ok(files)
+}
+
+struct Pages(Environment<'static>);
+
+impl Pages {
+    fn new(site: Value) -> Result<Self> {
+        let mut environment = Environment::new();
+        let mut syntax = minijinja::syntax::SyntaxConfig::builder();
+        environment.set_syntax(syntax.trim_blocks(true).lstrip_blocks(true).build()?);
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.add_global("site", site);
+        environment.add_filter("counted", count);
+        environment.add_filter("plain", plain);
+        for (name, source) in TEMPLATES {
+            environment.add_template(name, source)?;
+        }
+        Ok(Self(environment))
+    }
+
+    fn render(&self, template: &str, path: &str, page: impl Serialize) -> Result<File> {
+        let root = Value::from_safe_string("../".repeat(path.matches('/').count()));
+        let context = context! { root, page => Value::from(Serde(&page)) };
+        Ok(File::new(path, self.0.get_template(template)?.render(context)?))
+    }
+}
+
+/// The whole path would publish the machine's folders.
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A file name that needs no escaping in a URL, and that differs wherever `name` does.
+fn url_safe(name: &str) -> String {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    if name.len() <= 120 && name.chars().all(allowed) {
+        return name.to_owned();
+    }
+    let tail: String = name.chars().rev().filter(|&c| allowed(c)).take(80).collect();
+    let digest = blake3::hash(name.as_bytes()).to_hex();
+    format!("{digest:.8}-{}", String::from_iter(tail.chars().rev()))
+}

@@ -1,0 +1,177 @@
+//! One record in full: its checks, measurements, fingerprints and machine.
+
+use minijinja::Value;
+use serde::Serialize;
+
+use super::glance::Status;
+use super::{file_name, url_safe};
+use crate::evidence::{Evidence, JudgedRecord};
+use crate::present::plot::loss;
+use crate::project::node::Node;
+use crate::project::registry::{Bound, rule};
+use crate::project::text::{count, number, plain_lines, signed, some_of};
+use crate::record::store::Stored;
+use crate::record::{CheckResult, Git, Record};
+
+/// A run of many stages shows the first few. The rest are in its record.
+const MOST_CURVES: usize = 12;
+
+#[derive(Serialize)]
+pub(super) struct Run<'a> {
+    status: Status,
+    /// The inputs that have changed since, if it is stale.
+    changed: Option<String>,
+    seed: String,
+    target: String,
+    verified: bool,
+    date: String,
+    duration: String,
+    memory: Option<String>,
+    git: Option<&'a Git>,
+    /// The recorded outcome, when today's checks give another.
+    overturned: Option<String>,
+    error: Option<Failure>,
+    checks: Vec<Check>,
+    checks_met: usize,
+    measurements: Vec<(&'a str, String, String)>,
+    fingerprints: [(&'static str, &'a str); 4],
+    facts: Vec<(String, String)>,
+    models: Vec<(&'a str, Vec<Part<'a>>)>,
+    curves: Vec<Value>,
+    more_curves: usize,
+    record: String,
+}
+
+#[derive(Serialize)]
+pub(super) struct Failure {
+    cause: String,
+    stderr: String,
+}
+
+#[derive(Serialize)]
+pub(super) struct Check {
+    /// `None` where the measurement and the bound say it all.
+    name: Option<String>,
+    measurement: Option<String>,
+    bound: String,
+    value: String,
+    margin: String,
+    met: bool,
+}
+
+/// A node of a model tree in a flat list, because templates cannot recurse as deep as trees go.
+#[derive(Serialize)]
+struct Part<'a> {
+    name: &'a str,
+    kind: &'a str,
+    detail: &'a str,
+    leaf: bool,
+    /// How many branches end with this part.
+    closes: usize,
+}
+
+/// Where the site keeps its copy of a record.
+pub(super) fn record_path(stored: &Stored) -> String {
+    let name = file_name(&stored.path);
+    format!("records/{}/{}", stored.record.proof, url_safe(&name))
+}
+
+pub(super) fn date(record: &Record) -> String {
+    record.started_at.format("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+/// A check's name, unless it is the one made of its measurement and bound.
+pub(super) fn given_name<'a>(name: &'a str, measurement: &str, bound: Bound) -> Option<&'a str> {
+    Some(name).filter(|name| *name != format!("{measurement} {bound}"))
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn of(evidence: &Evidence, judged: &JudgedRecord<'a>) -> Self {
+        let (record, judgement) = (&judged.stored.record, &judged.judgement);
+        let current = evidence.is_current(record);
+        let fingerprint = &record.fingerprint;
+        let curves = record.curves.iter().filter_map(loss::svg);
+        let curves: Vec<Value> = curves.take(MOST_CURVES).map(Value::from_safe_string).collect();
+        let measurements = record.measurements.iter();
+        let models = record.models.iter();
+        Self {
+            status: if current { judgement.outcome.into() } else { Status::Stale },
+            changed: (!current).then(|| some_of(&evidence.changed(record))),
+            seed: record.seed.to_string(),
+            target: record.environment.target().to_string(),
+            verified: record.environment.accelerator_verified,
+            date: date(record),
+            duration: duration(record.duration_seconds),
+            memory: record.peak_memory_bytes.map(|bytes| indicatif::HumanBytes(bytes).to_string()),
+            git: record.git.as_ref(),
+            overturned: judged.overturned().map(|outcome| outcome.to_string()),
+            error: Failure::of(judged),
+            checks: judgement.checks.iter().map(Check::of).collect(),
+            checks_met: judgement.checks_met(),
+            measurements: measurements
+                .map(|(name, value)| (name.as_str(), number(value.0), value.to_string()))
+                .collect(),
+            fingerprints: [
+                ("code", &fingerprint.code),
+                ("params", &fingerprint.params),
+                ("contract", &fingerprint.contract),
+                ("environment", &fingerprint.environment),
+            ],
+            facts: record.environment.facts().into_iter().collect(),
+            models: models.map(|model| (model.name.as_str(), Part::all(&model.tree))).collect(),
+            more_curves: record.curves.len().saturating_sub(MOST_CURVES),
+            curves,
+            record: record_path(judged.stored),
+        }
+    }
+}
+
+fn duration(seconds: f64) -> String {
+    match seconds {
+        ..10.0 => format!("{seconds:.2} s"),
+        ..600.0 => format!("{seconds:.0} s"),
+        _ => count((seconds / 60.0).round() as usize, "minute"),
+    }
+}
+
+impl Failure {
+    pub(super) fn of(judged: &JudgedRecord) -> Option<Self> {
+        let stderr = judged.stored.record.cause_and_stderr();
+        Some(Self {
+            cause: plain_lines(judged.judgement.error.as_ref()?),
+            stderr: plain_lines(stderr.map_or("", |(_, stderr)| stderr)),
+        })
+    }
+}
+
+impl Check {
+    fn of(check: &CheckResult) -> Self {
+        let measurement = check.measurement.as_deref().unwrap_or_default();
+        Self {
+            name: given_name(&check.name, measurement, check.bound).map(str::to_owned),
+            measurement: check.measurement.clone(),
+            bound: rule(check.bound),
+            value: number(check.value.0),
+            margin: signed(check.margin.0),
+            met: check.met,
+        }
+    }
+}
+
+impl<'a> Part<'a> {
+    fn all(node: &'a Node) -> Vec<Self> {
+        let leaf = node.children.is_empty();
+        let mut parts = vec![Self {
+            name: &node.name,
+            kind: &node.kind,
+            detail: &node.detail,
+            leaf,
+            closes: 0,
+        }];
+        parts.extend(node.children.iter().flat_map(Self::all));
+        if let [_, .., last] = &mut parts[..] {
+            last.closes += 1;
+        }
+        parts
+    }
+}

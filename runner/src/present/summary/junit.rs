@@ -1,0 +1,69 @@
+//! The summary as JUnit XML: a suite for each group, and a case for each cell.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::document::{Entry, Row, Summary};
+use super::{Rerun, outline};
+use crate::project::text::{self, plain_lines};
+use crate::record::Outcome;
+
+pub(super) fn render(summary: &Summary, rerun: &Rerun) -> Result<String> {
+    let mut report = Report::new(text(&text::program()));
+    for row in &summary.rows {
+        let mut suite = TestSuite::new(text(&outline::name(row)));
+        suite.add_test_cases(row.cells.iter().map(|entry| case(row, entry, rerun)));
+        report.add_test_suite(suite);
+    }
+    if !summary.damaged.is_empty() {
+        let mut suite = TestSuite::new("unreadable records");
+        for damaged in &summary.damaged {
+            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+            status.set_type("unreadable").set_message(text(&damaged.problem));
+            suite.add_test_case(TestCase::new(text(&text::path(&damaged.path)), status));
+        }
+        report.add_test_suite(suite);
+    }
+    Ok(report.to_string()?)
+}
+
+fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
+    let mut remarks = entry.remarks.clone();
+    let (mut status, kind) = match (entry.outcome, row.known_miss) {
+        (Some(Outcome::Met), _) => (TestCaseStatus::success(), "met"),
+        (Some(Outcome::NotMet), Some(why)) => {
+            remarks.insert(0, format!("known miss: {why}"));
+            (TestCaseStatus::skipped(), "known_miss")
+        }
+        (Some(Outcome::NotMet), None) => {
+            (TestCaseStatus::non_success(NonSuccessKind::Failure), "not_met")
+        }
+        (Some(Outcome::Error), _) => (TestCaseStatus::non_success(NonSuccessKind::Error), "error"),
+        (None, _) => {
+            remarks.insert(0, "no current record".to_owned());
+            (TestCaseStatus::non_success(NonSuccessKind::Error), "missing")
+        }
+    };
+    status
+        .set_type(kind)
+        .set_message(text(&remarks.join("; ")))
+        .set_description(text(&rerun.command(entry.cell)));
+    let mut case = TestCase::new(text(&entry.cell.to_string()), status);
+    case.set_classname(&**row.proof);
+    if let Some(judged) = entry.judged.as_ref().filter(|_| entry.outcome.is_some()) {
+        let record = &judged.stored.record;
+        case.set_timestamp(record.started_at);
+        case.time = Duration::try_from_secs_f64(record.duration_seconds).ok();
+        case.system_err = Some(entry.stderr())
+            .filter(|stderr| !stderr.is_empty())
+            .map(|stderr| text(stderr).into());
+    }
+    case
+}
+
+/// Beside control characters, XML forbids two that `quick_junit` lets through.
+fn text(text: &str) -> String {
+    plain_lines(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}

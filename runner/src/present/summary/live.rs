@@ -1,0 +1,85 @@
+//! A running sweep on standard error: bars on a terminal, a line for each cell in a log, and each
+//! failure as it happens.
+
+use console::style;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::{Rerun, document};
+use crate::evidence::{self, Ending, EvidenceByProof};
+use crate::execute::events::{Event, Reporter};
+use crate::present::terminal::progress::Bars;
+use crate::project::cell::{Cell, Mode};
+use crate::project::text::{plain, plain_lines};
+use crate::record::Outcome;
+
+/// The rest of a failed cell's standard error is in its record.
+const STDERR_LINES: usize = 10;
+
+pub(crate) struct Live<'a> {
+    by_proof: &'a EvidenceByProof<'a>,
+    rerun: &'a Rerun,
+    /// `None` where what the proofs print would tear them.
+    bars: Option<Bars>,
+    total: ProgressBar,
+}
+
+impl<'a> Live<'a> {
+    pub(crate) fn new(
+        cells: usize,
+        by_proof: &'a EvidenceByProof,
+        rerun: &'a Rerun,
+        no_capture: bool,
+    ) -> Self {
+        let bars = (!no_capture).then(Bars::default);
+        let style = ProgressStyle::with_template("Cells {wide_bar} {pos}/{len} {elapsed}")
+            .expect("the template is valid");
+        let total = ProgressBar::hidden().with_style(style).with_finish(ProgressFinish::AndClear);
+        total.set_length(cells as u64);
+        bars.iter().for_each(|bars| bars.add(total.clone()).tick());
+        Self { by_proof, rerun, bars, total }
+    }
+
+    fn finished(&self, cell: &Cell, ending: &Ending) {
+        let (outcome, faults, stderr) = match ending {
+            Ending::Recorded(stored) => {
+                let judged = self.by_proof[&cell.proof].judge(stored);
+                let stderr = stored.record.cause_and_stderr().map_or("", |(_, stderr)| stderr);
+                (judged.counts_as(), document::faults(&judged), stderr)
+            }
+            Ending::Unrecorded(reason) => {
+                (Outcome::Error, vec![format!("left no record: {reason}")], "")
+            }
+            Ending::Interrupted => return,
+        };
+        self.total.inc(1);
+        let mut text =
+            format!("[{}/{}] {cell}: ", self.total.position(), self.total.length().unwrap_or(0));
+        if outcome == Outcome::Met {
+            if self.total.is_hidden() {
+                let word = if cell.budget.mode() == Mode::Full { "met" } else { "finite" };
+                let emulated = matches!(ending, Ending::Recorded(stored) if evidence::is_emulated(&stored.record));
+                note!("{text}{word}{}", if emulated { " (emulated, so not evidence)" } else { "" });
+            }
+            return;
+        }
+        text += &format!(
+            "{}: {}\n",
+            style(outcome).red().bold().for_stderr(),
+            plain(&faults.join("; "))
+        );
+        let stderr = plain_lines(&stderr.replace('\r', "\n"));
+        for line in stderr.lines().skip(stderr.lines().count().saturating_sub(STDERR_LINES)) {
+            text += &format!("  | {line}\n");
+        }
+        self.total.suspend(|| note!("{text}  {}", plain(&self.rerun.command(cell))));
+    }
+}
+
+impl Reporter for Live<'_> {
+    fn report(&self, event: Event<'_>) {
+        self.bars.iter().for_each(|bars| bars.report(event));
+        if let Event::CellFinished { cell, ending } = event {
+            self.finished(cell, ending);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Writers of a sweep: [`Live`] while it runs, and then its summary for the terminal, as JUnit XML
+//! and as Markdown.
+
+mod document;
+mod junit;
+mod live;
+mod markdown;
+mod outline;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use console::style;
+
+pub(crate) use self::document::Summary;
+pub(crate) use self::live::Live;
+use self::outline::Outline;
+use super::terminal::{self, Table};
+use crate::project::cell::Cell;
+use crate::project::exit::{Exit, Fault};
+use crate::project::text::{self, plain};
+use crate::record::Outcome;
+
+/// The files that a summary is written to.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reports")]
+pub(crate) struct Files {
+    /// Write JUnit XML, with one case for each cell
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write the summary as Markdown, such as to $GITHUB_STEP_SUMMARY
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+}
+
+/// The flags of this invocation that a command must repeat to run one of its cells the same way.
+pub(crate) struct Rerun(pub Vec<String>);
+
+impl Rerun {
+    fn command(&self, cell: &Cell) -> String {
+        let mut command = format!("{} {}", text::program(), cell.rerun_arguments());
+        for word in &self.0 {
+            command += &format!(" {}", shlex::try_quote(word).unwrap_or_default());
+        }
+        command
+    }
+}
+
+impl Files {
+    /// Empties the files, so that a bad path shows before long work, and so that a sweep which is
+    /// killed leaves no earlier verdict behind.
+    pub(crate) fn clear(&self) -> Result<()> {
+        self.junit.iter().chain(&self.summary).try_for_each(|path| {
+            let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+            folder
+                .and_then(|()| fs::write(path, ""))
+                .with_context(|| format!("cannot write {}", path.display()))
+        })
+    }
+
+    /// Prints the summary and writes the files.
+    pub(crate) fn present(&self, summary: &Summary, rerun: &Rerun, json: bool) -> Result<()> {
+        let outline = Outline::of(summary, rerun);
+        if json {
+            terminal::json(summary)?;
+            note!("{}", outline.verdict);
+        } else {
+            print(&outline, summary.exit());
+        }
+        let write = |path: &PathBuf, text| {
+            fs::write(path, text).with_context(|| Fault(format!("cannot write {}", path.display())))
+        };
+        if let Some(path) = &self.junit {
+            write(path, junit::render(summary, rerun)?)?;
+        }
+        if let Some(path) = &self.summary {
+            write(path, markdown::render(&outline))?;
+        }
+        Ok(())
+    }
+}
+
+/// The most important comes last, where the terminal leaves it in view.
+fn print(outline: &Outline, exit: Exit) {
+    for sheet in
+        [&outline.measurements, &outline.groups].into_iter().filter(|sheet| !sheet.rows.is_empty())
+    {
+        let mut table = Table::new(&sheet.header);
+        sheet.rows.iter().for_each(|row| table.row(row.iter().map(|text| plain(text))));
+        table.print();
+        say!();
+    }
+    for notice in &outline.notices {
+        say!("{}", plain(&notice.text));
+        if let Some(command) = &notice.command {
+            say!("  {}", style(plain(command)).dim());
+        }
+    }
+    let colour = match exit {
+        Exit::Pass => Outcome::Met,
+        Exit::Miss => Outcome::NotMet,
+        _ => Outcome::Error,
+    };
+    say!("{}", terminal::coloured(&outline.verdict, colour).bold());
+}

@@ -1,0 +1,208 @@
+//! The words and tables of a summary, which the terminal and Markdown share. Nothing is escaped yet.
+
+use std::collections::BTreeMap;
+
+use super::Rerun;
+use super::document::{Row, Summary};
+use crate::analysis::spread::Spread;
+use crate::evidence::{State, Verdict};
+use crate::project::cell::{Budget, Mode};
+use crate::project::registry::BASE_VARIANT;
+use crate::project::seeds;
+use crate::project::text::{count, number, signed};
+use crate::record::Outcome;
+
+/// How many cells of one group get a notice of their own. JSON and JUnit have them all.
+const CELLS_SHOWN: usize = 10;
+/// The length past which a list of seeds is cut.
+const SEEDS_SHOWN: usize = 2000;
+
+pub(super) struct Outline {
+    pub verdict: String,
+    pub groups: Sheet,
+    pub measurements: Sheet,
+    pub notices: Vec<Notice>,
+}
+
+pub(super) struct Sheet {
+    pub header: Vec<&'static str>,
+    pub rows: Vec<Vec<String>>,
+}
+
+pub(super) struct Notice {
+    pub text: String,
+    pub command: Option<String>,
+}
+
+impl From<String> for Notice {
+    fn from(text: String) -> Self {
+        Self { text, command: None }
+    }
+}
+
+impl Outline {
+    pub(super) fn of(summary: &Summary, rerun: &Rerun) -> Self {
+        let mode = summary.rows.first().map_or(Mode::Full, |row| row.budget.mode());
+        let mut notices: Vec<Notice> =
+            summary.rows.iter().flat_map(|row| notices(row, rerun)).collect();
+        notices.extend(summary.damaged.iter().map(|damaged| damaged.to_string().into()));
+        notices.extend(summary.retracted.iter().map(|retracted| retracted.to_string().into()));
+        Self {
+            verdict: verdict(summary, mode),
+            groups: groups(summary, mode),
+            measurements: measurements(summary),
+            notices,
+        }
+    }
+}
+
+/// Such as `P029 narrow on cpu/flex (ladder, 25 steps)`.
+pub(super) fn name(row: &Row) -> String {
+    let variant =
+        if row.variant == BASE_VARIANT { String::new() } else { format!(" {}", row.variant) };
+    let cap = row.budget.cap().map(|steps| format!(" ({}, {steps} steps)", row.budget.mode()));
+    format!("{}{variant} on {}{}", row.proof, row.target, cap.unwrap_or_default())
+}
+
+fn word(verdict: Option<Verdict>) -> &'static str {
+    match verdict {
+        Some(Verdict::Pass) => "pass",
+        Some(Verdict::Miss) => "miss",
+        Some(Verdict::KnownMiss) => "known miss",
+        Some(Verdict::UnexpectedPass) => "unexpected pass",
+        Some(Verdict::Incomplete) => "incomplete",
+        None => "left to gate",
+    }
+}
+
+fn verdict(summary: &Summary, mode: Mode) -> String {
+    let tally = summary.tally();
+    let (met, missed) =
+        if mode == Mode::Full { ("met", "not met") } else { ("finite", "not finite") };
+    let mut counts = vec![format!("{} of {} {met}", tally.met, count(tally.cells(), "cell"))];
+    counts.extend((tally.not_met > 0).then(|| format!("{} {missed}", tally.not_met)));
+    counts.extend((tally.errors > 0).then(|| count(tally.errors, "error")));
+    counts.extend((tally.missing > 0).then(|| format!("{} missing", tally.missing)));
+    counts.extend(
+        (!summary.damaged.is_empty()).then(|| count(summary.damaged.len(), "unreadable file")),
+    );
+    let subject = summary.shard.map_or("Verdict".to_owned(), |shard| format!("Shard {shard}"));
+    let caveat =
+        if mode == Mode::Full { String::new() } else { format!("; {mode} runs are not evidence") };
+    format!(
+        "{subject}: {}. {} ({} ran, {} reused){caveat}",
+        word(summary.verdict),
+        counts.join(", "),
+        summary.ran,
+        summary.reused
+    )
+}
+
+fn groups(summary: &Summary, mode: Mode) -> Sheet {
+    let full = mode == Mode::Full;
+    let line = |row: &Row| {
+        let mut line = vec![name(row), format!("{}/{}", row.tally.met, row.tally.cells())];
+        if full {
+            line.push(
+                row.interval
+                    .map(|[low, high]| format!("{low:.2} to {high:.2}"))
+                    .unwrap_or_default(),
+            );
+            line.push(
+                Spread::thinnest(&row.checks)
+                    .map(|spread| format!("{} {}", spread.check.measurement, margin(spread)))
+                    .unwrap_or_default(),
+            );
+        }
+        line.push(word(row.verdict).to_owned());
+        line
+    };
+    let header = if full {
+        vec!["Proof", "Met", "95% interval", "Thinnest margin", "Verdict"]
+    } else {
+        vec!["Proof", "Finite", "Verdict"]
+    };
+    Sheet { header, rows: summary.rows.iter().map(line).collect() }
+}
+
+/// A group's name gets a line and not a column, which leaves the numbers room in a narrow terminal.
+fn measurements(summary: &Summary) -> Sheet {
+    let measured = |row: &&Row| row.budget.mode() != Mode::Smoke && !row.checks.is_empty();
+    let mut rows = Vec::new();
+    for row in summary.rows.iter().filter(measured) {
+        rows.push(vec![name(row)]);
+        for spread in &row.checks {
+            let mut line = vec![format!("  {} {}", spread.check.measurement, spread.check.bound)];
+            line.extend([spread.min, spread.median, spread.max].map(|value| number(value.0)));
+            line.extend([spread.worst_seed.to_string(), margin(spread)]);
+            rows.push(line);
+        }
+    }
+    Sheet { header: vec!["Check", "Min", "Median", "Max", "Worst seed", "Margin"], rows }
+}
+
+fn margin(spread: &Spread) -> String {
+    let margin = signed(spread.margin.0);
+    match spread.deviations() {
+        Some(deviations) => format!("{margin} ({deviations:.1} sd)"),
+        None => margin,
+    }
+}
+
+fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
+    let name = name(row);
+    let mut notices = Vec::<Notice>::new();
+    let mut remarkable = row
+        .cells
+        .iter()
+        .filter(|entry| !entry.remarks.is_empty())
+        .filter_map(|entry| Some((entry, entry.outcome?)));
+    for (entry, outcome) in remarkable.by_ref().take(CELLS_SHOWN) {
+        let text = format!("{}: {outcome}: {}", entry.cell, entry.remarks.join("; "));
+        notices.push(Notice {
+            text,
+            command: (outcome != Outcome::Met).then(|| rerun.command(entry.cell)),
+        });
+    }
+    let rest: Vec<u64> = remarkable.map(|(entry, _)| entry.seed).collect();
+    if !rest.is_empty() {
+        notices.push(format!("{name}: --json also has remarks on {}", listed(&rest)).into());
+    }
+
+    let mut missing = BTreeMap::<_, Vec<u64>>::new();
+    for entry in row.cells.iter().filter(|entry| entry.outcome.is_none()) {
+        let stale = if entry.state == State::Stale { "stale: " } else { "" };
+        let why =
+            (!entry.remarks.is_empty()).then(|| format!(" ({stale}{})", entry.remarks.join("; ")));
+        missing.entry(why.unwrap_or_default()).or_default().push(entry.seed);
+    }
+    notices.extend(
+        missing.iter().map(|(why, seeds)| format!("{name}: missing {}{why}", listed(seeds)).into()),
+    );
+
+    if row.cells.iter().any(|entry| entry.unverified && entry.is_complete()) {
+        notices
+            .push(format!("{name}: unverified: the command did not report its accelerator").into());
+    }
+    match (row.verdict, row.known_miss) {
+        (Some(Verdict::UnexpectedPass), Some(why)) => notices
+            .push(format!("{name}: passes, though it is marked as a known miss: {why}").into()),
+        (_, Some(why)) => notices.push(format!("{name}: known miss: {why}").into()),
+        (_, None) => {}
+    }
+    for spread in row.checks.iter().filter(|spread| spread.fragile && row.budget == Budget::Full) {
+        let (check, seed) = (&spread.check.name, spread.worst_seed);
+        notices.push(
+            format!("{name}: fragile: seed {seed} meets {check} by only {}", margin(spread)).into(),
+        );
+    }
+    notices
+}
+
+fn listed(seeds: &[u64]) -> String {
+    let list = seeds::format(seeds);
+    match list.get(..SEEDS_SHOWN).and_then(|start| start.rsplit_once(',')) {
+        Some((start, _)) => format!("{} seeds, starting with {start}", seeds.len()),
+        None => format!("{} {list}", if seeds.len() == 1 { "seed" } else { "seeds" }),
+    }
+}

@@ -1,0 +1,105 @@
+//! One run, as a table of its checks and measurements and a line that sums it up.
+
+use console::style;
+
+use super::{Table, coloured};
+use crate::evidence::Judgement;
+use crate::project::cell::Mode;
+use crate::project::registry::{BASE_VARIANT, Proof};
+use crate::project::text::{number, plain, plain_lines, signed};
+use crate::record::{Outcome, Record};
+
+/// The rest are in the record.
+const UNCHECKED_SHOWN: usize = 40;
+
+pub(crate) fn heading(proof: &Proof) {
+    say!("{}", style(format!("{}  {}", proof.id, plain(&proof.title))).bold());
+}
+
+pub(crate) fn print(record: &Record, judgement: &Judgement) {
+    if judgement.error.is_none() {
+        table(record, judgement);
+    }
+    for curve in &record.curves {
+        if let Some((step, loss)) = curve.divergence() {
+            say!("The loss of `{}` became {loss} at step {step}.", plain(&curve.stage));
+        }
+    }
+    say!("{}", coloured(summary(record, judgement), judgement.counts_as(record.mode)).bold());
+    if let Some((_, stderr)) = record.cause_and_stderr() {
+        plain_lines(&stderr.replace('\r', "\n")).lines().for_each(|line| say!("  | {line}"));
+    }
+}
+
+/// Points out a known miss, and above all one that passed.
+pub(crate) fn known_miss(proof: &Proof, record: &Record) {
+    match (&proof.known_miss, record.mode, record.outcome) {
+        (Some(why), Mode::Full, Outcome::NotMet) => say!("This is a known miss: {}", plain(why)),
+        (Some(why), Mode::Full, Outcome::Met) => {
+            say!("Unexpected pass: the registry has it as a known miss ({}).", plain(why))
+        }
+        _ => {}
+    }
+}
+
+/// A line such as "Seed 3701 on cpu: 4 of 4 checks met".
+pub(crate) fn summary(record: &Record, judgement: &Judgement) -> String {
+    let mut line = format!("Seed {} on {}", record.seed, record.environment.accelerator);
+    if record.environment.is_unverified_gpu() {
+        line += " (unverified)";
+    }
+    if record.variant != BASE_VARIANT {
+        line += &format!(", variant {}", plain(&record.variant));
+    }
+    let checks = format!("{} of {} checks met", judgement.checks_met(), judgement.checks.len());
+    let result = match (&judgement.error, record.steps_override) {
+        (Some(cause), _) => format!("error: {}", plain_lines(cause)),
+        (None, None) => checks,
+        (None, Some(steps)) => {
+            let passed = judgement.counts_as(record.mode) == Outcome::Met;
+            let ending = if passed { "passed" } else { "failed, as a measurement is not finite" };
+            format!("{} run (--steps {steps}) {ending}; it is not evidence", record.mode)
+        }
+    };
+    format!("{line}: {result}")
+}
+
+fn table(record: &Record, judgement: &Judgement) {
+    let mut table = Table::new(["Measurement", "Value", "Check", "Margin", "Result"]);
+    // The runner's own check comes first in a record, and reads best last.
+    for check in judgement.checks.iter().skip(1).chain(judgement.checks.first()) {
+        let outcome = if check.met { Outcome::Met } else { Outcome::NotMet };
+        let result = match (record.mode, &check.measurement) {
+            (Mode::Full, _) | (_, None) => coloured(outcome.to_string(), outcome),
+            _ => style(format!("({outcome})")).dim(),
+        };
+        let Some(measurement) = &check.measurement else {
+            table.row(["all", "", "finite", "", &result.to_string()]);
+            continue;
+        };
+        let mut bound = check.bound.to_string();
+        if check.name != format!("{measurement} {bound}") {
+            bound += &format!(" ({})", plain(&check.name));
+        }
+        table.row([
+            plain(measurement),
+            number(check.value.0),
+            bound,
+            signed(check.margin.0),
+            result.to_string(),
+        ]);
+    }
+    let checked = |name: &String| {
+        judgement.checks.iter().any(|check| check.measurement.as_ref() == Some(name))
+    };
+    let mut unchecked: Vec<_> =
+        record.measurements.iter().filter(|(name, _)| !checked(name)).collect();
+    unchecked.sort_by_key(|(_, value)| value.0.is_finite());
+    for (name, value) in unchecked.iter().take(UNCHECKED_SHOWN) {
+        table.row([plain(name), number(value.0)]);
+    }
+    if unchecked.len() > UNCHECKED_SHOWN {
+        table.row([format!("and {} more", unchecked.len() - UNCHECKED_SHOWN)]);
+    }
+    table.print();
+}

@@ -1,0 +1,213 @@
+//! The cells that a selection asks for. A plan depends on the registry and the request alone, never
+//! on the records or on the order in which things were named.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Result, ensure};
+
+use super::cell::{Budget, Cell, Mode};
+use super::device::Accelerator;
+use super::limits;
+use super::registry::{BASE_VARIANT, Matrix, Proof, Registry, Seeds};
+use super::suite::Suite;
+
+pub(crate) struct Plan<'a> {
+    /// In order. None is empty.
+    pub groups: Vec<Group<'a>>,
+    /// The share of a group's seeds that must be met.
+    pub min_pass: f64,
+    pub shard: Option<Shard>,
+}
+
+/// Cells that differ only in their seeds, and so get one verdict.
+pub(crate) struct Group<'a> {
+    pub proof: &'a Proof,
+    pub cells: Vec<Cell>,
+}
+
+/// What to cross with each proof.
+pub(crate) struct Axes {
+    pub matrix: Matrix,
+    /// Not empty, and all of one mode.
+    pub budgets: Vec<Budget>,
+    /// For compiled proofs, where the matrix names no accelerator. Commands then get the CPU.
+    pub fallback: Accelerator,
+}
+
+impl<'a> Plan<'a> {
+    pub(crate) fn new(
+        registry: &Registry,
+        suite: &Suite,
+        proofs: &[&'a Proof],
+        axes: &Axes,
+    ) -> Result<Self> {
+        let matrix = &axes.matrix;
+        let variants = or(matrix.variants.iter().map(String::as_str), BASE_VARIANT);
+        let backends = or(matrix.backends.iter().map(|name| Some(name.as_str())), None);
+        let budgets = or(axes.budgets.iter().copied(), Budget::Full);
+        for variant in &variants {
+            registry.variant(variant)?;
+        }
+        let mut proofs = proofs.to_vec();
+        proofs.sort_by_key(|proof| &proof.id);
+
+        let (mut groups, mut size) = (Vec::new(), 0);
+        for proof in proofs {
+            let fallback = proof.module().map_or(Accelerator::Cpu, |_| axes.fallback);
+            let mut targets = BTreeSet::new();
+            for accelerator in or(matrix.accelerators.iter().copied(), fallback) {
+                for backend in &backends {
+                    targets.insert(suite.target_of(proof, accelerator, *backend)?);
+                }
+            }
+            let mut seeds = matrix.seeds.of(proof);
+            seeds.sort_unstable();
+            size += [variants.len(), targets.len(), budgets.len(), seeds.len()]
+                .iter()
+                .map(|&length| length as u128)
+                .product::<u128>();
+            ensure!(
+                size <= limits::CELLS.into(),
+                "that is more than the limit of {} cells; sweep it in parts",
+                limits::CELLS
+            );
+            for variant in &variants {
+                for target in &targets {
+                    for &budget in &budgets {
+                        let cell = |&seed| Cell {
+                            proof: proof.id.clone(),
+                            variant: (*variant).to_owned(),
+                            target: target.clone(),
+                            budget,
+                            seed,
+                        };
+                        groups.push(Group { proof, cells: seeds.iter().map(cell).collect() });
+                    }
+                }
+            }
+        }
+        Ok(Self { groups, min_pass: matrix.min_pass, shard: None })
+    }
+
+    /// Keeps one shard's cells, which may be none.
+    pub(crate) fn narrow(&mut self, shard: Shard) {
+        shard.keep(self.groups.iter_mut().map(|group| &mut group.cells));
+        self.groups.retain(|group| !group.cells.is_empty());
+        self.shard = Some(shard);
+    }
+
+    pub(crate) fn cells(&self) -> impl Iterator<Item = &Cell> {
+        self.groups.iter().flat_map(|group| &group.cells)
+    }
+
+    pub(crate) fn contains(&self, cell: &Cell) -> bool {
+        self.groups.iter().any(|group| group.cells.binary_search(cell).is_ok())
+    }
+
+    /// Each proof once.
+    pub(crate) fn proofs(&self) -> impl Iterator<Item = &'a Proof> {
+        let of_one_proof = self.groups.chunk_by(|a, b| a.proof.id == b.proof.id);
+        of_one_proof.map(|groups| groups[0].proof)
+    }
+}
+
+impl Group<'_> {
+    /// Stands for the group in everything but the seed.
+    pub(crate) fn first(&self) -> &Cell {
+        &self.cells[0]
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        self.first().budget.mode()
+    }
+}
+
+impl Axes {
+    /// Full runs of a matrix, on the CPU unless it says otherwise.
+    pub(crate) fn of(matrix: Matrix) -> Self {
+        Self { matrix, budgets: vec![Budget::Full], fallback: Accelerator::Cpu }
+    }
+
+    /// Full runs of seeds that must all be met.
+    pub(crate) fn of_seeds(seeds: Seeds) -> Self {
+        Self::of(Matrix {
+            seeds,
+            min_pass: 1.0,
+            accelerators: Vec::new(),
+            backends: Vec::new(),
+            variants: Vec::new(),
+        })
+    }
+}
+
+/// The values in order and once each, or else the default.
+fn or<T: Ord>(values: impl Iterator<Item = T>, default: T) -> BTreeSet<T> {
+    let values: BTreeSet<T> = values.collect();
+    if values.is_empty() { BTreeSet::from([default]) } else { values }
+}
+
+/// Part `number` of `count`, from 1.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub(crate) struct Shard {
+    number: usize,
+    count: usize,
+}
+
+impl Shard {
+    pub(crate) fn new(number: usize, count: usize) -> Option<Self> {
+        (1..=count).contains(&number).then_some(Self { number, count })
+    }
+
+    /// Deals the items out like cards, so that the seeds of a slow proof spread over the shards.
+    pub(crate) fn keep<'l, T: 'l>(self, lists: impl IntoIterator<Item = &'l mut Vec<T>>) {
+        let mut turns = (1..=self.count).cycle();
+        for list in lists {
+            list.retain(|_| turns.next() == Some(self.number));
+        }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse =
+            |(number, count): (&str, &str)| Self::new(number.parse().ok()?, count.parse().ok()?);
+        text.split_once('/').and_then(parse).ok_or("a shard is m/n with m from 1 to n, such as 2/4")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}/{}", self.number, self.count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn shards_partition_any_plan_evenly(sizes in prop::collection::vec(1..12_usize, 0..12), count in 1..40_usize) {
+            let plan: Vec<Vec<_>> = sizes.iter().enumerate().map(|(group, &size)| (0..size).map(|seed| (group, seed)).collect()).collect();
+            let whole = plan.concat();
+            let mut joined = Vec::new();
+            for number in 1..=count {
+                let mut part = plan.clone();
+                Shard::new(number, count).unwrap().keep(&mut part);
+                prop_assert!((whole.len() / count..=whole.len().div_ceil(count)).contains(&part.concat().len()));
+                joined.extend(part.concat());
+            }
+            joined.sort_unstable();
+            prop_assert_eq!(joined, whole);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The registry: which proofs there are, what each must meet, and the matrices and variants.
+//!
+//! A [`Registry`] is valid by construction: [`parse`] refuses anything else, pointing at the line.
+
+mod check;
+mod document;
+mod flaw;
+mod parse;
+mod parse_proof;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail, ensure};
+
+pub(crate) use self::check::{Better, Bound, Check, rule};
+pub(crate) use self::parse_proof::parse_timeout;
+use super::device::Accelerator;
+use super::name::{self, ProofId};
+
+pub(crate) const FILE_NAME: &str = "registry.toml";
+/// The variant with no parameters, which every registry has.
+pub(crate) const BASE_VARIANT: &str = "base";
+
+/// The parameters of a variant.
+pub(crate) type Params = BTreeMap<String, serde_json::Value>;
+
+#[derive(Debug)]
+pub(crate) struct Registry {
+    /// Sorted by ID.
+    pub proofs: Vec<Proof>,
+    pub matrices: BTreeMap<String, Matrix>,
+    /// Includes [`BASE_VARIANT`].
+    pub variants: BTreeMap<String, Params>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Proof {
+    pub id: ProofId,
+    pub title: String,
+    pub family: Option<String>,
+    pub kind: Kind,
+    pub seed: u64,
+    pub timeout: Option<Duration>,
+    /// Never empty. The check that all measurements are finite is not among them.
+    pub checks: Vec<Check>,
+    pub primary: Option<Primary>,
+    /// Why the proof is expected to miss.
+    pub known_miss: Option<String>,
+    /// The claim is that something cannot be learned.
+    pub limitation: bool,
+    /// The proof of the primitive that this one builds on, which the registry names with `control`.
+    pub builds_on: Option<ProofId>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Kind {
+    Compiled { module: String },
+    Command { command: Vec<String>, sources: Vec<String>, story: Option<String> },
+}
+
+/// The measurement that comparisons and plots use.
+#[derive(Debug, serde::Serialize)]
+pub(crate) struct Primary {
+    pub measurement: String,
+    pub better: Better,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Matrix {
+    pub seeds: Seeds,
+    /// The share of seeds that must be met, in (0, 1].
+    pub min_pass: f64,
+    /// Each of these lists is empty when the matrix leaves it open.
+    pub accelerators: Vec<Accelerator>,
+    pub backends: Vec<String>,
+    pub variants: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Seeds {
+    /// A proof's own seed and those after it.
+    Count(u64),
+    /// Not empty, and without repeats.
+    List(Vec<u64>),
+}
+
+impl Seeds {
+    pub(crate) fn of(&self, proof: &Proof) -> Vec<u64> {
+        match self {
+            Self::Count(count) => {
+                (0..*count).map(|offset| proof.seed.wrapping_add(offset)).collect()
+            }
+            Self::List(seeds) => seeds.clone(),
+        }
+    }
+}
+
+impl Proof {
+    pub(crate) fn module(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Compiled { module } => Some(module),
+            Kind::Command { .. } => None,
+        }
+    }
+}
+
+impl Registry {
+    /// Finds a proof by its ID, in any letter case.
+    pub(crate) fn proof(&self, id: &str) -> Result<&Proof> {
+        let exact = self.proofs.binary_search_by(|proof| (*proof.id).cmp(id)).ok();
+        let index = exact
+            .or_else(|| self.proofs.iter().position(|proof| proof.id.eq_ignore_ascii_case(id)));
+        let ids = self.proofs.iter().map(|proof| &*proof.id);
+        index
+            .map(|index| &self.proofs[index])
+            .ok_or_else(|| anyhow!(name::unknown("proof", id, ids)))
+    }
+
+    /// The named proofs once each, or else all those of a family or of the registry.
+    /// An empty selection is an error.
+    pub(crate) fn select(&self, ids: &[String], family: Option<&str>) -> Result<Vec<&Proof>> {
+        let mut selected: Vec<&Proof> = match ids {
+            [] => self.proofs.iter().collect(),
+            _ => ids.iter().map(|id| self.proof(id)).collect::<Result<_>>()?,
+        };
+        let mut seen = BTreeSet::new();
+        selected.retain(|proof| seen.insert(&proof.id));
+        if let Some(family) = family {
+            let families: BTreeSet<&str> =
+                self.proofs.iter().filter_map(|proof| proof.family.as_deref()).collect();
+            let same = |other: &str| other.eq_ignore_ascii_case(family);
+            ensure!(families.iter().copied().any(same), name::unknown("family", family, families));
+            let belongs = |proof: &&Proof| proof.family.as_deref().is_some_and(same);
+            // Dropping it would pass a gate without a proof that was asked for by name.
+            if !ids.is_empty()
+                && let Some(stray) = selected.iter().find(|proof| !belongs(proof))
+            {
+                bail!("{} is not in the family `{family}`", stray.id);
+            }
+            selected.retain(belongs);
+        }
+        ensure!(!selected.is_empty(), "the registry has no proofs; add one with `new`");
+        Ok(selected)
+    }
+
+    pub(crate) fn matrix(&self, name: &str) -> Result<&Matrix> {
+        entry("matrix", name, &self.matrices)
+    }
+
+    pub(crate) fn variant(&self, name: &str) -> Result<&Params> {
+        entry("variant", name, &self.variants)
+    }
+}
+
+fn entry<'a, T>(what: &str, name: &str, entries: &'a BTreeMap<String, T>) -> Result<&'a T> {
+    let known = entries.keys().map(String::as_str);
+    entries.get(name).ok_or_else(|| anyhow!(name::unknown(what, name, known)))
+}
+
+pub(crate) fn any_compiled(proofs: &[&Proof]) -> bool {
+    proofs.iter().any(|proof| proof.module().is_some())
+}

@@ -1,0 +1,147 @@
+//! Turns the text of a registry into a valid [`Registry`], or into an error that shows the line.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, anyhow};
+use toml::Spanned;
+
+use super::flaw::{Flaw, Parsed, flaw, require};
+use super::parse_proof::proof;
+use super::{BASE_VARIANT, Matrix, Params, Registry, Seeds, document};
+use crate::project::{limits, name};
+
+const SCHEMA: i64 = 1;
+
+impl Registry {
+    /// `origin` names the text in errors.
+    pub(crate) fn parse(text: &str, origin: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        registry(text).map_err(|flaw| anyhow!(flaw.render(text, origin)))
+    }
+}
+
+fn registry(text: &str) -> Parsed<Registry> {
+    let document: document::Document = toml::from_str(text).or_else(|error| {
+        // A newer schema explains unknown keys better than the keys do.
+        if let Ok(document::Version { schema }) = toml::from_str(text) {
+            known_schema(&schema)?;
+        }
+        Err(Flaw::from(error))
+    })?;
+    let message = format!("missing key `schema`; start the file with `schema = {SCHEMA}`");
+    known_schema(document.schema.as_ref().ok_or(Flaw { span: 0..0, message })?)?;
+
+    let mut variants = BTreeMap::from([(BASE_VARIANT.to_owned(), Params::new())]);
+    for (name, values) in &document.variant {
+        name::validate("variant name", name.get_ref()).map_err(|message| flaw(name, message))?;
+        let reserved = name.get_ref() == BASE_VARIANT && !values.is_empty();
+        require(
+            !reserved,
+            name,
+            "`base` is the variant with no parameters; give this one another name",
+        )?;
+        variants.insert(name.get_ref().clone(), params(values)?);
+    }
+    let mut matrices = BTreeMap::new();
+    for (name, entry) in &document.matrix {
+        matrices.insert(name.get_ref().clone(), matrix(name, entry, &variants)?);
+    }
+    let mut ids = BTreeMap::new();
+    for id in document.proof.keys() {
+        if let Some(twin) = ids.insert(id.get_ref().to_ascii_lowercase(), id.get_ref()) {
+            return Err(flaw(id, format!("this ID differs from `{twin}` only in letter case")));
+        }
+    }
+    let proofs = document.proof.iter().map(|(id, entry)| proof(id, entry, &ids));
+    Ok(Registry { proofs: proofs.collect::<Parsed<_>>()?, matrices, variants })
+}
+
+fn known_schema(schema: &Spanned<i64>) -> Parsed<()> {
+    let message =
+        format!("this version reads schema {SCHEMA} only; a newer one needs a newer proof-runner");
+    require(*schema.get_ref() == SCHEMA, schema, &message)
+}
+
+fn params(values: &BTreeMap<String, Spanned<toml::Value>>) -> Parsed<Params> {
+    let convert =
+        |value: &Spanned<_>| json(value.get_ref(), 1).map_err(|message| flaw(value, message));
+    values.iter().map(|(key, value)| Ok((key.clone(), convert(value)?))).collect()
+}
+
+fn json(value: &toml::Value, depth: usize) -> Result<serde_json::Value, String> {
+    if depth > limits::NESTING {
+        return Err(format!("parameters nest at most {} levels deep", limits::NESTING));
+    }
+    Ok(match value {
+        toml::Value::String(text) => text.as_str().into(),
+        toml::Value::Integer(number) => (*number).into(),
+        toml::Value::Float(number) if number.is_finite() => (*number).into(),
+        toml::Value::Float(_) => {
+            return Err("a parameter must be finite, because it travels as JSON".into());
+        }
+        toml::Value::Boolean(flag) => (*flag).into(),
+        toml::Value::Datetime(moment) => moment.to_string().into(),
+        toml::Value::Array(items) => {
+            items.iter().map(|item| json(item, depth + 1)).collect::<Result<_, _>>()?
+        }
+        toml::Value::Table(table) => {
+            let entries = table.iter().map(|(key, item)| Ok((key, json(item, depth + 1)?)));
+            // Sorted here, so that the fingerprint holds whichever map type serde_json was built with.
+            entries.collect::<Result<BTreeMap<_, _>, String>>()?.into_iter().collect()
+        }
+    })
+}
+
+fn matrix(
+    name: &Spanned<String>,
+    entry: &document::Matrix,
+    variants: &BTreeMap<String, Params>,
+) -> Parsed<Matrix> {
+    name::validate("matrix name", name.get_ref()).map_err(|message| flaw(name, message))?;
+    let (seeds, count, span) = match (&entry.count, &entry.seeds) {
+        (Some(count), None) => (Seeds::Count(*count.get_ref()), *count.get_ref(), count.span()),
+        (None, Some(list)) => {
+            let seeds: Vec<u64> = distinct(&entry.seeds)?.iter().map(|seed| seed.0).collect();
+            (Seeds::List(seeds), list.get_ref().len() as u64, list.span())
+        }
+        _ => {
+            return Err(flaw(name, "a matrix takes exactly one of `count` and `seeds`"));
+        }
+    };
+    if !(1..=limits::SEEDS).contains(&count) {
+        return Err(Flaw {
+            span,
+            message: format!("a matrix has from 1 to {} seeds", limits::SEEDS),
+        });
+    }
+    if let Some(share) = &entry.min_pass {
+        let in_range = *share.get_ref() > 0.0 && *share.get_ref() <= 1.0;
+        require(in_range, share, "`min_pass` is a share of the seeds: above 0, and at most 1")?;
+    }
+    if let Some(list) = &entry.variants
+        && let Some(stray) = list.get_ref().iter().find(|name| !variants.contains_key(*name))
+    {
+        return Err(flaw(
+            list,
+            name::unknown("variant", stray, variants.keys().map(String::as_str)),
+        ));
+    }
+    Ok(Matrix {
+        seeds,
+        min_pass: entry.min_pass.as_ref().map_or(1.0, |share| *share.get_ref()),
+        accelerators: distinct(&entry.accelerators)?,
+        backends: distinct(&entry.backends)?,
+        variants: distinct(&entry.variants)?,
+    })
+}
+
+fn distinct<T: Ord + Clone>(list: &Option<Spanned<Vec<T>>>) -> Parsed<Vec<T>> {
+    let Some(list) = list else {
+        return Ok(Vec::new());
+    };
+    let items = list.get_ref();
+    require(!items.is_empty(), list, "this list is empty, so the matrix would have no cells")?;
+    let unique = items.iter().collect::<BTreeSet<_>>().len() == items.len();
+    require(unique, list, "this list has a repeat, and a cell counts once")?;
+    Ok(items.clone())
+}

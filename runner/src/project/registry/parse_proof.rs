@@ -1,0 +1,167 @@
+//! Validates one `[proof.ID]` table.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+use std::time::Duration;
+
+use toml::Spanned;
+
+use super::flaw::{Parsed, flaw, require};
+use super::{Better, Bound, Check, Kind, Primary, Proof, document};
+use crate::project::name::{self, ProofId};
+use crate::project::sources::Pattern;
+
+/// `ids` holds every ID of the registry, by its lower-case spelling.
+pub(super) fn proof(
+    id: &Spanned<ProofId>,
+    entry: &document::Proof,
+    ids: &BTreeMap<String, &ProofId>,
+) -> Parsed<Proof> {
+    let checks = entry.checks.get_ref();
+    require(!checks.is_empty(), &entry.checks, "a proof needs a check, or it could not fail")?;
+    let checks: Vec<Check> = checks.iter().map(check).collect::<Parsed<_>>()?;
+    if let Some(reason) = &entry.known_miss {
+        require(
+            !reason.get_ref().trim().is_empty(),
+            reason,
+            "say why the proof is expected to miss",
+        )?;
+    }
+    let timeout = entry
+        .timeout
+        .as_ref()
+        .map(|text| parse_timeout(text.get_ref()).map_err(|why| flaw(text, why)));
+    let builds_on =
+        entry.control.as_ref().map(|given| match ids.get(&given.get_ref().to_ascii_lowercase()) {
+            Some(&other) if other == id.get_ref() => {
+                Err(flaw(given, "a proof cannot be its own control"))
+            }
+            Some(&other) => Ok(other.clone()),
+            None => Err(flaw(
+                given,
+                name::unknown("proof", given.get_ref(), ids.values().map(|id| &***id)),
+            )),
+        });
+    Ok(Proof {
+        id: id.get_ref().clone(),
+        title: entry.title.clone(),
+        family: entry.family.clone(),
+        kind: kind(id, entry)?,
+        seed: entry.seed.0,
+        timeout: timeout.transpose()?,
+        primary: primary(entry, &checks)?,
+        checks,
+        known_miss: entry.known_miss.clone().map(Spanned::into_inner),
+        limitation: entry.limitation,
+        builds_on: builds_on.transpose()?,
+    })
+}
+
+fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
+    match (&entry.module, &entry.command) {
+        (Some(module), None) => {
+            if let Some(sources) = &entry.sources {
+                return Err(flaw(
+                    sources,
+                    "`sources` is for command proofs; the build finds those of a module",
+                ));
+            }
+            if let Some(story) = &entry.story {
+                return Err(flaw(
+                    story,
+                    "`story` is for command proofs; a module's story is its `//!` comment",
+                ));
+            }
+            Ok(Kind::Compiled { module: module.get_ref().clone() })
+        }
+        (None, Some(command)) => {
+            let has_program = command.get_ref().first().is_some_and(|program| !program.is_empty());
+            require(
+                has_program,
+                command,
+                "`command` needs a program, as in [\"python\", \"experiment.py\"]",
+            )?;
+            let sources = entry.sources.as_ref().filter(|sources| !sources.get_ref().is_empty());
+            let cure =
+                "a command proof needs `sources`: the files whose change makes its records stale";
+            let sources = sources.ok_or_else(|| flaw(command, cure))?.get_ref();
+            for pattern in sources {
+                Pattern::new(pattern.get_ref()).map_err(|why| flaw(pattern, why.to_string()))?;
+            }
+            if let Some(story) = &entry.story {
+                let mut parts = Path::new(story.get_ref()).components();
+                let inside =
+                    parts.all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+                require(inside, story, "`story` must be a relative path inside the project")?;
+            }
+            Ok(Kind::Command {
+                command: command.get_ref().clone(),
+                sources: sources.iter().map(|pattern| pattern.get_ref().clone()).collect(),
+                story: entry.story.clone().map(Spanned::into_inner),
+            })
+        }
+        _ => Err(flaw(id, "a proof takes exactly one of `module` and `command`")),
+    }
+}
+
+fn check(place: &Spanned<document::Check>) -> Parsed<Check> {
+    let entry = place.get_ref();
+    let within = entry.within.as_deref().map(|ends| match *ends {
+        [low, high] if low <= high => Ok(Bound::Within(low, high)),
+        _ => Err(flaw(place, "`within` takes two numbers, the lower one first")),
+    });
+    let bounds = [
+        entry.at_least.map(Bound::AtLeast),
+        entry.at_most.map(Bound::AtMost),
+        entry.above.map(Bound::Above),
+        entry.below.map(Bound::Below),
+        within.transpose()?,
+        entry.equals.map(Bound::Equals),
+    ];
+    let mut given = bounds.into_iter().flatten();
+    let cure =
+        "this check has no bound; add one of at_least, at_most, above, below, within and equals";
+    let bound = given.next().ok_or_else(|| flaw(place, cure))?;
+    require(
+        given.next().is_none(),
+        place,
+        "this check has more than one bound; use `within`, or two checks",
+    )?;
+    require(bound.thresholds().iter().all(|x| x.is_finite()), place, "a bound must be finite")?;
+    require(!entry.measurement.is_empty(), place, "this check names no measurement")?;
+    Ok(Check {
+        name: entry.name.clone().unwrap_or_else(|| format!("{} {bound}", entry.measurement)),
+        measurement: entry.measurement.clone(),
+        bound,
+    })
+}
+
+fn primary(entry: &document::Proof, checks: &[Check]) -> Parsed<Option<Primary>> {
+    let Some(primary) = &entry.primary else {
+        return match &entry.better {
+            Some(better) => Err(flaw(better, "`better` describes `primary`, which is not set")),
+            None => Ok(None),
+        };
+    };
+    let own = checks.iter().filter(|check| check.measurement == *primary.get_ref());
+    let told: Vec<Better> = own.filter_map(|check| check.bound.better()).collect();
+    let agreed = told.first().copied().filter(|first| told.iter().all(|other| other == first));
+    let cure =
+        "no check tells which way this measurement improves; add better = \"higher\" or \"lower\"";
+    let better = entry.better.as_ref().map(|better| *better.get_ref()).or(agreed);
+    Ok(Some(Primary {
+        measurement: primary.get_ref().clone(),
+        better: better.ok_or_else(|| flaw(primary, cure))?,
+    }))
+}
+
+/// Reads a duration such as `90s` or `1h 30m`.
+pub(crate) fn parse_timeout(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(timeout) if !timeout.is_zero() => Ok(timeout),
+        _ => {
+            Err("a timeout is a duration above zero with its unit, such as 90s, 10m or 2h"
+                .to_owned())
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! What moved between two runs of a proof, and which of its inputs can account for it.
+
+mod traces;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::Serialize;
+
+pub(crate) use self::traces::{Parting, Traces};
+use super::fingerprint::differing;
+use super::{Outcome, Record};
+use crate::project::number::Number;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Difference {
+    /// As recorded, the old one first.
+    pub outcomes: [Outcome; 2],
+    /// The measurements that are not the same bit for bit.
+    pub moved: Vec<Moved>,
+    pub unchanged: usize,
+    pub trace: Option<Traces>,
+    /// Each factor that differs, with the particulars.
+    pub differs: BTreeMap<Factor, Vec<String>>,
+    /// What accounts for a changed outcome, or else for moved measurements or weights.
+    pub cause: Option<Cause>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Moved {
+    pub name: String,
+    /// `None` where a run lacks the measurement.
+    pub old: Option<Number>,
+    pub new: Option<Number>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Factor {
+    Code,
+    Params,
+    Checks,
+    Environment,
+    Seed,
+    Steps,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cause {
+    /// More than one factor differs, so it cannot be told.
+    Several,
+    /// No recorded factor can account for it.
+    Unrecorded,
+    #[serde(untagged)]
+    Only(Factor),
+}
+
+impl Difference {
+    pub(crate) fn between(old: &Record, new: &Record) -> Self {
+        let names = differing(&old.measurements, &new.measurements);
+        let moved = |name: String| Moved {
+            old: old.measurements.get(&name).copied(),
+            new: new.measurements.get(&name).copied(),
+            name,
+        };
+        let moved: Vec<Moved> = names.into_iter().map(moved).collect();
+        let differs = factors(old, new);
+        let trace = Traces::between(&old.curves, &new.curves);
+        let parted = trace.as_ref().is_some_and(|trace| trace.first_difference.is_some());
+
+        // Checks move no measurement, and cause no crash; nothing else can turn equal measurements.
+        let turned = old.outcome != new.outcome;
+        let judged = old.finished() && new.finished();
+        let suspects = differs.keys().copied().filter(|factor| match factor {
+            Factor::Checks => turned && judged,
+            _ => !(turned && judged && moved.is_empty()),
+        });
+        let cause = match suspects.collect::<Vec<_>>()[..] {
+            [] => Cause::Unrecorded,
+            [only] => Cause::Only(only),
+            _ => Cause::Several,
+        };
+        // Measurements that moved by themselves may have turned the outcome as well as the checks.
+        let cause = if cause == Cause::Only(Factor::Checks) && !moved.is_empty() {
+            Cause::Several
+        } else {
+            cause
+        };
+        Self {
+            outcomes: [old.outcome, new.outcome],
+            unchanged: old.measurements.len()
+                - moved.iter().filter(|moved| moved.old.is_some()).count(),
+            cause: (turned || !moved.is_empty() || parted).then_some(cause),
+            moved,
+            trace,
+            differs,
+        }
+    }
+
+    pub(crate) fn parting(&self) -> Option<&Parting> {
+        self.trace.as_ref()?.first_difference.as_ref()
+    }
+
+    pub(crate) fn is_identical(&self) -> bool {
+        self.moved.is_empty() && self.parting().is_none()
+    }
+}
+
+fn factors(old: &Record, new: &Record) -> BTreeMap<Factor, Vec<String>> {
+    let (before, after) = (&old.fingerprint, &new.fingerprint);
+    let seed = |record: &Record| record.seed.to_string();
+    let steps = |record: &Record| {
+        record.steps_override.map_or("full".to_owned(), |steps| steps.to_string())
+    };
+    let change = |show: &dyn Fn(&Record) -> String| vec![format!("{} → {}", show(old), show(new))];
+    let factors = [
+        (Factor::Code, before.code != after.code, differing(&before.inputs, &after.inputs)),
+        (Factor::Params, before.params != after.params, changes(&old.params, &new.params)),
+        (Factor::Checks, before.contract != after.contract, changes(&bounds(old), &bounds(new))),
+        (
+            Factor::Environment,
+            before.environment != after.environment,
+            changes(&old.environment.facts(), &new.environment.facts()),
+        ),
+        (Factor::Seed, old.seed != new.seed, change(&seed)),
+        (Factor::Steps, old.steps_override != new.steps_override, change(&steps)),
+    ];
+    factors
+        .into_iter()
+        .filter_map(|(factor, differs, particulars)| differs.then_some((factor, particulars)))
+        .collect()
+}
+
+/// The bounds that each measurement was held to.
+fn bounds(record: &Record) -> BTreeMap<String, String> {
+    let mut bounds: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for check in &record.checks {
+        if let Some(measurement) = &check.measurement {
+            bounds.entry(measurement.clone()).or_default().insert(check.bound.to_string());
+        }
+    }
+    bounds.into_iter().map(|(name, bounds)| (name, Vec::from_iter(bounds).join(" and "))).collect()
+}
+
+fn changes<V: PartialEq + fmt::Display>(
+    old: &BTreeMap<String, V>,
+    new: &BTreeMap<String, V>,
+) -> Vec<String> {
+    let show = |value: Option<&V>| value.map_or("none".to_owned(), V::to_string);
+    let describe =
+        |name: String| format!("{name} {} → {}", show(old.get(&name)), show(new.get(&name)));
+    differing(old, new).into_iter().map(describe).collect()
+}
+
+impl fmt::Display for Factor {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Code => "code",
+            Self::Params => "params",
+            Self::Checks => "checks",
+            Self::Environment => "environment",
+            Self::Seed => "seed",
+            Self::Steps => "steps",
+        })
+    }
+}

@@ -1,0 +1,191 @@
+//! The record that a run leaves: one immutable JSON file, described by `docs/record.schema.json`.
+
+use std::fmt;
+
+use anyhow::{Result, bail, ensure};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::environment::{Environment, Git};
+use super::fingerprint::Fingerprint;
+use crate::project::cell::{Budget, Cell, Mode};
+use crate::project::curve::Curve;
+use crate::project::name::ProofId;
+use crate::project::node::Model;
+use crate::project::number::{Number, Values, seed};
+use crate::project::registry::{Bound, Params};
+
+pub(crate) const SCHEMA: u32 = 1;
+/// Parts the cause of an error from the end of standard error.
+const STDERR_HEADING: &str = "\n--- standard error ---\n";
+
+/// Unknown keys are ignored, so that a later version can add some without a new schema.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub schema: u32,
+    pub proof: ProofId,
+    pub variant: String,
+    pub params: Params,
+    #[serde(with = "seed")]
+    pub seed: u64,
+    pub mode: Mode,
+    pub steps_override: Option<u64>,
+    pub started_at: DateTime<Utc>,
+    pub duration_seconds: f64,
+    /// By the checks of its day. A `Judgement` gives it by today's.
+    pub outcome: Outcome,
+    pub error: Option<String>,
+    pub error_kind: Option<ErrorKind>,
+    pub measurements: Values,
+    pub checks: Vec<CheckResult>,
+    pub fingerprint: Fingerprint,
+    pub environment: Environment,
+    pub git: Option<Git>,
+    pub peak_memory_bytes: Option<u64>,
+    pub models: Vec<Model>,
+    pub curves: Vec<Curve>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Outcome {
+    Met,
+    NotMet,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ErrorKind {
+    Timeout,
+    /// A panic, a signal or a non-zero exit.
+    Crash,
+    /// The proof ran to its end, but lacks a checked measurement. Other checks may yet judge it.
+    MissingMeasurement,
+    /// The proof returned an error, or broke a rule of the protocol.
+    #[serde(other)]
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CheckResult {
+    pub name: String,
+    /// `None` for the runner's own check, whose value counts the non-finite measurements.
+    pub measurement: Option<String>,
+    #[serde(flatten)]
+    pub bound: Bound,
+    pub value: Number,
+    pub met: bool,
+    pub margin: Number,
+}
+
+impl Record {
+    pub(crate) fn from_json(bytes: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            schema: u32,
+        }
+        let text = str::from_utf8(bytes)?.trim_start_matches('\u{feff}');
+        let parsed = serde_json::from_str::<Self>(text);
+        let schema = match &parsed {
+            Ok(record) => record.schema,
+            Err(_) => serde_json::from_str(text).map_or(SCHEMA, |Version { schema }| schema),
+        };
+        ensure!(
+            schema == SCHEMA,
+            "it has schema {schema}, and this version reads schema {SCHEMA}; upgrade proof-runner"
+        );
+        if parsed.is_err() && text.lines().any(|line| line.starts_with("<<<<<<<")) {
+            bail!("it holds a merge conflict");
+        }
+        let record = parsed?;
+        let capped = record.steps_override.is_some();
+        ensure!(
+            capped == (record.mode != Mode::Full),
+            "its `mode` and `steps_override` contradict each other"
+        );
+        let failed = record.outcome == Outcome::Error;
+        ensure!(
+            failed == record.error.is_some(),
+            "its `outcome` and `error` contradict each other"
+        );
+        Ok(record)
+    }
+
+    /// Indented, but with each curve on one line and not on four lines a point.
+    pub(crate) fn to_json(&self) -> serde_json::Result<String> {
+        let json = serde_json::to_string_pretty(&Self { curves: Vec::new(), ..self.clone() })?;
+        let curves: Vec<String> =
+            self.curves.iter().map(serde_json::to_string).collect::<Result<_, _>>()?;
+        let head = json.strip_suffix("]\n}").expect("`curves` is the last key");
+        Ok(match curves.is_empty() {
+            true => format!("{json}\n"),
+            false => format!("{head}\n    {}\n  ]\n}}\n", curves.join(",\n    ")),
+        })
+    }
+
+    pub(crate) fn budget(&self) -> Budget {
+        match (self.mode, self.steps_override) {
+            (Mode::Full, None) => Budget::Full,
+            (Mode::Ladder, Some(steps)) => Budget::Ladder(steps),
+            (_, steps) => Budget::Smoke(steps.unwrap_or(0)),
+        }
+    }
+
+    pub(crate) fn cell(&self) -> Cell {
+        Cell {
+            proof: self.proof.clone(),
+            variant: self.variant.clone(),
+            target: self.environment.target(),
+            budget: self.budget(),
+            seed: self.seed,
+        }
+    }
+
+    /// Whether the proof ran to its end, so that its measurements can be judged.
+    pub(crate) fn finished(&self) -> bool {
+        self.outcome != Outcome::Error || self.error_kind == Some(ErrorKind::MissingMeasurement)
+    }
+
+    pub(crate) fn value(&self, measurement: &str) -> Option<f64> {
+        self.measurements.get(measurement).map(|number| number.0)
+    }
+
+    pub(crate) fn fail(&mut self, kind: ErrorKind, cause: &str, stderr: &str) {
+        self.outcome = Outcome::Error;
+        self.error_kind = Some(kind);
+        self.error = Some(match stderr.trim_end() {
+            "" => cause.to_owned(),
+            stderr => format!("{cause}{STDERR_HEADING}{stderr}"),
+        });
+    }
+
+    /// The cause of an error, and the end of standard error, which may be empty.
+    pub(crate) fn cause_and_stderr(&self) -> Option<(&str, &str)> {
+        let error = self.error.as_deref()?;
+        Some(error.split_once(STDERR_HEADING).unwrap_or((error, "")))
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Met => "met",
+            Self::NotMet => "not met",
+            Self::Error => "error",
+        })
+    }
+}
+
+impl CheckResult {
+    pub(crate) fn new(name: &str, measurement: Option<&str>, bound: Bound, value: f64) -> Self {
+        Self {
+            name: name.to_owned(),
+            measurement: measurement.map(str::to_owned),
+            bound,
+            value: Number(value),
+            met: bound.admits(value),
+            margin: Number(bound.margin(value)),
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! A registry, the binary that reads it, and the folder that its evidence goes to.
+
+use std::collections::BTreeMap;
+use std::path::{self, Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use anyhow::{Context, Result, bail};
+use proof_runner_build::Sources;
+
+use super::Git;
+use super::fingerprint::Code;
+use super::store::Store;
+use crate::project::cell::{Budget, Cell, Target};
+use crate::project::device::Accelerator;
+use crate::project::name::ProofId;
+use crate::project::registry::{self, BASE_VARIANT, Kind, Proof, Registry};
+use crate::project::suite::Suite;
+use crate::project::{limits, text};
+
+pub(crate) const RESULTS_FOLDER: &str = "results";
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "there is no registry.toml in this folder or above it; start a project with `init`, or name one with --root"
+)]
+pub(crate) struct NoProject;
+
+pub(crate) struct Project<'a> {
+    pub suite: &'a Suite,
+    /// The registry's folder, or the working directory for one that is compiled in. Absolute.
+    pub root: PathBuf,
+    /// `None` for a registry that is compiled in.
+    pub registry_path: Option<PathBuf>,
+    pub registry: Registry,
+    pub store: Store,
+    command_codes: Mutex<BTreeMap<ProofId, Arc<Code>>>,
+    checkout: OnceLock<Result<Checkout>>,
+    git: OnceLock<Option<Git>>,
+}
+
+/// The sources of the compiled proofs as they are on disk.
+struct Checkout {
+    sources: Sources,
+    /// The inputs that differ from those of this binary.
+    changed: Vec<String>,
+}
+
+impl<'a> Project<'a> {
+    /// Opens the project in `root`, or else the nearest one, or else the one that is compiled in.
+    pub(crate) fn open(
+        suite: &'a Suite,
+        root: Option<&Path>,
+        results: Option<&Path>,
+    ) -> Result<Self> {
+        let here = std::env::current_dir().context("cannot read the working directory")?;
+        let folder = match root {
+            Some(root) => Some(
+                root.canonicalize()
+                    .with_context(|| format!("cannot open --root {}", root.display()))?,
+            ),
+            None => here
+                .ancestors()
+                .find(|folder| folder.join(registry::FILE_NAME).exists())
+                .map(Path::to_owned),
+        };
+        let registry_path = folder.as_ref().map(|folder| folder.join(registry::FILE_NAME));
+        let registry = match (&registry_path, suite.registry) {
+            (Some(path), _) => {
+                let origin = text::path(path);
+                let text = limits::read_text(path, limits::REGISTRY_BYTES);
+                Registry::parse(&text.with_context(|| format!("cannot read {origin}"))?, &origin)?
+            }
+            (None, Some(text)) => Registry::parse(text, "the compiled-in registry")?,
+            (None, None) => bail!(NoProject),
+        };
+        let root = folder.unwrap_or(here);
+        let store = Store::new(results.map_or(Ok(root.join(RESULTS_FOLDER)), path::absolute)?);
+        Ok(Self {
+            suite,
+            root,
+            registry_path,
+            registry,
+            store,
+            command_codes: Mutex::default(),
+            checkout: OnceLock::new(),
+            git: OnceLock::new(),
+        })
+    }
+
+    /// The code of a proof as this process first saw it, on one backend or else on any.
+    pub(crate) fn code(&self, proof: &Proof, backend: Option<&str>) -> Result<Arc<Code>> {
+        if proof.module().is_some() {
+            return self.code_now(proof, backend).map(Arc::new);
+        }
+        let mut codes = self.command_codes.lock().unwrap_or_else(PoisonError::into_inner);
+        if !codes.contains_key(&proof.id) {
+            let code = self.code_now(proof, backend)?;
+            if let Kind::Command { command, .. } = &proof.kind
+                && let Some(script) = code.unseen_script(&self.root, command)
+            {
+                warn!(
+                    "{}: an edit to {script} would leave its records current; add it to `sources`",
+                    proof.id
+                );
+            }
+            codes.insert(proof.id.clone(), Arc::new(code));
+        }
+        Ok(Arc::clone(&codes[&proof.id]))
+    }
+
+    /// The code that a current record has. It is [`Self::code`], unless the checkout has changed
+    /// since this binary was built: evidence is about the checkout.
+    pub(crate) fn current_code(&self, proof: &Proof, backend: Option<&str>) -> Result<Arc<Code>> {
+        let built = self.code(proof, backend)?;
+        let Some(module) = proof.module() else {
+            return Ok(built);
+        };
+        let checkout = self.checkout().as_ref().ok();
+        let inputs = checkout.and_then(|checkout| checkout.sources.inputs(module, backend));
+        Ok(Arc::new(Code::new(inputs.unwrap_or_else(|| {
+            // No record can be of a checkout that would not build this proof.
+            let mut inputs = (*built.inputs).clone();
+            inputs.insert("checkout".to_owned(), String::new());
+            inputs
+        }))))
+    }
+
+    fn checkout(&self) -> &Result<Checkout> {
+        self.checkout.get_or_init(|| {
+            let built = self.suite.sources()?;
+            for name in built.unseen_crates() {
+                warn!(
+                    "an edit to the local crate `{name}` would leave records current; add it with \
+                     `depends_on`, or name it in `computes_with` if only its version matters or \
+                     a `[patch]` in Cargo.toml supplies it"
+                );
+            }
+            if built.lock_was_ignored() {
+                warn!(
+                    "this binary may hold other versions of crates than its records name; install \
+                     it again with --locked"
+                );
+            }
+            let sources = built.on_disk(&self.root)?;
+            let changed = built.differing(&sources);
+            Ok(Checkout { sources, changed })
+        })
+    }
+
+    /// The code that would run at this moment: a command's sources can be edited at any time.
+    pub(crate) fn code_now(&self, proof: &Proof, backend: Option<&str>) -> Result<Code> {
+        let code = || match &proof.kind {
+            Kind::Compiled { module } => {
+                let inputs =
+                    self.suite.sources()?.inputs(self.suite.module(module)?.module, backend);
+                Ok(Code::new(inputs.context("the build left no digest of its module")?))
+            }
+            Kind::Command { command, sources, .. } => {
+                // The registry is skipped because a changed check must not make records stale.
+                let skipped = [
+                    self.store.root().to_owned(),
+                    self.root.join(RESULTS_FOLDER),
+                    self.root.join(registry::FILE_NAME),
+                ];
+                Code::of_command(&self.root, command, sources, &skipped)
+            }
+        };
+        code().with_context(|| proof.id.to_string())
+    }
+
+    /// Where a proof runs on an accelerator. It never probes, and a command proof ignores `backend`.
+    pub(crate) fn target(
+        &self,
+        proof: &Proof,
+        accelerator: Accelerator,
+        backend: Option<&str>,
+    ) -> Result<Target> {
+        self.suite.target_of(proof, accelerator, backend)
+    }
+
+    /// A full run of the default seed and the base variant, on the CPU.
+    pub(crate) fn default_cell(&self, proof: &Proof) -> Result<Cell> {
+        Ok(Cell {
+            proof: proof.id.clone(),
+            variant: BASE_VARIANT.to_owned(),
+            target: self.target(proof, Accelerator::Cpu, None)?,
+            budget: Budget::Full,
+            seed: proof.seed,
+        })
+    }
+
+    /// The story of a proof in Markdown, if it has one that this binary can see.
+    pub(crate) fn story(&self, proof: &Proof) -> Result<Option<String>> {
+        let story = match &proof.kind {
+            Kind::Compiled { module } => {
+                self.suite.module(module).ok().map(|module| module.story.to_owned())
+            }
+            Kind::Command { story: None, .. } => None,
+            Kind::Command { story: Some(file), .. } => {
+                let text = limits::read_text(&self.root.join(file), limits::STORY_BYTES);
+                Some(text.with_context(|| format!("{}: cannot read the story {file}", proof.id))?)
+            }
+        };
+        Ok(story.filter(|story| !story.trim().is_empty()))
+    }
+
+    /// Says how the checkout differs from what this binary was built from, if it does.
+    pub(crate) fn outdated(&self) -> Option<String> {
+        if self.suite.modules.is_empty() {
+            return None;
+        }
+        let how = match self.checkout() {
+            Ok(Checkout { changed, .. }) if changed.is_empty() => return None,
+            Ok(Checkout { changed, .. }) => format!("{} changed", text::some_of(changed)),
+            Err(error) => format!("{error:#}"),
+        };
+        Some(format!("this binary is older than its checkout ({how}); rebuild it"))
+    }
+
+    pub(crate) fn git(&self) -> Option<Git> {
+        self.git.get_or_init(|| Git::of(&self.root, self.store.root())).clone()
+    }
+}

@@ -1,0 +1,313 @@
+//! The results folder. Files are only ever added, whole and under new names, so that any number
+//! of runners can share it and folders from many machines merge by copying.
+
+use std::collections::BTreeSet;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use chrono::{DateTime, SubsecRound, Utc};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+
+use super::Record;
+use crate::project::cell::Mode;
+use crate::project::exit::Fault;
+use crate::project::name::ProofId;
+use crate::project::{limits, text};
+use crate::record;
+
+const SMOKE_FOLDER: &str = "smoke";
+const TOMBSTONE_SUFFIX: &str = ".retracted";
+const DRAFT_PREFIX: &str = ".draft-";
+/// A draft lives for a moment. One that is older than this belongs to a runner that died.
+const DRAFT_LIFE: Duration = Duration::from_secs(3600);
+
+pub(crate) struct Store {
+    root: PathBuf,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stored {
+    pub path: PathBuf,
+    pub record: Record,
+    pub retraction: Option<Retraction>,
+}
+
+/// The tombstone of a withdrawn record, kept beside it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Retraction {
+    pub schema: u32,
+    pub reason: String,
+    pub retracted_at: DateTime<Utc>,
+}
+
+/// A file that should be a record and cannot be read. It might hold a miss.
+#[derive(Clone, Debug, Serialize, thiserror::Error)]
+#[error("cannot read {}: {problem}", text::path(path))]
+pub(crate) struct Damaged {
+    #[serde(serialize_with = "text::serialize_path")]
+    pub path: PathBuf,
+    pub problem: String,
+}
+
+/// What one folder holds.
+#[derive(Debug, Default)]
+pub(crate) struct ProofFiles {
+    /// Oldest first.
+    pub records: Vec<Stored>,
+    pub damaged: Vec<Damaged>,
+    /// Damaged files that were retracted.
+    pub set_aside: Vec<(PathBuf, Retraction)>,
+}
+
+/// What one file of a folder turns out to be.
+enum Found {
+    Record(Box<Stored>),
+    SetAside(PathBuf, Retraction),
+}
+
+impl Store {
+    pub(crate) fn new(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn folder(&self, proof: &ProofId, mode: Mode) -> PathBuf {
+        let folder = self.root.join(&**proof);
+        if mode == Mode::Smoke { folder.join(SMOKE_FOLDER) } else { folder }
+    }
+
+    /// Fails now, and not after training, if a record could not be saved.
+    pub(crate) fn check_writable(&self, proof: &ProofId, mode: Mode) -> Result<()> {
+        let folder = self.folder(proof, mode);
+        rehearse(&folder).with_context(|| cannot_write(&folder))
+    }
+
+    /// As [`Self::check_writable`], for the folder as a whole, which it does not create.
+    pub(crate) fn check_root_writable(&self) -> Result<()> {
+        let nearest = self.root.ancestors().find(|folder| folder.exists()).unwrap_or(&self.root);
+        rehearse(nearest).with_context(|| cannot_write(&self.root))
+    }
+
+    pub(crate) fn save(&self, record: Record) -> Result<Stored> {
+        let folder = self.folder(&record.proof, record.mode);
+        let json = record.to_json()?;
+        // The start time and the duration make the content, and so its digest, unique.
+        let path = folder.join(format!(
+            "{}-seed{}-{}-{:.12}.json",
+            record.started_at.format("%Y-%m-%dT%H%M%SZ"),
+            record.seed,
+            record.environment.accelerator,
+            blake3::hash(json.as_bytes()).to_hex(),
+        ));
+        // A smoke record is no evidence, and not worth the wait for the disk.
+        publish(&path, &json, record.mode != Mode::Smoke)?;
+        Ok(Stored { path, record, retraction: None })
+    }
+
+    /// The full and ladder records of a proof.
+    pub(crate) fn load(&self, proof: &ProofId) -> ProofFiles {
+        ProofFiles::load(&self.folder(proof, Mode::Full), proof)
+    }
+
+    pub(crate) fn load_smoke(&self, proof: &ProofId) -> ProofFiles {
+        ProofFiles::load(&self.folder(proof, Mode::Smoke), proof)
+    }
+
+    /// What runners that were killed while they wrote have left in the folders of a proof.
+    pub(crate) fn abandoned_drafts(&self, proof: &ProofId) -> Vec<PathBuf> {
+        let is_abandoned = |entry: &fs::DirEntry| {
+            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+            entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)
+                && age().is_some_and(|age| age > DRAFT_LIFE)
+        };
+        let folders = [Mode::Full, Mode::Smoke].map(|mode| fs::read_dir(self.folder(proof, mode)));
+        let entries = folders.into_iter().flatten().flatten().flatten();
+        entries.filter(is_abandoned).map(|entry| entry.path()).collect()
+    }
+
+    /// Whether a file lies in the results folder, under a name that is read as a record.
+    pub(crate) fn holds(&self, path: &Path) -> bool {
+        // The file itself may be a link that leads nowhere.
+        let folder = std::path::absolute(path).ok();
+        let folder = folder.and_then(|path| path.parent()?.canonicalize().ok());
+        let inside = folder.zip(self.root.canonicalize().ok());
+        is_record(path)
+            && path.symlink_metadata().is_ok()
+            && inside.is_some_and(|(folder, root)| folder.starts_with(root))
+    }
+}
+
+impl ProofFiles {
+    fn load(folder: &Path, proof: &ProofId) -> Self {
+        let names = match file_names(folder) {
+            Ok(names) => names,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Self::default(),
+            Err(error) => {
+                return Self {
+                    damaged: vec![Damaged::new(folder, error.into())],
+                    ..Self::default()
+                };
+            }
+        };
+        let paths: Vec<&PathBuf> = names.iter().filter(|name| is_record(name)).collect();
+        let read = |name: &&PathBuf| {
+            let path = folder.join(name);
+            let retraction = match names.contains(&tombstone(name)) {
+                true => Retraction::of(&path)?,
+                false => None,
+            };
+            match (read_record(&path), retraction) {
+                (Ok(record), retraction) if record.proof == *proof => {
+                    Ok(Found::Record(Box::new(Stored { path, record, retraction })))
+                }
+                (_, Some(retraction)) => Ok(Found::SetAside(path, retraction)),
+                (Ok(record), None) => Err(Damaged {
+                    path,
+                    problem: format!("it is a record of {}, not of {proof}", record.proof),
+                }),
+                (Err(damaged), None) => Err(damaged),
+            }
+        };
+        let mut files = Self::default();
+        for result in paths.par_iter().with_min_len(32).map(read).collect::<Vec<_>>() {
+            match result {
+                Ok(Found::Record(stored)) => files.records.push(*stored),
+                Ok(Found::SetAside(path, retraction)) => files.set_aside.push((path, retraction)),
+                Err(damaged) => files.damaged.push(damaged),
+            }
+        }
+        files.records.sort_by_cached_key(|stored| stored.record.started_at);
+        files.retract_copies();
+        files
+    }
+
+    /// A tombstone withdraws a run, under whatever other names it was copied.
+    fn retract_copies(&mut self) {
+        for same_start in
+            self.records.chunk_by_mut(|a, b| a.record.started_at == b.record.started_at)
+        {
+            let retracted = Vec::from_iter(
+                same_start.iter().filter(|stored| stored.retraction.is_some()).cloned(),
+            );
+            for original in retracted {
+                for copy in same_start.iter_mut().filter(|stored| stored.record == original.record)
+                {
+                    copy.retraction = copy.retraction.take().or(original.retraction.clone());
+                }
+            }
+        }
+    }
+}
+
+impl Stored {
+    /// Reads a record that the user named. No such file is bad usage, and a damaged one is a fault.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        ensure!(path.is_file(), "there is no record at {}", path.display());
+        let fault = |damaged: Damaged| Fault(damaged.to_string());
+        Ok(Self {
+            record: read_record(path).map_err(fault)?,
+            retraction: Retraction::of(path).map_err(fault)?,
+            path: path.to_owned(),
+        })
+    }
+}
+
+impl Retraction {
+    pub(crate) fn of(record: &Path) -> Result<Option<Self>, Damaged> {
+        let path = tombstone(record);
+        let read = || Ok(serde_json::from_str(&limits::read_text(&path, limits::RECORD_BYTES)?)?);
+        path.exists().then(read).transpose().map_err(|error| Damaged::new(&path, error))
+    }
+
+    /// Withdraws the record at `path`, which stays as it is.
+    pub(crate) fn write(path: &Path, reason: String) -> Result<Self> {
+        let retraction =
+            Self { schema: record::SCHEMA, reason, retracted_at: Utc::now().trunc_subsecs(0) };
+        publish(&tombstone(path), &(serde_json::to_string_pretty(&retraction)? + "\n"), true)?;
+        Ok(retraction)
+    }
+}
+
+impl Damaged {
+    fn new(path: &Path, error: anyhow::Error) -> Self {
+        Self { path: path.to_owned(), problem: format!("{error:#}") }
+    }
+}
+
+fn is_record(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
+}
+
+fn tombstone(record: &Path) -> PathBuf {
+    let mut path = record.as_os_str().to_owned();
+    path.push(TOMBSTONE_SUFFIX);
+    path.into()
+}
+
+fn read_record(path: &Path) -> Result<Record, Damaged> {
+    let read = || Record::from_json(&limits::read(path, limits::RECORD_BYTES)?);
+    read().map_err(|error| Damaged::new(path, error))
+}
+
+/// Leaves out dotfiles, which is what drafts are.
+fn file_names(folder: &Path) -> io::Result<BTreeSet<PathBuf>> {
+    let mut names = BTreeSet::new();
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name();
+        if !name.as_encoded_bytes().starts_with(b".") {
+            names.insert(name.into());
+        }
+    }
+    Ok(names)
+}
+
+fn draft(folder: &Path, text: &str) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(folder)?;
+    // Left to the umask, like any file, so that colleagues can read a shared folder.
+    let permissions = Permissions::from_mode(0o666);
+    let mut file = tempfile::Builder::new()
+        .prefix(DRAFT_PREFIX)
+        .permissions(permissions)
+        .tempfile_in(folder)?;
+    file.as_file_mut().write_all(text.as_bytes())?;
+    Ok(file)
+}
+
+/// Takes every step of [`publish`] with a file that no reader sees, and removes it.
+fn rehearse(folder: &Path) -> Result<()> {
+    let file = draft(folder, "\n")?;
+    let path = file.path().with_added_extension("moved");
+    file.persist_noclobber(&path).map_err(io::Error::from).context(
+        "a record needs a file system with hard links or renames that never replace; name another folder with --results",
+    )?;
+    // One that stays is an abandoned draft, which `prune` removes.
+    let _ = fs::remove_file(path);
+    Ok(())
+}
+
+/// Makes a file appear whole or not at all, and never replaces one.
+fn publish(path: &Path, text: &str, durable: bool) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let write = || -> io::Result<()> {
+        let file = draft(folder, text)?;
+        if durable {
+            file.as_file().sync_data()?;
+        }
+        file.persist_noclobber(path)?;
+        Ok(())
+    };
+    write().with_context(|| cannot_write(folder))
+}
+
+fn cannot_write(folder: &Path) -> Fault {
+    Fault(format!("cannot write to {}", text::path(folder)))
+}
