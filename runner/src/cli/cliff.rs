@@ -124,7 +124,7 @@ impl Args {
             thresholds: self.threshold.clone(),
             accelerator: *accelerator,
             backend: backend.clone(),
-            folders: selection::rerun(app).0,
+            folders: selection::rerun(app).folders,
         })
     }
 }

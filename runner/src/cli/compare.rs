@@ -51,7 +51,7 @@ impl Args {
         let mut request = Request {
             variants: self.variants,
             seeds: self.seeds,
-            folders: selection::rerun(app).0,
+            folders: selection::rerun(app).folders,
             accelerator: self.accelerator,
             backend: self.backend,
             cluster: self.cluster,

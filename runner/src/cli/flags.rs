@@ -7,6 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
 use crate::execute::worker;
+use crate::project::cell::Target;
 use crate::project::device::Accelerator;
 use crate::project::limits;
 use crate::project::registry::{Proof, any_compiled, parse_timeout};
@@ -107,4 +108,22 @@ pub(crate) fn steps(text: &str) -> Result<u64, &'static str> {
         .ok()
         .filter(|steps| *steps > 0)
         .ok_or("a number of steps is a whole number, at least 1")
+}
+
+/// Which device's evidence to describe. Nothing is probed.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Device")]
+pub(super) struct DeviceFlags {
+    /// Describe the evidence from this kind of device
+    #[arg(long, value_name = "KIND", default_value = "cpu", value_parser = accelerator())]
+    accelerator: Accelerator,
+    /// Describe the evidence from this backend [default: the accelerator's own]
+    #[arg(long, value_name = "NAME")]
+    backend: Option<String>,
+}
+
+impl DeviceFlags {
+    pub(super) fn target(&self, project: &Project, proof: &Proof) -> Result<Target> {
+        project.target(proof, self.accelerator, self.backend.as_deref())
+    }
 }

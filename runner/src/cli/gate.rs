@@ -4,10 +4,9 @@ use anyhow::Result;
 
 use super::App;
 use super::selection::{self, Selection};
-use crate::evidence::Attempts;
+use crate::evidence::{Attempts, Gate};
 use crate::execute::load;
 use crate::present::summary::Files;
-use crate::present::summary::Summary;
 use crate::project::exit::Exit;
 use crate::project::plan::Plan;
 
@@ -25,9 +24,9 @@ impl Args {
         let project = app.project()?;
         let (proofs, axes) = self.selection.resolve(&project)?;
         let plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
-        let (library, attempts) = (load::plan_evidence(&project, &plan)?, Attempts::new());
-        let summary = Summary::new(&plan, &library, &attempts);
-        self.files.present(&summary, &selection::rerun(app), app.global.json)?;
-        Ok(summary.exit())
+        let (by_proof, attempts) = (load::plan_evidence(&project, &plan)?, Attempts::new());
+        let gate = Gate::of(&project.registry, project.suite, &plan, &by_proof, &attempts);
+        self.files.present(&gate, &selection::rerun(app), app.global.json)?;
+        Ok(gate.exit())
     }
 }

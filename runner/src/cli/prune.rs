@@ -1,19 +1,14 @@
 //! `prune`: removes stale and smoke records. What still counts, or was retracted, stays.
 
-use std::path::PathBuf;
-use std::{fs, io};
-
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::App;
 use super::flags::ProofFlags;
-use crate::execute::load;
+use crate::execute::prune::Pruning;
 use crate::present::terminal;
-use crate::project::cell::Mode;
-use crate::project::exit::{Exit, Fault};
+use crate::project::exit::Exit;
 use crate::project::text::{self, count, plain};
-use crate::record::fingerprint;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -31,35 +26,11 @@ impl Args {
         if let Some(outdated) = project.outdated() {
             bail!(outdated);
         }
-        let (mut stale, mut smoke, mut damaged, mut kept) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        let mut drafts = Vec::new();
-        for proof in self.proofs.select(&project)? {
-            drafts.extend(project.store.abandoned_drafts(&proof.id));
-            let mut files = project.store.load(&proof.id);
-            files.records.extend(project.store.load_smoke(&proof.id).records);
-            damaged.append(&mut files.damaged);
-            if files.records.is_empty() {
-                continue;
-            }
-            let evidence = load::evidence_from(&project, proof, files)?;
-            for stored in evidence.records.iter().chain(&evidence.emulated) {
-                let record = &stored.record;
-                let from_newer_runner = record.fingerprint.scheme > fingerprint::SCHEME;
-                if stored.retraction.is_some() || from_newer_runner {
-                    kept += 1;
-                } else if record.mode == Mode::Smoke {
-                    smoke.push(stored.path.clone());
-                } else if evidence.is_current(record) {
-                    kept += 1;
-                } else {
-                    stale.push(stored.path.clone());
-                }
-            }
-        }
-
+        let pruning = Pruning::find(&project, &self.proofs.select(&project)?)?;
         if !self.dry_run {
-            stale.iter().chain(&smoke).chain(&drafts).try_for_each(remove)?;
+            pruning.remove()?;
         }
+        let Pruning { stale, smoke, drafts, damaged, kept } = pruning;
         damaged.iter().for_each(|damaged| warn!("{damaged}; it was left in place"));
         let [stale, smoke, drafts] = [stale, smoke, drafts]
             .map(|paths| Vec::from_iter(paths.iter().map(|path| text::path(path))));
@@ -81,12 +52,5 @@ impl Args {
             );
         }
         Ok(if damaged.is_empty() { Exit::Pass } else { Exit::Incomplete })
-    }
-}
-
-fn remove(path: &PathBuf) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => removed.with_context(|| Fault(format!("cannot remove {}", text::path(path)))),
     }
 }

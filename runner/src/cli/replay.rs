@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::App;
 use super::flags::{self, DeviceChoice, WorkerFlags};
 use crate::execute::events::{Event, Reporter};
-use crate::execute::replay::{Replay, Wish};
+use crate::execute::replay::{Finding, Replay, Wish};
 use crate::execute::{jobs, worker};
 use crate::present::terminal::progress::Bars;
 use crate::present::terminal::{self, coloured};
@@ -36,17 +36,6 @@ pub(super) struct Args {
     jobs: usize,
     #[command(flatten)]
     workers: WorkerFlags,
-}
-
-/// What one replay came to.
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Finding {
-    Error(String),
-    #[serde(rename = "error")]
-    Interrupted(&'static str),
-    #[serde(untagged)]
-    Compared(Box<Difference>),
 }
 
 #[derive(Serialize)]
@@ -111,34 +100,16 @@ impl Args {
         let bars = Bars::default();
         let accelerator = |replay: &Replay| replay.cell.target.accelerator;
         jobs::run(replays, accelerator, Some(self.jobs), &options, |replay, slot| {
-            let Replay { cell, record, .. } = replay;
+            let cell = &replay.cell;
             let options = worker::Options { threads: threads(replay), ..slot.clone() };
             // A bar would be torn by what the proof prints.
             if !options.no_capture {
                 bars.report(Event::CellStarted { cell });
             }
-            let again = worker::execute(project, cell, &record.params, &options, cancel, &bars);
+            let finding = replay.run(project, &options, cancel, &bars);
             bars.finish(cell);
-            match again {
-                Ok(Some(again)) => match again.error.as_ref().filter(|_| !again.finished()) {
-                    Some(error) => Finding::Error(format!("the replay failed: {error}")),
-                    None => Finding::Compared(Box::new(Difference::between(record, &again))),
-                },
-                Ok(None) => Finding::Interrupted("the replay was interrupted"),
-                Err(error) => Finding::Error(format!("the replay could not run: {error:#}")),
-            }
+            finding
         })
-    }
-}
-
-impl Finding {
-    fn exit(&self) -> Exit {
-        match self {
-            Self::Compared(difference) if difference.is_identical() => Exit::Pass,
-            Self::Compared(_) => Exit::Miss,
-            Self::Error(_) => Exit::Incomplete,
-            Self::Interrupted(_) => Exit::Interrupted,
-        }
     }
 }
 

@@ -1,18 +1,18 @@
 //! `report`: the static evidence site.
 
-use std::iter;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::App;
 use super::export::load;
-use super::status::DeviceFlags;
-use crate::evidence::{Evidence, State};
+use super::flags::DeviceFlags;
+use crate::evidence::{ProofStanding, State};
 use crate::present::site::{self, Folder};
 use crate::present::terminal;
-use crate::project::cell::Cell;
+use crate::project::cell::Target;
 use crate::project::exit::Exit;
 use crate::project::text::{count, plain};
 
@@ -33,14 +33,24 @@ impl Args {
         let project = app.project()?;
         let proofs = project.registry.select(&[], None)?;
         let folder = Folder::open(&self.out, project.store.root())?;
-        let cells = proofs.iter().map(|proof| self.device.cell(&project, proof));
-        let cells: Vec<Cell> = cells.collect::<Result<_>>()?;
+        let targets = proofs.iter().map(|proof| self.device.target(&project, proof));
+        let targets: Vec<Target> = targets.collect::<Result<_>>()?;
         let (evidence, exit) = load(&project, &proofs)?;
-        folder.publish(&site::build(&project, &evidence, &cells, &self.title)?)?;
+        let standings: Vec<ProofStanding> = evidence
+            .par_iter()
+            .zip(&targets)
+            .map(|(evidence, target)| {
+                ProofStanding::of(&project.registry, project.suite, evidence, target)
+            })
+            .collect();
+        folder.publish(&site::build(&project, &standings, &self.title)?)?;
 
-        let elsewhere =
-            iter::zip(&evidence, &cells).find_map(|(evidence, own)| only_elsewhere(evidence, own));
-        if let Some(Cell { proof, target, .. }) = elsewhere {
+        let mut absent =
+            standings.iter().filter(|proof| proof.default_seed.state != State::Current);
+        let elsewhere = absent.find_map(|proof| {
+            Some((&proof.evidence.proof.id, proof.default_seed_elsewhere().next()?))
+        });
+        if let Some((proof, target)) = elsewhere {
             warn!(
                 "{proof} has a current run only on {target}; to report on that device, use --accelerator and --backend"
             );
@@ -66,14 +76,4 @@ impl Args {
         }
         Ok(exit)
     }
-}
-
-/// The cell on another device that is current, where `own` is not.
-fn only_elsewhere<'a>(evidence: &'a Evidence, own: &Cell) -> Option<&'a Cell> {
-    let is_current = |cell: &Cell| evidence.standing(cell).state == State::Current;
-    let is_twin = |cell: &Cell| {
-        (&cell.variant, cell.budget, cell.seed) == (&own.variant, own.budget, own.seed)
-    };
-    let twin = evidence.cells().find(|cell| is_twin(cell) && is_current(cell));
-    twin.filter(|_| !is_current(own))
 }

@@ -134,7 +134,7 @@ impl Args {
     }
 }
 
-/// Shows a finished run, and returns what it counts as.
+/// Shows a finished run, and returns what it counts as. A rerun cannot erase a miss.
 fn present(
     app: &App,
     project: &Project,
@@ -152,18 +152,19 @@ fn present(
         terminal::run::known_miss(proof, record);
         say!("Record: {}{}", plain(&text::path(&stored.path)), if one_of_many { "\n" } else { "" });
     }
+    let outcome = judgement.counts_as(record.mode);
     if evidence::is_emulated(record) {
         warn!("{} ran on an emulated device, so its record is not evidence", record.cell());
     } else if record.mode == Mode::Full
         && let Ok(evidence) = load::evidence(project, proof)
     {
         evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));
-        let cell = record.cell();
-        if evidence.is_current(record) && evidence.standing(&cell).unstable {
-            warn!(
-                "{cell} is unstable: its current records disagree, so `status` and `gate` count it as not met"
-            );
+        if evidence.is_disputed(record) {
+            warn!("{} is unstable: its current records disagree, so it is not met", record.cell());
+            if outcome == Outcome::Met {
+                return Outcome::NotMet;
+            }
         }
     }
-    judgement.counts_as(record.mode)
+    outcome
 }

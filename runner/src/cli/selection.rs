@@ -61,5 +61,5 @@ pub(super) fn rerun(app: &App) -> Rerun {
     let given = folders.into_iter().filter_map(|(flag, folder)| {
         Some([flag.to_owned(), folder.as_ref()?.display().to_string()])
     });
-    Rerun(given.flatten().collect())
+    Rerun { folders: given.flatten().collect(), workers: Vec::new() }
 }

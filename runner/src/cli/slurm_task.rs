@@ -36,7 +36,7 @@ impl Args {
         schedule::check_devices(&project, &work.cells)?;
         schedule::check_writable(&project, &work.cells)?;
 
-        let rerun = Rerun(Vec::new());
+        let rerun = Rerun::default();
         let scheduler = Scheduler {
             project: &project,
             options: work.options.clone(),

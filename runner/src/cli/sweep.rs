@@ -1,8 +1,7 @@
 //! `sweep`: runs the cells of a plan that lack evidence, and gives the verdict on all of them.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::HashSet;
+use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -10,11 +9,10 @@ use serde::Serialize;
 use super::App;
 use super::flags::{self, WorkerFlags};
 use super::selection::{self, Selection};
-use crate::evidence::{Attempts, Ending};
+use crate::evidence::{Attempts, Gate};
 use crate::execute::schedule::{self, FailFast, Scheduler};
 use crate::execute::slurm::{self, Array, Work};
-use crate::execute::{load, worker};
-use crate::present::summary::Summary;
+use crate::execute::{load, remote, worker};
 use crate::present::summary::{Files, Live, Rerun};
 use crate::present::terminal;
 use crate::project::cell::{Budget, Cell};
@@ -24,7 +22,6 @@ use crate::project::plan::{Plan, Shard};
 use crate::project::registry::any_compiled;
 use crate::project::text::count;
 use crate::record::project::Project;
-use crate::record::store::{Store, Stored};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -82,7 +79,7 @@ impl Args {
         let (attempts, stopped) = if queue.is_empty() {
             (Attempts::new(), false)
         } else if self.slurm.slurm {
-            (self.run_on_slurm(&project, &plan, queue, &cancel)?, false)
+            (remote::run(&project, &plan, self.work(queue), &self.slurm, &cancel)?, false)
         } else {
             let scheduler = Scheduler {
                 project: &project,
@@ -100,17 +97,17 @@ impl Args {
             None if attempts.is_empty() => before,
             None => load::plan_evidence(&project, &plan)?,
         };
-        let mut summary = Summary::new(&plan, &after, &attempts);
+        let mut gate = Gate::of(&project.registry, project.suite, &plan, &after, &attempts);
         if stopped {
             note!("Stopped by --fail-fast");
-            summary.excuse_skipped_cells();
+            gate.excuse_skipped_cells();
         }
-        self.files.present(&summary, &rerun, app.global.json)?;
+        self.files.present(&gate, &rerun, app.global.json)?;
         if cancel.load(Ordering::Relaxed) {
             note!("Interrupted. The records of finished cells are kept");
             return Ok(Exit::Interrupted);
         }
-        Ok(summary.exit())
+        Ok(gate.exit())
     }
 
     fn plan<'p>(&self, project: &'p Project) -> Result<Plan<'p>> {
@@ -137,11 +134,11 @@ impl Args {
     fn rerun(&self, app: &App) -> Rerun {
         let mut rerun = selection::rerun(app);
         if let Some(threads) = self.workers.threads {
-            rerun.0.extend(["--threads".to_owned(), threads.to_string()]);
+            rerun.workers.extend(["--threads".to_owned(), threads.to_string()]);
         }
         if let Some(timeout) = self.workers.timeout {
             rerun
-                .0
+                .workers
                 .extend(["--timeout".to_owned(), humantime::format_duration(timeout).to_string()]);
         }
         rerun
@@ -164,38 +161,6 @@ impl Args {
         }
         job.inspect(|job| say!("{job}"));
         Ok(())
-    }
-
-    /// A cell's attempt is the record that appears for it while the array runs.
-    fn run_on_slurm(
-        &self,
-        project: &Project,
-        plan: &Plan,
-        queue: Vec<Cell>,
-        cancel: &AtomicBool,
-    ) -> Result<Attempts> {
-        let load = if self.steps.is_some() { Store::load_smoke } else { Store::load };
-        let records = || plan.proofs().flat_map(|proof| load(&project.store, &proof.id).records);
-        let old: HashSet<PathBuf> = records().map(|stored| stored.path).collect();
-        let work = self.work(queue);
-        let array = Array::submit(project, &work, &self.slurm)?;
-        array.wait(cancel)?;
-
-        let new = records().filter(|stored| !old.contains(&stored.path));
-        let mut new: BTreeMap<Cell, Stored> =
-            new.map(|stored| (stored.record.cell(), stored)).collect();
-        if !cancel.load(Ordering::Relaxed) {
-            array.clean_up(&Vec::from_iter(
-                (0..work.cells.len()).filter(|&place| !new.contains_key(&work.cells[place])),
-            ));
-        }
-        let attempt = |cell| {
-            let ending = new
-                .remove(&cell)
-                .map_or(Ending::Interrupted, |stored| Ending::Recorded(Box::new(stored)));
-            (cell, ending)
-        };
-        Ok(work.cells.into_iter().map(attempt).collect())
     }
 }
 

@@ -1,7 +1,6 @@
 //! The counting rules, in the one place that every reader of records goes through.
 //!
-//! [`Evidence`] sorts a proof's records into cells, a [`CellStanding`] is what one cell comes to, and a
-//! [`Tally`] adds cells up to a [`Verdict`].
+//! [`Evidence`] sorts a proof's records into cells, and a [`CellStanding`] is what one comes to.
 //!
 //! - A cell counts once, and only by its current, unretracted records.
 //! - A record of an emulated device is kept from every reader.
@@ -17,8 +16,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Judgement;
-use super::tally::Tally;
-use crate::project::cell::{Cell, Mode};
+use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::name::ProofId;
 use crate::project::registry::{Proof, Registry};
 use crate::project::text;
@@ -41,7 +39,7 @@ pub(crate) struct Evidence<'a> {
     backend_codes: BTreeMap<String, Arc<Code>>,
     /// Today's `params` fingerprint of each variant.
     params: BTreeMap<&'a str, String>,
-    /// Indices of the unretracted records.
+    /// Indices of the records of each cell.
     cells: BTreeMap<Cell, Vec<usize>>,
 }
 
@@ -69,6 +67,23 @@ pub(crate) struct CellStanding<'a> {
     pub judged: Option<JudgedRecord<'a>>,
     /// An error more recent than every complete run.
     pub newer_error: Option<&'a Stored>,
+    /// The records that were withdrawn, oldest first.
+    pub retracted: Vec<&'a Stored>,
+}
+
+/// A [`CellStanding`] in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum SeedState {
+    Met,
+    Missed,
+    Unstable,
+    /// Every current run is an error.
+    Crashed,
+    Stale,
+    /// Every record was withdrawn.
+    Retracted,
+    Missing,
 }
 
 /// A record, judged by today's checks.
@@ -107,9 +122,7 @@ impl<'a> Evidence<'a> {
         let (emulated, records): (Vec<_>, Vec<_>) =
             records.into_iter().partition(|stored| is_emulated(&stored.record));
         let mut cells: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
-        for (index, stored) in
-            records.iter().enumerate().filter(|(_, stored)| stored.retraction.is_none())
-        {
+        for (index, stored) in records.iter().enumerate() {
             cells.entry(stored.record.cell()).or_default().push(index);
         }
         let variants = registry.variants.iter();
@@ -131,7 +144,25 @@ impl<'a> Evidence<'a> {
 
     /// Every cell that has an unretracted record, in order.
     pub(crate) fn cells(&self) -> impl Iterator<Item = &Cell> {
-        self.cells.keys()
+        let counts = |&index: &usize| self.records[index].retraction.is_none();
+        self.cells
+            .iter()
+            .filter_map(move |(cell, indices)| indices.iter().any(counts).then_some(cell))
+    }
+
+    /// Every cell that has a record, in order, with what it comes to.
+    pub(super) fn standings(&self) -> impl Iterator<Item = (&Cell, CellStanding<'_>)> {
+        self.cells.iter().map(|(cell, indices)| (cell, self.count(indices)))
+    }
+
+    fn indices(&self, cell: &Cell) -> &[usize] {
+        self.cells.get(cell).map_or(&[], Vec::as_slice)
+    }
+
+    /// The one record that each current, full cell is counted by.
+    pub(crate) fn counted_records(&self) -> impl Iterator<Item = &Stored> {
+        let full = self.standings().filter(|(cell, _)| cell.budget == Budget::Full);
+        full.filter_map(|(_, standing)| Some(standing.outcome.and(standing.judged)?.stored))
     }
 
     pub(crate) fn has_emulated(&self, cell: &Cell) -> bool {
@@ -179,13 +210,23 @@ impl<'a> Evidence<'a> {
         changed
     }
 
+    /// Whether a record is one of those that make its cell unstable.
+    pub(crate) fn is_disputed(&self, record: &Record) -> bool {
+        self.is_current(record) && self.standing(&record.cell()).unstable
+    }
+
     pub(crate) fn judge<'s>(&self, stored: &'s Stored) -> JudgedRecord<'s> {
         JudgedRecord { stored, judgement: Judgement::of(&stored.record, &self.proof.checks) }
     }
 
     pub(crate) fn standing(&self, cell: &Cell) -> CellStanding<'_> {
-        let indices = self.cells.get(cell).map_or(&[][..], Vec::as_slice);
-        let mut records = indices.iter().map(|&index| &self.records[index]);
+        self.count(self.indices(cell))
+    }
+
+    fn count(&self, indices: &[usize]) -> CellStanding<'_> {
+        let all = indices.iter().map(|&index| &self.records[index]);
+        let retracted = all.clone().filter(|stored| stored.retraction.is_some()).collect();
+        let mut records = all.filter(|stored| stored.retraction.is_none());
         let (mut met, mut missed, mut partial, mut error) = (None, None, None, None);
         for stored in records.clone().filter(|stored| self.is_current(&stored.record)) {
             let judged = self.judge(stored);
@@ -212,18 +253,23 @@ impl<'a> Evidence<'a> {
             (None, Some(_)) => State::Stale,
             (None, None) => State::Missing,
         };
-        CellStanding { state, outcome, unstable, judged, newer_error }
-    }
-
-    /// Adds up distinct cells, usually the seeds of one variant, target and budget.
-    pub(crate) fn tally<'c>(&self, cells: impl IntoIterator<Item = &'c Cell>) -> Tally {
-        let mut tally = Tally { damaged: self.damaged.len(), ..Tally::default() };
-        cells.into_iter().for_each(|cell| tally.add(self.standing(cell).outcome));
-        tally
+        CellStanding { state, outcome, unstable, judged, newer_error, retracted }
     }
 }
 
 impl CellStanding<'_> {
+    pub(crate) fn seed_state(&self) -> SeedState {
+        match self.outcome {
+            _ if self.unstable => SeedState::Unstable,
+            Some(Outcome::Met) => SeedState::Met,
+            Some(Outcome::NotMet) => SeedState::Missed,
+            Some(Outcome::Error) => SeedState::Crashed,
+            None if self.state == State::Stale => SeedState::Stale,
+            None if self.retracted.is_empty() => SeedState::Missing,
+            None => SeedState::Retracted,
+        }
+    }
+
     /// Whether there is a current run that is not an error, so that a sweep can skip the cell.
     pub(crate) fn is_complete(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Met | Outcome::NotMet))

@@ -1,5 +1,7 @@
 //! From the outcomes of cells to a verdict.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use crate::project::cell::Mode;
@@ -43,6 +45,27 @@ impl Tally {
         }
     }
 
+    /// The cells of two groups of one proof, which share its damaged files.
+    pub(super) fn merge(self, other: Self) -> Self {
+        Self {
+            met: self.met + other.met,
+            not_met: self.not_met + other.not_met,
+            errors: self.errors + other.errors,
+            missing: self.missing + other.missing,
+            damaged: self.damaged.max(other.damaged),
+        }
+    }
+
+    /// The cells with a current record, errors included.
+    pub(crate) fn current(&self) -> usize {
+        self.cells() - self.missing
+    }
+
+    /// Whether enough cells would be met, if every one that has not missed were.
+    pub(super) fn can_reach(&self, min_pass: f64) -> bool {
+        (self.cells() - self.not_met) as f64 / self.cells() as f64 >= min_pass
+    }
+
     /// The denominator.
     pub(crate) fn cells(&self) -> usize {
         self.met + self.not_met + self.errors + self.missing
@@ -73,11 +96,40 @@ impl Verdict {
         tally.verdict(proof, mode, 1.0)
     }
 
+    /// The pass, miss or incomplete that the verdicts of several groups come to.
+    pub(super) fn overall(verdicts: impl IntoIterator<Item = Self>) -> Self {
+        match verdicts.into_iter().map(Self::exit).max() {
+            None | Some(Exit::Pass) => Self::Pass,
+            Some(Exit::Miss) => Self::Miss,
+            Some(_) => Self::Incomplete,
+        }
+    }
+
     pub(crate) fn exit(self) -> Exit {
         match self {
             Self::Pass | Self::KnownMiss | Self::UnexpectedPass => Exit::Pass,
             Self::Miss => Exit::Miss,
             Self::Incomplete => Exit::Incomplete,
         }
+    }
+}
+
+impl FromIterator<Option<Outcome>> for Tally {
+    fn from_iter<I: IntoIterator<Item = Option<Outcome>>>(outcomes: I) -> Self {
+        let mut tally = Self::default();
+        outcomes.into_iter().for_each(|outcome| tally.add(outcome));
+        tally
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Pass => "pass",
+            Self::Miss => "miss",
+            Self::KnownMiss => "known miss",
+            Self::UnexpectedPass => "unexpected pass",
+            Self::Incomplete => "incomplete",
+        })
     }
 }

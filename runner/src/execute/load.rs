@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof};
+use crate::project::cell::{Cell, Target};
 use crate::project::plan::Plan;
 use crate::project::registry::Proof;
-use crate::record::fingerprint::CurrentCode;
+use crate::record::Outcome;
+use crate::record::fingerprint::{Code, CurrentCode, Inputs};
 use crate::record::project::Project;
 use crate::record::store::ProofFiles;
 
@@ -60,4 +62,32 @@ pub(crate) fn smoke_evidence<'a>(
             ))
         })
         .collect()
+}
+
+/// As [`evidence`], but with no record to compare it to, a module need not be in this binary.
+pub(crate) fn evidence_if_any<'a>(project: &'a Project, proof: &'a Proof) -> Result<Evidence<'a>> {
+    let files = project.store.load(&proof.id);
+    if proof.module().is_none() || !files.records.is_empty() {
+        return evidence_from(project, proof, files);
+    }
+    let unknown = CurrentCode {
+        on_any_backend: Code::new(Inputs::new()).into(),
+        by_backend: BTreeMap::new(),
+    };
+    Ok(Evidence::new(&project.registry, proof, files, unknown))
+}
+
+/// What the default seed of the proof that this one builds on comes to, on the same device.
+pub(crate) fn primitive_outcome(
+    project: &Project,
+    proof: &Proof,
+    target: &Target,
+) -> Option<Outcome> {
+    let primitive = project.registry.proof(proof.builds_on.as_ref()?).ok()?;
+    let backend = Some(target.backend.as_str())
+        .filter(|backend| project.suite.backends.names().contains(backend));
+    let target = project.target(primitive, target.accelerator, backend).ok()?;
+    let cell = Cell { target, ..project.default_cell(primitive).ok()? };
+    let evidence = evidence(project, primitive).ok()?;
+    evidence.standing(&cell).outcome.filter(|_| evidence.damaged.is_empty())
 }

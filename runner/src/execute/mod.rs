@@ -3,10 +3,13 @@
 //! [`schedule`] runs the cells of a plan that lack evidence, each in a [`worker`], or [`slurm`] does
 //! on a cluster. [`load`] then reads the records back.
 
+pub(crate) mod doctor;
 pub(crate) mod events;
 mod gpus;
 pub(crate) mod jobs;
 pub(crate) mod load;
+pub(crate) mod prune;
+pub(crate) mod remote;
 pub(crate) mod replay;
 pub(crate) mod schedule;
 pub(crate) mod slurm;

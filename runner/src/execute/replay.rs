@@ -1,16 +1,21 @@
-//! Which record an argument of `replay` means, and where its cell is to run.
+//! Which record an argument of `replay` means, where its cell is to run, and what it comes to.
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result, ensure};
+use serde::Serialize;
 
-use super::load;
+use super::events::Reporter;
+use super::{load, worker};
 use crate::project::cell::{Cell, Mode, Target};
 use crate::project::device::Accelerator;
+use crate::project::exit::Exit;
 use crate::project::registry::Proof;
 use crate::project::text::{self, some_of};
 use crate::record::Record;
+use crate::record::difference::Difference;
 use crate::record::project::Project;
 use crate::record::store::Stored;
 
@@ -49,6 +54,25 @@ impl<'p> Replay<'p> {
         }
         let target = wish.target(project, proof, &record.environment.target())?;
         Ok(Self { proof, path, cell: Cell { target, ..record.cell() }, record })
+    }
+
+    /// Runs the cell again, and stores nothing.
+    pub(crate) fn run(
+        &self,
+        project: &Project,
+        options: &worker::Options,
+        cancel: &AtomicBool,
+        reporter: &dyn Reporter,
+    ) -> Finding {
+        let Self { cell, record, .. } = self;
+        match worker::execute(project, cell, &record.params, options, cancel, reporter) {
+            Ok(Some(again)) => match again.error.as_ref().filter(|_| !again.finished()) {
+                Some(error) => Finding::Error(format!("the replay failed: {error}")),
+                None => Finding::Compared(Box::new(Difference::between(record, &again))),
+            },
+            Ok(None) => Finding::Interrupted("the replay was interrupted"),
+            Err(error) => Finding::Error(format!("the replay could not run: {error:#}")),
+        }
     }
 }
 
@@ -106,4 +130,26 @@ fn choose(project: &Project, proof: &Proof, wish: Wish) -> Result<Stored> {
 /// The inputs in which this binary differs from the one that made the record.
 fn changed_code(project: &Project, proof: &Proof, record: &Record) -> Result<Vec<String>> {
     Ok(record.fingerprint.changed_code(&*project.code(proof, Some(&record.environment.backend))?))
+}
+
+/// What one replay came to.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Finding {
+    Error(String),
+    #[serde(rename = "error")]
+    Interrupted(&'static str),
+    #[serde(untagged)]
+    Compared(Box<Difference>),
+}
+
+impl Finding {
+    pub(crate) fn exit(&self) -> Exit {
+        match self {
+            Self::Compared(difference) if difference.is_identical() => Exit::Pass,
+            Self::Compared(_) => Exit::Miss,
+            Self::Error(_) => Exit::Incomplete,
+            Self::Interrupted(_) => Exit::Interrupted,
+        }
+    }
 }

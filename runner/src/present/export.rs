@@ -10,7 +10,7 @@ use chrono::SecondsFormat;
 use serde::Serialize;
 
 use crate::evidence::Evidence;
-use crate::project::cell::{Budget, Mode};
+use crate::project::cell::Mode;
 use crate::project::device::Accelerator;
 use crate::project::number::{Number, Seed};
 use crate::project::text;
@@ -82,11 +82,7 @@ pub(crate) struct Row<'a> {
 
 /// The rows of a proof's full and ladder runs, oldest first.
 pub(crate) fn rows<'a>(evidence: &'a Evidence) -> impl Iterator<Item = Row<'a>> {
-    let full = evidence.cells().filter(|cell| cell.budget == Budget::Full);
-    let current =
-        full.map(|cell| evidence.standing(cell)).filter(|standing| standing.outcome.is_some());
-    let counted: HashSet<&Path> =
-        current.filter_map(|standing| Some(&*standing.judged?.stored.path)).collect();
+    let counted: HashSet<&Path> = evidence.counted_records().map(|stored| &*stored.path).collect();
     let records = evidence.records.iter();
     records.flat_map(move |stored| Row::all(evidence, stored, counted.contains(&*stored.path)))
 }

@@ -5,5 +5,7 @@ pub(crate) mod terminal;
 
 pub(crate) mod export;
 pub(crate) mod plot;
+pub(crate) mod show;
 pub(crate) mod site;
+pub(crate) mod status;
 pub(crate) mod summary;

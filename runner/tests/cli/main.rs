@@ -15,6 +15,7 @@ mod report;
 mod run;
 mod scaffold;
 mod sources;
+mod standing;
 mod status;
 mod store;
 mod sweep;

@@ -43,7 +43,7 @@ fn site(project: &Project) -> BTreeMap<PathBuf, Vec<u8>> {
 fn a_page_shows_the_run_the_seeds_and_the_files_behind_them() {
     let project = Project::with_script(&score("0.$((PROOF_SEED * 3))"));
     project.replace("registry.toml", "seed = 1", "seed = 2");
-    project.append("registry.toml", "[matrix.two]\ncount = 2\n");
+    project.append("registry.toml", "[matrix.most]\nseeds = [1, 2, 3]\nmin_pass = 0.6\n");
     project.run("sweep --seeds 1,2,3").exits(1);
     let html = page(&project);
     has(
@@ -52,14 +52,14 @@ fn a_page_shows_the_run_the_seeds_and_the_files_behind_them() {
             "Seed 2 on cpu (unverified): 2 of 2 checks met",
             "2 of 3 seeds met",
             "Missed: 1.",
-            "passes the matrix two",
+            "passes the matrix most",
             "seed 1: 0.3</title>",
             "run X001 --seed 2 --accelerator cpu",
         ],
     );
     has(
         &project.read("site/index.html"),
-        &[">2/3<", "promoted misses", ">-0.2<", "1 by two", "met partly"],
+        &[">2/3<", "promoted misses", ">-0.2<", "most: 1 pass", "met partly"],
     );
     for record in project.files("results/X001") {
         assert_eq!(project.read(&record.replace("results", "site/records")), project.read(&record));
@@ -203,7 +203,7 @@ fn an_unreadable_record_is_named_and_keeps_the_proof_from_passing() {
     project.run("run X001").exits(0);
     project.write("results/X001/cut.json", "{");
     project.run("report --out site").exits(3).notes("cut.json");
-    has(&project.read(PAGE), &["verdict unreadable", "cut.json", "Provisional"]);
+    has(&project.read(PAGE), &["verdict error", "cut.json", "Provisional"]);
     assert!(!project.read("site/index.html").contains(GREEN));
 
     project.run("retract results/X001/cut.json --reason 'disk full'").exits(0);

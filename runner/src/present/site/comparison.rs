@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use minijinja::Value;
 use serde::Serialize;
 
-use super::glance::{Glance, Group, Link, Seeds};
+use super::parts::{self, Link, Seeds};
 use crate::analysis::compare::{self, Comparison, Request};
 use crate::analysis::standings::{self, figure, interval, rank_set};
+use crate::evidence::{GroupStanding, ProofStanding};
 use crate::present::plot::forest;
 use crate::project::cell::{COMMAND_BACKEND, Target};
 use crate::project::device::Accelerator;
@@ -62,8 +63,8 @@ pub(super) fn params(project: &Project, variant: &str) -> String {
 
 impl<'a> Page<'a> {
     /// `None` until some variant other than the base has a current run.
-    pub(super) fn of(project: &Project, glances: &[Glance<'a>]) -> Option<Self> {
-        let groups = glances.iter().flat_map(|glance| &glance.groups);
+    pub(super) fn of(project: &Project, proofs: &[ProofStanding<'a>]) -> Option<Self> {
+        let groups = proofs.iter().flat_map(|judged| &judged.groups);
         let swept = groups.filter(|group| !group.is_base() && group.has_run());
         // Command proofs have no backend, and are compared along with the default one.
         let device = |Target { accelerator, backend }: &'a Target| {
@@ -74,10 +75,10 @@ impl<'a> Page<'a> {
         let names: BTreeSet<_> = swept.map(|group| device(group.target)).collect();
         let devices: Vec<Device> = names
             .into_iter()
-            .map(|name| Device::of(project, glances, name, |group| device(group.target) == name))
+            .map(|name| Device::of(project, proofs, name, |group| device(group.target) == name))
             .collect();
-        let damaged = glances.iter().filter(|glance| !glance.evidence.damaged.is_empty());
-        let unreadable = damaged.map(Glance::link).collect();
+        let damaged = proofs.iter().filter(|judged| !judged.evidence.damaged.is_empty());
+        let unreadable = damaged.map(Link::of).collect();
         (!devices.is_empty()).then_some(Self { unreadable, devices })
     }
 }
@@ -85,32 +86,35 @@ impl<'a> Page<'a> {
 impl<'a> Device<'a> {
     fn of(
         project: &Project,
-        glances: &[Glance<'a>],
+        proofs: &[ProofStanding<'a>],
         (accelerator, backend): (Accelerator, Option<&str>),
-        is_here: impl Fn(&Group<'a>) -> bool,
+        is_here: impl Fn(&GroupStanding<'a>) -> bool,
     ) -> Self {
         let mut swept = Vec::new();
-        for glance in glances {
-            let groups = glance.groups.iter().filter(|group| is_here(group) && group.has_run());
-            let groups: Vec<&Group> = groups.collect();
+        for judged in proofs {
+            let groups = judged.groups.iter().filter(|group| is_here(group) && group.has_run());
+            let groups: Vec<&GroupStanding> = groups.collect();
             if groups.iter().any(|group| !group.is_base()) {
-                swept.push((glance, groups));
+                swept.push((judged, groups));
             }
         }
         let all = swept.iter().flat_map(|(_, groups)| groups);
         let variants: BTreeSet<_> =
             all.map(|group| (group.variant != BASE_VARIANT, group.variant)).collect();
         let variants: Vec<&str> = variants.into_iter().map(|(_, name)| name).collect();
-        let row = |(glance, groups): &(&Glance<'a>, Vec<&Group>)| {
-            let primary = glance.evidence.proof.primary.as_ref();
+        let row = |(judged, groups): &(&ProofStanding<'a>, Vec<&GroupStanding>)| {
+            let primary = judged.evidence.proof.primary.as_ref();
             let measurement = primary.map(|primary| primary.measurement.as_str());
             let cell = |variant: &&str| {
                 let group = groups.iter().find(|group| group.variant == *variant)?;
-                Some((group.count(), measurement.and_then(|name| group.median(name)).map(number)))
+                Some((
+                    Seeds::of(group, judged.target()),
+                    measurement.and_then(|name| parts::median(group, name)).map(number),
+                ))
             };
             Row {
-                proof: glance.link(),
-                limitation: glance.evidence.proof.limitation,
+                proof: Link::of(judged),
+                limitation: judged.evidence.proof.limitation,
                 measurement,
                 cells: variants.iter().map(cell).collect(),
             }
@@ -129,7 +133,7 @@ impl<'a> Device<'a> {
             backend: backend.map(str::to_owned),
             ..Request::default()
         };
-        let evidence = swept.iter().map(|(glance, _)| glance.evidence);
+        let evidence = swept.iter().map(|(judged, _)| judged.evidence);
         match compare::compare(project, evidence, &request) {
             Ok(comparison) => device.rank(&comparison),
             Err(error) => device.notes.push(format!("There are no win rates: {error:#}.")),

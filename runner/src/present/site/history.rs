@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::glance::Status;
+use super::parts::Status;
 use super::run::{self, Failure};
 use crate::evidence::Evidence;
 use crate::project::cell::Mode;

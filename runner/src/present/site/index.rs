@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::glance::{Glance, Group, Link, Margin, Seeds, Status};
+use super::parts::{self, Link, Margin, Matrix, Seeds, Status};
 use crate::analysis::spread::Spread;
+use crate::evidence::{ProofStanding, Standing, Verdict};
+use crate::project::registry::Check;
 
 #[derive(Serialize)]
 pub(super) struct Page<'a> {
@@ -16,12 +18,19 @@ pub(super) struct Page<'a> {
     partly: usize,
     device: String,
     promoted: usize,
-    /// How many proofs pass each matrix that any does.
-    matrices: BTreeMap<&'a str, usize>,
+    matrices: BTreeMap<&'a str, MatrixCount>,
     /// Current full runs of the base variant on the site's device.
     runs: usize,
     runs_met: usize,
     newest: Option<String>,
+}
+
+/// How many proofs have each verdict.
+#[derive(Default, Serialize)]
+struct MatrixCount {
+    pass: usize,
+    miss: usize,
+    incomplete: usize,
 }
 
 #[derive(Serialize)]
@@ -36,8 +45,7 @@ struct Row<'a> {
     proof: Link<'a>,
     tags: Vec<&'static str>,
     maturity: Option<&'static str>,
-    /// The matrix with most seeds that the proof passes.
-    matrix: Option<&'a str>,
+    matrices: Vec<Matrix<'a>>,
     seeds: Vec<Seeds>,
     misses: bool,
     thinnest: Option<Margin>,
@@ -45,52 +53,57 @@ struct Row<'a> {
 
 /// Families by name, and then the proofs that have none.
 pub(super) fn families<'g, 'a>(
-    glances: &'g [Glance<'a>],
-) -> BTreeMap<(bool, Option<&'a str>), Vec<&'g Glance<'a>>> {
+    standings: &'g [ProofStanding<'a>],
+) -> BTreeMap<(bool, Option<&'a str>), Vec<&'g ProofStanding<'a>>> {
     let mut families: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for glance in glances {
-        let name = glance.evidence.proof.family.as_deref();
-        families.entry((name.is_none(), name)).or_default().push(glance);
+    for judged in standings {
+        let name = judged.evidence.proof.family.as_deref();
+        families.entry((name.is_none(), name)).or_default().push(judged);
     }
     families
 }
 
 impl<'a> Page<'a> {
-    pub(super) fn of(glances: &[Glance<'a>]) -> Self {
+    pub(super) fn of(standings: &[ProofStanding<'a>]) -> Self {
         let mut statuses = BTreeMap::new();
-        for glance in glances {
-            *statuses.entry(glance.status()).or_default() += 1;
+        for judged in standings {
+            *statuses.entry(Status::from(judged.standing)).or_default() += 1;
         }
         let mut matrices = BTreeMap::new();
-        for matrix in glances.iter().flat_map(|glance| &glance.promoted_by) {
-            *matrices.entry(*matrix).or_default() += 1;
+        for matrix in standings.iter().flat_map(|judged| &judged.matrices) {
+            let count: &mut MatrixCount = matrices.entry(matrix.name).or_default();
+            match matrix.verdict {
+                Verdict::Miss => count.miss += 1,
+                Verdict::Incomplete => count.incomplete += 1,
+                _ => count.pass += 1,
+            }
         }
-        let family = |((_, name), members): (_, Vec<&Glance<'a>>)| Family {
+        let family = |((_, name), members): (_, Vec<&ProofStanding<'a>>)| Family {
             name,
-            met: members.iter().filter(|glance| glance.status() == Status::Met).count(),
+            met: members.iter().filter(|judged| judged.standing == Standing::Met).count(),
             rows: members.into_iter().map(Row::of).collect(),
         };
-        let groups = || glances.iter().filter_map(Glance::own);
+        let groups = || standings.iter().filter_map(ProofStanding::base);
         let counted =
-            groups().flat_map(|group| &group.seeds).filter_map(|(_, standing)| standing.counted());
+            groups().flat_map(|group| &group.cells).filter_map(|(_, standing)| standing.counted());
         let newest = counted.map(|judged| judged.stored.record.started_at).max();
         Self {
-            families: families(glances).into_iter().map(family).collect(),
-            proofs: glances.len(),
+            families: families(standings).into_iter().map(family).collect(),
+            proofs: standings.len(),
             statuses: statuses.into_iter().collect(),
             // A command proof's device names no backend, so a compiled proof's says more.
-            device: glances
+            device: standings
                 .iter()
-                .map(|glance| glance.cell.target.to_string())
+                .map(|judged| judged.target().to_string())
                 .max_by_key(String::len)
                 .unwrap_or_default(),
-            partly: glances
+            partly: standings
                 .iter()
-                .filter(|glance| glance.status() == Status::Met && glance.misses())
+                .filter(|judged| judged.standing == Standing::Met && misses(judged))
                 .count(),
             matrices,
-            promoted: glances.iter().filter(|glance| !glance.promoted_by.is_empty()).count(),
-            runs: groups().map(Group::current).sum(),
+            promoted: standings.iter().filter(|judged| judged.promotion().is_some()).count(),
+            runs: groups().map(|group| group.tally.current()).sum(),
             runs_met: groups().map(|group| group.tally.met).sum(),
             newest: newest.map(|time| time.date_naive().to_string()),
         }
@@ -98,17 +111,28 @@ impl<'a> Page<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn of(glance: &Glance<'a>) -> Self {
-        let checks = &glance.evidence.proof.checks;
-        let spreads = glance.own().map_or(Vec::new(), |own| own.spreads(checks));
+    fn of(judged: &ProofStanding<'a>) -> Self {
+        let checks = &judged.evidence.proof.checks;
+        let spread =
+            |check: &'a Check| Spread::of(check, &judged.base()?.samples(&check.measurement));
+        let spreads = Vec::from_iter(checks.iter().filter_map(spread));
         Self {
-            proof: glance.link(),
-            tags: glance.tags(),
-            maturity: glance.maturity(),
-            matrix: glance.promoted_by.last().copied(),
-            seeds: glance.base().map(Group::count).collect(),
-            misses: glance.misses(),
+            proof: Link::of(judged),
+            tags: parts::tags(judged),
+            maturity: parts::maturity(judged),
+            matrices: Matrix::all(judged),
+            seeds: parts::groups(judged)
+                .filter(|group| group.is_base())
+                .map(|group| Seeds::of(group, judged.target()))
+                .collect(),
+            misses: misses(judged),
             thinnest: Spread::thinnest(&spreads).map(Margin::of),
         }
     }
+}
+
+/// Whether some seed is current and not met.
+fn misses(judged: &ProofStanding) -> bool {
+    let seeds = judged.seeds();
+    seeds.met < seeds.current()
 }

@@ -1,14 +1,14 @@
 //! The evidence site: static pages made from the registry and the records.
 //!
-//! [`glance`] sums up each proof, [`index`], [`proof`] and [`comparison`] turn that into what their
+//! [`index`], [`proof`] and [`comparison`] turn standings into the [`parts`] that their
 //! templates show, and [`folder`] puts the files on disk. Templates escape everything: only SVG
 //! figures and the output of [`story`] reach them as markup.
 
 mod comparison;
 mod folder;
-mod glance;
 mod history;
 mod index;
+mod parts;
 mod proof;
 mod run;
 mod source;
@@ -24,10 +24,8 @@ use serde::Serialize;
 
 pub(crate) use self::folder::Folder;
 use self::folder::{Content, File};
-use self::glance::Glance;
 use super::export;
-use crate::evidence::Evidence;
-use crate::project::cell::Cell;
+use crate::evidence::ProofStanding;
 use crate::project::text::{count, plain};
 use crate::record::project::Project;
 
@@ -47,19 +45,12 @@ const ASSETS: [(&str, &str); 3] = [
 ];
 
 /// Every file of the site. It depends on no clock, so the same evidence gives the same bytes.
-/// `cells` holds, for each proof, the cell whose standing is its status.
 pub(crate) fn build(
     project: &Project,
-    evidence: &[Evidence],
-    cells: &[Cell],
+    standings: &[ProofStanding],
     title: &str,
 ) -> Result<Vec<File>> {
-    let glances: Vec<Glance> = evidence
-        .par_iter()
-        .zip(cells)
-        .map(|(evidence, cell)| Glance::of(project, evidence, cell.clone()))
-        .collect();
-    let comparison = comparison::Page::of(project, &glances);
+    let comparison = comparison::Page::of(project, standings);
     let pages = Pages::new(context! {
         title,
         version => env!("CARGO_PKG_VERSION"),
@@ -68,15 +59,18 @@ pub(crate) fn build(
     })?;
 
     let mut table = Vec::new();
-    export::write_csv(evidence.iter().flat_map(export::rows), &mut table)?;
+    export::write_csv(
+        standings.iter().flat_map(|judged| export::rows(judged.evidence)),
+        &mut table,
+    )?;
     let mut files = Vec::from(ASSETS.map(|(path, text)| File::new(path, text)));
     files.push(File::new("records.csv", table));
-    files.push(pages.render("index.html", "index.html", index::Page::of(&glances))?);
+    files.push(pages.render("index.html", "index.html", index::Page::of(standings))?);
     if let Some(comparison) = comparison {
         files.push(pages.render("compare.html", "compare.html", comparison)?);
     }
 
-    let order: Vec<&Glance> = index::families(&glances).into_values().flatten().collect();
+    let order: Vec<&ProofStanding> = index::families(standings).into_values().flatten().collect();
     let of_proof = |position: usize| -> Result<Vec<File>> {
         let evidence = order[position].evidence;
         let (page, mut files) = proof::Page::of(project, &order, position)?;

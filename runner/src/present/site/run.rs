@@ -3,7 +3,7 @@
 use minijinja::Value;
 use serde::Serialize;
 
-use super::glance::Status;
+use super::parts::Status;
 use super::{file_name, url_safe};
 use crate::evidence::{Evidence, JudgedRecord};
 use crate::present::plot::loss;

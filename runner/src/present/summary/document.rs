@@ -1,17 +1,16 @@
-//! A plan set against the records: what each cell and each group comes to, and the verdict.
+//! A gate's findings with the remarks and statistics that go with them. It is also the JSON.
 
 use serde::Serialize;
 
 use crate::analysis::spread::{self, Spread};
 use crate::evidence::{
-    self, Attempts, Ending, Evidence, EvidenceByProof, JudgedRecord, Retracted, State, Tally,
-    Verdict,
+    Attempts, CellStanding, Ending, Evidence, Gate, GatedGroup, JudgedRecord, Retracted, Standing,
+    State, Tally, Verdict,
 };
 use crate::project::cell::{Budget, Cell, Mode, Target};
-use crate::project::exit::Exit;
 use crate::project::name::ProofId;
 use crate::project::number::seed;
-use crate::project::plan::{Group, Plan, Shard};
+use crate::project::plan::Shard;
 use crate::project::registry::Check;
 use crate::project::text;
 use crate::record::Outcome;
@@ -29,9 +28,11 @@ pub(crate) struct Summary<'a> {
     pub reused: usize,
     #[serde(rename = "groups")]
     pub rows: Vec<Row<'a>>,
-    pub damaged: Vec<&'a Damaged>,
+    pub damaged: &'a [&'a Damaged],
     /// The files that might have counted, had they not been withdrawn.
-    pub retracted: Vec<Retracted<'a>>,
+    pub retracted: &'a [Retracted<'a>],
+    #[serde(skip)]
+    pub tally: Tally,
 }
 
 /// What one group of the plan comes to.
@@ -43,6 +44,9 @@ pub(crate) struct Row<'a> {
     pub target: &'a Target,
     pub budget: Budget,
     pub verdict: Option<Verdict>,
+    pub standing: Option<Standing>,
+    #[serde(skip)]
+    pub hidden_failure: Option<Standing>,
     pub known_miss: Option<&'a str>,
     #[serde(flatten)]
     pub tally: Tally,
@@ -69,131 +73,68 @@ pub(crate) struct Entry<'a> {
     pub remarks: Vec<String>,
     pub record: Option<String>,
     #[serde(skip)]
-    pub judged: Option<JudgedRecord<'a>>,
+    pub judged: Option<&'a JudgedRecord<'a>>,
 }
 
 impl<'a> Summary<'a> {
-    /// `by_proof` must have been read after the `attempts`.
-    pub(crate) fn new(
-        plan: &'a Plan,
-        by_proof: &'a EvidenceByProof,
-        attempts: &'a Attempts,
-    ) -> Self {
-        let row = |group: &'a Group| Row::new(plan, group, &by_proof[&group.proof.id], attempts);
-        let rows: Vec<Row> = plan.groups.iter().map(row).collect();
-        let worst = rows.iter().filter_map(|row| row.verdict).map(Verdict::exit).max();
-        let entries = rows.iter().flat_map(|row| &row.cells);
-        let retracted = |evidence: &'a Evidence| {
-            evidence.retracted().filter(move |retracted| {
-                retracted.record.is_none_or(|record| {
-                    evidence.is_current(record) && plan.contains(&record.cell())
-                })
-            })
-        };
+    pub(crate) fn of(gate: &'a Gate) -> Self {
+        let attempts = gate.attempts;
+        let cells = gate.groups.iter().flat_map(|group| &group.cells);
         Self {
-            retracted: by_proof.values().flat_map(retracted).collect(),
-            verdict: match worst {
-                Some(Exit::Incomplete) => Some(Verdict::Incomplete),
-                _ if plan.shard.is_some() => None,
-                Some(Exit::Miss) => Some(Verdict::Miss),
-                _ => Some(Verdict::Pass),
-            },
-            shard: plan.shard,
-            min_pass: plan.min_pass,
+            verdict: gate.verdict,
+            shard: gate.plan.shard,
+            min_pass: gate.plan.min_pass,
             ran: attempts.values().filter(|ending| !matches!(ending, Ending::Interrupted)).count(),
-            reused: entries
-                .filter(|entry| entry.is_complete() && !attempts.contains_key(entry.cell))
+            reused: cells
+                .filter(|(cell, standing)| standing.is_complete() && !attempts.contains_key(cell))
                 .count(),
-            damaged: by_proof.values().flat_map(|evidence| &evidence.damaged).collect(),
-            rows,
+            rows: gate.groups.iter().map(|group| Row::of(group, attempts)).collect(),
+            damaged: &gate.damaged,
+            retracted: &gate.retracted,
+            tally: gate.tally(),
         }
-    }
-
-    /// For a sweep that stopped because it could no longer pass: the cells it skipped are no fault.
-    pub(crate) fn excuse_skipped_cells(&mut self) {
-        let tally = self.tally();
-        if tally.errors + self.damaged.len() == 0 && tally.not_met > 0 && self.shard.is_none() {
-            self.verdict = Some(Verdict::Miss);
-        }
-    }
-
-    pub(crate) fn tally(&self) -> Tally {
-        let mut tally = Tally::default();
-        self.rows.iter().flat_map(|row| &row.cells).for_each(|entry| tally.add(entry.outcome));
-        tally
-    }
-
-    pub(crate) fn exit(&self) -> Exit {
-        self.verdict.map_or(Exit::Pass, Verdict::exit)
     }
 }
 
 impl<'a> Row<'a> {
-    fn new(plan: &Plan, group: &'a Group, evidence: &'a Evidence, attempts: &'a Attempts) -> Self {
-        let (proof, full) = (group.proof, group.mode() == Mode::Full);
-        let cells: Vec<Entry> =
-            group.cells.iter().map(|cell| Entry::new(cell, evidence, attempts.get(cell))).collect();
-        let mut tally = Tally { damaged: evidence.damaged.len(), ..Tally::default() };
-        cells.iter().for_each(|entry| tally.add(entry.outcome));
-        let verdict = match tally.verdict(proof, group.mode(), plan.min_pass) {
-            verdict if plan.shard.is_none() || verdict == Verdict::Incomplete => Some(verdict),
-            // No gate will ever see a capped run, so its shard must not pass in silence.
-            Verdict::Miss if !full => Some(Verdict::Incomplete),
-            _ => None,
+    fn of(group: &'a GatedGroup, attempts: &Attempts) -> Self {
+        let GatedGroup { planned, evidence, tally, .. } = group;
+        let (proof, first, full) = (planned.proof, planned.first(), planned.mode() == Mode::Full);
+        let spread = |check: &'a Check| Spread::of(check, &group.samples(&check.measurement));
+        let entry = |(cell, standing): &'a (&Cell, CellStanding)| {
+            Entry::of(cell, standing, evidence, attempts.get(cell))
         };
-        let spread = |check: &'a Check| {
-            let sample = |entry: &Entry| {
-                let record = &entry.judged.as_ref().filter(|_| entry.is_complete())?.stored.record;
-                // A run that diverged may have measured nothing.
-                Some((entry.seed, record.value(&check.measurement).unwrap_or(f64::NAN)))
-            };
-            Spread::of(check, &cells.iter().filter_map(sample).collect::<Vec<_>>())
-        };
-        let first = group.first();
         Self {
             proof: &first.proof,
             variant: &first.variant,
             target: &first.target,
             budget: first.budget,
-            verdict,
+            verdict: group.verdict,
+            standing: group.standing,
+            hidden_failure: group.hidden_failure(),
             known_miss: proof.known_miss.as_deref().filter(|_| full),
-            tally,
-            interval: (full && tally.missing < tally.cells())
+            tally: *tally,
+            interval: (full && tally.current() > 0)
                 .then(|| spread::exact_interval(tally.met, tally.cells())),
             checks: proof.checks.iter().filter_map(spread).collect(),
-            cells,
+            cells: group.cells.iter().map(entry).collect(),
         }
     }
 }
 
 impl<'a> Entry<'a> {
-    fn new(cell: &'a Cell, evidence: &'a Evidence, attempt: Option<&'a Ending>) -> Self {
-        let standing = evidence.standing(cell);
-        let (mut outcome, mut judged, mut remarks) =
-            (standing.outcome, standing.judged, Vec::new());
-        let mut state = standing.state;
-        // A forced run that fails must not be covered by the record that it was meant to confirm.
-        match attempt {
-            Some(Ending::Unrecorded(reason)) => {
-                (outcome, judged) = (Some(Outcome::Error), None);
-                remarks.push(format!("left no record: {reason}"));
-            }
-            Some(Ending::Interrupted) => (outcome, judged) = (None, None),
-            Some(Ending::Recorded(stored))
-                if evidence.judge(stored).counts_as() == Outcome::Error =>
-            {
-                (outcome, judged) = (Some(Outcome::Error), Some(evidence.judge(stored)));
-            }
-            Some(Ending::Recorded(stored)) if evidence::is_emulated(&stored.record) => {
-                (outcome, judged) = (None, None);
-            }
-            // Nor must one that ran other code, because the sources were edited during the sweep.
-            Some(Ending::Recorded(stored)) if !evidence.is_current(&stored.record) => {
-                (state, outcome, judged) = (State::Stale, None, Some(evidence.judge(stored)));
-            }
-            _ => {}
+    fn of(
+        cell: &'a Cell,
+        standing: &'a CellStanding,
+        evidence: &Evidence,
+        attempt: Option<&Ending>,
+    ) -> Self {
+        let (outcome, judged, mut remarks) =
+            (standing.outcome, standing.judged.as_ref(), Vec::new());
+        if let Some(Ending::Unrecorded(reason)) = attempt {
+            remarks.push(format!("left no record: {reason}"));
         }
-        if let Some(judged) = &judged {
+        if let Some(judged) = judged {
             if outcome.is_none() {
                 let changed = text::some_of(&evidence.changed(&judged.stored.record));
                 remarks.push(format!("{changed} changed"));
@@ -218,14 +159,13 @@ impl<'a> Entry<'a> {
         Self {
             cell,
             seed: cell.seed,
-            state: if judged.is_some() { state } else { State::Missing },
+            state: standing.state,
             outcome,
             unstable: standing.unstable,
             unverified: judged
-                .as_ref()
                 .is_some_and(|judged| judged.stored.record.environment.is_unverified_gpu()),
             remarks,
-            record: judged.as_ref().map(|judged| text::path(&judged.stored.path)),
+            record: judged.map(|judged| text::path(&judged.stored.path)),
             judged,
         }
     }

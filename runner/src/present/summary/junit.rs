@@ -14,12 +14,15 @@ pub(super) fn render(summary: &Summary, rerun: &Rerun) -> Result<String> {
     let mut report = Report::new(text(&text::program()));
     for row in &summary.rows {
         let mut suite = TestSuite::new(text(&outline::name(row)));
+        if let Some(standing) = row.standing {
+            suite.add_property(("standing".to_owned(), standing.to_string().replace(' ', "_")));
+        }
         suite.add_test_cases(row.cells.iter().map(|entry| case(row, entry, rerun)));
         report.add_test_suite(suite);
     }
     if !summary.damaged.is_empty() {
         let mut suite = TestSuite::new("unreadable records");
-        for damaged in &summary.damaged {
+        for damaged in summary.damaged {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
             status.set_type("unreadable").set_message(text(&damaged.problem));
             suite.add_test_case(TestCase::new(text(&text::path(&damaged.path)), status));

@@ -13,10 +13,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use console::style;
 
-pub(crate) use self::document::Summary;
+use self::document::{Row, Summary};
 pub(crate) use self::live::Live;
 use self::outline::Outline;
 use super::terminal::{self, Table};
+use crate::evidence::Gate;
 use crate::project::cell::Cell;
 use crate::project::exit::{Exit, Fault};
 use crate::project::text::{self, plain};
@@ -35,16 +36,31 @@ pub(crate) struct Files {
 }
 
 /// The flags of this invocation that a command must repeat to run one of its cells the same way.
-pub(crate) struct Rerun(pub Vec<String>);
+#[derive(Default)]
+pub(crate) struct Rerun {
+    /// `--root` and `--results`.
+    pub folders: Vec<String>,
+    /// Those that only a command which runs cells takes.
+    pub workers: Vec<String>,
+}
 
 impl Rerun {
     fn command(&self, cell: &Cell) -> String {
-        let mut command = format!("{} {}", text::program(), cell.rerun_arguments());
-        for word in &self.0 {
-            command += &format!(" {}", shlex::try_quote(word).unwrap_or_default());
-        }
-        command
+        let flags = quoted(self.folders.iter().chain(&self.workers));
+        format!("{} {}{flags}", text::program(), cell.rerun_arguments())
     }
+
+    fn status(&self, row: &Row) -> String {
+        format!("{} status {}{}", text::program(), row.proof, quoted(&self.folders))
+    }
+}
+
+/// Each word after a space.
+fn quoted<'w>(words: impl IntoIterator<Item = &'w String>) -> String {
+    words
+        .into_iter()
+        .map(|word| format!(" {}", shlex::try_quote(word).unwrap_or_default()))
+        .collect()
 }
 
 impl Files {
@@ -60,13 +76,14 @@ impl Files {
     }
 
     /// Prints the summary and writes the files.
-    pub(crate) fn present(&self, summary: &Summary, rerun: &Rerun, json: bool) -> Result<()> {
+    pub(crate) fn present(&self, gate: &Gate, rerun: &Rerun, json: bool) -> Result<()> {
+        let summary = &Summary::of(gate);
         let outline = Outline::of(summary, rerun);
         if json {
             terminal::json(summary)?;
             note!("{}", outline.verdict);
         } else {
-            print(&outline, summary.exit());
+            print(&outline, gate.exit());
         }
         let write = |path: &PathBuf, text| {
             fs::write(path, text).with_context(|| Fault(format!("cannot write {}", path.display())))

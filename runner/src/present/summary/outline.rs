@@ -1,6 +1,6 @@
 //! The words and tables of a summary, which the terminal and Markdown share. Nothing is escaped yet.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Rerun;
 use super::document::{Row, Summary};
@@ -64,19 +64,12 @@ pub(super) fn name(row: &Row) -> String {
     format!("{}{variant} on {}{}", row.proof, row.target, cap.unwrap_or_default())
 }
 
-fn word(verdict: Option<Verdict>) -> &'static str {
-    match verdict {
-        Some(Verdict::Pass) => "pass",
-        Some(Verdict::Miss) => "miss",
-        Some(Verdict::KnownMiss) => "known miss",
-        Some(Verdict::UnexpectedPass) => "unexpected pass",
-        Some(Verdict::Incomplete) => "incomplete",
-        None => "left to gate",
-    }
+fn word(verdict: Option<Verdict>) -> String {
+    verdict.map_or("left to gate".to_owned(), |verdict| verdict.to_string())
 }
 
 fn verdict(summary: &Summary, mode: Mode) -> String {
-    let tally = summary.tally();
+    let tally = summary.tally;
     let (met, missed) =
         if mode == Mode::Full { ("met", "not met") } else { ("finite", "not finite") };
     let mut counts = vec![format!("{} of {} {met}", tally.met, count(tally.cells(), "cell"))];
@@ -87,8 +80,12 @@ fn verdict(summary: &Summary, mode: Mode) -> String {
         (!summary.damaged.is_empty()).then(|| count(summary.damaged.len(), "unreadable file")),
     );
     let subject = summary.shard.map_or("Verdict".to_owned(), |shard| format!("Shard {shard}"));
-    let caveat =
-        if mode == Mode::Full { String::new() } else { format!("; {mode} runs are not evidence") };
+    let failing = summary.rows.iter().filter(|row| row.hidden_failure.is_some());
+    let caveat = match BTreeSet::from_iter(failing.map(|row| row.proof)).len() {
+        _ if mode != Mode::Full => format!("; {mode} runs are not evidence"),
+        0 => String::new(),
+        proofs => format!("; the standing of {} is worse", count(proofs, "proof")),
+    };
     format!(
         "{subject}: {}. {} ({} ran, {} reused){caveat}",
         word(summary.verdict),
@@ -114,7 +111,7 @@ fn groups(summary: &Summary, mode: Mode) -> Sheet {
                     .unwrap_or_default(),
             );
         }
-        line.push(word(row.verdict).to_owned());
+        line.push(word(row.verdict));
         line
     };
     let header = if full {
@@ -184,6 +181,10 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
         notices
             .push(format!("{name}: unverified: the command did not report its accelerator").into());
     }
+    notices.extend(row.hidden_failure.map(|standing| Notice {
+        text: format!("{name}: these cells pass, but the proof's standing is {standing}"),
+        command: Some(rerun.status(row)),
+    }));
     match (row.verdict, row.known_miss) {
         (Some(Verdict::UnexpectedPass), Some(why)) => notices
             .push(format!("{name}: passes, though it is marked as a known miss: {why}").into()),

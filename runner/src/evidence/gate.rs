@@ -1,0 +1,145 @@
+//! A plan set against the records: what each cell and each group comes to, and the verdict.
+
+use super::attempt::{Attempts, Ending};
+use super::counting::{CellStanding, Evidence, EvidenceByProof, Retracted, State, is_emulated};
+use super::group::samples;
+use super::standing::{ProofStanding, Standing};
+use super::tally::{Tally, Verdict};
+use crate::project::cell::{Cell, Mode};
+use crate::project::exit::Exit;
+use crate::project::plan::{Group, Plan};
+use crate::project::registry::{BASE_VARIANT, Registry};
+use crate::project::suite::Suite;
+use crate::record::Outcome;
+use crate::record::store::Damaged;
+
+pub(crate) struct Gate<'a> {
+    pub plan: &'a Plan<'a>,
+    pub attempts: &'a Attempts,
+    /// `None` for a whole shard, which leaves it to `gate`.
+    pub verdict: Option<Verdict>,
+    pub groups: Vec<GatedGroup<'a>>,
+    pub damaged: Vec<&'a Damaged>,
+    /// The files that might have counted, had they not been withdrawn.
+    pub retracted: Vec<Retracted<'a>>,
+}
+
+/// What one group of the plan comes to.
+pub(crate) struct GatedGroup<'a> {
+    pub planned: &'a Group<'a>,
+    pub evidence: &'a Evidence<'a>,
+    pub verdict: Option<Verdict>,
+    /// The proof's, which cells outside the plan decide too. Only for full runs of the base variant,
+    /// and not in a shard, which may see only some of the records.
+    pub standing: Option<Standing>,
+    pub tally: Tally,
+    pub cells: Vec<(&'a Cell, CellStanding<'a>)>,
+}
+
+impl<'a> Gate<'a> {
+    /// `by_proof` must have been read after the `attempts`.
+    pub(crate) fn of(
+        registry: &Registry,
+        suite: &Suite,
+        plan: &'a Plan,
+        by_proof: &'a EvidenceByProof,
+        attempts: &'a Attempts,
+    ) -> Self {
+        let judge = |planned: &'a Group| {
+            let (evidence, first) = (&by_proof[&planned.proof.id], planned.first());
+            let full = planned.mode() == Mode::Full;
+            let cells = Vec::from_iter(
+                planned
+                    .cells
+                    .iter()
+                    .map(|cell| (cell, after_attempt(evidence, cell, attempts.get(cell)))),
+            );
+            let tally: Tally = cells.iter().map(|(_, standing)| standing.outcome).collect();
+            let tally = Tally { damaged: evidence.damaged.len(), ..tally };
+            let verdict = match tally.verdict(planned.proof, planned.mode(), plan.min_pass) {
+                verdict if plan.shard.is_none() || verdict == Verdict::Incomplete => Some(verdict),
+                // No gate will ever see a capped run, so its shard must not pass in silence.
+                Verdict::Miss if !full => Some(Verdict::Incomplete),
+                _ => None,
+            };
+            let standing = (full && first.variant == BASE_VARIANT && plan.shard.is_none())
+                .then(|| ProofStanding::of(registry, suite, evidence, &first.target).standing);
+            GatedGroup { planned, evidence, verdict, standing, tally, cells }
+        };
+        let groups: Vec<GatedGroup> = plan.groups.iter().map(judge).collect();
+        let retracted = |evidence: &'a Evidence| {
+            evidence.retracted().filter(move |retracted| {
+                retracted.record.is_none_or(|record| {
+                    evidence.is_current(record) && plan.contains(&record.cell())
+                })
+            })
+        };
+        let verdict = Verdict::overall(groups.iter().filter_map(|group| group.verdict));
+        Self {
+            plan,
+            attempts,
+            verdict: (plan.shard.is_none() || verdict == Verdict::Incomplete).then_some(verdict),
+            groups,
+            damaged: by_proof.values().flat_map(|evidence| &evidence.damaged).collect(),
+            retracted: by_proof.values().flat_map(retracted).collect(),
+        }
+    }
+
+    /// For a sweep that stopped because it could no longer pass: the cells it skipped are no fault.
+    pub(crate) fn excuse_skipped_cells(&mut self) {
+        let tally = self.tally();
+        if tally.errors + self.damaged.len() == 0 && tally.not_met > 0 && self.plan.shard.is_none()
+        {
+            self.verdict = Some(Verdict::Miss);
+        }
+    }
+
+    pub(crate) fn tally(&self) -> Tally {
+        self.groups
+            .iter()
+            .flat_map(|group| &group.cells)
+            .map(|(_, standing)| standing.outcome)
+            .collect()
+    }
+
+    pub(crate) fn exit(&self) -> Exit {
+        self.verdict.map_or(Exit::Pass, Verdict::exit)
+    }
+}
+
+impl GatedGroup<'_> {
+    /// The value of a measurement at each seed that counts.
+    pub(crate) fn samples(&self, measurement: &str) -> Vec<(u64, f64)> {
+        samples(&self.cells, measurement)
+    }
+
+    /// The proof's standing, if this group's pass would otherwise hide that it is a failure.
+    pub(crate) fn hidden_failure(&self) -> Option<Standing> {
+        let passes = self.verdict.is_some_and(|verdict| verdict.exit() == Exit::Pass);
+        self.standing.filter(|standing| passes && standing.is_failure())
+    }
+}
+
+/// A forced run that fails must not be covered by the record that it was meant to confirm.
+fn after_attempt<'a>(
+    evidence: &'a Evidence,
+    cell: &Cell,
+    attempt: Option<&'a Ending>,
+) -> CellStanding<'a> {
+    let standing = evidence.standing(cell);
+    let (state, outcome, judged) = match attempt {
+        Some(Ending::Unrecorded(_)) => (State::Missing, Some(Outcome::Error), None),
+        Some(Ending::Interrupted) => (State::Missing, None, None),
+        Some(Ending::Recorded(stored)) => match evidence.judge(stored) {
+            judged if judged.counts_as() == Outcome::Error => {
+                (standing.state, Some(Outcome::Error), Some(judged))
+            }
+            _ if is_emulated(&stored.record) => (State::Missing, None, None),
+            // Nor must one that ran other code, because the sources were edited during the sweep.
+            judged if !evidence.is_current(&stored.record) => (State::Stale, None, Some(judged)),
+            _ => return standing,
+        },
+        None => return standing,
+    };
+    CellStanding { state, outcome, judged, ..standing }
+}

@@ -1,0 +1,66 @@
+//! The seeds of one variant on one device, which alone may be counted together.
+
+use super::counting::{CellStanding, Evidence, State};
+use super::tally::Tally;
+use crate::project::cell::{Budget, Cell, Target};
+use crate::project::registry::BASE_VARIANT;
+
+pub(crate) struct GroupStanding<'a> {
+    pub variant: &'a str,
+    pub target: &'a Target,
+    /// Every full cell that has a record, even if only a retracted one, in order of seed.
+    pub cells: Vec<(&'a Cell, CellStanding<'a>)>,
+    /// Of the cells with an unretracted record, so that `missing` counts the stale ones.
+    pub tally: Tally,
+}
+
+impl<'a> GroupStanding<'a> {
+    /// In the order of cells.
+    pub(super) fn all(evidence: &'a Evidence) -> Vec<Self> {
+        let mut groups: Vec<Self> = Vec::new();
+        for (cell, standing) in evidence.standings() {
+            if cell.budget != Budget::Full {
+                continue;
+            }
+            let mut group =
+                groups.pop_if(|last| last.is_of(&cell.variant, &cell.target)).unwrap_or(Self {
+                    variant: &cell.variant,
+                    target: &cell.target,
+                    cells: Vec::new(),
+                    tally: Tally::default(),
+                });
+            if standing.state != State::Missing {
+                group.tally.add(standing.outcome);
+            }
+            group.cells.push((cell, standing));
+            groups.push(group);
+        }
+        groups
+    }
+
+    pub(super) fn is_of(&self, variant: &str, target: &Target) -> bool {
+        self.variant == variant && self.target == target
+    }
+
+    pub(crate) fn is_base(&self) -> bool {
+        self.variant == BASE_VARIANT
+    }
+
+    /// Whether any seed has a current record.
+    pub(crate) fn has_run(&self) -> bool {
+        self.tally.current() > 0
+    }
+
+    /// The value of a measurement at each seed that counts. A run that diverged may lack it.
+    pub(crate) fn samples(&self, measurement: &str) -> Vec<(u64, f64)> {
+        samples(&self.cells, measurement)
+    }
+}
+
+pub(super) fn samples(cells: &[(&Cell, CellStanding)], measurement: &str) -> Vec<(u64, f64)> {
+    let sample = |(cell, standing): &(&Cell, CellStanding)| {
+        let value = standing.counted()?.stored.record.value(measurement);
+        Some((cell.seed, value.unwrap_or(f64::NAN)))
+    };
+    cells.iter().filter_map(sample).collect()
+}

@@ -1,0 +1,200 @@
+//! A proof's standing: the one answer, over all its seeds, that every reader shows.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::counting::{CellStanding, Evidence, JudgedRecord, State};
+use super::group::GroupStanding;
+use super::matrix::MatrixStanding;
+use super::tally::{Tally, Verdict};
+use crate::project::cell::{Budget, Cell, Mode, Target};
+use crate::project::registry::{BASE_VARIANT, Registry};
+use crate::project::suite::Suite;
+use crate::record::Outcome;
+use crate::record::store::Stored;
+
+/// In order of precedence: the first that applies is the standing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Standing {
+    Error,
+    NotMet,
+    KnownMiss,
+    Met,
+    Stale,
+    Missing,
+}
+
+/// What the records of a proof come to, for a reader who asks about one device.
+pub(crate) struct ProofStanding<'a> {
+    pub evidence: &'a Evidence<'a>,
+    /// The worst of [`Self::devices`]. Another device can spoil it, but cannot stand in for this one.
+    pub standing: Standing,
+    /// This device, and any other with a record of the base variant.
+    pub devices: BTreeMap<Target, Standing>,
+    /// By name.
+    pub matrices: Vec<MatrixStanding<'a>>,
+    pub groups: Vec<GroupStanding<'a>>,
+    /// The default seed of the base variant on this device.
+    pub default_cell: Cell,
+    pub default_seed: CellStanding<'a>,
+}
+
+impl<'a> ProofStanding<'a> {
+    /// The `suite` only names the backends that a matrix leaves open.
+    pub(crate) fn of(
+        registry: &'a Registry,
+        suite: &Suite,
+        evidence: &'a Evidence<'a>,
+        target: &Target,
+    ) -> Self {
+        let groups = GroupStanding::all(evidence);
+        let matrices_on = |target| MatrixStanding::all(registry, suite, evidence, &groups, target);
+        let matrices = matrices_on(target);
+        let base = groups.iter().find(|group| group.is_of(BASE_VARIANT, target));
+        let here = Standing::on_device(evidence, base, &matrices);
+
+        let others = groups.iter().filter(|group| group.is_base() && group.target != target);
+        let mut devices = BTreeMap::from_iter(others.map(|group| {
+            let matrices = matrices_on(group.target);
+            (group.target.clone(), Standing::on_device(evidence, Some(group), &matrices))
+        }));
+        let spoilers = devices.values().copied().filter(|other| *other < Standing::Met);
+        let standing = spoilers.fold(here, Standing::min);
+        devices.insert(target.clone(), here);
+
+        let default_cell = Cell {
+            proof: evidence.proof.id.clone(),
+            variant: BASE_VARIANT.to_owned(),
+            target: target.clone(),
+            budget: Budget::Full,
+            seed: evidence.proof.seed,
+        };
+        let default_seed = evidence.standing(&default_cell);
+        Self { evidence, standing, devices, matrices, groups, default_cell, default_seed }
+    }
+
+    pub(crate) fn target(&self) -> &Target {
+        &self.default_cell.target
+    }
+
+    /// The base variant on this device.
+    pub(crate) fn base(&self) -> Option<&GroupStanding<'a>> {
+        self.groups.iter().find(|group| group.is_of(BASE_VARIANT, self.target()))
+    }
+
+    /// The count of [`Self::base`].
+    pub(crate) fn seeds(&self) -> Tally {
+        self.base().map_or_else(Tally::default, |base| base.tally)
+    }
+
+    /// Whether any seed of the base variant is current on this device, or else stale.
+    pub(crate) fn state(&self) -> State {
+        match self.seeds() {
+            seeds if seeds.current() > 0 => State::Current,
+            seeds if seeds.cells() > 0 => State::Stale,
+            _ => State::Missing,
+        }
+    }
+
+    /// What `gate` says of the default seed alone.
+    pub(crate) fn default_verdict(&self) -> Verdict {
+        let tally = Tally::from_iter([self.default_seed.outcome]);
+        Tally { damaged: self.evidence.damaged.len(), ..tally }.verdict(
+            self.evidence.proof,
+            Mode::Full,
+            1.0,
+        )
+    }
+
+    /// The matrices that the proof passes on its merits, the one with most seeds last.
+    pub(crate) fn promoted_by(&self) -> Vec<&'a str> {
+        let mut passed = Vec::from_iter(self.matrices.iter().filter(|matrix| matrix.promotes));
+        passed.sort_by_key(|matrix| matrix.seeds.len());
+        passed.into_iter().map(|matrix| matrix.name).collect()
+    }
+
+    /// The largest matrix that it passes, unless a miss or an error elsewhere outweighs that.
+    pub(crate) fn promotion(&self) -> Option<&'a str> {
+        self.promoted_by().pop().filter(|_| !self.standing.is_failure())
+    }
+
+    /// The other devices on which the default seed is current.
+    pub(crate) fn default_seed_elsewhere(&self) -> impl Iterator<Item = &'a Target> {
+        let is_twin = |(cell, standing): &(&Cell, CellStanding)| {
+            cell.seed == self.default_cell.seed && standing.state == State::Current
+        };
+        let others =
+            self.groups.iter().filter(|group| group.is_base() && group.target != self.target());
+        others.filter(move |group| group.cells.iter().any(is_twin)).map(|group| group.target)
+    }
+
+    /// The cells of [`Self::base`].
+    pub(crate) fn base_cells(&self) -> impl Iterator<Item = &CellStanding<'a>> {
+        self.base().into_iter().flat_map(|base| &base.cells).map(|(_, standing)| standing)
+    }
+
+    /// How many seeds count as something other than what was recorded.
+    pub(crate) fn overturned(&self) -> usize {
+        let counted = self.base_cells().filter_map(CellStanding::counted);
+        counted.filter_map(JudgedRecord::overturned).count()
+    }
+
+    /// How many runs would count as misses on this device, had they not been retracted.
+    pub(crate) fn retracted_misses(&self) -> usize {
+        let would_miss = |stored: &&&Stored| {
+            self.evidence.is_current(&stored.record)
+                && self.evidence.judge(stored).counts_as() == Outcome::NotMet
+        };
+        self.base_cells().flat_map(|cell| &cell.retracted).filter(would_miss).count()
+    }
+}
+
+impl Standing {
+    fn on_device(
+        evidence: &Evidence,
+        base: Option<&GroupStanding>,
+        matrices: &[MatrixStanding],
+    ) -> Self {
+        let (cells, tally) =
+            base.map_or((&[][..], Tally::default()), |base| (&base.cells, base.tally));
+        let stands = |(cell, standing): &(&Cell, CellStanding)| {
+            let allowed = || matrices.iter().any(|matrix| matrix.allows_miss(cell.seed));
+            standing.unstable || (standing.outcome == Some(Outcome::NotMet) && !allowed())
+        };
+        if tally.errors > 0 || !evidence.damaged.is_empty() {
+            Self::Error
+        } else if tally.not_met > 0 && evidence.proof.known_miss.is_some() {
+            // It excuses every miss, so none is left to count against the proof.
+            Self::KnownMiss
+        } else if cells.iter().any(stands) || matrices.iter().any(MatrixStanding::is_lost) {
+            Self::NotMet
+        } else if tally.current() > 0 {
+            Self::Met
+        } else if tally.cells() > 0 {
+            Self::Stale
+        } else {
+            Self::Missing
+        }
+    }
+
+    /// Whether it is an error, or a miss that nothing excuses.
+    pub(crate) fn is_failure(self) -> bool {
+        matches!(self, Self::Error | Self::NotMet)
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Error => "error",
+            Self::NotMet => "not met",
+            Self::KnownMiss => "known miss",
+            Self::Met => "met",
+            Self::Stale => "stale",
+            Self::Missing => "missing",
+        })
+    }
+}

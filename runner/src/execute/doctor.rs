@@ -1,0 +1,116 @@
+//! Checks a project, and compares each device with the CPU.
+
+use std::collections::BTreeMap;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Result, anyhow, ensure};
+use serde::Serialize;
+
+use super::worker::ParityPass;
+use crate::project::cell::Target;
+use crate::project::device::{Accelerator, Parity};
+use crate::project::exit::Exit;
+use crate::project::suite::Suite;
+use crate::record::project::Project;
+
+#[derive(Serialize)]
+pub(crate) struct Examined {
+    #[serde(flatten)]
+    pub target: Target,
+    /// `None` where no device opened.
+    pub device: Option<String>,
+    pub ok: bool,
+    pub parity: Option<Parity>,
+    pub error: Option<String>,
+    pub versions: BTreeMap<String, String>,
+}
+
+/// What is wrong, and the exit code that it earns.
+pub(crate) type Problem = (Exit, String);
+
+/// Every device, or those of the accelerator and backend that were asked for.
+pub(crate) fn devices(
+    suite: &Suite,
+    accelerator: Option<Accelerator>,
+    backend: Option<&str>,
+) -> Result<Vec<Examined>> {
+    if suite.modules.is_empty() {
+        return Ok(Vec::new());
+    }
+    let backends = backend.map_or_else(|| suite.backends.names(), |backend| vec![backend]);
+    let accelerators =
+        accelerator.map_or(Accelerator::ALL.to_vec(), |accelerator| vec![accelerator]);
+    let pairs = backends.iter().flat_map(|backend| {
+        accelerators.iter().rev().map(move |accelerator| (*accelerator, *backend))
+    });
+    // A pair that is asked for by name is tried anyway, so that its refusal is shown.
+    let named = backend.is_some() && accelerator.is_some();
+    pairs
+        .filter(|(accelerator, backend)| named || suite.backends.runs_on(backend, *accelerator))
+        .map(|(accelerator, backend)| Ok(examine(suite, suite.target(accelerator, Some(backend))?)))
+        .collect()
+}
+
+fn examine(suite: &Suite, target: Target) -> Examined {
+    let mut examined = Examined {
+        target,
+        device: None,
+        ok: false,
+        parity: None,
+        error: None,
+        versions: BTreeMap::new(),
+    };
+    let result = without_panic(|| {
+        suite.backends.open(examined.target.accelerator, &examined.target.backend)
+    })
+    .and_then(|device| {
+        examined.device = Some(device.name().to_owned());
+        examined.versions.extend(suite.backends.versions(&device));
+        let checked = without_panic(|| suite.backends.parity(&device)).and_then(|parity| {
+            examined.parity = Some(parity);
+            ensure!(parity.holds(), "fails parity with the CPU: {parity}");
+            Ok(())
+        });
+        checked.inspect_err(|_| ParityPass::of(suite, &device).revoke())
+    });
+    examined.ok = result.is_ok();
+    examined.error = result.err().map(|error| format!("{error:#}"));
+    examined
+}
+
+/// Fails if `work` panics, or if any thread does meanwhile, as a worker would.
+fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    static PANICKED: AtomicBool = AtomicBool::new(false);
+    let print = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        PANICKED.store(true, Ordering::SeqCst);
+        print(panic);
+    }));
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    drop(panic::take_hook());
+    match (result, PANICKED.swap(false, Ordering::SeqCst)) {
+        (Ok(Ok(value)), false) => Ok(value),
+        (Ok(Err(error)), _) => Err(error),
+        _ => Err(anyhow!("the backend panicked")),
+    }
+}
+
+pub(crate) fn problems(project: &Project) -> Vec<Problem> {
+    let mut wrong = Vec::from_iter(project.outdated());
+    if !project.suite.modules.is_empty() {
+        wrong.extend(project.suite.out_of_step(&project.registry));
+    }
+    let mut faults =
+        Vec::from_iter(project.store.check_root_writable().err().map(|error| format!("{error:#}")));
+    for proof in &project.registry.proofs {
+        let unfit = [
+            project.story(proof).err(),
+            proof.module().is_none().then(|| project.code(proof, None).err()).flatten(),
+        ];
+        wrong.extend(unfit.into_iter().flatten().map(|error| format!("{error:#}")));
+        faults.extend(project.store.load(&proof.id).damaged.iter().map(ToString::to_string));
+    }
+    let wrong = wrong.into_iter().map(|problem| (Exit::Usage, problem));
+    wrong.chain(faults.into_iter().map(|problem| (Exit::Incomplete, problem))).collect()
+}

@@ -1,0 +1,66 @@
+//! Finds and removes the files that no verdict needs. What still counts, or was retracted, stays.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+
+use super::load;
+use crate::project::cell::Mode;
+use crate::project::exit::Fault;
+use crate::project::registry::Proof;
+use crate::project::text;
+use crate::record::fingerprint;
+use crate::record::project::Project;
+use crate::record::store::Damaged;
+
+pub(crate) struct Pruning {
+    pub stale: Vec<PathBuf>,
+    pub smoke: Vec<PathBuf>,
+    pub drafts: Vec<PathBuf>,
+    /// They might hold a miss, and so stay.
+    pub damaged: Vec<Damaged>,
+    pub kept: usize,
+}
+
+impl Pruning {
+    pub(crate) fn find(project: &Project, proofs: &[&Proof]) -> Result<Self> {
+        let (mut stale, mut smoke, mut damaged, mut kept) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let mut drafts = Vec::new();
+        for proof in proofs {
+            drafts.extend(project.store.abandoned_drafts(&proof.id));
+            let mut files = project.store.load(&proof.id);
+            files.records.extend(project.store.load_smoke(&proof.id).records);
+            damaged.append(&mut files.damaged);
+            if files.records.is_empty() {
+                continue;
+            }
+            let evidence = load::evidence_from(project, proof, files)?;
+            for stored in evidence.records.iter().chain(&evidence.emulated) {
+                let record = &stored.record;
+                let from_newer_runner = record.fingerprint.scheme > fingerprint::SCHEME;
+                if stored.retraction.is_some() || from_newer_runner {
+                    kept += 1;
+                } else if record.mode == Mode::Smoke {
+                    smoke.push(stored.path.clone());
+                } else if evidence.is_current(record) {
+                    kept += 1;
+                } else {
+                    stale.push(stored.path.clone());
+                }
+            }
+        }
+        Ok(Self { stale, smoke, drafts, damaged, kept })
+    }
+
+    pub(crate) fn remove(&self) -> Result<()> {
+        self.stale.iter().chain(&self.smoke).chain(&self.drafts).try_for_each(remove)
+    }
+}
+
+fn remove(path: &PathBuf) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.with_context(|| Fault(format!("cannot remove {}", text::path(path)))),
+    }
+}

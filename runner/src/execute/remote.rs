@@ -1,0 +1,46 @@
+//! Runs cells on a Slurm cluster, and learns from the results folder how each ended.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+
+use super::slurm::{Array, Flags, Work};
+use crate::evidence::{Attempts, Ending};
+use crate::project::cell::{Cell, Mode};
+use crate::project::plan::Plan;
+use crate::record::project::Project;
+use crate::record::store::{Store, Stored};
+
+/// A cell's attempt is the record that appears for it while the array runs.
+pub(crate) fn run(
+    project: &Project,
+    plan: &Plan,
+    work: Work,
+    flags: &Flags,
+    cancel: &AtomicBool,
+) -> Result<Attempts> {
+    let smoke = work.cells.iter().any(|cell| cell.budget.mode() == Mode::Smoke);
+    let load = if smoke { Store::load_smoke } else { Store::load };
+    let records = || plan.proofs().flat_map(|proof| load(&project.store, &proof.id).records);
+    let old: HashSet<PathBuf> = records().map(|stored| stored.path).collect();
+    let array = Array::submit(project, &work, flags)?;
+    array.wait(cancel)?;
+
+    let new = records().filter(|stored| !old.contains(&stored.path));
+    let mut new: BTreeMap<Cell, Stored> =
+        new.map(|stored| (stored.record.cell(), stored)).collect();
+    if !cancel.load(Ordering::Relaxed) {
+        array.clean_up(&Vec::from_iter(
+            (0..work.cells.len()).filter(|&place| !new.contains_key(&work.cells[place])),
+        ));
+    }
+    let attempt = |cell| {
+        let ending = new
+            .remove(&cell)
+            .map_or(Ending::Interrupted, |stored| Ending::Recorded(Box::new(stored)));
+        (cell, ending)
+    };
+    Ok(work.cells.into_iter().map(attempt).collect())
+}

@@ -1,0 +1,93 @@
+//! A proof's claim, checks and evidence, as `show` prints them.
+
+use console::style;
+
+use super::status::{Row, in_colour, matrix_line};
+use super::terminal;
+use crate::evidence::{ProofStanding, State};
+use crate::project::registry::{Kind, Proof};
+use crate::project::text::{self, plain};
+
+pub(crate) fn claim(proof: &Proof, story: Option<&str>) {
+    print_entry(proof);
+    story.inspect(|story| print_story(story));
+    section("Checks");
+    for check in &proof.checks {
+        say!("{}", plain(&check.name_and_bound()));
+    }
+    say!("All measurements are finite");
+}
+
+fn section(title: &str) {
+    say!("\n{}", style(title).bold());
+}
+
+fn print_entry(proof: &Proof) {
+    terminal::run::heading(proof);
+    let runs = match &proof.kind {
+        Kind::Compiled { module } => ("Module", Some(module.clone())),
+        Kind::Command { command, .. } => {
+            ("Command", shlex::try_join(command.iter().map(String::as_str)).ok())
+        }
+    };
+    let facts = [
+        ("Family", proof.family.clone()),
+        runs,
+        ("Seed", Some(proof.seed.to_string())),
+        ("Control", proof.builds_on.as_ref().map(ToString::to_string)),
+        (
+            "Kind",
+            proof
+                .limitation
+                .then(|| "a limitation: to meet it is to show what cannot be learned".to_owned()),
+        ),
+        ("Known miss", proof.known_miss.clone()),
+    ];
+    for (name, value) in facts {
+        value.inspect(|value| say!("{name}: {}", plain(value)));
+    }
+}
+
+/// Markdown reads well as it is. Only its headings are set off.
+fn print_story(story: &str) {
+    say!();
+    let mut in_code = false;
+    for line in story.trim().lines().map(plain) {
+        in_code ^= line.starts_with("```");
+        match line.trim_start_matches('#').strip_prefix(' ') {
+            Some(heading) if line.starts_with('#') && !in_code => say!("{}", style(heading).bold()),
+            _ => say!("{line}"),
+        }
+    }
+}
+
+pub(crate) fn evidence(proof: &ProofStanding, row: &Row) {
+    let ProofStanding { evidence, default_cell: cell, default_seed, .. } = proof;
+    section(&format!("Evidence: {} for the default seed", default_seed.state));
+    if let Some(judged) = &default_seed.judged {
+        let record = &judged.stored.record;
+        if default_seed.state == State::Current {
+            terminal::run::print(record, &judged.judgement);
+        }
+        let when = record.started_at.format("%Y-%m-%d %H:%M UTC");
+        say!("Run on {when} in {:.1} s", record.duration_seconds);
+        // A GPU has a note below.
+        if !record.environment.accelerator_verified && !record.environment.is_unverified_gpu() {
+            say!("The accelerator is unverified: the command did not report it");
+        }
+        say!("Record: {}", plain(&text::path(&judged.stored.path)));
+    }
+    section(&format!("Standing: {}", in_colour(proof.standing)));
+    let seeds = proof.seeds();
+    if seeds.current() > usize::from(default_seed.state == State::Current) {
+        say!("Current seeds met: {} of {}", seeds.met, seeds.current());
+    }
+    proof.matrices.iter().for_each(|matrix| say!("Matrix {}", plain(&matrix_line(matrix))));
+    row.notes.iter().for_each(|note| say!("Note: {note}"));
+    for retracted in evidence.retracted() {
+        say!("{}", plain(&retracted.to_string()));
+    }
+    if default_seed.state != State::Current {
+        say!("To get current evidence: {} {}", text::program(), cell.rerun_arguments());
+    }
+}

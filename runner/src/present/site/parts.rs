@@ -1,0 +1,236 @@
+//! The pieces that several pages show: badges, links, counts of seeds and of matrices, and margins.
+
+use serde::Serialize;
+use statrs::statistics::{Data, Median};
+
+use crate::analysis::spread::Spread;
+use crate::evidence::{
+    CellStanding, GroupStanding, MatrixStanding, ProofStanding, Retracted, SeedState, Standing,
+    Verdict,
+};
+use crate::project::cell::{Cell, Target};
+use crate::project::text::{plain_lines, rounded};
+use crate::record::Outcome;
+
+/// More seeds than this are counted, and not drawn one by one.
+const MOST_PIPS: usize = 20;
+
+/// The word and colour of a badge, in the order that the index lists them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Status {
+    Met,
+    NotMet,
+    KnownMiss,
+    Error,
+    Stale,
+    Missing,
+}
+
+/// A proof, as a link to its page.
+#[derive(Serialize)]
+pub(super) struct Link<'a> {
+    id: &'a str,
+    title: &'a str,
+    status: Status,
+}
+
+/// The seeds of a group, counted.
+#[derive(Serialize)]
+pub(super) struct Seeds {
+    target: String,
+    /// They ran on another device than the one that the site is about.
+    elsewhere: bool,
+    met: usize,
+    current: usize,
+    stale: usize,
+    /// Those that have only retracted records.
+    retracted: usize,
+    pips: Vec<Seed>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Seed {
+    seed: String,
+    state: SeedState,
+    status: Status,
+    /// Why it crashed.
+    cause: Option<String>,
+    /// The reason for each of its records that was withdrawn.
+    retractions: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Matrix<'a> {
+    name: &'a str,
+    verdict: Verdict,
+    /// It can no longer pass, even if it is incomplete.
+    lost: bool,
+    met: usize,
+    cells: usize,
+}
+
+impl<'a> Link<'a> {
+    pub(super) fn of(judged: &ProofStanding<'a>) -> Self {
+        let proof = judged.evidence.proof;
+        Self { id: &proof.id, title: &proof.title, status: judged.standing.into() }
+    }
+}
+
+impl Seeds {
+    /// `device` is the one that the site is about.
+    pub(super) fn of(group: &GroupStanding, device: &Target) -> Self {
+        let drawn = group.cells.iter().filter(|_| group.cells.len() <= MOST_PIPS);
+        Self {
+            target: group.target.to_string(),
+            elsewhere: group.target != device,
+            met: group.tally.met,
+            current: group.tally.current(),
+            stale: group.tally.missing,
+            retracted: group.cells.len() - group.tally.cells(),
+            pips: drawn.map(Seed::of).collect(),
+        }
+    }
+}
+
+impl Seed {
+    pub(super) fn of((cell, standing): &(&Cell, CellStanding)) -> Self {
+        let state = standing.seed_state();
+        let crash = standing.judged.as_ref().filter(|_| state == SeedState::Crashed);
+        let retractions = standing.retracted.iter().flat_map(|stored| &stored.retraction);
+        Self {
+            seed: cell.seed.to_string(),
+            state,
+            status: state.into(),
+            cause: crash.and_then(|judged| judged.judgement.error.as_deref()).map(plain_lines),
+            retractions: retractions.map(|retraction| retraction.reason.clone()).collect(),
+        }
+    }
+}
+
+impl<'a> Matrix<'a> {
+    pub(super) fn all(judged: &ProofStanding<'a>) -> Vec<Self> {
+        let counted = |matrix: &MatrixStanding<'a>| Self {
+            name: matrix.name,
+            verdict: matrix.verdict,
+            lost: matrix.is_lost(),
+            met: matrix.tally.met,
+            cells: matrix.tally.cells(),
+        };
+        judged.matrices.iter().map(counted).collect()
+    }
+}
+
+/// A proof's groups as pages list them: the base variant first, and the site's device first.
+pub(super) fn groups<'s, 'a>(
+    judged: &'s ProofStanding<'a>,
+) -> impl Iterator<Item = &'s GroupStanding<'a>> {
+    let mut groups = Vec::from_iter(&judged.groups);
+    groups.sort_by_key(|group| (!group.is_base(), group.target != judged.target()));
+    groups.into_iter()
+}
+
+/// `None` without a current run to be provisional about.
+pub(super) fn maturity(judged: &ProofStanding) -> Option<&'static str> {
+    let provisional = (judged.seeds().current() > 0).then_some("provisional");
+    judged.promotion().map(|_| "promoted").or(provisional)
+}
+
+/// The files that cannot be read, and stand in no verdict's way only because they were retracted.
+pub(super) fn set_aside<'a>(judged: &ProofStanding<'a>) -> impl Iterator<Item = Retracted<'a>> {
+    judged.evidence.retracted().filter(|file| file.record.is_none())
+}
+
+/// What qualifies the standing, in a word or two each.
+pub(super) fn tags(judged: &ProofStanding) -> Vec<&'static str> {
+    let (proof, standing) = (judged.evidence.proof, judged.standing);
+    let expected_to_miss = proof.known_miss.is_some();
+    let mut counted = judged.base_cells().filter_map(CellStanding::counted);
+    let tags = [
+        (proof.limitation, "limitation"),
+        (expected_to_miss && standing == Standing::Met, "unexpected pass"),
+        (
+            expected_to_miss && ![Standing::Met, Standing::KnownMiss].contains(&standing),
+            "known miss",
+        ),
+        (!judged.evidence.damaged.is_empty(), "unreadable file"),
+        (judged.devices.get(judged.target()) != Some(&standing), "on another device"),
+        (judged.base_cells().any(|seed| seed.unstable), "unstable"),
+        (judged.base_cells().any(|seed| seed.newer_error.is_some()), "newer error"),
+        (judged.overturned() > 0, "checks changed"),
+        (judged.retracted_misses() > 0, "retracted miss"),
+        (set_aside(judged).next().is_some(), "retracted file"),
+        (counted.any(|run| run.stored.record.environment.is_unverified_gpu()), "unverified device"),
+    ];
+    tags.into_iter().filter_map(|(holds, tag)| holds.then_some(tag)).collect()
+}
+
+/// The median of a measurement over the seeds that count. NaN if any seed's value is.
+pub(super) fn median(group: &GroupStanding, measurement: &str) -> Option<f64> {
+    let values = Vec::from_iter(group.samples(measurement).into_iter().map(|(_, value)| value));
+    match values.iter().find(|value| value.is_nan()) {
+        Some(nan) => Some(*nan),
+        None => (!values.is_empty()).then(|| Data::new(values).median()),
+    }
+}
+
+impl From<Standing> for Status {
+    fn from(standing: Standing) -> Self {
+        match standing {
+            Standing::Error => Self::Error,
+            Standing::NotMet => Self::NotMet,
+            Standing::KnownMiss => Self::KnownMiss,
+            Standing::Met => Self::Met,
+            Standing::Stale => Self::Stale,
+            Standing::Missing => Self::Missing,
+        }
+    }
+}
+
+impl From<SeedState> for Status {
+    fn from(state: SeedState) -> Self {
+        match state {
+            SeedState::Met => Self::Met,
+            SeedState::Missed | SeedState::Unstable => Self::NotMet,
+            SeedState::Crashed => Self::Error,
+            SeedState::Stale => Self::Stale,
+            SeedState::Retracted | SeedState::Missing => Self::Missing,
+        }
+    }
+}
+
+impl From<Outcome> for Status {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Met => Self::Met,
+            Outcome::NotMet => Self::NotMet,
+            Outcome::Error => Self::Error,
+        }
+    }
+}
+
+/// How near the worst seed comes to missing a check.
+#[derive(Serialize)]
+pub(super) struct Margin {
+    measurement: String,
+    value: String,
+    deviations: Option<String>,
+    seed: String,
+    missed: bool,
+    fragile: bool,
+}
+
+impl Margin {
+    pub(super) fn of(spread: &Spread) -> Self {
+        let sign = if spread.margin.0 > 0.0 { "+" } else { "" };
+        let ends = [spread.min.0, spread.max.0];
+        Self {
+            measurement: spread.check.measurement.clone(),
+            value: format!("{sign}{}", rounded(spread.margin.0, 3)),
+            deviations: spread.deviations().map(|ratio| rounded(ratio, 2)),
+            seed: spread.worst_seed.to_string(),
+            missed: !ends.into_iter().all(|end| spread.check.bound.admits(end)),
+            fragile: spread.fragile,
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! The rows of `status`, for the terminal and as JSON.
+
+use std::collections::BTreeMap;
+
+use console::{StyledObject, style};
+use serde::Serialize;
+
+use super::terminal::{Table, coloured};
+use crate::evidence::{
+    CellStanding, Evidence, MatrixStanding, ProofStanding, SeedState, Standing, State, Tally,
+    Verdict,
+};
+use crate::project::cell::{Cell, Target};
+use crate::project::name::ProofId;
+use crate::project::number::Seed;
+use crate::project::text::{self, count, plain, some_of};
+use crate::record::store::Damaged;
+use crate::record::{Outcome, fingerprint};
+
+/// A proof's standing, with its default seed and its other cells. It outlives the proof's records.
+#[derive(Serialize)]
+pub(crate) struct Row {
+    proof: ProofId,
+    standing: Standing,
+    matrices: BTreeMap<String, Verdict>,
+    #[serde(flatten)]
+    default_seed: CellStatus,
+    /// Of the default seed.
+    verdict: Verdict,
+    promoted_by: Vec<String>,
+    known_miss: Option<String>,
+    limitation: bool,
+    #[serde(rename = "control")]
+    builds_on: Option<Primitive>,
+    retracted: usize,
+    emulated: usize,
+    pub damaged: Vec<Damaged>,
+    /// The other full cells that have a record.
+    cells: Vec<CellStatus>,
+    #[serde(skip)]
+    state: State,
+    #[serde(skip)]
+    seeds: Tally,
+    /// Everything that qualifies the standing.
+    #[serde(skip)]
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct CellStatus {
+    state: State,
+    /// `None` unless the cell is current.
+    outcome: Option<Outcome>,
+    changed: Vec<String>,
+    seed: Seed,
+    variant: String,
+    #[serde(flatten)]
+    target: Target,
+    unstable: bool,
+    unverified: bool,
+    recorded_outcome: Option<Outcome>,
+    checks_changed: bool,
+    environment_changed: Vec<String>,
+    error: Option<String>,
+    newer_error: Option<String>,
+    record: Option<String>,
+}
+
+/// The proof that another builds on.
+#[derive(Serialize)]
+struct Primitive {
+    proof: ProofId,
+    outcome: Option<Outcome>,
+}
+
+impl Row {
+    /// `primitive` is the outcome of the proof that this one builds on.
+    pub(crate) fn of(judged: &ProofStanding, primitive: Option<Outcome>) -> Self {
+        let ProofStanding { evidence, default_cell, .. } = judged;
+        let proof = evidence.proof;
+        let contract = fingerprint::of_checks(&proof.checks);
+        let status = |cell, standing| CellStatus::of(evidence, cell, standing, &contract);
+        let cells = judged.groups.iter().flat_map(|group| &group.cells);
+        let others = cells
+            .filter(|(cell, standing)| *cell != default_cell && standing.state != State::Missing);
+        let mut row = Self {
+            proof: proof.id.clone(),
+            standing: judged.standing,
+            matrices: judged
+                .matrices
+                .iter()
+                .map(|matrix| (matrix.name.to_owned(), matrix.verdict))
+                .collect(),
+            default_seed: status(default_cell, &judged.default_seed),
+            verdict: judged.default_verdict(),
+            promoted_by: judged.promoted_by().into_iter().map(String::from).collect(),
+            known_miss: proof.known_miss.clone(),
+            limitation: proof.limitation,
+            builds_on: proof.builds_on.clone().map(|proof| Primitive { proof, outcome: primitive }),
+            retracted: evidence.retracted().count(),
+            emulated: evidence.emulated.len(),
+            damaged: evidence.damaged.clone(),
+            cells: others.map(|(cell, standing)| status(cell, standing)).collect(),
+            state: judged.state(),
+            seeds: judged.seeds(),
+            notes: Vec::new(),
+        };
+        row.notes = row.qualify(judged).iter().map(|note| plain(note)).collect();
+        row
+    }
+
+    fn qualify(&self, judged: &ProofStanding) -> Vec<String> {
+        let mut notes = self.default_seed.notes();
+        if self.standing.is_failure() {
+            notes.extend(other_seeds(judged));
+        }
+        let lost = judged
+            .matrices
+            .iter()
+            .filter(|matrix| matrix.verdict == Verdict::Miss || matrix.is_lost());
+        notes.extend(lost.map(|matrix| format!("matrix {}", matrix_line(matrix))));
+        match judged.promotion() {
+            Some(matrix) => notes.push(format!("promoted by {matrix}")),
+            None if self.standing == Standing::Met => notes.push("provisional".to_owned()),
+            None => {}
+        }
+        match (self.standing, &self.known_miss) {
+            (Standing::KnownMiss, Some(why)) => notes.push(format!("known miss: {why}")),
+            (Standing::Met, Some(why)) => {
+                notes.push(format!("unexpected pass of a known miss: {why}"))
+            }
+            _ => {}
+        }
+        if let (Standing::NotMet | Standing::KnownMiss, Some(Primitive { proof, outcome })) =
+            (self.standing, &self.builds_on)
+        {
+            notes.push(match outcome {
+                Some(Outcome::Met) => {
+                    format!("its control {proof} is met, so the fault lies in what is built on it")
+                }
+                Some(Outcome::NotMet) => {
+                    format!("its control {proof} misses too, so the fault may lie in the primitive")
+                }
+                _ => format!("run its control {proof} to tell where the fault lies"),
+            });
+        }
+        let elsewhere = judged
+            .devices
+            .iter()
+            .filter(|(target, standing)| *target != judged.target() && **standing <= Standing::Met);
+        notes.extend(elsewhere.map(|(target, standing)| format!("{standing} on {target}")));
+        if self.retracted > 0 {
+            notes.push(count(self.retracted, "retracted record"));
+        }
+        if self.emulated > 0 {
+            notes.push(format!("{} not counted", count(self.emulated, "emulated record")));
+        }
+        if !self.damaged.is_empty() {
+            notes.push(format!("no verdict: {}", count(self.damaged.len(), "unreadable file")));
+        }
+        notes
+    }
+}
+
+/// Names the seeds, other than the default, that are not met.
+fn other_seeds(judged: &ProofStanding) -> impl Iterator<Item = String> {
+    let states = [
+        (SeedState::Crashed, "error"),
+        (SeedState::Unstable, "unstable"),
+        (SeedState::Missed, "missed"),
+    ];
+    states.into_iter().filter_map(|(state, word)| {
+        let cells = judged.base()?.cells.iter();
+        let alike = cells.filter(|(cell, standing)| {
+            **cell != judged.default_cell && standing.seed_state() == state
+        });
+        let seeds = Vec::from_iter(alike.map(|(cell, _)| cell.seed.to_string()));
+        let noun = if seeds.len() == 1 { "seed" } else { "seeds" };
+        (!seeds.is_empty()).then(|| format!("{word} at {noun} {}", some_of(&seeds)))
+    })
+}
+
+/// Such as `promotion: miss, 3 of 10 met`.
+pub(super) fn matrix_line(MatrixStanding { name, verdict, tally, .. }: &MatrixStanding) -> String {
+    format!("{name}: {verdict}, {} of {} met", tally.met, tally.cells())
+}
+
+pub(super) fn in_colour(standing: Standing) -> StyledObject<Standing> {
+    match standing {
+        Standing::Error => coloured(standing, Outcome::Error),
+        Standing::NotMet => coloured(standing, Outcome::NotMet),
+        Standing::Met => coloured(standing, Outcome::Met),
+        Standing::KnownMiss => style(standing).yellow(),
+        Standing::Stale | Standing::Missing => style(standing),
+    }
+}
+
+impl CellStatus {
+    fn of(evidence: &Evidence, cell: &Cell, standing: &CellStanding, contract: &str) -> Self {
+        let judged = standing.judged.as_ref();
+        let record = judged.map(|judged| &judged.stored.record);
+        Self {
+            state: standing.state,
+            outcome: standing.outcome,
+            changed: record.map_or(Vec::new(), |record| evidence.changed(record)),
+            seed: Seed(cell.seed),
+            variant: cell.variant.clone(),
+            target: cell.target.clone(),
+            unstable: standing.unstable,
+            unverified: record.is_some_and(|record| record.environment.is_unverified_gpu()),
+            recorded_outcome: record.map(|record| record.outcome),
+            checks_changed: record.is_some_and(|record| record.fingerprint.contract != contract),
+            environment_changed: record
+                .map_or(Vec::new(), |record| record.environment.changed_here()),
+            error: judged.and_then(|judged| judged.judgement.error.clone()),
+            newer_error: standing
+                .newer_error
+                .and_then(|stored| evidence.judge(stored).judgement.error),
+            record: judged.map(|judged| text::path(&judged.stored.path)),
+        }
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let first_line =
+            |cause: &String| format!("{:.120}", cause.lines().next().unwrap_or_default());
+        if self.state == State::Stale {
+            return vec![format!("changed: {}", some_of(&self.changed))];
+        }
+        let overturned = self
+            .recorded_outcome
+            .filter(|recorded| self.checks_changed && Some(*recorded) != self.outcome);
+        let checks = match overturned {
+            Some(recorded) => Some(format!("the checks changed: it was recorded as {recorded}")),
+            None => {
+                self.checks_changed.then(|| "the checks changed, to the same outcome".to_owned())
+            }
+        };
+        let environment = Some(&self.environment_changed).filter(|changed| !changed.is_empty());
+        let notes = [
+            self.error.as_ref().map(first_line),
+            self.unstable.then(|| "unstable: its current records disagree".to_owned()),
+            checks,
+            self.unverified
+                .then(|| "unverified: the command did not report its accelerator".to_owned()),
+            self.newer_error
+                .as_ref()
+                .map(|cause| format!("a later run failed: {}", first_line(cause))),
+            environment.map(|changed| format!("recorded with another {}", some_of(changed))),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+}
+
+pub(crate) fn print(rows: &[Row]) {
+    let Some(first) = rows.first() else { return };
+    let mut table = Table::new(["Proof", "Standing", "Seeds met", "Notes"]);
+    for row in rows {
+        let seeds = match row.seeds.current() {
+            0 => "-".to_owned(),
+            current => format!("{} of {current}", row.seeds.met),
+        };
+        table.row([
+            row.proof.to_string(),
+            in_colour(row.standing).to_string(),
+            seeds,
+            row.notes.join("; "),
+        ]);
+    }
+    table.print();
+    let [current, stale, missing] = [State::Current, State::Stale, State::Missing]
+        .map(|state| rows.iter().filter(|row| row.state == state).count());
+    let met = rows.iter().filter(|row| row.standing == Standing::Met).count();
+    say!(
+        "\n{current} current ({met} met), {stale} stale, {missing} missing, on {}",
+        first.default_seed.target.accelerator
+    );
+}
