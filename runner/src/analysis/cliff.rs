@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::ladder::Ladder;
 use super::stats::cliff::{self, Crossing, Curve, FirstPass, Flags, Resolution, Rung};
-use crate::present::plot::axis::Axis;
+use crate::project::cell::Target;
+use crate::project::number::Seed;
 use crate::project::registry::{Bound, rule};
 use crate::project::text::label;
 
@@ -122,19 +122,16 @@ impl Cliff {
         self.ladder.as_ref().map_or(&[], |ladder| &ladder.warnings)
     }
 
-    /// Covers every score, seed and cutoff.
-    pub(crate) fn score_axis(&self, range: [f64; 2]) -> Axis {
+    /// Every score, seed and cutoff, which an axis has to cover.
+    pub(crate) fn plotted_values(&self) -> impl Iterator<Item = f64> {
         let seeds = self.rungs().iter().flat_map(|rung| &rung.scores);
         let whole = self.whole_answer.iter().flat_map(|whole| &whole.rates);
         let edges = self.cutoffs.iter().flat_map(|applied| applied.cutoff.thresholds());
-        Axis::covering(
-            self.curve.scores().iter().chain(seeds).chain(whole).copied().chain(edges),
-            range,
-        )
+        self.curve.scores().iter().chain(seeds).chain(whole).copied().chain(edges)
     }
 
-    pub(crate) fn scale_caption(&self, axis: &Axis) -> String {
-        format!("{}{}", self.scale, if axis.is_log { " (log axis)" } else { "" })
+    pub(crate) fn scale_caption(&self, is_log: bool) -> String {
+        format!("{}{}", self.scale, if is_log { " (log axis)" } else { "" })
     }
 
     pub(crate) fn score_caption(&self) -> String {
@@ -202,4 +199,19 @@ impl Applied {
         let threshold = <[f64; 1]>::try_from(cutoff.thresholds()).ok().map(|[only]| only);
         Self { cutoff, threshold, flags: curve.flags_for(cutoff), seeds }
     }
+}
+
+/// What records add to a curve.
+#[derive(Debug, Serialize)]
+pub(crate) struct Ladder {
+    pub proof: String,
+    pub rungs: Vec<Rung>,
+    /// For each rung, the seed of each of its scores.
+    pub seeds: Vec<Vec<Seed>>,
+    #[serde(flatten)]
+    pub target: Target,
+    pub code: String,
+    pub environment: String,
+    /// What was left out, and why.
+    pub warnings: Vec<String>,
 }

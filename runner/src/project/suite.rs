@@ -1,4 +1,4 @@
-//! The library route: proofs compiled into a binary, and everything that they can call.
+//! The proofs compiled into a binary, and the devices that they can run on.
 
 use std::sync::OnceLock;
 

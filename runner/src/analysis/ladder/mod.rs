@@ -5,32 +5,16 @@ mod choice;
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
 
 pub(crate) use self::choice::Choice;
 use self::choice::Point;
-use super::cliff::Cliff;
+use super::cliff::{Cliff, Ladder};
 use super::stats::cliff::{Curve, Rung};
 use crate::evidence::Evidence;
 use crate::project::cell::Target;
 use crate::project::name;
 use crate::project::number::Seed;
 use crate::project::text::{count, label, some_of};
-
-/// What records add to a curve.
-#[derive(Debug, Serialize)]
-pub(crate) struct Ladder {
-    pub proof: String,
-    pub rungs: Vec<Rung>,
-    /// For each rung, the seed of each of its scores.
-    seeds: Vec<Vec<Seed>>,
-    #[serde(flatten)]
-    pub target: Target,
-    pub code: String,
-    pub environment: String,
-    /// What was left out, and why.
-    pub warnings: Vec<String>,
-}
 
 /// Whether the choice has any current records, which [`cliff`] may still refuse to join.
 pub(crate) fn exists(evidence: &Evidence, choice: &Choice) -> bool {

@@ -13,7 +13,7 @@ const FLAG_PANEL_HEIGHT: f64 = 92.0;
 
 pub(crate) fn svg(cliff: &Cliff, width: f64) -> String {
     let right = width - MARGIN;
-    let y = cliff.score_axis([RAW_PANEL[1], RAW_PANEL[0]]);
+    let y = Axis::covering(cliff.plotted_values(), [RAW_PANEL[1], RAW_PANEL[0]]);
     let left = MARGIN + 8.0 + y.labels().map(|(_, text)| svg::width_of(&text)).fold(32.0, f64::max);
     let x = Axis::through(cliff.curve.scales(), [left + 24.0, right - 24.0]);
 
@@ -29,7 +29,7 @@ pub(crate) fn svg(cliff: &Cliff, width: f64) -> String {
     svg.text(
         (left.midpoint(right), bottom + 52.0),
         "middle",
-        &svg::fit(&cliff.scale_caption(&x), right - left),
+        &svg::fit(&cliff.scale_caption(x.is_log), right - left),
     );
 
     let mut end = bottom + 62.0 + LINE;

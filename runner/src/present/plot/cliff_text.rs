@@ -37,9 +37,9 @@ impl Panel {
 pub(crate) fn lines(cliff: &Cliff, width: usize) -> Vec<String> {
     let (scales, scores) = (cliff.curve.scales(), cliff.curve.scores());
     // A whole number of rows between ticks, so that each label is level with its value.
-    let intervals = cliff.score_axis([0.0, 1.0]).ticks.len() - 1;
+    let intervals = Axis::covering(cliff.plotted_values(), [0.0, 1.0]).ticks.len() - 1;
     let last_row = intervals * (12 / intervals).max(1);
-    let y = cliff.score_axis([last_row as f64, 0.0]);
+    let y = Axis::covering(cliff.plotted_values(), [last_row as f64, 0.0]);
     let gutter = y.labels().map(|(_, text)| text.len()).fold("pass".len(), usize::max);
     let columns = width.saturating_sub(gutter + 2).clamp(16, 66);
     let x = Axis::through(scales, [2.0, columns as f64 - 4.0]);
@@ -95,7 +95,7 @@ pub(crate) fn lines(cliff: &Cliff, width: usize) -> Vec<String> {
     lines.push(format!("{:gutter$} └{}", "", String::from_iter(rule)));
     lines.push(labels);
     lines.push(
-        format!("{:^1$}", cliff.scale_caption(&x), columns + 2 * (gutter + 2))
+        format!("{:^1$}", cliff.scale_caption(x.is_log), columns + 2 * (gutter + 2))
             .trim_end()
             .to_owned(),
     );

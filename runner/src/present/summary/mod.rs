@@ -1,4 +1,4 @@
-//! Writers of a sweep: [`Live`] while it runs, and then its summary for the terminal, as JUnit XML
+//! Writers of a sweep or a gate: [`Live`] while it runs, and then its summary for the terminal, as JUnit XML
 //! and as Markdown.
 
 mod document;
