@@ -96,6 +96,8 @@ fn a_named_device_confirms_a_current_cpu_record() {
             .notes(&format!("on gpu/pretend from {on_cpu}"))
             .prints("cpu → gpu");
         project.run(&format!("replay F001 {flags}")).exits(2).notes("no driver is installed");
+        // The pass is remembered, and would spare the wrong device its check.
+        std::fs::remove_dir_all(project.cache()).unwrap();
         with_gpu(&project, "wrong", &format!("replay F001 {flags}")).exits(3).notes("fails parity");
     }
     assert_eq!(project.records("F001").len(), 2);
