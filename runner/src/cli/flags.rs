@@ -6,10 +6,12 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
-use super::selection::any_compiled;
-use crate::project::Project;
-use crate::registry::Proof;
-use crate::{Accelerator, limits, worker};
+use crate::execute::worker;
+use crate::project::cell::Target;
+use crate::project::device::Accelerator;
+use crate::project::limits;
+use crate::project::registry::{Proof, any_compiled, parse_timeout};
+use crate::record::project::Project;
 
 /// Which proofs a command is about.
 #[derive(Args)]
@@ -77,7 +79,7 @@ pub(crate) struct WorkerFlags {
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=limits::THREADS))]
     pub threads: Option<usize>,
     /// End a cell that takes longer, such as 90s or 10m [default: the proof's own]
-    #[arg(long, value_name = "DURATION", value_parser = worker::parse_timeout)]
+    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
     pub timeout: Option<Duration>,
     /// Pass on what the proof prints, to standard error
     #[arg(long)]
@@ -106,4 +108,22 @@ pub(crate) fn steps(text: &str) -> Result<u64, &'static str> {
         .ok()
         .filter(|steps| *steps > 0)
         .ok_or("a number of steps is a whole number, at least 1")
+}
+
+/// Which device's evidence to describe. Nothing is probed.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Device")]
+pub(super) struct DeviceFlags {
+    /// Describe the evidence from this kind of device
+    #[arg(long, value_name = "KIND", default_value = "cpu", value_parser = accelerator())]
+    accelerator: Accelerator,
+    /// Describe the evidence from this backend [default: the accelerator's own]
+    #[arg(long, value_name = "NAME")]
+    backend: Option<String>,
+}
+
+impl DeviceFlags {
+    pub(super) fn target(&self, project: &Project, proof: &Proof) -> Result<Target> {
+        project.target(proof, self.accelerator, self.backend.as_deref())
+    }
 }

@@ -1,0 +1,138 @@
+//! The front page: the whole suite, by family.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::parts::{self, Link, Margin, Matrix, Seeds, Status};
+use crate::analysis::spread::Spread;
+use crate::evidence::{ProofStanding, Standing, Verdict};
+use crate::project::registry::Check;
+
+#[derive(Serialize)]
+pub(super) struct Page<'a> {
+    families: Vec<Family<'a>>,
+    proofs: usize,
+    statuses: Vec<(Status, usize)>,
+    /// Those that are met, although some seed is not.
+    partly: usize,
+    device: String,
+    promoted: usize,
+    matrices: BTreeMap<&'a str, MatrixCount>,
+    /// Current full runs of the base variant on the site's device.
+    runs: usize,
+    runs_met: usize,
+    newest: Option<String>,
+}
+
+/// How many proofs have each verdict.
+#[derive(Default, Serialize)]
+struct MatrixCount {
+    pass: usize,
+    miss: usize,
+    incomplete: usize,
+}
+
+#[derive(Serialize)]
+struct Family<'a> {
+    name: Option<&'a str>,
+    met: usize,
+    rows: Vec<Row<'a>>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    proof: Link<'a>,
+    tags: Vec<&'static str>,
+    maturity: Option<&'static str>,
+    matrices: Vec<Matrix<'a>>,
+    seeds: Vec<Seeds>,
+    misses: bool,
+    thinnest: Option<Margin>,
+}
+
+/// Families by name, and then the proofs that have none.
+pub(super) fn families<'g, 'a>(
+    standings: &'g [ProofStanding<'a>],
+) -> BTreeMap<(bool, Option<&'a str>), Vec<&'g ProofStanding<'a>>> {
+    let mut families: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for judged in standings {
+        let name = judged.evidence.proof.family.as_deref();
+        families.entry((name.is_none(), name)).or_default().push(judged);
+    }
+    families
+}
+
+impl<'a> Page<'a> {
+    pub(super) fn of(standings: &[ProofStanding<'a>]) -> Self {
+        let mut statuses = BTreeMap::new();
+        for judged in standings {
+            *statuses.entry(Status::from(judged.standing)).or_default() += 1;
+        }
+        let mut matrices = BTreeMap::new();
+        for matrix in standings.iter().flat_map(|judged| &judged.matrices) {
+            let count: &mut MatrixCount = matrices.entry(matrix.name).or_default();
+            match matrix.verdict {
+                Verdict::Miss => count.miss += 1,
+                Verdict::Incomplete => count.incomplete += 1,
+                _ => count.pass += 1,
+            }
+        }
+        let family = |((_, name), members): (_, Vec<&ProofStanding<'a>>)| Family {
+            name,
+            met: members.iter().filter(|judged| judged.standing == Standing::Met).count(),
+            rows: members.into_iter().map(Row::of).collect(),
+        };
+        let groups = || standings.iter().filter_map(ProofStanding::base);
+        let counted =
+            groups().flat_map(|group| &group.cells).filter_map(|(_, standing)| standing.counted());
+        let newest = counted.map(|judged| judged.stored.record.started_at).max();
+        Self {
+            families: families(standings).into_iter().map(family).collect(),
+            proofs: standings.len(),
+            statuses: statuses.into_iter().collect(),
+            // A command proof's device names no backend, so a compiled proof's says more.
+            device: standings
+                .iter()
+                .map(|judged| judged.target().to_string())
+                .max_by_key(String::len)
+                .unwrap_or_default(),
+            partly: standings
+                .iter()
+                .filter(|judged| judged.standing == Standing::Met && misses(judged))
+                .count(),
+            matrices,
+            promoted: standings.iter().filter(|judged| judged.promotion().is_some()).count(),
+            runs: groups().map(|group| group.tally.current()).sum(),
+            runs_met: groups().map(|group| group.tally.met).sum(),
+            newest: newest.map(|time| time.date_naive().to_string()),
+        }
+    }
+}
+
+impl<'a> Row<'a> {
+    fn of(judged: &ProofStanding<'a>) -> Self {
+        let checks = &judged.evidence.proof.checks;
+        let spread =
+            |check: &'a Check| Spread::of(check, &judged.base()?.samples(&check.measurement));
+        let spreads = Vec::from_iter(checks.iter().filter_map(spread));
+        Self {
+            proof: Link::of(judged),
+            tags: parts::tags(judged),
+            maturity: parts::maturity(judged),
+            matrices: Matrix::all(judged),
+            seeds: parts::groups(judged)
+                .filter(|group| group.is_base())
+                .map(|group| Seeds::of(group, judged.target()))
+                .collect(),
+            misses: misses(judged),
+            thinnest: Spread::thinnest(&spreads).map(Margin::of),
+        }
+    }
+}
+
+/// Whether some seed is current and not met.
+fn misses(judged: &ProofStanding) -> bool {
+    let seeds = judged.seeds();
+    seeds.met < seeds.current()
+}

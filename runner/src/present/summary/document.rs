@@ -1,0 +1,195 @@
+//! A gate's findings with the remarks and statistics that go with them. It is also the JSON.
+
+use serde::Serialize;
+
+use crate::analysis::spread::{self, Spread};
+use crate::evidence::{
+    Attempts, CellStanding, Ending, Evidence, Gate, GatedGroup, JudgedRecord, Retracted, Standing,
+    State, Tally, Verdict,
+};
+use crate::project::cell::{Budget, Cell, Mode, Target};
+use crate::project::name::ProofId;
+use crate::project::number::seed;
+use crate::project::plan::Shard;
+use crate::project::registry::Check;
+use crate::project::text;
+use crate::record::Outcome;
+use crate::record::store::Damaged;
+
+#[derive(Serialize)]
+pub(crate) struct Summary<'a> {
+    /// `None` for a whole shard, which leaves it to `gate`.
+    pub verdict: Option<Verdict>,
+    pub shard: Option<Shard>,
+    pub min_pass: f64,
+    /// Cells that ran to an end just now.
+    pub ran: usize,
+    /// Cells whose complete record was there before.
+    pub reused: usize,
+    #[serde(rename = "groups")]
+    pub rows: Vec<Row<'a>>,
+    pub damaged: &'a [&'a Damaged],
+    /// The files that might have counted, had they not been withdrawn.
+    pub retracted: &'a [Retracted<'a>],
+    #[serde(skip)]
+    pub tally: Tally,
+}
+
+/// What one group of the plan comes to.
+#[derive(Serialize)]
+pub(crate) struct Row<'a> {
+    pub proof: &'a ProofId,
+    pub variant: &'a str,
+    #[serde(flatten)]
+    pub target: &'a Target,
+    pub budget: Budget,
+    pub verdict: Option<Verdict>,
+    pub standing: Option<Standing>,
+    #[serde(skip)]
+    pub hidden_failure: Option<Standing>,
+    pub known_miss: Option<&'a str>,
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// The exact 95% interval for the chance that a seed is met. Only evidence has one.
+    pub interval: Option<[f64; 2]>,
+    pub checks: Vec<Spread<'a>>,
+    pub cells: Vec<Entry<'a>>,
+}
+
+/// What one cell comes to.
+#[derive(Serialize)]
+pub(crate) struct Entry<'a> {
+    #[serde(skip)]
+    pub cell: &'a Cell,
+    #[serde(with = "seed")]
+    pub seed: u64,
+    pub state: State,
+    /// `None` for a cell with no current record.
+    pub outcome: Option<Outcome>,
+    pub unstable: bool,
+    /// A command did not confirm the GPU that it was asked for.
+    pub unverified: bool,
+    /// Why it is not met, or anything else that a reader should know.
+    pub remarks: Vec<String>,
+    pub record: Option<String>,
+    #[serde(skip)]
+    pub judged: Option<&'a JudgedRecord<'a>>,
+}
+
+impl<'a> Summary<'a> {
+    pub(crate) fn of(gate: &'a Gate) -> Self {
+        let attempts = gate.attempts;
+        let cells = gate.groups.iter().flat_map(|group| &group.cells);
+        Self {
+            verdict: gate.verdict,
+            shard: gate.plan.shard,
+            min_pass: gate.plan.min_pass,
+            ran: attempts.values().filter(|ending| !matches!(ending, Ending::Interrupted)).count(),
+            reused: cells
+                .filter(|(cell, standing)| standing.is_complete() && !attempts.contains_key(cell))
+                .count(),
+            rows: gate.groups.iter().map(|group| Row::of(group, attempts)).collect(),
+            damaged: &gate.damaged,
+            retracted: &gate.retracted,
+            tally: gate.tally(),
+        }
+    }
+}
+
+impl<'a> Row<'a> {
+    fn of(group: &'a GatedGroup, attempts: &Attempts) -> Self {
+        let GatedGroup { planned, evidence, tally, .. } = group;
+        let (proof, first, full) = (planned.proof, planned.first(), planned.mode() == Mode::Full);
+        let spread = |check: &'a Check| Spread::of(check, &group.samples(&check.measurement));
+        let entry = |(cell, standing): &'a (&Cell, CellStanding)| {
+            Entry::of(cell, standing, evidence, attempts.get(cell))
+        };
+        Self {
+            proof: &first.proof,
+            variant: &first.variant,
+            target: &first.target,
+            budget: first.budget,
+            verdict: group.verdict,
+            standing: group.standing,
+            hidden_failure: group.hidden_failure(),
+            known_miss: proof.known_miss.as_deref().filter(|_| full),
+            tally: *tally,
+            interval: (full && tally.current() > 0)
+                .then(|| spread::exact_interval(tally.met, tally.cells())),
+            checks: proof.checks.iter().filter_map(spread).collect(),
+            cells: group.cells.iter().map(entry).collect(),
+        }
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn of(
+        cell: &'a Cell,
+        standing: &'a CellStanding,
+        evidence: &Evidence,
+        attempt: Option<&Ending>,
+    ) -> Self {
+        let (outcome, judged, mut remarks) =
+            (standing.outcome, standing.judged.as_ref(), Vec::new());
+        if let Some(Ending::Unrecorded(reason)) = attempt {
+            remarks.push(format!("left no record: {reason}"));
+        }
+        if let Some(judged) = judged {
+            if outcome.is_none() {
+                let changed = text::some_of(&evidence.changed(&judged.stored.record));
+                remarks.push(format!("{changed} changed"));
+            } else {
+                remarks.extend(faults(judged));
+                remarks.extend(
+                    judged
+                        .overturned()
+                        .map(|then| format!("recorded as {then}, under other checks")),
+                );
+                remarks.extend(
+                    standing.unstable.then(|| "unstable: another current record is met".to_owned()),
+                );
+                let newer = standing.newer_error.filter(|_| outcome != Some(Outcome::Error));
+                let cause = newer.and_then(|stored| evidence.judge(stored).judgement.error);
+                remarks.extend(cause.map(|cause| format!("a newer run failed: {cause}")));
+            }
+        }
+        if outcome.is_none() && evidence.has_emulated(cell) {
+            remarks.push("a run on an emulated device is not evidence".to_owned());
+        }
+        Self {
+            cell,
+            seed: cell.seed,
+            state: standing.state,
+            outcome,
+            unstable: standing.unstable,
+            unverified: judged
+                .is_some_and(|judged| judged.stored.record.environment.is_unverified_gpu()),
+            remarks,
+            record: judged.map(|judged| text::path(&judged.stored.path)),
+            judged,
+        }
+    }
+
+    pub(crate) fn is_complete(&self) -> bool {
+        matches!(self.outcome, Some(Outcome::Met | Outcome::NotMet))
+    }
+
+    /// The end of standard error, for a cell that is an error.
+    pub(crate) fn stderr(&self) -> &str {
+        let error = self.judged.as_ref().and_then(|judged| judged.stored.record.cause_and_stderr());
+        error.map_or("", |(_, stderr)| stderr)
+    }
+}
+
+/// Why a run does not count as met: its error, or each check that it fails.
+pub(crate) fn faults(JudgedRecord { stored, judgement }: &JudgedRecord) -> Vec<String> {
+    let counting = judgement
+        .checks
+        .iter()
+        .filter(|check| stored.record.mode == Mode::Full || check.measurement.is_none());
+    let failed = counting.filter(|check| !check.met).map(|check| match &check.measurement {
+        Some(name) => format!("{name} is {}, not {}", text::number(check.value.0), check.bound),
+        None => "a measurement is not finite".to_owned(),
+    });
+    judgement.error.iter().cloned().chain(failed).collect()
+}
