@@ -113,13 +113,13 @@ fn checkout() -> TempDir {
 
 #[test]
 fn an_edit_makes_stale_the_records_of_just_the_backends_that_compute_with_it() {
-    let proof = "proofs/src/relational/unseen_hash_equality.rs";
+    let proof = "proofs/src/aggregation/average_ignores_repetition.rs";
     let locked = |name: &str, version: &str| format!("\"{name}\"\nversion = \"{version}\"");
     let [burn, newer_burn] = ["0.21.0", "0.21.1"].map(|version| locked("burn-tensor", version));
     let [cube, newer_cube] = ["0.10.0", "0.10.1"].map(|version| locked("cubecl-cpp", version));
     let edits: [(_, _, _, &[&str]); _] = [
         (proof, "//! # Limits", "// A remark.\n//! # Limits, reworded", &[]),
-        (proof, "steps(600)", "steps(601)", &["flex", "tuned"]),
+        (proof, "Splits::", "crate::support::Splits::", &["flex", "tuned"]),
         (
             "model/src/network/blocks.rs",
             "WIDENING: usize = 8",
@@ -134,21 +134,17 @@ fn an_edit_makes_stale_the_records_of_just_the_backends_that_compute_with_it() {
         ("Cargo.lock", &cube, &newer_cube, &[]),
     ];
     let folder = checkout();
-    let records = ["flex", "tuned"].map(|backend| {
-        let run = format!("run P029 --steps 1 --accelerator cpu --backend {backend}");
-        let path = folder.path().join(format!("{backend}.json"));
-        fs::write(path, json(&folder, &run, 0)[0].to_string()).unwrap();
-        backend
-    });
+    let backends = ["flex", "tuned"];
+    for backend in backends {
+        json(&folder, &format!("run P003 --accelerator cpu --backend {backend}"), 0);
+    }
     for (file, old, new, expected) in edits {
         let path = folder.path().join(file);
         let original = fs::read_to_string(&path).unwrap();
         assert!(original.contains(old), "{file} no longer has {old}");
         fs::write(&path, original.replace(old, new)).unwrap();
-        let stale = records.into_iter().filter(|backend| {
-            let replayed = proofs(&folder, &format!("replay {backend}.json"));
-            assert!(replayed.status.success(), "{}", String::from_utf8_lossy(&replayed.stderr));
-            String::from_utf8_lossy(&replayed.stderr).contains("is stale")
+        let stale = backends.into_iter().filter(|backend| {
+            json(&folder, &format!("status P003 --backend {backend}"), 0)[0]["standing"] == "stale"
         });
         assert_eq!(Vec::from_iter(stale), expected, "{file}: {new}");
         fs::write(&path, original).unwrap();
