@@ -25,7 +25,7 @@ impl Args {
         let (proofs, axes) = self.selection.resolve(&project)?;
         let plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
         let (by_proof, attempts) = (load::plan_evidence(&project, &plan)?, Attempts::new());
-        let gate = Gate::of(&project.registry, project.suite, &plan, &by_proof, &attempts);
+        let gate = Gate::of(&plan, &by_proof, &attempts);
         self.files.present(&gate, &selection::rerun(app), app.global.json)?;
         Ok(gate.exit())
     }

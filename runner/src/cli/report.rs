@@ -39,9 +39,7 @@ impl Args {
         let standings: Vec<ProofStanding> = evidence
             .par_iter()
             .zip(&targets)
-            .map(|(evidence, target)| {
-                ProofStanding::of(&project.registry, project.suite, evidence, target)
-            })
+            .map(|(evidence, target)| ProofStanding::of(evidence, target))
             .collect();
         folder.publish(&site::build(&project, &standings, &self.title)?)?;
 

@@ -32,7 +32,7 @@ impl Args {
             evidence.inspect_err(|error| warn!("its evidence cannot be judged: {error:#}")).ok();
         let judged = evidence.as_ref().map(|evidence| {
             evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));
-            let standing = ProofStanding::of(&project.registry, project.suite, evidence, &target);
+            let standing = ProofStanding::of(evidence, &target);
             let row = Row::of(&standing, load::primitive_outcome(&project, proof, &target));
             (standing, row)
         });

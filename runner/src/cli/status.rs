@@ -47,7 +47,7 @@ impl Args {
     fn row(&self, project: &Project, proof: &Proof) -> Result<Row> {
         let target = self.device.target(project, proof)?;
         let evidence = load::evidence_if_any(project, proof)?;
-        let standing = ProofStanding::of(&project.registry, project.suite, &evidence, &target);
+        let standing = ProofStanding::of(&evidence, &target);
         Ok(Row::of(&standing, load::primitive_outcome(project, proof, &target)))
     }
 }

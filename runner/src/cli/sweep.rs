@@ -97,7 +97,7 @@ impl Args {
             None if attempts.is_empty() => before,
             None => load::plan_evidence(&project, &plan)?,
         };
-        let mut gate = Gate::of(&project.registry, project.suite, &plan, &after, &attempts);
+        let mut gate = Gate::of(&plan, &after, &attempts);
         if stopped {
             note!("Stopped by --fail-fast");
             gate.excuse_skipped_cells();

@@ -19,6 +19,7 @@ use super::Judgement;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::name::ProofId;
 use crate::project::registry::{Proof, Registry};
+use crate::project::suite::Suite;
 use crate::project::text;
 use crate::record::fingerprint::{self, Code, CurrentCode};
 use crate::record::store::{Damaged, ProofFiles, Retraction, Stored};
@@ -27,6 +28,9 @@ use crate::record::{Outcome, Record};
 /// The records of one proof, beside what the proof is today.
 pub(crate) struct Evidence<'a> {
     pub proof: &'a Proof,
+    pub(super) registry: &'a Registry,
+    /// Only names the backends that a matrix leaves open.
+    pub(super) suite: &'a Suite,
     /// Oldest first, stale and retracted ones included. Count through [`Self::standing`].
     pub records: Vec<Stored>,
     /// Those that [`is_emulated`] keeps out of `records`.
@@ -114,6 +118,7 @@ pub(crate) fn is_emulated(record: &Record) -> bool {
 impl<'a> Evidence<'a> {
     pub(crate) fn new(
         registry: &'a Registry,
+        suite: &'a Suite,
         proof: &'a Proof,
         files: ProofFiles,
         today: CurrentCode,
@@ -131,6 +136,8 @@ impl<'a> Evidence<'a> {
             .collect();
         Self {
             proof,
+            registry,
+            suite,
             records,
             emulated,
             damaged,

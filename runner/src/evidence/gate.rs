@@ -8,8 +8,7 @@ use super::tally::{Tally, Verdict};
 use crate::project::cell::{Cell, Mode};
 use crate::project::exit::Exit;
 use crate::project::plan::{Group, Plan};
-use crate::project::registry::{BASE_VARIANT, Registry};
-use crate::project::suite::Suite;
+use crate::project::registry::BASE_VARIANT;
 use crate::record::Outcome;
 use crate::record::store::Damaged;
 
@@ -39,8 +38,6 @@ pub(crate) struct GatedGroup<'a> {
 impl<'a> Gate<'a> {
     /// `by_proof` must have been read after the `attempts`.
     pub(crate) fn of(
-        registry: &Registry,
-        suite: &Suite,
         plan: &'a Plan,
         by_proof: &'a EvidenceByProof,
         attempts: &'a Attempts,
@@ -63,7 +60,7 @@ impl<'a> Gate<'a> {
                 _ => None,
             };
             let standing = (full && first.variant == BASE_VARIANT && plan.shard.is_none())
-                .then(|| ProofStanding::of(registry, suite, evidence, &first.target).standing);
+                .then(|| ProofStanding::of(evidence, &first.target).standing);
             GatedGroup { planned, evidence, verdict, standing, tally, cells }
         };
         let groups: Vec<GatedGroup> = plan.groups.iter().map(judge).collect();

@@ -7,8 +7,7 @@ use super::group::GroupStanding;
 use super::tally::{Tally, Verdict};
 use crate::project::cell::{Mode, Target};
 use crate::project::plan::{Axes, Group, Plan};
-use crate::project::registry::{BASE_VARIANT, Matrix, Registry, Seeds};
-use crate::project::suite::Suite;
+use crate::project::registry::{BASE_VARIANT, Matrix, Seeds};
 
 pub(crate) struct MatrixStanding<'a> {
     pub name: &'a str,
@@ -33,13 +32,11 @@ pub(super) enum SeedSet {
 impl<'a> MatrixStanding<'a> {
     /// Every matrix of the registry, by name. One that names no device is taken to be on `target`.
     pub(super) fn all(
-        registry: &'a Registry,
-        suite: &Suite,
-        evidence: &Evidence,
+        evidence: &Evidence<'a>,
         groups: &[GroupStanding],
         target: &Target,
     ) -> Vec<Self> {
-        let proof = evidence.proof;
+        let Evidence { proof, registry, suite, .. } = *evidence;
         let judge = |(name, matrix): (&'a String, &Matrix)| {
             let seeds = match &matrix.seeds {
                 Seeds::Count(count) => SeedSet::Consecutive { first: proof.seed, count: *count },

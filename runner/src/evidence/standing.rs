@@ -10,8 +10,7 @@ use super::group::GroupStanding;
 use super::matrix::MatrixStanding;
 use super::tally::{Tally, Verdict};
 use crate::project::cell::{Budget, Cell, Mode, Target};
-use crate::project::registry::{BASE_VARIANT, Registry};
-use crate::project::suite::Suite;
+use crate::project::registry::BASE_VARIANT;
 use crate::record::Outcome;
 use crate::record::store::Stored;
 
@@ -43,15 +42,9 @@ pub(crate) struct ProofStanding<'a> {
 }
 
 impl<'a> ProofStanding<'a> {
-    /// The `suite` only names the backends that a matrix leaves open.
-    pub(crate) fn of(
-        registry: &'a Registry,
-        suite: &Suite,
-        evidence: &'a Evidence<'a>,
-        target: &Target,
-    ) -> Self {
+    pub(crate) fn of(evidence: &'a Evidence<'a>, target: &Target) -> Self {
         let groups = GroupStanding::all(evidence);
-        let matrices_on = |target| MatrixStanding::all(registry, suite, evidence, &groups, target);
+        let matrices_on = |target| MatrixStanding::all(evidence, &groups, target);
         let matrices = matrices_on(target);
         let base = groups.iter().find(|group| group.is_of(BASE_VARIANT, target));
         let here = Standing::on_device(evidence, base, &matrices);

@@ -31,7 +31,7 @@ pub(crate) fn evidence_from<'a>(
         by_backend: backends.into_iter().map(code_on).collect::<Result<_>>()?,
         on_any_backend: project.current_code(proof, None)?,
     };
-    Ok(Evidence::new(&project.registry, proof, files, today))
+    Ok(Evidence::new(&project.registry, project.suite, proof, files, today))
 }
 
 /// The stored evidence of each proof of a plan.
@@ -74,7 +74,7 @@ pub(crate) fn evidence_if_any<'a>(project: &'a Project, proof: &'a Proof) -> Res
         on_any_backend: Code::new(Inputs::new()).into(),
         by_backend: BTreeMap::new(),
     };
-    Ok(Evidence::new(&project.registry, proof, files, unknown))
+    Ok(Evidence::new(&project.registry, project.suite, proof, files, unknown))
 }
 
 /// What the default seed of the proof that this one builds on comes to, on the same device.

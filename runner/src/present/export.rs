@@ -1,7 +1,7 @@
 //! Records as a tidy table: one row for each measurement of each run.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use anyhow::Result;
 use chrono::SecondsFormat;
 use serde::Serialize;
 
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, ProofStanding, Standing};
 use crate::project::cell::Mode;
 use crate::project::device::Accelerator;
 use crate::project::number::{Number, Seed};
@@ -18,7 +18,7 @@ use crate::record::store::Stored;
 use crate::record::{CheckResult, Outcome};
 
 /// The fields of [`Row`], for a table that has none.
-const COLUMNS: [&str; 26] = [
+const COLUMNS: [&str; 27] = [
     "proof",
     "family",
     "variant",
@@ -45,6 +45,7 @@ const COLUMNS: [&str; 26] = [
     "revision",
     "error",
     "record",
+    "standing",
 ];
 
 #[derive(Clone, Serialize)]
@@ -78,13 +79,20 @@ pub(crate) struct Row<'a> {
     revision: Option<Cow<'a, str>>,
     error: Option<Cow<'a, str>>,
     record: Cow<'a, str>,
+    /// The proof's, as `status` gives it for the run's device.
+    standing: Standing,
 }
 
 /// The rows of a proof's full and ladder runs, oldest first.
 pub(crate) fn rows<'a>(evidence: &'a Evidence) -> impl Iterator<Item = Row<'a>> {
     let counted: HashSet<&Path> = evidence.counted_records().map(|stored| &*stored.path).collect();
-    let records = evidence.records.iter();
-    records.flat_map(move |stored| Row::all(evidence, stored, counted.contains(&*stored.path)))
+    let mut standings = BTreeMap::new();
+    evidence.records.iter().flat_map(move |stored| {
+        let standing = standings
+            .entry(stored.record.cell().target)
+            .or_insert_with_key(|target| ProofStanding::of(evidence, target).standing);
+        Row::all(evidence, stored, counted.contains(&*stored.path), *standing)
+    })
 }
 
 pub(crate) fn write_csv<'a>(rows: impl Iterator<Item = Row<'a>>, out: impl Write) -> Result<()> {
@@ -114,7 +122,12 @@ fn defuse(text: &mut Cow<str>) {
 }
 
 impl<'a> Row<'a> {
-    fn all(evidence: &'a Evidence, stored: &'a Stored, counted: bool) -> Vec<Self> {
+    fn all(
+        evidence: &'a Evidence,
+        stored: &'a Stored,
+        counted: bool,
+        standing: Standing,
+    ) -> Vec<Self> {
         let (record, judgement) = (&stored.record, evidence.judge(stored).judgement);
         let name = stored.path.file_name().unwrap_or_default().to_string_lossy();
         let run = Self {
@@ -148,6 +161,7 @@ impl<'a> Row<'a> {
             revision: record.git.as_ref().map(|git| (&git.revision).into()),
             error: judgement.error.map(Cow::from),
             record: name,
+            standing,
         };
         if record.measurements.is_empty() {
             return vec![run];
