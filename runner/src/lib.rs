@@ -74,6 +74,17 @@ pub use crate::project::node::Node;
 pub use crate::project::stream::Stream;
 pub use crate::project::suite::Suite;
 
+/// The [`Suite`] of the calling crate: every proof that its build script found.
+///
+/// The build script must call `proof_runner_build::Build::suite().emit()`.
+#[macro_export]
+macro_rules! suite {
+    () => {{
+        use $crate::__private::{Entry, Table};
+        $crate::Suite::from_table(include!(concat!(env!("OUT_DIR"), "/suite.rs")))
+    }};
+}
+
 /// What [`suite!`] expands to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {

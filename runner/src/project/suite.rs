@@ -18,18 +18,7 @@ type Prove = fn(&Context) -> Result<Measurements>;
 /// A compiled proof: its module, file, story, source text and function.
 pub(crate) type Module = Entry<Prove>;
 
-/// The [`Suite`] of the calling crate: every proof that its build script found.
-///
-/// The build script must call `proof_runner_build::Build::suite().emit()`.
-#[macro_export]
-macro_rules! suite {
-    () => {{
-        use $crate::__private::{Entry, Table};
-        $crate::Suite::from_table(include!(concat!(env!("OUT_DIR"), "/suite.rs")))
-    }};
-}
-
-/// The proofs compiled into a binary. [`suite!`] makes one, and the default has none.
+/// The proofs compiled into a binary. [`suite!`](crate::suite!) makes one, and the default has none.
 #[must_use]
 pub struct Suite {
     pub(crate) modules: &'static [Module],
