@@ -15,6 +15,8 @@ pub(crate) struct MatrixStanding<'a> {
     pub verdict: Verdict,
     /// Every cell that it plans, of whatever variant and device.
     pub tally: Tally,
+    /// It passes only because of a `known_miss`.
+    pub excused: bool,
     /// It covers the base variant on the device, and passes without the help of a `known_miss`.
     pub promotes: bool,
     /// Its cells of the base variant on the device, if it has any.
@@ -56,6 +58,7 @@ impl<'a> MatrixStanding<'a> {
                 true => Verdict::Incomplete,
                 false => Verdict::overall(verdicts.iter().copied()),
             };
+            let excused = verdict == Verdict::Pass && verdicts.contains(&Verdict::KnownMiss);
             let base = planned
                 .iter()
                 .map(Group::first)
@@ -63,9 +66,8 @@ impl<'a> MatrixStanding<'a> {
             Self {
                 name,
                 verdict,
-                promotes: base.is_some()
-                    && verdict == Verdict::Pass
-                    && !verdicts.contains(&Verdict::KnownMiss),
+                excused,
+                promotes: base.is_some() && verdict == Verdict::Pass && !excused,
                 base: base.map(|index| tallies[index]),
                 tally: tallies.into_iter().fold(Tally::default(), Tally::merge),
                 min_pass: matrix.min_pass,

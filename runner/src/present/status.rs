@@ -181,7 +181,9 @@ fn other_seeds(judged: &ProofStanding) -> impl Iterator<Item = String> {
 }
 
 /// Such as `promotion: miss, 3 of 10 met`.
-pub(super) fn matrix_line(MatrixStanding { name, verdict, tally, .. }: &MatrixStanding) -> String {
+pub(super) fn matrix_line(matrix: &MatrixStanding) -> String {
+    let MatrixStanding { name, tally, .. } = matrix;
+    let verdict = if matrix.excused { Verdict::KnownMiss } else { matrix.verdict };
     format!("{name}: {verdict}, {} of {} met", tally.met, tally.cells())
 }
 
