@@ -35,7 +35,7 @@ pub(crate) struct Request {
 }
 
 /// What the intervals treat as drawn afresh.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Cluster {
     /// One proof at one seed: would these proofs say the same with new seeds?

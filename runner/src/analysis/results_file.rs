@@ -9,73 +9,40 @@ use unicode_normalization::UnicodeNormalization;
 use super::stats::winrate::{Analysis, Battles, Error, Options, Outcome, Scores};
 use super::table::{Column, Source, quote};
 
-/// Where the values are in a file, and how they are spelled.
-#[derive(Debug, clap::Args)]
+/// Where the values are in a file, and how they are spelled. What is left empty takes its default.
+#[derive(Debug)]
 pub(crate) struct Layout {
-    /// Whether a row is a verdict on two models, or one model's score on one item
-    #[arg(long, value_enum, default_value = "battles")]
     pub shape: Shape,
-    /// The column whose values group rows that may depend on each other, such as a prompt or a
-    /// seed [default: `cluster` if there is one, or else each battle or item stands alone]
-    #[arg(long, value_name = "COLUMN")]
-    cluster: Option<String>,
-    /// The column with the kind of prompt, to standardise over [default: `stratum` if there is one]
-    #[arg(long, value_name = "COLUMN")]
-    stratum: Option<String>,
-    #[command(flatten)]
-    battles: BattleLayout,
-    #[command(flatten)]
-    scores: ScoreLayout,
+    pub cluster: Option<String>,
+    pub stratum: Option<String>,
+    pub battles: BattleLayout,
+    pub scores: ScoreLayout,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Shape {
     Battles,
     Scores,
 }
 
-#[derive(Debug, Default, PartialEq, clap::Args)]
-#[command(next_help_heading = "Battles")]
-struct BattleLayout {
-    /// The column of the first model [default: model_a]
-    #[arg(long, value_name = "COLUMN")]
-    a: Option<String>,
-    /// The column of the second model [default: model_b]
-    #[arg(long, value_name = "COLUMN")]
-    b: Option<String>,
-    /// The column of the verdict [default: winner]
-    #[arg(long, value_name = "COLUMN")]
-    winner: Option<String>,
-    /// The verdicts for the first model [default: model_a,left]
-    #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_negative_numbers = true)]
-    a_wins: Vec<String>,
-    /// The verdicts for the second model [default: model_b,right]
-    #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_negative_numbers = true)]
-    b_wins: Vec<String>,
-    /// The verdicts for a tie [default: "tie,tie (bothbad),both_bad"]
-    #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_negative_numbers = true)]
-    tie: Vec<String>,
-    /// The words for no verdict, whose rows are skipped and counted; '' for an empty cell
-    #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_negative_numbers = true)]
-    skip: Vec<String>,
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct BattleLayout {
+    pub a: Option<String>,
+    pub b: Option<String>,
+    pub winner: Option<String>,
+    pub a_wins: Vec<String>,
+    pub b_wins: Vec<String>,
+    pub tie: Vec<String>,
+    pub skip: Vec<String>,
 }
 
-#[derive(Debug, Default, PartialEq, clap::Args)]
-#[command(next_help_heading = "Scores")]
-struct ScoreLayout {
-    /// The column of the model [default: model]
-    #[arg(long, value_name = "COLUMN")]
-    model: Option<String>,
-    /// The columns that together name an item, such as question,seed [default: item]
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
-    item: Vec<String>,
-    /// The column of the score [default: score]
-    #[arg(long, value_name = "COLUMN")]
-    score: Option<String>,
-    /// The lower score wins, as with a loss or a latency
-    #[arg(long)]
-    lower_is_better: bool,
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct ScoreLayout {
+    pub model: Option<String>,
+    pub item: Vec<String>,
+    pub score: Option<String>,
+    pub lower_is_better: bool,
 }
 
 #[derive(Debug, Serialize)]

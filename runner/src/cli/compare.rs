@@ -1,6 +1,8 @@
 //! `compare`: a board of variants, from stored records alone.
 
 use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
 
 use super::export::{load, or_unreadable};
 use super::figure::FigureFlag;
@@ -42,6 +44,21 @@ pub(super) struct Args {
     figure: FigureFlag,
     #[command(flatten)]
     inference: InferenceFlags,
+}
+
+impl ValueEnum for Cluster {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Item, Self::Proof]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::Item => PossibleValue::new("item")
+                .help("One proof at one seed: would these proofs say the same with new seeds?"),
+            Self::Proof => PossibleValue::new("proof")
+                .help("A proof with all its seeds: would new proofs like these say the same?"),
+        })
+    }
 }
 
 impl Args {

@@ -1,5 +1,6 @@
 //! Flags that several commands share.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -7,6 +8,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
 use crate::execute::worker;
+use crate::present::summary::Files;
 use crate::project::cell::Target;
 use crate::project::device::Accelerator;
 use crate::project::limits;
@@ -94,6 +96,24 @@ impl WorkerFlags {
             env: Vec::new(),
             no_capture: self.no_capture,
         }
+    }
+}
+
+/// The files that a summary is written to.
+#[derive(Args)]
+#[command(next_help_heading = "Reports")]
+pub(super) struct ReportFlags {
+    /// Write JUnit XML, with one case for each cell
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write the summary as Markdown, such as to $GITHUB_STEP_SUMMARY
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+}
+
+impl ReportFlags {
+    pub(super) fn files(&self) -> Files {
+        Files { junit: self.junit.clone(), markdown: self.summary.clone() }
     }
 }
 

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::App;
+use super::flags::ReportFlags;
 use super::selection::{self, Selection};
 use crate::evidence::{Attempts, Gate};
 use crate::execute::load;
-use crate::present::summary::Files;
 use crate::project::exit::Exit;
 use crate::project::plan::Plan;
 
@@ -15,18 +15,19 @@ pub(super) struct Args {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    files: Files,
+    reports: ReportFlags,
 }
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        self.files.clear()?;
+        let files = self.reports.files();
+        files.clear()?;
         let project = app.project()?;
         let (proofs, axes) = self.selection.resolve(&project)?;
         let plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
         let (by_proof, attempts) = (load::plan_evidence(&project, &plan)?, Attempts::new());
         let gate = Gate::of(&plan, &by_proof, &attempts);
-        self.files.present(&gate, &selection::rerun(app), app.global.json)?;
+        files.present(&gate, &selection::rerun(app), app.global.json)?;
         Ok(gate.exit())
     }
 }

@@ -7,13 +7,14 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::App;
-use super::flags::{self, WorkerFlags};
+use super::flags::{self, ReportFlags, WorkerFlags};
 use super::selection::{self, Selection};
+use super::slurm_flags::SlurmFlags;
 use crate::evidence::{Attempts, Gate};
 use crate::execute::schedule::{self, FailFast, Scheduler};
-use crate::execute::slurm::{self, Array, Work};
+use crate::execute::slurm::{Array, Work};
 use crate::execute::{load, remote, worker};
-use crate::present::summary::{Files, Live, Rerun};
+use crate::present::summary::{Live, Rerun};
 use crate::present::terminal;
 use crate::project::cell::{Budget, Cell};
 use crate::project::device::Accelerator;
@@ -51,14 +52,15 @@ pub(super) struct Args {
     #[command(flatten)]
     workers: WorkerFlags,
     #[command(flatten)]
-    files: Files,
+    reports: ReportFlags,
     #[command(flatten)]
-    slurm: slurm::Flags,
+    slurm: SlurmFlags,
 }
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        self.files.clear()?;
+        let files = self.reports.files();
+        files.clear()?;
         let project = app.project()?;
         let plan = self.plan(&project)?;
         let before = load::plan_evidence(&project, &plan)?;
@@ -79,7 +81,7 @@ impl Args {
         let (attempts, stopped) = if queue.is_empty() {
             (Attempts::new(), false)
         } else if self.slurm.slurm {
-            (remote::run(&project, &plan, self.work(queue), &self.slurm, &cancel)?, false)
+            (remote::run(&project, &plan, self.work(queue), &self.slurm.request(), &cancel)?, false)
         } else {
             let scheduler = Scheduler {
                 project: &project,
@@ -102,7 +104,7 @@ impl Args {
             note!("Stopped by --fail-fast");
             gate.excuse_skipped_cells();
         }
-        self.files.present(&gate, &rerun, app.global.json)?;
+        files.present(&gate, &rerun, app.global.json)?;
         if cancel.load(Ordering::Relaxed) {
             note!("Interrupted. The records of finished cells are kept");
             return Ok(Exit::Interrupted);
@@ -154,7 +156,7 @@ impl Args {
             note!("Nothing to submit: every cell has a current record");
             None
         } else {
-            Some(Array::submit(project, &self.work(queue), &self.slurm)?.job)
+            Some(Array::submit(project, &self.work(queue), &self.slurm.request())?.job)
         };
         if app.global.json {
             return terminal::json(&serde_json::json!({ "job_id": job }));

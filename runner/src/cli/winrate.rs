@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::App;
 use super::figure::FigureFlag;
-use crate::analysis::results_file::{self, Analysed, Layout, Shape};
+use super::layout_flags::LayoutFlags;
+use crate::analysis::results_file::{self, Analysed, Shape};
 use crate::analysis::standings;
 use crate::analysis::stats::winrate::{Analysis, Options, Target};
 use crate::analysis::table::Source;
@@ -23,7 +24,7 @@ pub(super) struct Args {
     #[command(flatten)]
     figure: FigureFlag,
     #[command(flatten)]
-    layout: Layout,
+    layout: LayoutFlags,
     #[command(flatten)]
     inference: InferenceFlags,
 }
@@ -73,7 +74,7 @@ impl Args {
         let options = self.inference.options();
         let source = Source::open(&self.file)?;
         let title = format!("Win rates in {}", source.short_name());
-        let analysed = results_file::analyse(source, &self.layout, &options)?;
+        let analysed = results_file::analyse(source, &self.layout.layout(), &options)?;
         analysed.look_alikes().iter().for_each(|warning| warn!("{warning}"));
         if app.global.json {
             json(&analysed, Some(&analysed.analysis))?;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 
-use super::slurm::{Array, Flags, Work};
+use super::slurm::{Array, Request, Work};
 use crate::evidence::{Attempts, Ending};
 use crate::project::cell::{Cell, Mode};
 use crate::project::plan::Plan;
@@ -18,14 +18,14 @@ pub(crate) fn run(
     project: &Project,
     plan: &Plan,
     work: Work,
-    flags: &Flags,
+    request: &Request,
     cancel: &AtomicBool,
 ) -> Result<Attempts> {
     let smoke = work.cells.iter().any(|cell| cell.budget.mode() == Mode::Smoke);
     let load = if smoke { Store::load_smoke } else { Store::load };
     let records = || plan.proofs().flat_map(|proof| load(&project.store, &proof.id).records);
     let old: HashSet<PathBuf> = records().map(|stored| stored.path).collect();
-    let array = Array::submit(project, &work, flags)?;
+    let array = Array::submit(project, &work, request)?;
     array.wait(cancel)?;
 
     let new = records().filter(|stored| !old.contains(&stored.path));

@@ -26,33 +26,17 @@ const OUTAGE: Duration = Duration::from_secs(600);
 const TICK: Duration = Duration::from_millis(50);
 const LOGS_SHOWN: usize = 3;
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Slurm")]
-pub(crate) struct Flags {
-    /// Run the cells as a Slurm job array, wait for it, and give the verdict
-    #[arg(long, conflicts_with = "fail_fast")]
-    pub slurm: bool,
-    /// Print the job ID and return at once; get the verdict later with `gate`
-    #[arg(long, requires = "slurm", conflicts_with_all = ["junit", "summary"])]
-    pub detach: bool,
-    /// The partition to submit to
-    #[arg(long, value_name = "NAME", requires = "slurm")]
-    partition: Option<String>,
-    /// The time limit of each task, as sbatch reads it: 30 (minutes), 2:00:00 or 1-12
-    #[arg(long, value_name = "LIMIT", requires = "slurm")]
-    time: Option<String>,
-    /// GPUs for each task, which also makes gpu the default accelerator
-    #[arg(long, value_name = "N", requires = "slurm")]
+/// What to ask of the cluster. Whatever is absent is left to its defaults.
+pub(crate) struct Request {
+    pub partition: Option<String>,
+    /// For each task, as sbatch reads it.
+    pub time: Option<String>,
+    /// For each task.
     pub gpus: Option<NonZero<u16>>,
-    /// Split the cells over at most N tasks [default: one each, within MaxArraySize]
-    #[arg(long, value_name = "N", requires = "slurm")]
-    tasks: Option<NonZero<usize>>,
-    /// Run at most N tasks at once
-    #[arg(long, value_name = "N", requires = "slurm")]
-    throttle: Option<NonZero<usize>>,
-    /// Another option for sbatch, such as --sbatch-arg=--mem=4G. May be repeated
-    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
-    sbatch_arg: Vec<String>,
+    pub max_tasks: Option<NonZero<usize>>,
+    /// How many tasks may run at once.
+    pub throttle: Option<NonZero<usize>>,
+    pub sbatch_options: Vec<String>,
 }
 
 /// A submitted job array.
@@ -64,11 +48,11 @@ pub(crate) struct Array {
 }
 
 impl Array {
-    pub(crate) fn submit(project: &Project, work: &Work, flags: &Flags) -> Result<Self> {
-        let wanted = flags.tasks.map_or(work.cells.len().div_ceil(work.jobs), NonZero::get);
+    pub(crate) fn submit(project: &Project, work: &Work, request: &Request) -> Result<Self> {
+        let wanted = request.max_tasks.map_or(work.cells.len().div_ceil(work.jobs), NonZero::get);
         let tasks = wanted.min(work.cells.len()).min(cluster::largest_array()?);
         let folder = frozen::freeze(project, work, tasks)?;
-        let throttle = flags.throttle.map(|limit| format!("%{limit}")).unwrap_or_default();
+        let throttle = request.throttle.map(|limit| format!("%{limit}")).unwrap_or_default();
         let accelerators = work.cells.iter().map(|cell| cell.target.accelerator);
         let cores = accelerators.map(|kind| jobs::cores_per_worker(kind, work.options.threads));
         let mut options = vec![
@@ -80,10 +64,10 @@ impl Array {
                 folder.path().display().to_string().replace('%', "%%")
             ),
         ];
-        options.extend(flags.partition.iter().map(|name| format!("--partition={name}")));
-        options.extend(flags.time.iter().map(|limit| format!("--time={limit}")));
-        options.extend(flags.gpus.map(|gpus| format!("--gres=gpu:{gpus}")));
-        options.extend_from_slice(&flags.sbatch_arg);
+        options.extend(request.partition.iter().map(|name| format!("--partition={name}")));
+        options.extend(request.time.iter().map(|limit| format!("--time={limit}")));
+        options.extend(request.gpus.map(|gpus| format!("--gres=gpu:{gpus}")));
+        options.extend_from_slice(&request.sbatch_options);
         let job = cluster::submit(&options, &folder.path().join(frozen::SCRIPT))?;
         let array = Self { job, tasks, folder: folder.keep() };
         note!(

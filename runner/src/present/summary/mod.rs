@@ -24,15 +24,9 @@ use crate::project::text::{self, plain};
 use crate::record::Outcome;
 
 /// The files that a summary is written to.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Reports")]
 pub(crate) struct Files {
-    /// Write JUnit XML, with one case for each cell
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Write the summary as Markdown, such as to $GITHUB_STEP_SUMMARY
-    #[arg(long, value_name = "FILE")]
-    summary: Option<PathBuf>,
+    pub junit: Option<PathBuf>,
+    pub markdown: Option<PathBuf>,
 }
 
 /// The flags of this invocation that a command must repeat to run one of its cells the same way.
@@ -67,7 +61,7 @@ impl Files {
     /// Empties the files, so that a bad path shows before long work, and so that a sweep which is
     /// killed leaves no earlier verdict behind.
     pub(crate) fn clear(&self) -> Result<()> {
-        self.junit.iter().chain(&self.summary).try_for_each(|path| {
+        self.junit.iter().chain(&self.markdown).try_for_each(|path| {
             let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
             folder
                 .and_then(|()| fs::write(path, ""))
@@ -91,7 +85,7 @@ impl Files {
         if let Some(path) = &self.junit {
             write(path, junit::render(summary, rerun)?)?;
         }
-        if let Some(path) = &self.summary {
+        if let Some(path) = &self.markdown {
             write(path, markdown::render(&outline))?;
         }
         Ok(())
