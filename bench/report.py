@@ -10,7 +10,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from runner import make_records, timed
+from runner import make_records
+from timer import timed
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 
@@ -21,16 +22,16 @@ def measure(binary: str, root: Path, label: str, repeats: int) -> None:
     for _ in range(repeats):
         with tempfile.TemporaryDirectory() as site:
             command = [binary, "report", "--out", site]
-            fresh.append(timed(command, root))
-            again.append(timed(command, root)[0])
+            fresh.append(timed(command, cwd=root))
+            again.append(timed(command, cwd=root).seconds)
             records = len(list(Path(site).glob("records/*/*.json")))
             size = sum(path.stat().st_size for path in Path(site).rglob("*"))
     if records != len(list(root.glob("results/*/*.json"))):
         raise SystemExit(f"the site of {label} has {records} records, which is not all")
-    seconds, kilobytes = zip(*fresh, strict=True)
+    seconds, peak = statistics.median(run.seconds for run in fresh), max(run.peak_megabytes for run in fresh)
     print(
-        f"{label}, {records:,} records: {statistics.median(seconds):.2f} s, again {statistics.median(again):.2f} s, "
-        f"{max(kilobytes) / 1e3:.0f} MB of memory, a site of {size / 1e6:.0f} MB"
+        f"{label}, {records:,} records: {seconds:.2f} s, again {statistics.median(again):.2f} s, "
+        f"{peak:.0f} MB of memory, a site of {size / 1e6:.0f} MB"
     )
 
 

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import statistics
-import subprocess
 import tempfile
-import time
 from pathlib import Path
+
+from timer import timed
 
 SCRIPT = 'echo \'{"score": 1, "control": 0.5, "parameters": 275042}\' > "$PROOF_OUTPUT"\n'
 ENTRY = """
@@ -39,34 +38,21 @@ def make_project(root: Path, proofs: int, inputs: int) -> list[str]:
     return ids
 
 
-def timed(command: list[str], root: Path, env: dict[str, str] | None = None) -> tuple[float, int]:
-    """Wall-clock seconds and peak resident kilobytes of a command that must succeed."""
-    started = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(command, cwd=root, env=env, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
-        raise SystemExit(f"{' '.join(command)} exited with {process.returncode}")
-    return seconds, usage.ru_maxrss
-
-
 def overhead(binary: str, cells: int, repeats: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         make_project(root, cells, inputs=1)
-        env = {**os.environ, "PROOF_OUTPUT": str(root / "output.json")}
-        bare = statistics.median(timed(["sh", "proof.sh"], root, env)[0] for _ in range(cells))
+        env = {"PROOF_OUTPUT": str(root / "output.json")}
+        bare = statistics.median(timed(["sh", "proof.sh"], cwd=root, env=env).seconds for _ in range(cells))
         runs = ([binary, "run", "--all", "--results", f"results-{repeat}"] for repeat in range(repeats))
-        each = statistics.median(timed(run, root)[0] for run in runs) / cells
+        each = statistics.median(timed(run, cwd=root).seconds for run in runs) / cells
     print(f"overhead per cell: {(each - bare) * 1e3:.1f} ms, beyond the {bare * 1e3:.1f} ms of the command itself")
 
 
 def make_records(binary: str, root: Path, records: int) -> tuple[int, int]:
     """Fills a project with about so many records. Returns the seeds of each proof, and a record's length."""
     ids = make_project(root, PROOFS, INPUTS)
-    timed([binary, "run", "--all"], root)
+    timed([binary, "run", "--all"], cwd=root)
     seeds = records // PROOFS
     loss = [[step, 1 / (step + 2)] for step in range(POINTS)]
     for id_ in ids:
@@ -90,12 +76,13 @@ def status(binary: str, records: int, repeats: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         seeds, length = make_records(binary, root, records)
-        table = subprocess.run([binary, "status"], cwd=root, check=True, capture_output=True, text=True).stdout
+        table = timed([binary, "status"], cwd=root).stdout
         if table.count(f" {seeds} of {seeds}") != PROOFS:
             raise SystemExit(f"status did not count every record:\n{table}")
-        seconds, kilobytes = zip(*(timed([binary, "status"], root) for _ in range(repeats)), strict=True)
+        runs = [timed([binary, "status"], cwd=root) for _ in range(repeats)]
+    seconds, peak = statistics.median(run.seconds for run in runs), max(run.peak_megabytes for run in runs)
     size = f"{seeds * PROOFS:,} records of {length / 1e3:.0f} kB"
-    print(f"status on {size}: {statistics.median(seconds):.2f} s, {max(kilobytes) / 1e3:.0f} MB")
+    print(f"status on {size}: {seconds:.2f} s, {peak:.0f} MB")
 
 
 def main() -> None:

@@ -10,13 +10,13 @@ import argparse
 import importlib
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 import timeit
 from dataclasses import dataclass
 from pathlib import Path
+
+from timer import timed
 
 
 @dataclass(frozen=True)
@@ -47,20 +47,6 @@ CASES = [
     Case("P026", 16, 64, 128, 800, 1077),
     Case("P029", 3701, 48, 128, 2, 183, smoke=True),
 ]
-
-
-def measure(command: list[str], environment: dict[str, str]) -> tuple[float, float]:
-    """The seconds a command takes, and the peak megabytes of its largest process."""
-    with tempfile.TemporaryFile("w+") as log, tempfile.NamedTemporaryFile("r") as peak:
-        # A child starts with its parent's peak, so a small process has to stand between.
-        timed = ["time", "--format=%M", f"--output={peak.name}", *command]
-        start = time.perf_counter()
-        done = subprocess.run(timed, env=os.environ | environment, stdout=log, stderr=log, check=False)
-        seconds = time.perf_counter() - start
-        if done.returncode:
-            log.seek(0)
-            sys.exit(f"{' '.join(command)} exited {done.returncode}:\n{log.read()[-2000:]}")
-        return seconds, int(peak.read()) * 1024 / 1e6
 
 
 def matrix_rate(case: Case) -> float:
@@ -104,13 +90,11 @@ def main() -> None:
             times: dict[str, float] = {}
             for name, command in commands.items():
                 environment = {"PROOF_SEED": str(case.seed), "PROOF_THREADS": "1", **cap} if name == "relflow" else {}
-                runs = [measure(command, environment) for _ in range(3 if case.smoke else 1)]
-                times[name] = statistics.median(seconds for seconds, _ in runs)
+                runs = [timed(command, env=environment, exact_peak=True) for _ in range(3 if case.smoke else 1)]
+                times[name] = statistics.median(run.seconds for run in runs)
                 ratio, share = times["relflow"] / times[name], "" if case.smoke else f"{floor / times[name]:.0%}"
-                print(
-                    f"| {case.name} | {name} | {times[name]:.2f} | {ratio:.1f} | {runs[0][1]:.0f} | {share} |",
-                    flush=True,
-                )
+                peak = runs[0].peak_megabytes
+                print(f"| {case.name} | {name} | {times[name]:.2f} | {ratio:.1f} | {peak:.0f} | {share} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,22 +5,17 @@ Usage: python3 bench/sweep.py target/release/proofs
 
 import argparse
 import statistics
-import subprocess
 import tempfile
-import time
 from pathlib import Path
+
+from timer import timed
 
 
 def sweep_seconds(binary: Path, arguments: list[str], expected_exit: int = 0) -> float:
     """Times one sweep in an empty folder, where the binary uses its own registry."""
     with tempfile.TemporaryDirectory() as folder:
         command = [str(binary), "sweep", "--accelerator", "cpu", *arguments]
-        start = time.perf_counter()
-        done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-        seconds = time.perf_counter() - start
-    if done.returncode != expected_exit:
-        raise SystemExit(f"exit {done.returncode}: {command}\n{done.stderr.decode()}")
-    return seconds
+        return timed(command, cwd=Path(folder), expected_exit=expected_exit).seconds
 
 
 def report(label: str, samples: list[float]) -> float:

@@ -8,15 +8,14 @@ that at ten million.
 import argparse
 import json
 import math
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from timer import Timing, timed
 
 MODELS = 100
 STRATA = 10
@@ -70,19 +69,12 @@ def write(folder: Path, count: int) -> None:
             print(json.dumps(battle), file=lines)
 
 
-def measure(command: list[str], count: int) -> tuple[float, float]:
-    """The seconds and peak megabytes of one run, which must count every battle."""
-    with tempfile.TemporaryFile() as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        if process.returncode != 0 or json.load(output)["comparisons"] != count:
-            sys.exit(f"{' '.join(command)} did not analyse all {count} battles")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return seconds, usage.ru_maxrss * unit / 1e6
+def measure(command: list[str], count: int) -> Timing:
+    """One run, which must count every battle."""
+    run = timed(command)
+    if json.loads(run.stdout)["comparisons"] != count:
+        sys.exit(f"{' '.join(command)} did not analyse all {count} battles")
+    return run
 
 
 def main() -> None:
@@ -102,8 +94,8 @@ def main() -> None:
                 if layout.cluster:
                     command += ["--cluster", layout.cluster]
                 runs = [measure(command, count) for _ in range(options.repeats)]
-                seconds = min(seconds for seconds, _ in runs)
-                peak = max(peak for _, peak in runs)
+                seconds = min(run.seconds for run in runs)
+                peak = max(run.peak_megabytes for run in runs)
                 row = f"| {count:,} | {layout.name} | {seconds:.2f} | {peak:.0f} |"
                 print(row, flush=True)
 
