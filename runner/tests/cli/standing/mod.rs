@@ -1,5 +1,11 @@
 //! A proof's standing, which every reader must show alike.
 
+mod agreement;
+mod random;
+mod scenario;
+mod snapshots;
+mod table;
+
 use serde_json::{Value, json};
 
 use crate::project::{Project, Ran, score};

@@ -1,0 +1,83 @@
+//! Seeded, random scenarios.
+
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::scenario::{DEVICES, Ending, Kind, Matrix, Proof, Run, Scenario, VARIANTS};
+
+const PROOFS: usize = 40;
+const SEEDS: u64 = 5;
+
+pub fn scenario(seed: u64) -> Scenario {
+    let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+    let names = &["first", "second", "third"][..pick(rng, &[0, 1, 1, 2, 2, 3])];
+    Scenario {
+        matrices: names.iter().map(|name| matrix(rng, name)).collect(),
+        proofs: (1..=PROOFS).map(|number| proof(rng, format!("X{number:03}"))).collect(),
+    }
+}
+
+fn pick<T: Copy>(rng: &mut ChaCha8Rng, choices: &[T]) -> T {
+    choices[rng.random_range(0..choices.len())]
+}
+
+fn matrix(rng: &mut ChaCha8Rng, name: &'static str) -> Matrix {
+    let mut seeds = Vec::from_iter(1..=SEEDS);
+    if rng.random_bool(0.5) {
+        seeds.shuffle(rng);
+    }
+    seeds.truncate(pick(rng, &[1, 2, 4, 4, 5, 5]));
+    Matrix {
+        name,
+        seeds,
+        min_pass_percent: pick(rng, &[100, 100, 80, 75, 60, 50]),
+        variants: pick::<&[_]>(rng, &[&["base"], &["base"], &["base"], &VARIANTS, &["wide"]])
+            .into(),
+        devices: pick::<&[_]>(rng, &[&[], &[], &[], &["cpu"], &["gpu"], &DEVICES]).into(),
+    }
+}
+
+/// Each proof draws its own rates. With one rate for all, nearly every proof would be an error.
+fn proof(rng: &mut ChaCha8Rng, id: String) -> Proof {
+    let crashes = pick(rng, &[0.0, 0.0, 0.0, 0.15]);
+    let mut runs = Vec::new();
+    for (variant, device) in VARIANTS.into_iter().flat_map(|v| DEVICES.map(|d| (v, d))) {
+        let coverage = pick(rng, &[0.0, 0.0, 0.4, 1.0, 1.0, 1.0]);
+        // Other variants bear on no standing by themselves, and records are what the test's time goes to.
+        if variant != "base" && rng.random_bool(0.5) {
+            continue;
+        }
+        let misses = pick(rng, &[0.0, 0.0, 0.15, 0.3]);
+        let usual = pick(rng, &[Kind::Current, Kind::Current, Kind::Current, Kind::Stale]);
+        for seed in 1..=SEEDS {
+            let mut add = |ending, kind| runs.push(Run { variant, device, seed, ending, kind });
+            if rng.random_bool(coverage) {
+                for _ in 0..pick(rng, &[1, 1, 1, 2]) {
+                    let ending = if rng.random_bool(crashes) {
+                        Ending::Crashed
+                    } else if rng.random_bool(misses) {
+                        pick(rng, &[Ending::Missed, Ending::Missed, Ending::Diverged])
+                    } else {
+                        Ending::Met
+                    };
+                    add(ending, usual);
+                }
+            }
+            if rng.random_bool(0.12) {
+                add(
+                    pick(rng, &[Ending::Met, Ending::Missed, Ending::Crashed]),
+                    pick(rng, &[Kind::Stale, Kind::Retracted, Kind::Emulated, Kind::Ladder]),
+                );
+            }
+        }
+    }
+    runs.shuffle(rng);
+    Proof {
+        id,
+        runs,
+        known_miss: rng.random_bool(0.2),
+        damaged_file: rng.random_bool(0.04),
+        retracted_damaged_file: rng.random_bool(0.1),
+    }
+}
