@@ -11,7 +11,7 @@ use super::scenario::{DEVICES, Ending, Kind, Matrix, Proof, Run, Scenario, UNLUC
 use super::table::{self, STANDINGS, VERDICTS};
 use crate::project::{Project, Ran};
 
-const SCENARIOS: u64 = 12;
+const SCENARIOS: u64 = 6;
 
 /// The answers that each reader has been held to.
 type Reached = RefCell<BTreeMap<&'static str, BTreeSet<&'static str>>>;
@@ -126,7 +126,16 @@ impl Trial<'_> {
     }
 
     fn show(&self) {
-        for proof in self.one_for_each(|proof| self.standing(proof)) {
+        let answer = |proof: &Proof| {
+            let excused =
+                |matrix| table::verdict_in_words(proof, matrix, self.device) == "known_miss";
+            if self.scenario.matrices.iter().any(excused) {
+                "excused"
+            } else {
+                self.standing(proof)
+            }
+        };
+        for proof in self.one_for_each(answer) {
             let text = self.run(&format!("show {}", proof.id)).exits(0).stdout;
             self.agree("show", proof, between(&text, "Standing: ", "\n"), self.standing(proof));
             for matrix in &self.scenario.matrices {

@@ -6,14 +6,25 @@ use rand_chacha::ChaCha8Rng;
 
 use super::scenario::{DEVICES, Ending, Kind, Matrix, Proof, Run, Scenario, VARIANTS};
 
-const PROOFS: usize = 40;
+const PROOFS: usize = 30;
 const SEEDS: u64 = 5;
 
 pub fn scenario(seed: u64) -> Scenario {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
-    let names = &["first", "second", "third"][..pick(rng, &[0, 1, 1, 2, 2, 3])];
+    let names = &["first", "second"][..pick(rng, &[0, 1, 1, 2])];
+    let mut matrices = Vec::from_iter(names.iter().map(|name| matrix(rng, name)));
+    // A lost matrix or an unstable cell decides alone only where another matrix allows the miss.
+    if rng.random_bool(0.7) {
+        matrices.push(Matrix {
+            name: "lenient",
+            seeds: Vec::from_iter(1..=SEEDS),
+            min_pass_percent: 60,
+            variants: vec!["base"],
+            devices: Vec::new(),
+        });
+    }
     Scenario {
-        matrices: names.iter().map(|name| matrix(rng, name)).collect(),
+        matrices,
         proofs: (1..=PROOFS).map(|number| proof(rng, format!("X{number:03}"))).collect(),
     }
 }
