@@ -7,8 +7,7 @@ use super::group::GroupStanding;
 use super::tally::{Tally, Verdict};
 use crate::project::cell::{Mode, Target};
 use crate::project::plan::{Axes, Group, Plan};
-use crate::project::registry::{BASE_VARIANT, Matrix, Registry, Seeds};
-use crate::project::suite::Suite;
+use crate::project::registry::{BASE_VARIANT, Matrix, Seeds};
 
 pub(crate) struct MatrixStanding<'a> {
     pub name: &'a str,
@@ -16,6 +15,8 @@ pub(crate) struct MatrixStanding<'a> {
     pub verdict: Verdict,
     /// Every cell that it plans, of whatever variant and device.
     pub tally: Tally,
+    /// It passes only because of a `known_miss`.
+    pub excused: bool,
     /// It covers the base variant on the device, and passes without the help of a `known_miss`.
     pub promotes: bool,
     /// Its cells of the base variant on the device, if it has any.
@@ -33,13 +34,11 @@ pub(super) enum SeedSet {
 impl<'a> MatrixStanding<'a> {
     /// Every matrix of the registry, by name. One that names no device is taken to be on `target`.
     pub(super) fn all(
-        registry: &'a Registry,
-        suite: &Suite,
-        evidence: &Evidence,
+        evidence: &Evidence<'a>,
         groups: &[GroupStanding],
         target: &Target,
     ) -> Vec<Self> {
-        let proof = evidence.proof;
+        let Evidence { proof, registry, suite, .. } = *evidence;
         let judge = |(name, matrix): (&'a String, &Matrix)| {
             let seeds = match &matrix.seeds {
                 Seeds::Count(count) => SeedSet::Consecutive { first: proof.seed, count: *count },
@@ -59,6 +58,7 @@ impl<'a> MatrixStanding<'a> {
                 true => Verdict::Incomplete,
                 false => Verdict::overall(verdicts.iter().copied()),
             };
+            let excused = verdict == Verdict::Pass && verdicts.contains(&Verdict::KnownMiss);
             let base = planned
                 .iter()
                 .map(Group::first)
@@ -66,9 +66,8 @@ impl<'a> MatrixStanding<'a> {
             Self {
                 name,
                 verdict,
-                promotes: base.is_some()
-                    && verdict == Verdict::Pass
-                    && !verdicts.contains(&Verdict::KnownMiss),
+                excused,
+                promotes: base.is_some() && verdict == Verdict::Pass && !excused,
                 base: base.map(|index| tallies[index]),
                 tally: tallies.into_iter().fold(Tally::default(), Tally::merge),
                 min_pass: matrix.min_pass,
