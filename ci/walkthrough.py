@@ -3,8 +3,8 @@
 In a `console` block, each `$` line must exit 0 and print the lines below it in order, with `…` for
 any text. A `diff` block edits the file that its first line names.
 
-With `--suite`, the binary stands in for `cargo run --release --`, and a decimal or a record's name
-matches any other, since a trained model's figures depend on the processor.
+With `--suite`, the binary stands in for `cargo run --release --`, and a record's name
+matches any other.
 """
 
 from __future__ import annotations
@@ -32,8 +32,8 @@ def edit(block: str, folder: Path) -> None:
     path.write_text(text.replace(old, new))
 
 
-def without_figures(line: str) -> str:
-    return " ".join(re.sub(r"\d+\.\d+|[^/ ]+\.json", "#", line).split())
+def without_record_names(line: str) -> str:
+    return " ".join(re.sub(r"[^/ ]+\.json", "#", line).split())
 
 
 def run(words: list[str], expected: list[str], folder: Path, masked: Callable[[str], str] = str) -> None:
@@ -64,7 +64,7 @@ def follow(page: str, binary: str, folder: Path, is_suite: bool) -> int:
                 case ["proof-runner", *arguments]:
                     run([binary, *arguments], expected, folder)
                 case ["cargo", "run", "--release", "--", *arguments] if is_suite:
-                    run([binary, *arguments], expected, folder, without_figures)
+                    run([binary, *arguments], expected, folder, without_record_names)
                 case ["cargo", "run", "--release", *arguments]:
                     # With the repository's versions and profile, its builds of the dependencies serve.
                     if not (folder / "Cargo.lock").exists():
