@@ -10,7 +10,7 @@ use super::App;
 use super::export::load;
 use super::flags::DeviceFlags;
 use crate::evidence::{ProofStanding, State};
-use crate::present::site::{self, Folder};
+use crate::present::site::{self, Folder, Location};
 use crate::present::terminal;
 use crate::project::cell::Target;
 use crate::project::exit::Exit;
@@ -43,7 +43,9 @@ impl Args {
                 ProofStanding::of(&project.registry, project.suite, evidence, target)
             })
             .collect();
-        folder.publish(&site::build(&project, &standings, &self.title)?)?;
+        let location =
+            Location::of(&project, app.global.root.as_deref(), app.global.results.as_deref());
+        folder.publish(&site::build(&project, &standings, &self.title, &location)?)?;
 
         let mut absent =
             standings.iter().filter(|proof| proof.default_seed.state != State::Current);

@@ -6,8 +6,6 @@ use crate::analysis::cliff::{Applied, CAVEAT, Cliff};
 use crate::project::text::label;
 
 pub(crate) const WIDE: f64 = 720.0;
-/// For a phone, where the wide plot would be cut off or too small to read.
-pub(crate) const NARROW: f64 = 400.0;
 const RAW_PANEL: [f64; 2] = [76.0, 306.0];
 const FLAG_PANEL_HEIGHT: f64 = 92.0;
 

@@ -1,7 +1,7 @@
 //! The forest plot: each model's raw win rate beside its standardised one.
 
 use super::axis::Axis;
-use super::svg::{self, LINE, MARGIN, Svg};
+use super::svg::{self, LINE, MARGIN, NARROW, Svg};
 use crate::analysis::standings::{self, confidence, rank_set};
 use crate::analysis::stats::winrate::{Analysis, Standing};
 
@@ -21,19 +21,44 @@ const RAW: Series = Series { name: "raw", mark: "ring", tone: "muted" };
 const STANDARDISED: Series = Series { name: "standardised", mark: "dot", tone: "tone0" };
 const RAW_ALONE: Series = Series { name: "raw", ..STANDARDISED };
 
+/// Where the parts of a row go.
+struct Layout {
+    width: f64,
+    /// The ends of the axis.
+    plot: [f64; 2],
+    /// The room for a model's name.
+    names: f64,
+    /// The name and the rank take a line above the bars, and not the room beside them.
+    stacked: bool,
+}
+
 pub(crate) fn svg(analysis: &Analysis, title: &str) -> String {
+    let names = analysis.raw.keys().map(|model| svg::width_of(model));
+    let names = names.fold(60.0, f64::max).min(NAME_WIDTH);
+    let left = MARGIN + names + 16.0;
+    let right = left + PLOT_WIDTH;
+    let width = right + RANK_WIDTH + MARGIN;
+    draw(analysis, title, Layout { width, plot: [left, right], names, stacked: false })
+}
+
+/// For a phone, where the wide plot would be too small to read.
+pub(crate) fn narrow_svg(analysis: &Analysis, title: &str) -> String {
+    let plot = [MARGIN + 8.0, NARROW - MARGIN - 8.0];
+    let names = NARROW - 2.0 * MARGIN - RANK_WIDTH;
+    draw(analysis, title, Layout { width: NARROW, plot, names, stacked: true })
+}
+
+fn draw(analysis: &Analysis, title: &str, layout: Layout) -> String {
+    let Layout { width, plot: [left, right], names, stacked } = layout;
     let boards = match &analysis.standardized {
         Some(standardized) => vec![(RAW, &analysis.raw), (STANDARDISED, standardized)],
         None => vec![(RAW_ALONE, &analysis.raw)],
     };
     let order = standings::in_order(analysis);
-    let names =
-        order.iter().map(|(model, _)| svg::width_of(model)).fold(60.0, f64::max).min(NAME_WIDTH);
-    let left = MARGIN + names + 16.0;
-    let right = left + PLOT_WIDTH;
-    let width = right + RANK_WIDTH + MARGIN;
-    let row_height = 14.0 + 12.0 * boards.len() as f64;
-    let bottom = TOP + row_height * order.len() as f64;
+    let name_line = if stacked { LINE } else { 0.0 };
+    let first_row = TOP + name_line;
+    let row_height = name_line + 14.0 + 12.0 * boards.len() as f64;
+    let bottom = first_row + row_height * order.len() as f64;
 
     let estimates =
         boards.iter().flat_map(|(_, board)| board.values()).map(|standing| standing.estimate);
@@ -48,22 +73,27 @@ pub(crate) fn svg(analysis: &Analysis, title: &str) -> String {
         svg.text((x + 36.0, 58.0), "small", series.name);
         x += 60.0 + svg::width_of(series.name);
     }
-    svg.text((width - MARGIN, 58.0), "small end muted", "rank [rank set]");
-    svg.horizontal_axis(&axis, [TOP - 4.0, bottom + 4.0]);
-    svg.line("line thin dashed muted", [(axis.at(0.5), TOP - 4.0), (axis.at(0.5), bottom + 4.0)]);
+    svg.text((width - MARGIN, 58.0 + name_line), "small end muted", "rank [rank set]");
+    svg.horizontal_axis(&axis, [first_row - 4.0, bottom + 4.0]);
+    svg.line(
+        "line thin dashed muted",
+        [(axis.at(0.5), first_row - 4.0), (axis.at(0.5), bottom + 4.0)],
+    );
 
     for (row, (model, standing)) in order.iter().enumerate() {
-        let top = TOP + row_height * row as f64;
+        let top = first_row + row_height * row as f64;
         if row % 2 == 0 {
             svg.rectangle("stripe", (MARGIN - 8.0, top), (width - MARGIN + 8.0, top + row_height));
         }
-        let baseline = top + row_height / 2.0 + 4.0;
-        svg.text((left - 16.0, baseline), "end", &svg::fit(model, names));
+        let baseline = top + if stacked { LINE } else { row_height / 2.0 + 4.0 };
+        let (x, anchor) = if stacked { (MARGIN, "") } else { (left - 16.0, "end") };
+        svg.text((x, baseline), anchor, &svg::fit(model, names));
         let rank =
             standing.rank.map(|rank| format!("{rank} {}", rank_set(standing.rank_simultaneous)));
         svg.text((width - MARGIN, baseline), "end", rank.as_deref().unwrap_or("unranked"));
         for (index, (series, board)) in boards.iter().enumerate() {
-            series.draw(&mut svg, &axis, top + 13.0 + 12.0 * index as f64, model, &board[*model]);
+            let y = top + name_line + 13.0 + 12.0 * index as f64;
+            series.draw(&mut svg, &axis, y, model, &board[*model]);
         }
     }
     svg.text((left.midpoint(right), bottom + 44.0), "middle", "win rate, with a tie as half a win");

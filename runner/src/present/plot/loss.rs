@@ -1,10 +1,10 @@
 //! The loss curve of one training stage.
 
 use super::axis::Axis;
-use super::svg::{self, LINE, MARGIN, Svg};
+use super::svg::{self, LINE, MARGIN, NARROW, Svg};
 use crate::project::curve::{Curve, Point};
 
-const WIDTH: f64 = 380.0;
+const WIDTH: f64 = NARROW;
 const RIGHT: f64 = WIDTH - MARGIN - 6.0;
 const TOP: f64 = 68.0;
 const BOTTOM: f64 = 218.0;

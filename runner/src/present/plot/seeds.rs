@@ -1,11 +1,11 @@
 //! The seed plot: one measurement at every seed, against the bound of its check.
 
 use super::axis::Axis;
-use super::svg::{LINE, MARGIN, Svg};
+use super::svg::{LINE, MARGIN, NARROW, Svg};
 use crate::project::registry::Bound;
 use crate::project::text::{count, number};
 
-const WIDTH: f64 = 380.0;
+const WIDTH: f64 = NARROW;
 const TOP: f64 = 46.0;
 const BOTTOM: f64 = 118.0;
 /// Room for half of the outer labels.

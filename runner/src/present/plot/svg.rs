@@ -7,6 +7,10 @@ use super::axis::Axis;
 pub(crate) const CHARACTER: f64 = 7.4;
 pub(crate) const LINE: f64 = 18.0;
 pub(crate) const MARGIN: f64 = 20.0;
+/// The width of a picture whose small print can still be read on the smallest phone.
+pub(crate) const NARROW: f64 = 340.0;
+const HEADING_LINE: f64 = 20.0;
+const MOST_HEADING_LINES: usize = 4;
 
 pub(crate) type Point = (f64, f64);
 
@@ -14,13 +18,24 @@ pub(crate) struct Svg {
     width: f64,
     title: String,
     shapes: Vec<String>,
+    /// How far the heading rises above y = 0, when it takes several lines.
+    headroom: f64,
 }
 
 impl Svg {
     /// A picture with `title` as its heading and its accessible name. The heading ends at y = 36.
     pub(crate) fn new(width: f64, title: &str) -> Self {
-        let mut svg = Self { width, title: escape(title), shapes: Vec::new() };
-        svg.text((MARGIN, 30.0), "heading", &fit(title, (width - 2.0 * MARGIN) / 1.25));
+        let room = (width - 2.0 * MARGIN) / 1.25;
+        let mut lines = textwrap::wrap(title, (room / CHARACTER).round() as usize);
+        if lines.len() > MOST_HEADING_LINES {
+            let rest = lines.split_off(MOST_HEADING_LINES - 1).join(" ");
+            lines.push(fit(&rest, room).into());
+        }
+        let headroom = HEADING_LINE * lines.len().saturating_sub(1) as f64;
+        let mut svg = Self { width, title: escape(title), shapes: Vec::new(), headroom };
+        for (index, line) in lines.iter().enumerate() {
+            svg.text((MARGIN, 30.0 - headroom + HEADING_LINE * index as f64), "heading", line);
+        }
         svg
     }
 
@@ -88,14 +103,15 @@ impl Svg {
 
     /// A document that stands alone as a file, and can be put inside HTML as it is.
     pub(crate) fn finish(self, height: f64) -> String {
-        let Self { width, title, shapes } = self;
+        let Self { width, title, shapes, headroom } = self;
+        let (top, height) = (0.0 - headroom, height + headroom);
         let (style, shapes) = (include_str!("svg.css"), shapes.join("\n"));
         format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" class="figure" role="img" width="{width:.0}" height="{height:.0}" viewBox="0 0 {width:.0} {height:.0}">
+            r#"<svg xmlns="http://www.w3.org/2000/svg" class="figure" role="img" width="{width:.0}" height="{height:.0}" viewBox="0 {top:.0} {width:.0} {height:.0}">
 <title>{title}</title>
 <style>
 {style}</style>
-<rect class="paper" width="100%" height="100%" rx="6"/>
+<rect class="paper" y="{top:.0}" width="100%" height="100%" rx="6"/>
 {shapes}
 </svg>
 "#

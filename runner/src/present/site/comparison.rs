@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use minijinja::Value;
 use serde::Serialize;
 
+use super::commands::Location;
+use super::effect::Effect;
 use super::parts::{self, Link, Seeds};
 use crate::analysis::compare::{self, Comparison, Request};
 use crate::analysis::standings::{self, figure, interval, rank_set};
@@ -29,7 +31,9 @@ struct Device<'a> {
     name: String,
     /// The base variant first, each with its parameters.
     variants: Vec<(&'a str, String)>,
-    figure: Option<Value>,
+    effects: Vec<Effect<'a>>,
+    /// For a wide window and for a narrow one.
+    figures: Option<[Value; 2]>,
     board: Vec<Rank>,
     notes: Vec<String>,
     rows: Vec<Row<'a>>,
@@ -42,6 +46,8 @@ struct Rank {
     rank_set: String,
     win_rate: String,
     interval: String,
+    /// Before families are made to weigh the same.
+    raw: String,
     comparisons: u64,
 }
 
@@ -50,7 +56,7 @@ struct Row<'a> {
     proof: Link<'a>,
     limitation: bool,
     measurement: Option<&'a str>,
-    /// For each variant that has run, its seeds and the median of the primary measurement.
+    /// For each variant that has a record, its seeds and the median of the primary measurement.
     cells: Vec<Option<(Seeds, Option<String>)>>,
 }
 
@@ -63,7 +69,11 @@ pub(super) fn params(project: &Project, variant: &str) -> String {
 
 impl<'a> Page<'a> {
     /// `None` until some variant other than the base has a current run.
-    pub(super) fn of(project: &Project, proofs: &[ProofStanding<'a>]) -> Option<Self> {
+    pub(super) fn of(
+        project: &Project,
+        location: &Location,
+        proofs: &[ProofStanding<'a>],
+    ) -> Option<Self> {
         let groups = proofs.iter().flat_map(|judged| &judged.groups);
         let swept = groups.filter(|group| !group.is_base() && group.has_run());
         // Command proofs have no backend, and are compared along with the default one.
@@ -75,7 +85,9 @@ impl<'a> Page<'a> {
         let names: BTreeSet<_> = swept.map(|group| device(group.target)).collect();
         let devices: Vec<Device> = names
             .into_iter()
-            .map(|name| Device::of(project, proofs, name, |group| device(group.target) == name))
+            .map(|name| {
+                Device::of(project, location, proofs, name, |group| device(group.target) == name)
+            })
             .collect();
         let damaged = proofs.iter().filter(|judged| !judged.evidence.damaged.is_empty());
         let unreadable = damaged.map(Link::of).collect();
@@ -86,23 +98,24 @@ impl<'a> Page<'a> {
 impl<'a> Device<'a> {
     fn of(
         project: &Project,
+        location: &Location,
         proofs: &[ProofStanding<'a>],
         (accelerator, backend): (Accelerator, Option<&str>),
         is_here: impl Fn(&GroupStanding<'a>) -> bool,
     ) -> Self {
         let mut swept = Vec::new();
         for judged in proofs {
-            let groups = judged.groups.iter().filter(|group| is_here(group) && group.has_run());
-            let groups: Vec<&GroupStanding> = groups.collect();
-            if groups.iter().any(|group| !group.is_base()) {
+            let groups = judged.groups.iter().filter(|group| is_here(group));
+            let groups: Vec<&GroupStanding<'a>> = groups.collect();
+            if groups.iter().any(|group| !group.is_base() && group.has_run()) {
                 swept.push((judged, groups));
             }
         }
         let all = swept.iter().flat_map(|(_, groups)| groups);
-        let variants: BTreeSet<_> =
-            all.map(|group| (group.variant != BASE_VARIANT, group.variant)).collect();
-        let variants: Vec<&str> = variants.into_iter().map(|(_, name)| name).collect();
-        let row = |(judged, groups): &(&ProofStanding<'a>, Vec<&GroupStanding>)| {
+        let others = all.filter(|group| !group.is_base() && group.has_run());
+        let others = BTreeSet::from_iter(others.map(|group| group.variant));
+        let variants = Vec::from_iter([BASE_VARIANT].into_iter().chain(others));
+        let row = |(judged, groups): &(&ProofStanding<'a>, Vec<&GroupStanding<'a>>)| {
             let primary = judged.evidence.proof.primary.as_ref();
             let measurement = primary.map(|primary| primary.measurement.as_str());
             let cell = |variant: &&str| {
@@ -123,7 +136,8 @@ impl<'a> Device<'a> {
             name: backend
                 .map_or(accelerator.to_string(), |backend| format!("{accelerator}/{backend}")),
             variants: variants.iter().map(|name| (*name, params(project, name))).collect(),
-            figure: None,
+            effects: variants[1..].iter().map(|name| Effect::of(name, &swept)).collect(),
+            figures: None,
             board: Vec::new(),
             notes: Vec::new(),
             rows: swept.iter().map(row).collect(),
@@ -131,6 +145,7 @@ impl<'a> Device<'a> {
         let request = Request {
             accelerator: Some(accelerator),
             backend: backend.map(str::to_owned),
+            folders: location.flags.clone(),
             ..Request::default()
         };
         let evidence = swept.iter().map(|(judged, _)| judged.evidence);
@@ -149,17 +164,21 @@ impl<'a> Device<'a> {
             ];
             return;
         };
-        self.figure = Some(Value::from_safe_string(forest::svg(analysis, &comparison.title())));
+        let title = comparison.title();
+        let figures = [forest::svg(analysis, &title), forest::narrow_svg(analysis, &title)];
+        self.figures = Some(figures.map(Value::from_safe_string));
         self.notes = [standings::warnings(analysis), comparison.notes()].concat();
         for (variant, standing) in standings::in_order(analysis) {
             let unranked = standing.unranked.as_ref();
             self.notes.extend(unranked.map(|reason| format!("{variant} is unranked: {reason}.")));
+            let raw = analysis.raw[variant].estimate;
             self.board.push(Rank {
                 variant: variant.clone(),
                 rank: standing.rank,
                 rank_set: rank_set(standing.rank_simultaneous),
                 win_rate: figure(standing.estimate.win_rate),
                 interval: interval(standing.estimate.ci),
+                raw: standings::with_interval(raw.win_rate, raw.ci),
                 comparisons: standing.estimate.n,
             });
         }

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use serde::Serialize;
 
+use super::incidents::Incidents;
 use super::parts::{self, Link, Margin, Matrix, Seeds, Status};
+use super::search::Keywords;
 use crate::analysis::spread::Spread;
-use crate::evidence::{ProofStanding, Standing, Verdict};
+use crate::evidence::{ProofStanding, SeedState, Standing, Verdict};
 use crate::project::registry::Check;
+use crate::record::project::Project;
 
 #[derive(Serialize)]
 pub(super) struct Page<'a> {
@@ -18,6 +22,8 @@ pub(super) struct Page<'a> {
     partly: usize,
     device: String,
     promoted: usize,
+    /// How many proofs have each of [`Row::marks`].
+    marks: BTreeMap<&'static str, usize>,
     matrices: BTreeMap<&'a str, MatrixCount>,
     /// Current full runs of the base variant on the site's device.
     runs: usize,
@@ -49,6 +55,12 @@ struct Row<'a> {
     seeds: Vec<Seeds>,
     misses: bool,
     thinnest: Option<Margin>,
+    incidents: Incidents<'a>,
+    /// What else it can be filtered by.
+    marks: Vec<&'static str>,
+    keywords: Keywords,
+    /// Its place when the worst standing comes first.
+    severity: u8,
 }
 
 /// Families by name, and then the proofs that have none.
@@ -64,7 +76,7 @@ pub(super) fn families<'g, 'a>(
 }
 
 impl<'a> Page<'a> {
-    pub(super) fn of(standings: &[ProofStanding<'a>]) -> Self {
+    pub(super) fn of(project: &Project, standings: &[ProofStanding<'a>]) -> Result<Self> {
         let mut statuses = BTreeMap::new();
         for judged in standings {
             *statuses.entry(Status::from(judged.standing)).or_default() += 1;
@@ -78,17 +90,24 @@ impl<'a> Page<'a> {
                 _ => count.pass += 1,
             }
         }
-        let family = |((_, name), members): (_, Vec<&ProofStanding<'a>>)| Family {
-            name,
-            met: members.iter().filter(|judged| judged.standing == Standing::Met).count(),
-            rows: members.into_iter().map(Row::of).collect(),
+        let family = |((_, name), members): (_, Vec<&ProofStanding<'a>>)| {
+            let met = members.iter().filter(|judged| judged.standing == Standing::Met).count();
+            let rows = members.into_iter().map(|judged| Row::of(project, judged));
+            Ok(Family { name, met, rows: rows.collect::<Result<_>>()? })
         };
+        let families: Vec<Family> =
+            families(standings).into_iter().map(family).collect::<Result<_>>()?;
+        let mut marks = BTreeMap::new();
+        for mark in families.iter().flat_map(|family| &family.rows).flat_map(|row| &row.marks) {
+            *marks.entry(*mark).or_default() += 1;
+        }
         let groups = || standings.iter().filter_map(ProofStanding::base);
         let counted =
             groups().flat_map(|group| &group.cells).filter_map(|(_, standing)| standing.counted());
         let newest = counted.map(|judged| judged.stored.record.started_at).max();
-        Self {
-            families: families(standings).into_iter().map(family).collect(),
+        Ok(Self {
+            families,
+            marks,
             proofs: standings.len(),
             statuses: statuses.into_iter().collect(),
             // A command proof's device names no backend, so a compiled proof's says more.
@@ -106,17 +125,25 @@ impl<'a> Page<'a> {
             runs: groups().map(|group| group.tally.current()).sum(),
             runs_met: groups().map(|group| group.tally.met).sum(),
             newest: newest.map(|time| time.date_naive().to_string()),
-        }
+        })
     }
 }
 
 impl<'a> Row<'a> {
-    fn of(judged: &ProofStanding<'a>) -> Self {
+    fn of(project: &Project, judged: &ProofStanding<'a>) -> Result<Self> {
         let checks = &judged.evidence.proof.checks;
         let spread =
             |check: &'a Check| Spread::of(check, &judged.base()?.samples(&check.measurement));
         let spreads = Vec::from_iter(checks.iter().filter_map(spread));
-        Self {
+        let thinnest = Spread::thinnest(&spreads).map(Margin::of);
+        let incidents = Incidents::of(judged);
+        let marks = [
+            (thinnest.as_ref().is_some_and(|margin| margin.fragile), "fragile"),
+            (!incidents.crashes.is_empty(), "crashed"),
+            (judged.base_cells().any(|seed| seed.seed_state() == SeedState::Stale), "stale"),
+            (judged.evidence.retracted().next().is_some(), "retracted"),
+        ];
+        Ok(Self {
             proof: Link::of(judged),
             tags: parts::tags(judged),
             maturity: parts::maturity(judged),
@@ -126,8 +153,16 @@ impl<'a> Row<'a> {
                 .map(|group| Seeds::of(group, judged.target()))
                 .collect(),
             misses: misses(judged),
-            thinnest: Spread::thinnest(&spreads).map(Margin::of),
-        }
+            thinnest,
+            incidents,
+            marks: marks.into_iter().filter_map(|(holds, mark)| holds.then_some(mark)).collect(),
+            keywords: Keywords::of(project, judged.evidence)?,
+            severity: match judged.standing {
+                // A proof that is met needs less attention than one without evidence.
+                Standing::Met => u8::MAX,
+                standing => standing as u8,
+            },
+        })
     }
 }
 

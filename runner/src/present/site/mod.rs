@@ -4,13 +4,17 @@
 //! templates show, and [`folder`] puts the files on disk. Templates escape everything: only SVG
 //! figures and the output of [`story`] reach them as markup.
 
+mod commands;
 mod comparison;
+mod effect;
 mod folder;
 mod history;
+mod incidents;
 mod index;
 mod parts;
 mod proof;
 mod run;
+mod search;
 mod source;
 mod story;
 
@@ -22,6 +26,7 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 use rayon::prelude::*;
 use serde::Serialize;
 
+pub(crate) use self::commands::Location;
 pub(crate) use self::folder::Folder;
 use self::folder::{Content, File};
 use super::export;
@@ -49,8 +54,9 @@ pub(crate) fn build(
     project: &Project,
     standings: &[ProofStanding],
     title: &str,
+    location: &Location,
 ) -> Result<Vec<File>> {
-    let comparison = comparison::Page::of(project, standings);
+    let comparison = comparison::Page::of(project, location, standings);
     let pages = Pages::new(context! {
         title,
         version => env!("CARGO_PKG_VERSION"),
@@ -65,7 +71,7 @@ pub(crate) fn build(
     )?;
     let mut files = Vec::from(ASSETS.map(|(path, text)| File::new(path, text)));
     files.push(File::new("records.csv", table));
-    files.push(pages.render("index.html", "index.html", index::Page::of(standings))?);
+    files.push(pages.render("index.html", "index.html", index::Page::of(project, standings)?)?);
     if let Some(comparison) = comparison {
         files.push(pages.render("compare.html", "compare.html", comparison)?);
     }
@@ -73,7 +79,7 @@ pub(crate) fn build(
     let order: Vec<&ProofStanding> = index::families(standings).into_values().flatten().collect();
     let of_proof = |position: usize| -> Result<Vec<File>> {
         let evidence = order[position].evidence;
-        let (page, mut files) = proof::Page::of(project, &order, position)?;
+        let (page, mut files) = proof::Page::of(project, location, &order, position)?;
         let path = format!("proofs/{}.html", evidence.proof.id);
         files.push(pages.render("proof.html", &path, page)?);
         files.extend(evidence.records.iter().map(|stored| File {

@@ -44,7 +44,8 @@ pub(super) struct Seeds {
     met: usize,
     current: usize,
     stale: usize,
-    /// Those that have only retracted records.
+    crashed: usize,
+    /// Those that have a retracted record, even if they were run again.
     retracted: usize,
     pips: Vec<Seed>,
 }
@@ -56,8 +57,8 @@ pub(super) struct Seed {
     status: Status,
     /// Why it crashed.
     cause: Option<String>,
-    /// The reason for each of its records that was withdrawn.
-    retractions: Vec<String>,
+    /// Some record of it was withdrawn.
+    retracted: bool,
 }
 
 #[derive(Serialize)]
@@ -68,6 +69,10 @@ pub(super) struct Matrix<'a> {
     lost: bool,
     met: usize,
     cells: usize,
+    missed: usize,
+    crashed: usize,
+    /// Those with no current run.
+    missing: usize,
 }
 
 impl<'a> Link<'a> {
@@ -87,7 +92,8 @@ impl Seeds {
             met: group.tally.met,
             current: group.tally.current(),
             stale: group.tally.missing,
-            retracted: group.cells.len() - group.tally.cells(),
+            crashed: group.tally.errors,
+            retracted: group.cells.iter().filter(|(_, seed)| !seed.retracted.is_empty()).count(),
             pips: drawn.map(Seed::of).collect(),
         }
     }
@@ -97,13 +103,12 @@ impl Seed {
     pub(super) fn of((cell, standing): &(&Cell, CellStanding)) -> Self {
         let state = standing.seed_state();
         let crash = standing.judged.as_ref().filter(|_| state == SeedState::Crashed);
-        let retractions = standing.retracted.iter().flat_map(|stored| &stored.retraction);
         Self {
             seed: cell.seed.to_string(),
             state,
             status: state.into(),
             cause: crash.and_then(|judged| judged.judgement.error.as_deref()).map(plain_lines),
-            retractions: retractions.map(|retraction| retraction.reason.clone()).collect(),
+            retracted: !standing.retracted.is_empty(),
         }
     }
 }
@@ -116,6 +121,9 @@ impl<'a> Matrix<'a> {
             lost: matrix.is_lost(),
             met: matrix.tally.met,
             cells: matrix.tally.cells(),
+            missed: matrix.tally.not_met,
+            crashed: matrix.tally.errors,
+            missing: matrix.tally.missing,
         };
         judged.matrices.iter().map(counted).collect()
     }
@@ -217,19 +225,24 @@ pub(super) struct Margin {
     deviations: Option<String>,
     seed: String,
     missed: bool,
-    fragile: bool,
+    pub fragile: bool,
+    /// What the index sorts by, as JavaScript reads a number: misses, and then the fewest deviations.
+    order: String,
 }
 
 impl Margin {
     pub(super) fn of(spread: &Spread) -> Self {
         let sign = if spread.margin.0 > 0.0 { "+" } else { "" };
         let ends = [spread.min.0, spread.max.0];
+        let missed = !ends.into_iter().all(|end| spread.check.bound.admits(end));
+        let unknown = if missed { "-Infinity" } else { "Infinity" };
         Self {
+            order: spread.deviations().map_or(unknown.to_owned(), |ratio| rounded(ratio, 6)),
             measurement: spread.check.measurement.clone(),
             value: format!("{sign}{}", rounded(spread.margin.0, 3)),
             deviations: spread.deviations().map(|ratio| rounded(ratio, 2)),
             seed: spread.worst_seed.to_string(),
-            missed: !ends.into_iter().all(|end| spread.check.bound.admits(end)),
+            missed,
             fragile: spread.fragile,
         }
     }

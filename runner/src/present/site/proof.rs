@@ -1,27 +1,28 @@
 //! The page of one proof.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use minijinja::Value;
 use serde::Serialize;
 
+use super::commands::{Commands, Location};
 use super::file_name;
 use super::folder::File;
 use super::history::History;
+use super::incidents::Incidents;
 use super::parts::{self, Link, Margin, Matrix, Seed, Seeds, Status};
-use super::run::{self, Failure, Run};
+use super::run::{self, Run};
 use super::source::Sources;
 use super::story::Story;
+use crate::analysis::cliff::Cliff;
 use crate::analysis::ladder::{self, Choice};
-use crate::analysis::remedy::Sweep;
 use crate::analysis::spread::{Spread, exact_interval};
-use crate::evidence::{GroupStanding, JudgedRecord, ProofStanding};
+use crate::evidence::{GroupStanding, ProofStanding};
 use crate::present::plot;
-use crate::present::plot::cliff::{NARROW, WIDE};
-use crate::project::cell::{COMMAND_BACKEND, Target};
+use crate::present::plot::cliff::WIDE;
+use crate::present::plot::svg::NARROW;
+use crate::project::cell::Target;
 use crate::project::registry::{Check, rule};
-use crate::project::text::{self, number};
+use crate::project::text::{label, number};
 use crate::record::project::Project;
 
 #[derive(Serialize)]
@@ -44,7 +45,7 @@ pub(super) struct Page<'a> {
     unstable: bool,
     overturned: usize,
     retracted_misses: usize,
-    newer_error: Option<Failure>,
+    incidents: Incidents<'a>,
     damaged: Vec<(String, &'a str)>,
     /// Unreadable files that were retracted, each with the reason.
     set_aside: Vec<(String, &'a str)>,
@@ -57,7 +58,7 @@ pub(super) struct Page<'a> {
     variants: Vec<Variant<'a>>,
     ladder: Option<Ladder>,
     history: History<'a>,
-    commands: Vec<(&'static str, String)>,
+    commands: Commands,
     sources: Sources,
 }
 
@@ -77,6 +78,8 @@ struct SeedPlot<'a> {
     name: Option<&'a str>,
     figure: Value,
     margin: Margin,
+    /// Each seed, its value, and whether that meets the check.
+    values: Vec<(String, String, bool)>,
 }
 
 #[derive(Serialize)]
@@ -84,6 +87,7 @@ struct Variant<'a> {
     name: &'a str,
     params: String,
     seeds: Seeds,
+    states: Vec<Seed>,
     median: Option<String>,
 }
 
@@ -91,14 +95,24 @@ struct Variant<'a> {
 struct Ladder {
     /// For a wide window and for a narrow one.
     figures: Option<[Value; 2]>,
+    /// What the figure draws, as text.
+    rungs: Vec<Rung>,
     /// Why there is no figure.
     notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Rung {
+    steps: String,
+    mean: String,
+    scores: Vec<String>,
 }
 
 impl<'a> Page<'a> {
     /// The page of the proof at `position`, and the source files that it links to.
     pub(super) fn of(
         project: &'a Project,
+        location: &Location,
         order: &[&'a ProofStanding<'a>],
         position: usize,
     ) -> Result<(Self, Vec<File>)> {
@@ -113,7 +127,7 @@ impl<'a> Page<'a> {
         let story = project.story(proof)?;
         let history = History::of(evidence);
         let varies = judged.groups.iter().any(|group| !group.is_base() && group.has_run());
-        let variants = parts::groups(judged).filter(|group| varies && group.has_run());
+        let variants = parts::groups(judged).filter(|_| varies);
         let check = |check: &'a Check| (name_of(check), &*check.measurement, rule(check.bound));
         let damaged = evidence.damaged.iter();
         let damaged = damaged.map(|file| (file_name(&file.path), file.problem.as_str()));
@@ -139,9 +153,7 @@ impl<'a> Page<'a> {
             unstable: standing.unstable,
             overturned: judged.overturned(),
             retracted_misses: judged.retracted_misses(),
-            newer_error: standing
-                .newer_error
-                .and_then(|stored| Failure::of(&evidence.judge(stored))),
+            incidents: Incidents::of(judged),
             damaged: damaged.collect(),
             set_aside: parts::set_aside(judged)
                 .map(|file| (file_name(file.path), file.reason))
@@ -158,9 +170,9 @@ impl<'a> Page<'a> {
             variants: variants
                 .map(|group| Variant::of(project, group, judged.target(), history.measurement))
                 .collect(),
-            ladder: Ladder::of(judged, history.measurement),
+            ladder: Ladder::of(judged, location, history.measurement),
             history,
-            commands: commands(project, judged),
+            commands: Commands::of(project, location, judged),
             sources,
         };
         Ok((page, files))
@@ -171,54 +183,16 @@ fn name_of(check: &Check) -> Option<&str> {
     run::given_name(&check.name, &check.measurement, check.bound)
 }
 
-/// What reproduces the page, each with its purpose.
-fn commands(project: &Project, judged: &ProofStanding) -> Vec<(&'static str, String)> {
-    let (program, id) = (text::program(), &judged.evidence.proof.id);
-    let mut commands =
-        vec![("Run it", format!("{program} {}", judged.default_cell.rerun_arguments()))];
-    if let Some(JudgedRecord { stored, .. }) = judged.default_seed.counted() {
-        let path = format!("results/{id}/{}", file_name(&stored.path));
-        commands.extend(shlex::try_quote(&path).ok().map(|path| {
-            (
-                "Repeat the recorded run, and compare it bit for bit",
-                format!("{program} replay {path}"),
-            )
-        }));
-    }
-    if let Some(group) = judged.base().filter(|own| own.cells.len() > 1) {
-        let sweep = Sweep {
-            proofs: vec![id],
-            variants: BTreeSet::new(),
-            seeds: group.cells.iter().map(|(cell, _)| cell.seed).collect(),
-            budgets: BTreeSet::new(),
-            accelerator: group.target.accelerator,
-            backend: Some(&group.target.backend),
-            folders: &[],
-        };
-        commands.push(("Run every seed again", format!("{sweep} --force")));
-    }
-    // A gate that passes would mislead beside one that cannot.
-    let lost = judged.matrices.iter().find(|matrix| matrix.is_lost()).map(|matrix| matrix.name);
-    if let Some(matrix) = lost.or(judged.promotion()) {
-        let mut gate = format!("{program} gate {id} --matrix {matrix}");
-        let (named, target) = (&project.registry.matrices[matrix], judged.target());
-        if named.accelerators.is_empty() {
-            gate += &format!(" --accelerator {}", target.accelerator);
-            if named.backends.is_empty() && target.backend != COMMAND_BACKEND {
-                gate += &format!(" --backend {}", target.backend);
-            }
-        }
-        commands.push(("Check the stored evidence, without training", gate));
-    }
-    commands
-}
-
 impl<'a> Device<'a> {
     fn of(group: &GroupStanding, device: &Target, checks: &'a [Check]) -> Self {
         let plot = |check: &'a Check| {
             let samples = group.samples(&check.measurement);
             let title = format!("{} {}", check.measurement, rule(check.bound));
+            let value = |&(seed, value): &(u64, f64)| {
+                (seed.to_string(), number(value), check.bound.admits(value))
+            };
             Some(SeedPlot {
+                values: samples.iter().map(value).collect(),
                 name: name_of(check),
                 margin: Margin::of(&Spread::of(check, &samples)?),
                 figure: Value::from_safe_string(plot::seeds::svg(&title, check.bound, &samples)),
@@ -245,15 +219,31 @@ impl<'a> Variant<'a> {
             name: group.variant,
             params: super::comparison::params(project, group.variant),
             seeds: Seeds::of(group, device),
+            states: group.cells.iter().map(Seed::of).collect(),
             median: parts::median(group, measurement).map(number),
         }
     }
 }
 
+impl Rung {
+    fn all(cliff: &Cliff) -> Vec<Self> {
+        let rungs = cliff.rungs().iter().map(|rung| Self {
+            steps: label(rung.scale),
+            mean: label(rung.mean),
+            scores: rung.scores.iter().copied().map(label).collect(),
+        });
+        rungs.collect()
+    }
+}
+
 impl Ladder {
     /// That of the site's device, or else of another, which the figure names.
-    fn of(judged: &ProofStanding, measurement: &str) -> Option<Self> {
-        let anywhere = Choice { measurement: Some(measurement.to_owned()), ..Choice::default() };
+    fn of(judged: &ProofStanding, location: &Location, measurement: &str) -> Option<Self> {
+        let anywhere = Choice {
+            measurement: Some(measurement.to_owned()),
+            folders: location.flags.clone(),
+            ..Choice::default()
+        };
         let here = Choice {
             accelerator: Some(judged.target().accelerator),
             backend: Some(judged.target().backend.clone()),
@@ -267,10 +257,12 @@ impl Ladder {
                     [WIDE, NARROW]
                         .map(|width| Value::from_safe_string(plot::cliff::svg(&cliff, width))),
                 ),
+                rungs: Rung::all(&cliff),
                 notes: Vec::new(),
             },
             Err(error) => Self {
                 figures: None,
+                rungs: Vec::new(),
                 notes: format!("{error:#}").lines().map(str::to_owned).collect(),
             },
         })

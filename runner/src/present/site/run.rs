@@ -10,11 +10,14 @@ use crate::present::plot::loss;
 use crate::project::node::Node;
 use crate::project::registry::{Bound, rule};
 use crate::project::text::{count, number, plain_lines, signed, some_of};
+use crate::project::trace::Trace;
 use crate::record::store::Stored;
-use crate::record::{CheckResult, Git, Record};
+use crate::record::{CheckResult, ErrorKind, Git, Record};
 
 /// A run of many stages shows the first few. The rest are in its record.
 const MOST_CURVES: usize = 12;
+/// A row of the index has room for no more of a cause.
+const SUMMARY_COLUMNS: usize = 200;
 
 #[derive(Serialize)]
 pub(super) struct Run<'a> {
@@ -33,17 +36,23 @@ pub(super) struct Run<'a> {
     error: Option<Failure>,
     checks: Vec<Check>,
     checks_met: usize,
-    measurements: Vec<(&'a str, String, String)>,
+    measurements: Vec<(&'a str, String)>,
     fingerprints: [(&'static str, &'a str); 4],
     facts: Vec<(String, String)>,
     models: Vec<(&'a str, Vec<Part<'a>>)>,
     curves: Vec<Value>,
     more_curves: usize,
+    /// For each stage that has them, the digests of the weights by step.
+    traces: Vec<(&'a str, &'a Trace)>,
     record: String,
 }
 
 #[derive(Serialize)]
 pub(super) struct Failure {
+    /// What the run did, as in "crashed".
+    verb: &'static str,
+    /// The cause and the last line of standard error, where a traceback names its exception.
+    pub summary: String,
     cause: String,
     stderr: String,
 }
@@ -94,6 +103,7 @@ impl<'a> Run<'a> {
         let curves: Vec<Value> = curves.take(MOST_CURVES).map(Value::from_safe_string).collect();
         let measurements = record.measurements.iter();
         let models = record.models.iter();
+        let traced = record.curves.iter().filter(|curve| !curve.trace.is_empty());
         Self {
             status: if current { judgement.outcome.into() } else { Status::Stale },
             changed: (!current).then(|| some_of(&evidence.changed(record))),
@@ -109,7 +119,7 @@ impl<'a> Run<'a> {
             checks: judgement.checks.iter().map(Check::of).collect(),
             checks_met: judgement.checks_met(),
             measurements: measurements
-                .map(|(name, value)| (name.as_str(), number(value.0), value.to_string()))
+                .map(|(name, value)| (name.as_str(), value.to_string()))
                 .collect(),
             fingerprints: [
                 ("code", &fingerprint.code),
@@ -121,6 +131,7 @@ impl<'a> Run<'a> {
             models: models.map(|model| (model.name.as_str(), Part::all(&model.tree))).collect(),
             more_curves: record.curves.len().saturating_sub(MOST_CURVES),
             curves,
+            traces: traced.take(MOST_CURVES).map(|curve| (&*curve.stage, &curve.trace)).collect(),
             record: record_path(judged.stored),
         }
     }
@@ -136,10 +147,20 @@ fn duration(seconds: f64) -> String {
 
 impl Failure {
     pub(super) fn of(judged: &JudgedRecord) -> Option<Self> {
-        let stderr = judged.stored.record.cause_and_stderr();
+        let record = &judged.stored.record;
+        let cause = plain_lines(judged.judgement.error.as_ref()?);
+        let stderr = plain_lines(record.cause_and_stderr().map_or("", |(_, stderr)| stderr));
+        let ends = [cause.lines().next(), stderr.lines().next_back()];
+        let summary = Vec::from_iter(ends.into_iter().flatten().map(str::trim)).join(": ");
         Some(Self {
-            cause: plain_lines(judged.judgement.error.as_ref()?),
-            stderr: plain_lines(stderr.map_or("", |(_, stderr)| stderr)),
+            verb: match record.error_kind {
+                Some(ErrorKind::Crash | ErrorKind::Failed) => "crashed",
+                Some(ErrorKind::Timeout) => "timed out",
+                Some(ErrorKind::MissingMeasurement) | None => "ended in an error",
+            },
+            summary: console::truncate_str(&summary, SUMMARY_COLUMNS, "…").into_owned(),
+            cause,
+            stderr,
         })
     }
 }

@@ -9,6 +9,7 @@ use crate::project::registry::{Proof, Registry};
 /// The section that belongs after the evidence.
 const REMAINING_WORK: &str = "Remaining work";
 const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
+const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
 
 #[derive(Default, Serialize)]
 pub(super) struct Story {
@@ -26,8 +27,7 @@ struct Section {
 
 impl Story {
     pub(super) fn parse(markdown: &str, proof: &Proof, registry: &Registry) -> Self {
-        let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
-        let events: Vec<Event> = Parser::new_ext(markdown, options).collect();
+        let events: Vec<Event> = Parser::new_ext(markdown, OPTIONS).collect();
         let mut story = Self::default();
         for (heading, body) in sections(&events) {
             let body = Value::from_safe_string(render(body, proof, registry));
@@ -44,6 +44,16 @@ impl Story {
         }
         story
     }
+}
+
+/// The words of a story, without its markup.
+pub(super) fn plain_text(markdown: &str) -> String {
+    let text = |event| match event {
+        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => text,
+        Event::Start(_) | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => "".into(),
+        _ => " ".into(),
+    };
+    Parser::new_ext(markdown, OPTIONS).map(|event| text(event).into_string()).collect()
 }
 
 /// Cuts a document at its highest headings, other than those inside a list or a quotation.

@@ -3,24 +3,45 @@
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
+// Where the words are that the row does not show, or null if one is nowhere.
+function search(row, words) {
+  const shown = `${row.querySelector("a").textContent} ${row.dataset.family}`.toLowerCase();
+  const unseen = words.filter((word) => !shown.includes(word));
+  const holds = (place, word) => row.dataset[place].includes(word);
+  const places = ["story", "measurements", "model"].filter((place) => unseen.some((word) => holds(place, word)));
+  return unseen.every((word) => places.some((place) => holds(place, word))) ? places : null;
+}
+
+// Rows without the key come last.
+function sortedBy(key, rows) {
+  const absent = (row) => Number(!row.dataset[key]);
+  return [...rows].sort((a, b) => absent(a) - absent(b) || a.dataset[key] - b.dataset[key] || 0);
+}
+
 // The filters live in the address, so that a link or the back button keeps them.
 function filterProofs(form) {
   const fields = all("[name]", form);
   const rows = all("table.proofs tbody tr");
+  const families = new Map(rows.map((row) => [row, row.parentElement]));
+  const sorted = document.querySelector("#sorted tbody");
 
   function apply() {
-    const { q, status, family, evidence } = Object.fromEntries(new FormData(form));
+    const { q, status, family, evidence, sort } = Object.fromEntries(new FormData(form));
     const words = q.toLowerCase().split(/\s+/);
-    for (const row of rows) {
-      const text = `${row.cells[0].textContent} ${row.dataset.family}`.toLowerCase();
+    for (const row of sort ? sortedBy(sort, rows) : rows) {
+      const places = search(row, words);
+      const found = row.querySelector(".found");
+      found.hidden = !places?.length;
+      found.textContent = found.hidden ? "" : `Found in its ${places.join(" and ")}`;
       row.hidden = !(
-        words.every((word) => text.includes(word)) &&
+        places &&
         (!status || row.dataset.status === status) &&
         (!family || row.dataset.family === family) &&
-        (!evidence || row.dataset.evidence.split(" ").includes(evidence))
+        (!evidence || `${row.dataset.evidence} ${row.dataset.marks}`.split(" ").includes(evidence))
       );
+      (sort ? sorted : families.get(row)).append(row);
     }
-    for (const section of all("section.family")) {
+    for (const section of all("section.family, #sorted")) {
       section.hidden = !section.querySelector("tbody tr:not([hidden])");
     }
     const shown = rows.filter((row) => !row.hidden).length;
@@ -53,7 +74,7 @@ function listSections(contents) {
     const link = document.createElement("a");
     link.href = `#${heading.parentElement.id}`;
     link.textContent = heading.textContent;
-    contents.append(link);
+    contents.append(link, " ");
   }
 }
 
@@ -65,7 +86,7 @@ function offerCopy(command) {
     button.textContent = "Copied";
     setTimeout(() => (button.textContent = "Copy"), 1500);
   });
-  command.append(button);
+  command.append(" ", button);
 }
 
 all("#filters").forEach(filterProofs);

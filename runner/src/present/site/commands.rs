@@ -1,0 +1,137 @@
+//! The commands that reproduce a proof's page, ready for a shell.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::analysis::remedy::Sweep;
+use crate::evidence::{JudgedRecord, ProofStanding, SeedState};
+use crate::project::cell::COMMAND_BACKEND;
+use crate::project::text;
+use crate::record::project::{Project, RESULTS_FOLDER};
+
+/// Where the project and its records are. It holds no absolute path that the user did not type.
+pub(crate) struct Location {
+    /// `--root` and `--results`, each with its value.
+    pub(super) flags: Vec<String>,
+    results: PathBuf,
+    has_root: bool,
+}
+
+#[derive(Serialize)]
+pub(super) struct Commands {
+    /// Otherwise they are for the folder that `report` ran in, and have a `--root`.
+    in_project: bool,
+    /// Each with its purpose.
+    lines: Vec<(String, String)>,
+}
+
+impl Location {
+    /// From the flags as they were given.
+    pub(crate) fn of(project: &Project, root: Option<&Path>, results: Option<&Path>) -> Self {
+        // `report` may have run in a subfolder, of which a reader knows nothing.
+        let here = std::env::current_dir().unwrap_or_default();
+        let subfolder = here.strip_prefix(&project.root).ok().filter(|_| root.is_none());
+        let results = results.map(|path| operand(&subfolder.unwrap_or(Path::new("")).join(path)));
+        let root = root.map(operand);
+        let given = [("--root", &root), ("--results", &results)].into_iter();
+        let flags = given.filter_map(|(flag, path)| {
+            Some([flag.to_owned(), path.as_ref()?.display().to_string()])
+        });
+        Self {
+            flags: flags.flatten().collect(),
+            has_root: root.is_some(),
+            results: results.unwrap_or_else(|| root.unwrap_or_default().join(RESULTS_FOLDER)),
+        }
+    }
+
+    fn command(&self, arguments: &str) -> String {
+        let flags = String::from_iter(self.flags.iter().map(|word| format!(" {}", quoted(word))));
+        format!("{} {arguments}{flags}", text::program())
+    }
+}
+
+/// A path that cannot be taken for a flag.
+fn operand(path: &Path) -> PathBuf {
+    Path::new(if path.to_string_lossy().starts_with('-') { "." } else { "" }).join(path)
+}
+
+fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into_owned()
+}
+
+impl Commands {
+    pub(super) fn of(project: &Project, location: &Location, judged: &ProofStanding) -> Self {
+        let run = location.command(&judged.default_cell.rerun_arguments());
+        let lines = [
+            Some(("Run it".to_owned(), run)),
+            failing_seed(location, judged),
+            replay(project, location, judged),
+            every_seed(location, judged),
+            gate(project, location, judged),
+        ];
+        Self { in_project: !location.has_root, lines: lines.into_iter().flatten().collect() }
+    }
+}
+
+/// The first seed that went wrong, other than the default one.
+fn failing_seed(location: &Location, judged: &ProofStanding) -> Option<(String, String)> {
+    let mut others = judged.base()?.cells.iter().filter(|(cell, _)| **cell != judged.default_cell);
+    others.find_map(|(cell, standing)| {
+        let fate = match standing.seed_state() {
+            SeedState::Missed => "missed",
+            SeedState::Unstable => "is unstable",
+            SeedState::Crashed => "crashed",
+            _ => return None,
+        };
+        let purpose = format!("Run seed {}, which {fate}", cell.seed);
+        Some((purpose, location.command(&cell.rerun_arguments())))
+    })
+}
+
+fn replay(
+    project: &Project,
+    location: &Location,
+    judged: &ProofStanding,
+) -> Option<(String, String)> {
+    let JudgedRecord { stored, .. } = judged.default_seed.counted()?;
+    let path = location.results.join(stored.path.strip_prefix(project.store.root()).ok()?);
+    let command = location.command(&format!("replay {}", quoted(&path.to_string_lossy())));
+    Some(("Repeat the recorded run, and compare it bit for bit".to_owned(), command))
+}
+
+/// Stale and retracted seeds are among them, so that a rerun cannot quietly drop one.
+fn every_seed(location: &Location, judged: &ProofStanding) -> Option<(String, String)> {
+    let group = judged.base()?;
+    let sweep = Sweep {
+        proofs: vec![&judged.evidence.proof.id],
+        variants: BTreeSet::new(),
+        seeds: group.cells.iter().map(|(cell, _)| cell.seed).collect(),
+        budgets: BTreeSet::new(),
+        accelerator: group.target.accelerator,
+        backend: Some(&group.target.backend),
+        folders: &location.flags,
+    };
+    let has_others = sweep.seeds.iter().any(|seed| *seed != judged.default_cell.seed);
+    has_others.then(|| ("Run every seed again".to_owned(), format!("{sweep} --force")))
+}
+
+fn gate(
+    project: &Project,
+    location: &Location,
+    judged: &ProofStanding,
+) -> Option<(String, String)> {
+    // A gate that passes would mislead beside one that cannot.
+    let lost = judged.matrices.iter().find(|matrix| matrix.is_lost()).map(|matrix| matrix.name);
+    let matrix = lost.or(judged.promotion())?;
+    let mut gate = format!("gate {} --matrix {matrix}", judged.evidence.proof.id);
+    let (named, target) = (&project.registry.matrices[matrix], judged.target());
+    if named.accelerators.is_empty() {
+        gate += &format!(" --accelerator {}", target.accelerator);
+        if named.backends.is_empty() && target.backend != COMMAND_BACKEND {
+            gate += &format!(" --backend {}", target.backend);
+        }
+    }
+    Some(("Check the stored evidence, without training".to_owned(), location.command(&gate)))
+}
