@@ -47,7 +47,7 @@ class Standing(SiteCase):
         self.open("proofs/C1.html")
         notice = self.page.locator(".crashed")
         expect(notice).to_be_in_viewport()
-        self.expect_in_view(notice, "Seed 2 crashed.")
+        self.expect_in_view(notice, "Seed 2 crashed:")
         self.expect_in_view(notice, mishaps.CAUSE)
         expect(self.page.locator("#history .badge.error")).to_have_text("crashed")
         self.assertNotIn("Missed", self.page.locator("main").inner_text())
@@ -72,10 +72,9 @@ class Standing(SiteCase):
 
     def test_each_variant_says_which_proofs_it_breaks(self) -> None:
         self.open("compare.html")
-        sentences = {name: f"{name} breaks none of the 1 proof that it ran on." for name in mishaps.HARMLESS}
+        sentences = {name: f"{name} ran on 1 proof and breaks none." for name in mishaps.HARMLESS}
         sentences["narrow"] = (
-            "narrow breaks 1 of the 4 proofs that it ran on: S1. It crashes on F1. "
-            "It misses M1 only at seeds that base has not met."
+            "narrow ran on 4 proofs and breaks S1. It crashes on F1. It misses M1 only at seeds that base has not met."
         )
         expect(self.page.locator(".effects li")).to_have_text([sentences[name] for name in sorted(sentences)])
         self.page.locator(".effects").get_by_role("link", name="S1").click()

@@ -174,6 +174,27 @@ fn a_rerun_does_not_hide_a_miss() {
 }
 
 #[test]
+fn a_crash_after_a_complete_run_is_shown_whatever_its_seed() {
+    let project = Project::with_script(&format!("sh fault || exit 1\n{}", score("1")));
+    project.write("fault", "");
+    project.run("sweep --seeds 1,2").exits(0);
+    project.write("fault", "echo 'disk full' >&2; false");
+    project.run("run X001 --seed 2").exits(3);
+    has(&page(&project), &["verdict met", "Seed 2: a newer run crashed:", "code 1: disk full"]);
+}
+
+#[test]
+fn a_run_shows_the_digests_of_its_weights() {
+    let project = Project::with_script(&score("1"));
+    project.run("run X001").exits(0);
+    let file = &project.files("results/X001")[0];
+    let curve = r#""curves": [{"stage": "fit", "steps": 8, "loss": [], "validation_loss": [],
+        "trace": [[8, "c0ffee"]]}]"#;
+    project.replace(file, r#""curves": []"#, curve);
+    has(&page(&project), &["Digests of the weights", "<dt>step 8</dt><dd>c0ffee<"]);
+}
+
+#[test]
 fn history_marks_each_change_once() {
     let project = Project::with_script(&score("1"));
     project.append("registry.toml", "[variant.wide]\nwidth = 1\n");
@@ -235,7 +256,7 @@ fn the_comparison_page_exists_only_while_a_variant_has_current_runs() {
         &html,
         &[
             "Win rates of variants over 1 proof",
-            "wide</th><td class=\"number\">1<",
+            "wide</th><td class=\"number\" data-label=\"Rank\">1<",
             ">0/2<",
             ">2/2<",
         ],

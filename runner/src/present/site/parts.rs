@@ -3,13 +3,14 @@
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
+use super::run::Failure;
 use crate::analysis::spread::Spread;
 use crate::evidence::{
     CellStanding, GroupStanding, MatrixStanding, ProofStanding, Retracted, SeedState, Standing,
     Verdict,
 };
 use crate::project::cell::{Cell, Target};
-use crate::project::text::{plain_lines, rounded};
+use crate::project::text::rounded;
 use crate::record::Outcome;
 
 /// More seeds than this are counted, and not drawn one by one.
@@ -107,7 +108,7 @@ impl Seed {
             seed: cell.seed.to_string(),
             state,
             status: state.into(),
-            cause: crash.and_then(|judged| judged.judgement.error.as_deref()).map(plain_lines),
+            cause: crash.and_then(Failure::of).map(|failure| failure.summary),
             retracted: !standing.retracted.is_empty(),
         }
     }
