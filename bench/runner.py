@@ -79,7 +79,7 @@ def status(binary: str, records: int, repeats: int) -> None:
         table = timed([binary, "status"], cwd=root).stdout
         if table.count(f" {seeds} of {seeds}") != PROOFS:
             raise SystemExit(f"status did not count every record:\n{table}")
-        runs = [timed([binary, "status"], cwd=root) for _ in range(repeats)]
+        runs = [timed([binary, "status"], cwd=root, exact_peak=True) for _ in range(repeats)]
     seconds, peak = statistics.median(run.seconds for run in runs), max(run.peak_megabytes for run in runs)
     size = f"{seeds * PROOFS:,} records of {length / 1e3:.0f} kB"
     print(f"status on {size}: {seconds:.2f} s, {peak:.0f} MB")

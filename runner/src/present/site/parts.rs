@@ -66,6 +66,8 @@ pub(super) struct Seed {
 pub(super) struct Matrix<'a> {
     name: &'a str,
     verdict: Verdict,
+    /// It passes only because a miss is known.
+    excused: bool,
     /// It can no longer pass, even if it is incomplete.
     lost: bool,
     met: usize,
@@ -119,6 +121,7 @@ impl<'a> Matrix<'a> {
         let counted = |matrix: &MatrixStanding<'a>| Self {
             name: matrix.name,
             verdict: matrix.verdict,
+            excused: matrix.excused,
             lost: matrix.is_lost(),
             met: matrix.tally.met,
             cells: matrix.tally.cells(),
