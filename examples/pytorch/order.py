@@ -49,6 +49,9 @@ def main() -> None:
     device = torch.device({"cpu": "cpu", "gpu": "cuda", "mps": "mps"}[os.environ["PROOF_ACCELERATOR"]])
     steps = min(STEPS, int(os.environ.get("PROOF_STEPS", STEPS)))
     torch.set_num_threads(int(os.environ["PROOF_THREADS"]))
+    # On a GPU, cuDNN and cuBLAS otherwise choose kernels whose sums have no fixed order.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.use_deterministic_algorithms(True)
     torch.manual_seed(stream("weights").initial_seed())
     model = Reader(json.loads(os.environ["PROOF_PARAMS"]).get("width", 16)).to(device)
 
@@ -75,6 +78,7 @@ def main() -> None:
 
     meta = {
         "accelerator": str(model.head.weight.device.type),
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper(),
         "versions": {"torch": torch.__version__},
         "curves": {"train": losses},
     }

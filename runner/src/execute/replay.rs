@@ -12,7 +12,7 @@ use super::{load, worker};
 use crate::project::cell::{Cell, Mode, Target};
 use crate::project::device::Accelerator;
 use crate::project::exit::Exit;
-use crate::project::registry::Proof;
+use crate::project::registry::{BASE_VARIANT, Proof};
 use crate::project::text::{self, some_of};
 use crate::record::Record;
 use crate::record::difference::Difference;
@@ -111,8 +111,11 @@ fn choose(project: &Project, proof: &Proof, wish: Wish) -> Result<Stored> {
     let best = evidence.records.iter().filter(usable).max_by_key(|stored| {
         let (record, target) = (&stored.record, stored.record.environment.target());
         // A device that is named is to confirm the CPU, and not an earlier run of its own.
-        let confirms =
-            moved.then_some((target.accelerator == Accelerator::Cpu, target == reference));
+        let confirms = moved.then_some((
+            target.accelerator == Accelerator::Cpu,
+            target == reference,
+            record.variant == BASE_VARIANT,
+        ));
         // Committed evidence may come from a GPU that this machine lacks.
         let can_run = moved
             || proof.module().is_none()

@@ -108,6 +108,16 @@ fn a_named_device_confirms_a_current_cpu_record() {
 }
 
 #[test]
+fn a_named_device_confirms_the_base_variant_before_a_newer_ablation() {
+    let project = project();
+    project.append("registry.toml", "\n[variant.same]\n");
+    project.run("run F001").exits(0);
+    let base = project.files("results/F001").remove(0);
+    project.run("run F001 --variant same").exits(0);
+    project.run("replay F001 --accelerator cpu").exits(0).notes(&format!("from {base}"));
+}
+
+#[test]
 fn a_backend_is_for_the_compiled_proofs_among_several() {
     let project = project();
     project.add_proof("X001", &score("1"));
