@@ -123,6 +123,9 @@ fn the_first_standing_that_applies_is_taken() {
     assert_eq!(standing(&project), "not_met");
     project.replace("registry.toml", "seed = 1", "seed = 1\nknown_miss = \"too small\"");
     assert_eq!(standing(&project), "known_miss");
+    project.append("registry.toml", "[matrix.missed]\nseeds = [4]\n");
+    project.run("report --out site").exits(0);
+    assert!(project.read("site/index.html").contains("missed: known miss, 0 of 1 met"));
     let crash = run_scoring(&project, "", "--seed 5");
     assert_eq!(standing(&project), "error");
     project.run(&format!("retract {crash} --reason 'no memory'")).exits(0);

@@ -110,7 +110,7 @@ fn a_named_device_confirms_a_current_cpu_record() {
 #[test]
 fn a_named_device_confirms_the_base_variant_before_a_newer_ablation() {
     let project = project();
-    project.append("registry.toml", "\n[variant.same]\n");
+    project.append("registry.toml", "[variant.same]\nbias = 0.5\n");
     project.run("run F001").exits(0);
     let base = project.files("results/F001").remove(0);
     project.run("run F001 --variant same").exits(0);
