@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::{Left, Right, Start};
 use crate::{
     instructions::outlined,
-    lanes::{LANES, Lanes, Vector, splat},
+    lanes::{LANES, Lanes, Register, Vector, splat},
 };
 
 pub(super) const MOST_RAGGED_ROWS: usize = 24;
@@ -156,13 +156,15 @@ fn chains<S: Simd, const ROWS: usize, const PANELS: usize>(
             }
         }};
     }
-    for four in 0..left.depth / 4 {
+    // Only on AVX2. With 32 registers, LLVM hoists the broadcasts of all four steps and spills them.
+    let fours = if const { Register::<S>::LEN == 8 } { left.depth / 4 } else { 0 };
+    for four in 0..fours {
         step!(4 * four);
         step!(4 * four + 1);
         step!(4 * four + 2);
         step!(4 * four + 3);
     }
-    for inner in left.depth / 4 * 4..left.depth {
+    for inner in 4 * fours..left.depth {
         step!(inner);
     }
     sums
