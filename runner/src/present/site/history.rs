@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::failure::Failure;
 use super::parts::Status;
-use super::run::{self, Failure};
+use super::run;
 use crate::evidence::Evidence;
 use crate::project::cell::Mode;
 use crate::project::text::{number, some_of};

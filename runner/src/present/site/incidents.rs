@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use super::failure::Failure;
 use super::parts;
-use super::run::Failure;
 use crate::evidence::{ProofStanding, SeedState};
 use crate::project::text::some_of;
 

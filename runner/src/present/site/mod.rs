@@ -7,6 +7,7 @@
 mod commands;
 mod comparison;
 mod effect;
+mod failure;
 mod folder;
 mod history;
 mod incidents;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
-use super::run::Failure;
+use super::failure::Failure;
 use crate::analysis::spread::Spread;
 use crate::evidence::{
     CellStanding, GroupStanding, MatrixStanding, ProofStanding, Retracted, SeedState, Standing,

@@ -3,21 +3,20 @@
 use minijinja::Value;
 use serde::Serialize;
 
+use super::failure::Failure;
 use super::parts::Status;
 use super::{file_name, url_safe};
 use crate::evidence::{Evidence, JudgedRecord};
 use crate::present::plot::loss;
 use crate::project::node::Node;
 use crate::project::registry::{Bound, rule};
-use crate::project::text::{count, number, plain_lines, signed, some_of};
+use crate::project::text::{count, number, signed, some_of};
 use crate::project::trace::Trace;
 use crate::record::store::Stored;
-use crate::record::{CheckResult, ErrorKind, Git, Record};
+use crate::record::{CheckResult, Git, Record};
 
 /// A run of many stages shows the first few. The rest are in its record.
 const MOST_CURVES: usize = 12;
-/// A row of the index has room for no more of a cause.
-const SUMMARY_COLUMNS: usize = 200;
 
 #[derive(Serialize)]
 pub(super) struct Run<'a> {
@@ -45,16 +44,6 @@ pub(super) struct Run<'a> {
     /// For each stage that has them, the digests of the weights by step.
     traces: Vec<(&'a str, &'a Trace)>,
     record: String,
-}
-
-#[derive(Serialize)]
-pub(super) struct Failure {
-    /// What the run did, as in "crashed".
-    verb: &'static str,
-    /// The cause and the last line of standard error, where a traceback names its exception.
-    pub summary: String,
-    cause: String,
-    stderr: String,
 }
 
 #[derive(Serialize)]
@@ -142,26 +131,6 @@ fn duration(seconds: f64) -> String {
         ..10.0 => format!("{seconds:.2} s"),
         ..600.0 => format!("{seconds:.0} s"),
         _ => count((seconds / 60.0).round() as usize, "minute"),
-    }
-}
-
-impl Failure {
-    pub(super) fn of(judged: &JudgedRecord) -> Option<Self> {
-        let record = &judged.stored.record;
-        let cause = plain_lines(judged.judgement.error.as_ref()?);
-        let stderr = plain_lines(record.cause_and_stderr().map_or("", |(_, stderr)| stderr));
-        let ends = [cause.lines().next(), stderr.lines().next_back()];
-        let summary = Vec::from_iter(ends.into_iter().flatten().map(str::trim)).join(": ");
-        Some(Self {
-            verb: match record.error_kind {
-                Some(ErrorKind::Crash | ErrorKind::Failed) => "crashed",
-                Some(ErrorKind::Timeout) => "timed out",
-                Some(ErrorKind::MissingMeasurement) | None => "ended in an error",
-            },
-            summary: console::truncate_str(&summary, SUMMARY_COLUMNS, "…").into_owned(),
-            cause,
-            stderr,
-        })
     }
 }
 
