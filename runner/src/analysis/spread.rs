@@ -94,7 +94,7 @@ mod tests {
     use crate::project::registry::Bound;
 
     fn check(bound: Bound) -> Check {
-        Check { name: "check".into(), measurement: "score".into(), bound }
+        Check::new("score", bound)
     }
 
     #[test]

@@ -31,7 +31,8 @@ impl Args {
         for proof in proofs {
             let limitation = if proof.limitation { " (limitation)" } else { "" };
             let known_miss = if proof.known_miss.is_some() { " (known miss)" } else { "" };
-            let title = format!("{}{limitation}{known_miss}", plain(&proof.title));
+            let draft = if proof.checks.is_empty() { " (no checks)" } else { "" };
+            let title = format!("{}{limitation}{known_miss}{draft}", plain(&proof.title));
             table.row([proof.id.to_string(), plain(proof.family.as_deref().unwrap_or("-")), title]);
         }
         table.print();
@@ -56,6 +57,7 @@ pub(super) fn describe(proof: &Proof) -> Value {
         "checks": proof.checks,
         "primary": proof.primary.as_ref().map(|primary| &primary.measurement),
         "better": proof.primary.as_ref().map(|primary| primary.better),
+        "must_miss": proof.must_miss,
         "known_miss": proof.known_miss,
         "limitation": proof.limitation,
         "control": proof.builds_on,

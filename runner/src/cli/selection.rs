@@ -41,6 +41,7 @@ impl Selection {
         };
         if !self.variants.is_empty() {
             axes.matrix.variants.clone_from(&self.variants);
+            axes.matrix.ablations = false;
         }
         if let Some(accelerator) = self.device.accelerator() {
             axes.matrix.accelerators = vec![accelerator];

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use super::cell::{Budget, Cell, Mode};
 use super::device::Accelerator;
 use super::limits;
-use super::registry::{BASE_VARIANT, Matrix, Proof, Registry, Seeds};
+use super::registry::{Matrix, Proof, Registry, Seeds};
 use super::suite::Suite;
 
 pub(crate) struct Plan<'a> {
@@ -18,6 +18,8 @@ pub(crate) struct Plan<'a> {
     pub groups: Vec<Group<'a>>,
     /// The share of a group's seeds that must be met.
     pub min_pass: f64,
+    /// As in [`Axes`].
+    pub named: bool,
     pub shard: Option<Shard>,
 }
 
@@ -30,6 +32,8 @@ pub(crate) struct Group<'a> {
 /// What to cross with each proof.
 pub(crate) struct Axes {
     pub matrix: Matrix,
+    /// The seeds are those of a matrix of the registry, so that nobody chose them after the fact.
+    pub named: bool,
     /// Not empty, and all of one mode.
     pub budgets: Vec<Budget>,
     /// For compiled proofs, where the matrix names no accelerator. Commands then get the CPU.
@@ -44,10 +48,9 @@ impl<'a> Plan<'a> {
         axes: &Axes,
     ) -> Result<Self> {
         let matrix = &axes.matrix;
-        let variants = or(matrix.variants.iter().map(String::as_str), BASE_VARIANT);
         let backends = or(matrix.backends.iter().map(|name| Some(name.as_str())), None);
         let budgets = or(axes.budgets.iter().copied(), Budget::Full);
-        for variant in &variants {
+        for variant in &matrix.variants {
             registry.variant(variant)?;
         }
         let mut proofs = proofs.to_vec();
@@ -55,6 +58,7 @@ impl<'a> Plan<'a> {
 
         let (mut groups, mut size) = (Vec::new(), 0);
         for proof in proofs {
+            let variants = matrix.variants_of(proof);
             let fallback = proof.module().map_or(Accelerator::Cpu, |_| axes.fallback);
             let mut targets = BTreeSet::new();
             for accelerator in or(matrix.accelerators.iter().copied(), fallback) {
@@ -88,7 +92,7 @@ impl<'a> Plan<'a> {
                 }
             }
         }
-        Ok(Self { groups, min_pass: matrix.min_pass, shard: None })
+        Ok(Self { groups, min_pass: matrix.min_pass, named: axes.named, shard: None })
     }
 
     /// Keeps one shard's cells, which may be none.
@@ -125,20 +129,22 @@ impl Group<'_> {
 }
 
 impl Axes {
-    /// Full runs of a matrix, on the CPU unless it says otherwise.
+    /// Full runs of a matrix of the registry, on the CPU unless it says otherwise.
     pub(crate) fn of(matrix: Matrix) -> Self {
-        Self { matrix, budgets: vec![Budget::Full], fallback: Accelerator::Cpu }
+        Self { matrix, named: true, budgets: vec![Budget::Full], fallback: Accelerator::Cpu }
     }
 
     /// Full runs of seeds that must all be met.
     pub(crate) fn of_seeds(seeds: Seeds) -> Self {
-        Self::of(Matrix {
+        let matrix = Matrix {
             seeds,
             min_pass: 1.0,
             accelerators: Vec::new(),
             backends: Vec::new(),
             variants: Vec::new(),
-        })
+            ablations: false,
+        };
+        Self { named: false, ..Self::of(matrix) }
     }
 }
 

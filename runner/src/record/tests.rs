@@ -14,11 +14,7 @@ use crate::project::registry::{Bound, Check, Params};
 
 fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
     let measurements = Values::from([(name.to_owned(), Number(value))]);
-    let checks = [Check {
-        name: name.to_owned(),
-        measurement: name.to_owned(),
-        bound: Bound::Within(-bound.abs(), bound.abs()),
-    }];
+    let checks = [Check::new(name, Bound::Within(-bound.abs(), bound.abs()))];
     let result = CheckResult::new(name, Some(name), checks[0].bound, value);
     let params = Params::from([(name.to_owned(), bound.into())]);
     let environment =

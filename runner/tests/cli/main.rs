@@ -3,6 +3,7 @@
 mod cliff;
 mod compare;
 mod compatibility;
+mod defaults;
 mod diff;
 mod export;
 mod isolation;

@@ -37,9 +37,9 @@ pub(super) struct Point<'a> {
 
 impl Choice {
     pub(super) fn measurement<'a>(&'a self, proof: &'a Proof) -> Result<&'a str> {
-        let checked = &proof.checks[0].measurement;
+        let first = proof.checks.first().map(|check| &check.measurement);
         let only =
-            proof.checks.iter().all(|check| check.measurement == *checked).then_some(checked);
+            first.filter(|first| proof.checks.iter().all(|check| check.measurement == **first));
         let chosen = self
             .measurement
             .as_ref()

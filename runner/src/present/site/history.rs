@@ -59,11 +59,7 @@ struct Row<'a> {
 
 impl<'a> History<'a> {
     pub(super) fn of(evidence: &'a Evidence) -> Self {
-        let proof = evidence.proof;
-        let measurement = match &proof.primary {
-            Some(primary) => &primary.measurement,
-            None => &proof.checks[0].measurement,
-        };
+        let measurement = evidence.proof.leading_measurement().unwrap_or_default();
         let mut periods: Vec<Period> = Vec::new();
         let mut previous = Previous::default();
         for stored in &evidence.records {

@@ -13,6 +13,22 @@ pub(crate) struct Check {
     pub measurement: String,
     #[serde(flatten)]
     pub bound: Bound,
+    #[serde(skip_serializing_if = "Over::is_seed")]
+    pub over: Over,
+    /// Why this check is expected to fail. The others still guard the proof.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub known_miss: Option<String>,
+}
+
+/// What a check bounds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Over {
+    /// The value at each seed.
+    #[default]
+    Seed,
+    /// The mean over the seeds of a named matrix.
+    Mean,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +51,29 @@ pub(crate) enum Better {
     Lower,
 }
 
+impl Over {
+    pub(crate) fn is_seed(&self) -> bool {
+        *self == Self::Seed
+    }
+}
+
 impl Check {
+    /// An ordinary check, named after its measurement and bound.
+    pub(crate) fn new(measurement: &str, bound: Bound) -> Self {
+        Self {
+            name: format!("{measurement} {bound}"),
+            measurement: measurement.to_owned(),
+            bound,
+            over: Over::Seed,
+            known_miss: None,
+        }
+    }
+
+    /// Whether one seed's value can fail it, with no excuse.
+    pub(crate) fn is_ordinary(&self) -> bool {
+        self.over == Over::Seed && self.known_miss.is_none()
+    }
+
     /// The name, with the measurement and its bound unless that is the name.
     pub(crate) fn name_and_bound(&self) -> String {
         match format!("{} {}", self.measurement, self.bound) {

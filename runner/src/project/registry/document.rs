@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::Better;
+use super::{Better, Over};
 use crate::project::device::Accelerator;
 use crate::project::name::ProofId;
 use crate::project::number::Seed;
@@ -20,6 +20,9 @@ pub(super) struct Version {
 #[serde(deny_unknown_fields)]
 pub(super) struct Document {
     pub schema: Option<Spanned<i64>>,
+    /// Already copied into the proofs, and read here only to be checked.
+    #[serde(rename = "defaults")]
+    _defaults: Option<Proof>,
     #[serde(default)]
     pub matrix: BTreeMap<Spanned<String>, Matrix>,
     #[serde(default)]
@@ -37,6 +40,8 @@ pub(super) struct Matrix {
     pub accelerators: Option<Spanned<Vec<Accelerator>>>,
     pub backends: Option<Spanned<Vec<String>>>,
     pub variants: Option<Spanned<Vec<String>>>,
+    #[serde(default)]
+    pub ablations: bool,
 }
 
 #[derive(Deserialize)]
@@ -50,7 +55,10 @@ pub(super) struct Proof {
     pub story: Option<Spanned<String>>,
     pub seed: Seed,
     pub timeout: Option<Spanned<String>>,
-    pub checks: Spanned<Vec<Spanned<Check>>>,
+    #[serde(default)]
+    pub checks: Vec<Spanned<Check>>,
+    #[serde(default)]
+    pub must_miss: Vec<Spanned<String>>,
     pub primary: Option<Spanned<String>>,
     pub better: Option<Spanned<Better>>,
     pub known_miss: Option<Spanned<String>>,
@@ -73,4 +81,7 @@ pub(super) struct Check {
     pub below: Option<f64>,
     pub within: Option<Vec<f64>>,
     pub equals: Option<f64>,
+    #[serde(default)]
+    pub over: Over,
+    pub known_miss: Option<Spanned<String>>,
 }

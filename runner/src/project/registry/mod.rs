@@ -3,6 +3,7 @@
 //! A [`Registry`] is valid by construction: [`parse`] refuses anything else, pointing at the line.
 
 mod check;
+mod defaults;
 mod document;
 mod flaw;
 mod parse;
@@ -13,7 +14,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
 
-pub(crate) use self::check::{Better, Bound, Check, rule};
+pub(crate) use self::check::{Better, Bound, Check, Over, rule};
 pub(crate) use self::parse_proof::parse_timeout;
 use super::device::Accelerator;
 use super::name::{self, ProofId};
@@ -42,8 +43,11 @@ pub(crate) struct Proof {
     pub kind: Kind,
     pub seed: u64,
     pub timeout: Option<Duration>,
-    /// Never empty. The check that all measurements are finite is not among them.
+    /// Empty for a proof that is still being written, which can have no evidence. The check that all
+    /// measurements are finite is not among them.
     pub checks: Vec<Check>,
+    /// The variants that ought to break it. Never the base variant.
+    pub must_miss: Vec<String>,
     pub primary: Option<Primary>,
     /// Why the proof is expected to miss.
     pub known_miss: Option<String>,
@@ -75,6 +79,8 @@ pub(crate) struct Matrix {
     pub accelerators: Vec<Accelerator>,
     pub backends: Vec<String>,
     pub variants: Vec<String>,
+    /// Each proof also gets its own `must_miss` variants, and the base variant to hold them to.
+    pub ablations: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -96,7 +102,23 @@ impl Seeds {
     }
 }
 
+impl Matrix {
+    /// The variants that it plans for a proof, in order.
+    pub(crate) fn variants_of<'a>(&'a self, proof: &'a Proof) -> BTreeSet<&'a str> {
+        let ablations = if self.ablations { &proof.must_miss[..] } else { &[] };
+        let named = self.variants.iter().chain(ablations).map(String::as_str);
+        let with_base = self.variants.is_empty() || !ablations.is_empty();
+        named.chain(with_base.then_some(BASE_VARIANT)).collect()
+    }
+}
+
 impl Proof {
+    /// The primary measurement, or else the first that is checked.
+    pub(crate) fn leading_measurement(&self) -> Option<&str> {
+        let primary = self.primary.as_ref().map(|primary| &*primary.measurement);
+        primary.or(self.checks.first().map(|check| &*check.measurement))
+    }
+
     pub(crate) fn module(&self) -> Option<&str> {
         match &self.kind {
             Kind::Compiled { module } => Some(module),

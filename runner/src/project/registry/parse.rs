@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, anyhow};
+use serde::Deserialize;
 use toml::Spanned;
+use toml::de::{DeTable, Deserializer};
 
 use super::flaw::{Flaw, Parsed, flaw, require};
 use super::parse_proof::proof;
-use super::{BASE_VARIANT, Matrix, Params, Registry, Seeds, document};
+use super::{BASE_VARIANT, Matrix, Params, Registry, Seeds, defaults, document};
 use crate::project::{limits, name};
 
 const SCHEMA: i64 = 1;
@@ -20,13 +22,19 @@ impl Registry {
     }
 }
 
+fn read(text: &str) -> Parsed<document::Document> {
+    let mut table = DeTable::parse(text)?;
+    defaults::apply(table.get_mut())?;
+    Ok(document::Document::deserialize(Deserializer::from(table))?)
+}
+
 fn registry(text: &str) -> Parsed<Registry> {
-    let document: document::Document = toml::from_str(text).or_else(|error| {
+    let document = read(text).or_else(|flaw| {
         // A newer schema explains unknown keys better than the keys do.
         if let Ok(document::Version { schema }) = toml::from_str(text) {
             known_schema(&schema)?;
         }
-        Err(Flaw::from(error))
+        Err(flaw)
     })?;
     let message = format!("missing key `schema`; start the file with `schema = {SCHEMA}`");
     known_schema(document.schema.as_ref().ok_or(Flaw { span: 0..0, message })?)?;
@@ -52,7 +60,7 @@ fn registry(text: &str) -> Parsed<Registry> {
             return Err(flaw(id, format!("this ID differs from `{twin}` only in letter case")));
         }
     }
-    let proofs = document.proof.iter().map(|(id, entry)| proof(id, entry, &ids));
+    let proofs = document.proof.iter().map(|(id, entry)| proof(id, entry, &ids, &variants));
     Ok(Registry { proofs: proofs.collect::<Parsed<_>>()?, matrices, variants })
 }
 
@@ -132,6 +140,7 @@ fn matrix(
         accelerators: distinct(&entry.accelerators)?,
         backends: distinct(&entry.backends)?,
         variants: distinct(&entry.variants)?,
+        ablations: entry.ablations,
     })
 }
 

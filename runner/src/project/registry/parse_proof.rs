@@ -1,13 +1,13 @@
 //! Validates one `[proof.ID]` table.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path};
 use std::time::Duration;
 
 use toml::Spanned;
 
 use super::flaw::{Parsed, flaw, require};
-use super::{Better, Bound, Check, Kind, Primary, Proof, document};
+use super::{BASE_VARIANT, Better, Bound, Check, Kind, Params, Primary, Proof, document};
 use crate::project::name::{self, ProofId};
 use crate::project::sources::Pattern;
 
@@ -16,17 +16,9 @@ pub(super) fn proof(
     id: &Spanned<ProofId>,
     entry: &document::Proof,
     ids: &BTreeMap<String, &ProofId>,
+    variants: &BTreeMap<String, Params>,
 ) -> Parsed<Proof> {
-    let checks = entry.checks.get_ref();
-    require(!checks.is_empty(), &entry.checks, "a proof needs a check, or it could not fail")?;
-    let checks: Vec<Check> = checks.iter().map(check).collect::<Parsed<_>>()?;
-    if let Some(reason) = &entry.known_miss {
-        require(
-            !reason.get_ref().trim().is_empty(),
-            reason,
-            "say why the proof is expected to miss",
-        )?;
-    }
+    let checks: Vec<Check> = entry.checks.iter().map(check).collect::<Parsed<_>>()?;
     let timeout = entry
         .timeout
         .as_ref()
@@ -51,10 +43,39 @@ pub(super) fn proof(
         timeout: timeout.transpose()?,
         primary: primary(entry, &checks)?,
         checks,
-        known_miss: entry.known_miss.clone().map(Spanned::into_inner),
+        must_miss: must_miss(&entry.must_miss, variants)?,
+        known_miss: reason(entry.known_miss.as_ref(), "proof")?,
         limitation: entry.limitation,
         builds_on: builds_on.transpose()?,
     })
+}
+
+/// The reason that a `known_miss` gives.
+fn reason(given: Option<&Spanned<String>>, subject: &str) -> Parsed<Option<String>> {
+    let Some(given) = given else {
+        return Ok(None);
+    };
+    let cure = format!("say why the {subject} is expected to miss");
+    require(!given.get_ref().trim().is_empty(), given, &cure)?;
+    Ok(Some(given.get_ref().clone()))
+}
+
+fn must_miss(
+    names: &[Spanned<String>],
+    variants: &BTreeMap<String, Params>,
+) -> Parsed<Vec<String>> {
+    let mut distinct = BTreeSet::new();
+    for place in names {
+        let given = place.get_ref();
+        if !variants.contains_key(given) {
+            let known = variants.keys().map(String::as_str);
+            return Err(flaw(place, name::unknown("variant", given, known)));
+        }
+        let cure = "`base` is the variant that must be met; for a miss of it, use `known_miss`";
+        require(given != BASE_VARIANT, place, cure)?;
+        require(distinct.insert(given), place, "this variant is listed twice")?;
+    }
+    Ok(distinct.into_iter().cloned().collect())
 }
 
 fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
@@ -129,10 +150,12 @@ fn check(place: &Spanned<document::Check>) -> Parsed<Check> {
     )?;
     require(bound.thresholds().iter().all(|x| x.is_finite()), place, "a bound must be finite")?;
     require(!entry.measurement.is_empty(), place, "this check names no measurement")?;
+    let unnamed = Check::new(&entry.measurement, bound);
     Ok(Check {
-        name: entry.name.clone().unwrap_or_else(|| format!("{} {bound}", entry.measurement)),
-        measurement: entry.measurement.clone(),
-        bound,
+        name: entry.name.clone().unwrap_or(unnamed.name),
+        over: entry.over,
+        known_miss: reason(entry.known_miss.as_ref(), "check")?,
+        ..unnamed
     })
 }
 
@@ -146,6 +169,10 @@ fn primary(entry: &document::Proof, checks: &[Check]) -> Parsed<Option<Primary>>
     let own = checks.iter().filter(|check| check.measurement == *primary.get_ref());
     let told: Vec<Better> = own.filter_map(|check| check.bound.better()).collect();
     let agreed = told.first().copied().filter(|first| told.iter().all(|other| other == first));
+    if checks.is_empty() && entry.better.is_none() {
+        // The checks that are yet to be written will tell.
+        return Ok(None);
+    }
     let cure =
         "no check tells which way this measurement improves; add better = \"higher\" or \"lower\"";
     let better = entry.better.as_ref().map(|better| *better.get_ref()).or(agreed);

@@ -14,7 +14,7 @@ pub(crate) use proof_runner_build::Inputs;
 use serde::{Deserialize, Serialize};
 
 use super::Environment;
-use crate::project::registry::{Check, Params};
+use crate::project::registry::{Check, Over, Params};
 use crate::project::sources;
 
 /// Raised whenever the same inputs would be digested differently, which makes every record stale.
@@ -117,7 +117,10 @@ pub(crate) fn of_params(params: &Params) -> String {
 
 /// The names and the order of checks decide no verdict, so they are left out.
 pub(crate) fn of_checks(checks: &[Check]) -> String {
-    let each = checks.iter().map(|check| digest(&(&check.measurement, check.bound)));
+    let each = checks.iter().map(|check| match check.over {
+        Over::Seed => digest(&(&check.measurement, check.bound)),
+        over => digest(&(&check.measurement, check.bound, over)),
+    });
     digest(&each.collect::<BTreeSet<_>>())
 }
 

@@ -28,7 +28,7 @@ fn files() -> impl Strategy<Value = Files> {
 }
 
 fn check(measurement: &str, bound: Bound, name: &str) -> Check {
-    Check { name: name.to_owned(), measurement: measurement.to_owned(), bound }
+    Check { name: name.to_owned(), ..Check::new(measurement, bound) }
 }
 
 proptest! {
