@@ -77,10 +77,10 @@ pub(crate) fn analyse(source: Source, layout: &Layout, options: &Options) -> Res
         }
         Shape::Battles => battles
             .read(source, grouping)
-            .map(|(headings, read)| (headings, read.analyse(options)))?,
+            .map(|(headings, read)| (headings, read.analyse_sparsely(options)))?,
         Shape::Scores => scores
             .read(source, grouping)
-            .map(|(headings, read)| (headings, read.analyse(options)))?,
+            .map(|(headings, read)| (headings, read.analyse_sparsely(options)))?,
     };
     Ok(Analysed {
         shape: *shape,

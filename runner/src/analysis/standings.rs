@@ -75,7 +75,7 @@ pub(crate) fn warnings(analysis: &Analysis) -> Vec<String> {
         let in_use =
             analysis.per_stratum.iter().filter(|(stratum, _)| analysis.target[*stratum] > 0.0);
         let lone = in_use
-            .filter(|(_, estimates)| estimates[model].clusters == 1)
+            .filter(|(_, estimates)| estimates.get(model).is_some_and(|cell| cell.clusters == 1))
             .map(|(stratum, _)| stratum.clone());
         match some_of(&lone.collect::<Vec<_>>()) {
             strata if strata.is_empty() => model.clone(),

@@ -15,7 +15,7 @@ pub(crate) mod prose;
 pub(crate) mod run;
 pub(crate) mod winrate;
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::sync::OnceLock;
 
 use comfy_table::ColumnConstraint::LowerBoundary;
@@ -32,7 +32,11 @@ static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 
 pub(crate) fn write_out(text: &str) {
     let mut stdout = io::stdout().lock();
-    if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+    note_loss(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()));
+}
+
+fn note_loss(written: io::Result<()>) {
+    if let Err(error) = written
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         LOST_OUTPUT.get_or_init(|| error);
@@ -47,9 +51,14 @@ pub(crate) fn error(message: &str) {
     diagnose(style("error:").red(), message);
 }
 
-/// Prints the one JSON document of a command.
+/// Prints the one JSON document of a command as it is made, since it can be far larger than its data.
 pub(crate) fn json(document: &impl Serialize) -> anyhow::Result<()> {
-    say!("{}", serde_json::to_string_pretty(document)?);
+    let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    note_loss(match serde_json::to_writer_pretty(&mut stdout, document) {
+        Ok(()) => stdout.write_all(b"\n").and_then(|()| stdout.flush()),
+        Err(error) if error.is_io() => Err(error.into()),
+        Err(error) => return Err(error.into()),
+    });
     Ok(())
 }
 

@@ -119,7 +119,7 @@ fn by_stratum(analysis: &Analysis, subject: &str) {
         let mut table = Figures::new(2, ["Stratum", "Weight"].into_iter().chain(models.clone()));
         for (stratum, &share) in &analysis.target {
             let rates =
-                models.clone().map(|model| figure(analysis.per_stratum[stratum][model].win_rate));
+                models.clone().map(|model| figure(analysis.in_stratum(stratum, model).win_rate));
             table.row([stratum.clone(), rounded(share, 3)].into_iter().chain(rates));
         }
         table.print();

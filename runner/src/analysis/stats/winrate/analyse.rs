@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use super::board::{Cell, Cells, Fit};
 use super::estimate::Intervals;
-use super::tally::{self, Tally};
+use super::tally::Tally;
 use super::{
     Analysis, Board, Cancellation, Error, Estimate, Imbalance, NEGLIGIBLE, Options, Spread,
     Standing, Target, ranks,
 };
 
+/// `per_stratum` lists a model only where it has a comparison.
 pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, Error> {
     if !(options.alpha > 0.0 && options.alpha < 1.0) {
         return Err(Error::Alpha(options.alpha));
@@ -20,8 +21,7 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
     let (models, strata) = (tally.models.to_vec(), tally.strata.to_vec());
     let mut intervals = Intervals::new(options.alpha);
 
-    tally::merge(&mut tally.entries);
-    let cells = Cells::new(&tally.entries, models.len(), strata.len(), options.min_count);
+    let cells = Cells::new(&tally.clusters, models.len(), strata.len(), options.min_count);
     let sizes: Vec<u64> = (0..strata.len())
         .map(|stratum| cells.by_model().iter().map(move |of| of[stratum].comparisons).sum())
         .collect();
@@ -33,8 +33,10 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
     if tally.stratified && !tally.sides_differ {
         let mix = options.target.mix(&strata, &sizes)?;
         for stratum in present() {
-            let estimates = cells.by_model().iter().map(|of| of[stratum].estimate(&mut intervals));
-            let by_model = models.iter().cloned().zip(estimates).collect();
+            let by_model = (models.iter().zip(cells.by_model()))
+                .filter(|(_, of)| of[stratum].comparisons > 0)
+                .map(|(model, of)| (model.clone(), of[stratum].estimate(&mut intervals)))
+                .collect();
             per_stratum.insert(strata[stratum].clone(), by_model);
             target.insert(strata[stratum].clone(), mix[stratum]);
         }
@@ -45,20 +47,18 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
         return Err(Error::Target("needs strata that describe the prompt".into()));
     }
     let imbalance = imbalance(&tally, &models, cells.by_model(), &sizes);
+    drop(cells);
 
     // The raw board is the case of one stratum that holds everything.
-    if strata.len() > 1 {
-        tally.entries.iter_mut().for_each(|entry| entry.stratum = 0);
-        tally::merge(&mut tally.entries);
-    }
-    let fit = Cells::new(&tally.entries, models.len(), 1, 1).fit(&[1.0], &mut intervals);
+    tally.clusters.pool_strata();
+    let fit = Cells::new(&tally.clusters, models.len(), 1, 1).fit(&[1.0], &mut intervals);
     let raw = board(&models, &fit, options.alpha, |_| "no comparisons".into());
 
     let levels = present().count();
     Ok(Analysis {
         comparisons: tally.comparisons,
         skipped_rows: tally.skipped_rows,
-        clusters: tally::by_cluster(&tally.entries).count() as u64,
+        clusters: tally.clusters.len() as u64,
         alpha: options.alpha,
         strata: present()
             .filter(|_| tally.stratified)
@@ -102,7 +102,7 @@ fn lack(cells: &[Cell], strata: &[String], mix: &[f64], min_count: u64) -> Strin
 
 fn spread(model: &str, strata: &BTreeMap<String, BTreeMap<String, Estimate>>) -> Option<Spread> {
     let rates = (strata.iter())
-        .map(|(stratum, estimates)| (estimates[model].win_rate, stratum))
+        .filter_map(|(stratum, estimates)| Some((estimates.get(model)?.win_rate, stratum)))
         .filter(|(rate, _)| !rate.is_nan());
     let (min, min_stratum) = rates.clone().min_by(|a, b| a.0.total_cmp(&b.0))?;
     let (max, max_stratum) = rates.max_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -134,7 +134,7 @@ fn imbalance(
     let players: Vec<usize> = (0..models.len()).filter(has_played).collect();
     let of = |&model: &usize| {
         let met: Vec<u64> = (players.iter().filter(|&&other| other != model))
-            .map(|&other| *tally.meetings.get(model, other))
+            .map(|&other| u64::from(*tally.meetings.get(model, other)))
             .collect();
         let seen: Vec<u64> = cells[model].iter().map(|cell| cell.comparisons).collect();
         let imbalance = Imbalance {

@@ -1,6 +1,7 @@
 //! Comparisons that arrive as one verdict on two models.
 
-use super::tally::{Entry, Names, Tally};
+use super::clusters::Entry;
+use super::tally::Tally;
 use super::{Analysis, Error, Options, analyse};
 
 /// How a battle ended for the first of its two models.
@@ -17,12 +18,47 @@ pub enum Outcome {
     NoVerdict,
 }
 
+impl Outcome {
+    /// The first model's share of the point, or NaN.
+    pub(crate) fn share(self) -> f64 {
+        match self {
+            Self::Win => 1.0,
+            Self::Tie => 0.5,
+            Self::Loss => 0.0,
+            Self::NoVerdict => f64::NAN,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Battle {
+    models: [u16; 2],
+    stratum: u16,
+    share: f64,
+}
+
+impl Battle {
+    fn sides(self) -> [Entry; 2] {
+        let Self { models: [a, b], stratum, share } = self;
+        [(a, share), (b, 1.0 - share)].map(|(model, points)| Entry {
+            model,
+            stratum,
+            comparisons: 1,
+            points,
+        })
+    }
+}
+
+/// Stands for a cluster's name, which may be a whole prompt: 128 bits of its BLAKE3 hash.
+type Digest = u128;
+
 /// Collects battles, in any order.
 #[derive(Debug, Clone)]
 pub struct Battles {
     tally: Tally,
-    named_clusters: Names,
-    unnamed_clusters: u32,
+    /// The battles of named clusters, dealt out by one byte of the digest. A pile can be grouped
+    /// within the processor's cache, where one table of all the names would miss it on every row.
+    piles: Vec<Vec<(Digest, Battle)>>,
 }
 
 impl Default for Battles {
@@ -34,11 +70,7 @@ impl Default for Battles {
 impl Battles {
     /// An empty collection.
     pub fn new() -> Self {
-        Self {
-            tally: Tally::default(),
-            named_clusters: Names::per_row("clusters"),
-            unnamed_clusters: 0,
-        }
+        Self { tally: Tally::default(), piles: vec![Vec::new(); 256] }
     }
 
     /// Adds one battle of `a` against `b`. Without a `cluster` it is a cluster of its own.
@@ -51,42 +83,59 @@ impl Battles {
         cluster: Option<&str>,
         stratum: Option<&str>,
     ) -> Result<(), Error> {
-        let half_wins = match outcome {
-            Outcome::Win if a != b => 2,
-            Outcome::Tie if a != b => 1,
-            Outcome::Loss if a != b => 0,
-            _ => {
-                self.tally.skipped_rows += 1;
-                return Ok(());
-            }
-        };
+        self.add_share(a, b, outcome.share(), cluster, stratum)
+    }
+
+    /// As [`Self::add`], where `a` takes any `share` of the point from 0 to 1. NaN is no verdict.
+    pub(crate) fn add_share(
+        &mut self,
+        a: &str,
+        b: &str,
+        share: f64,
+        cluster: Option<&str>,
+        stratum: Option<&str>,
+    ) -> Result<(), Error> {
+        if share.is_nan() || a == b {
+            self.skip();
+            return Ok(());
+        }
         let (a, b) = (self.tally.model(a)?, self.tally.model(b)?);
-        let stratum = self.tally.stratum(stratum)?;
-        self.tally.meet(a, b)?;
-        // Named clusters take the even numbers and unnamed ones the odd, so that the two can mix.
-        let cluster = match cluster {
-            Some(name) => 2 * self.named_clusters.id(name)?,
-            None => {
-                self.unnamed_clusters += 1;
-                2 * self.unnamed_clusters - 1
+        let battle = Battle { models: [a, b], stratum: self.tally.stratum(stratum)?, share };
+        self.tally.count(1)?;
+        self.tally.meet(&[a.min(b), a.max(b)]);
+        match cluster {
+            Some(name) => {
+                let hash: [u8; 32] = blake3::hash(name.as_bytes()).into();
+                let digest = Digest::from_le_bytes(std::array::from_fn(|at| hash[at]));
+                self.piles[usize::from(hash[0])].push((digest, battle));
             }
-        };
-        let mut sides = [(a, half_wins), (b, 2 - half_wins)];
-        // Then input that is grouped by cluster is often sorted already.
-        sides.sort_unstable();
-        self.tally.entries.extend(sides.map(|(model, half_wins)| Entry {
-            cluster,
-            model,
-            stratum,
-            half_wins,
-            comparisons: 1,
-        }));
+            None => self.tally.clusters.push(&mut battle.sides()),
+        }
         Ok(())
+    }
+
+    /// Counts a row that makes no comparison.
+    pub(crate) fn skip(&mut self) {
+        self.tally.skipped_rows += 1;
     }
 
     /// Estimates, standardises and ranks.
     pub fn analyse(self, options: &Options) -> Result<Analysis, Error> {
-        drop(self.named_clusters);
-        analyse::analyse(self.tally, options)
+        self.analyse_sparsely(options).map(Analysis::filled)
+    }
+
+    /// As [`Self::analyse`], but `per_stratum` lists a model only where it has a comparison.
+    pub(crate) fn analyse_sparsely(self, options: &Options) -> Result<Analysis, Error> {
+        let Self { mut tally, piles } = self;
+        let mut entries = Vec::new();
+        for mut pile in piles {
+            pile.sort_unstable_by_key(|(cluster, _)| *cluster);
+            for cluster in pile.chunk_by(|a, b| a.0 == b.0) {
+                entries.clear();
+                entries.extend(cluster.iter().flat_map(|(_, battle)| battle.sides()));
+                tally.clusters.push(&mut entries);
+            }
+        }
+        analyse::analyse(tally, options)
     }
 }

@@ -4,15 +4,16 @@
 //! clusters × models matrix is ever held.
 
 use super::Estimate;
+use super::clusters::{Clusters, Entry};
 use super::estimate::Intervals;
-use super::tally::{Entry, Pairs, by_cluster};
+use super::tally::Pairs;
 
 /// One model in one stratum.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Cell {
     pub comparisons: u64,
     clusters: u64,
-    half_wins: u64,
+    points: f64,
     rate: f64,
     /// Turns a cluster's surplus of wins into its influence on the rate. It holds the small-sample
     /// factor, which belongs to the cell because the cell spends a degree of freedom on its mean.
@@ -23,7 +24,7 @@ pub(super) struct Cell {
 impl Cell {
     fn influence(&self, entry: &Entry) -> f64 {
         let expected = f64::from(entry.comparisons) * self.rate;
-        self.leverage * (f64::from(entry.half_wins) / 2.0 - expected)
+        self.leverage * (entry.points - expected)
     }
 
     fn df(&self) -> f64 {
@@ -66,35 +67,35 @@ impl Fit {
     }
 }
 
-/// Merged entries, with their totals by model and stratum.
+/// Clusters, with their totals by model and stratum.
 pub(super) struct Cells<'a> {
-    entries: &'a [Entry],
+    clusters: &'a Clusters,
     cells: Vec<Vec<Cell>>,
 }
 
 impl<'a> Cells<'a> {
     /// A cell with fewer than `min_count` comparisons gets no rate.
-    pub fn new(entries: &'a [Entry], models: usize, strata: usize, min_count: u64) -> Self {
+    pub fn new(clusters: &'a Clusters, models: usize, strata: usize, min_count: u64) -> Self {
         let mut cells = vec![vec![Cell::default(); strata]; models];
-        for entry in entries {
+        for entry in clusters.entries() {
             let cell = &mut cells[usize::from(entry.model)][usize::from(entry.stratum)];
             cell.comparisons += u64::from(entry.comparisons);
-            cell.half_wins += u64::from(entry.half_wins);
+            cell.points += entry.points;
             cell.clusters += 1;
         }
         for cell in cells.iter_mut().flatten() {
             let n = cell.comparisons as f64;
             cell.leverage = (cell.clusters as f64 / cell.df()).sqrt() / n;
             cell.rate = match cell.comparisons >= min_count {
-                true => cell.half_wins as f64 / 2.0 / n,
+                true => cell.points / n,
                 false => f64::NAN,
             };
         }
-        for entry in entries {
+        for entry in clusters.entries() {
             let cell = &mut cells[usize::from(entry.model)][usize::from(entry.stratum)];
             cell.variance += cell.influence(entry).powi(2);
         }
-        Self { entries, cells }
+        Self { clusters, cells }
     }
 
     /// For each model, its cell in each stratum.
@@ -108,7 +109,7 @@ impl<'a> Cells<'a> {
         let mut clusters = vec![0; models];
         let mut shared = Pairs::<Shared>::new(models);
         let mut influences = Vec::new();
-        for cluster in by_cluster(self.entries) {
+        for cluster in self.clusters.iter() {
             self.influences(cluster, mix, &mut influences);
             for (index, &(high, on_high)) in influences.iter().enumerate() {
                 variances[high] += on_high * on_high;

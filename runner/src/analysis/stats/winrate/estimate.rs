@@ -23,6 +23,18 @@ pub struct Estimate {
     pub ci: [f64; 2],
 }
 
+impl Estimate {
+    /// Of a model with no comparisons.
+    pub(super) const NONE: Self = Self {
+        n: 0,
+        clusters: 0,
+        win_rate: f64::NAN,
+        se: f64::NAN,
+        df: f64::NAN,
+        ci: [f64::NAN; 2],
+    };
+}
+
 /// Makes estimates at one confidence level.
 pub(super) struct Intervals {
     pub alpha: f64,

@@ -26,6 +26,7 @@
 mod analyse;
 mod battles;
 mod board;
+mod clusters;
 mod estimate;
 mod options;
 mod ranks;

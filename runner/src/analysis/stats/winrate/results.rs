@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 use super::Estimate;
@@ -9,7 +10,7 @@ use super::ranks::Rank;
 
 /// Everything known about a set of comparisons. Serialised, it also has the diagnostics that
 /// `winrate --json` prints.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Analysis {
     /// The comparisons that were counted.
@@ -39,6 +40,64 @@ pub struct Analysis {
     pub(crate) moved: BTreeMap<String, [usize; 2]>,
     /// How uneven each model's schedule was.
     pub(crate) imbalance: BTreeMap<String, Imbalance>,
+}
+
+impl Analysis {
+    /// Whether or not `per_stratum` lists the model there.
+    pub(crate) fn in_stratum(&self, stratum: &str, model: &str) -> &Estimate {
+        self.per_stratum[stratum].get(model).unwrap_or(&Estimate::NONE)
+    }
+
+    /// Lists every model in every stratum, as users of the library are promised.
+    pub(super) fn filled(mut self) -> Self {
+        for listed in self.per_stratum.values_mut() {
+            let all = Filled { listed, board: &self.raw };
+            *listed = all.iter().map(|(model, estimate)| (model.clone(), *estimate)).collect();
+        }
+        self
+    }
+}
+
+/// One stratum's estimates for all the models on a board. Most can be empty, and two million of
+/// those are cheaper to write than to hold.
+struct Filled<'a> {
+    listed: &'a BTreeMap<String, Estimate>,
+    board: &'a Board,
+}
+
+impl Filled<'_> {
+    fn iter(&self) -> impl Iterator<Item = (&String, &Estimate)> {
+        self.board.keys().map(|model| (model, self.listed.get(model).unwrap_or(&Estimate::NONE)))
+    }
+}
+
+impl Serialize for Filled<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl Serialize for Analysis {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let per_stratum: BTreeMap<_, _> = (self.per_stratum.iter())
+            .map(|(stratum, listed)| (stratum, Filled { listed, board: &self.raw }))
+            .collect();
+        let mut fields = serializer.serialize_struct("Analysis", 13)?;
+        fields.serialize_field("comparisons", &self.comparisons)?;
+        fields.serialize_field("skipped_rows", &self.skipped_rows)?;
+        fields.serialize_field("clusters", &self.clusters)?;
+        fields.serialize_field("alpha", &self.alpha)?;
+        fields.serialize_field("raw", &self.raw)?;
+        fields.serialize_field("strata", &self.strata)?;
+        fields.serialize_field("cancellation", &self.cancellation)?;
+        fields.serialize_field("per_stratum", &per_stratum)?;
+        fields.serialize_field("spread", &self.spread)?;
+        fields.serialize_field("target", &self.target)?;
+        fields.serialize_field("standardized", &self.standardized)?;
+        fields.serialize_field("moved", &self.moved)?;
+        fields.serialize_field("imbalance", &self.imbalance)?;
+        fields.end()
+    }
 }
 
 /// Each model's standing.

@@ -1,14 +1,22 @@
 //! Comparisons that arrive as each model's score on each item.
 
-use super::tally::{Entry, Names, Tally};
+use super::clusters::Entry;
+use super::tally::{Names, Tally};
 use super::{Analysis, Error, Options, analyse};
 
 #[derive(Debug, Clone, Copy)]
 struct Score {
     value: f64,
+    cluster: u32,
     item: u32,
     model: u16,
     stratum: u16,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Item {
+    cluster: u32,
+    scores: u16,
 }
 
 /// Collects scores, in any order. Every two models scored on one item make one comparison: the
@@ -16,9 +24,9 @@ struct Score {
 #[derive(Debug, Clone)]
 pub struct Scores {
     tally: Tally,
-    items: Names,
+    item_names: Names,
     named_clusters: Names,
-    cluster_of_item: Vec<u32>,
+    items: Vec<Item>,
     seen: foldhash::HashSet<(u32, u16)>,
     scores: Vec<Score>,
 }
@@ -34,9 +42,9 @@ impl Scores {
     pub fn new() -> Self {
         Self {
             tally: Tally::default(),
-            items: Names::per_row("items"),
+            item_names: Names::per_row("items"),
             named_clusters: Names::per_row("clusters"),
-            cluster_of_item: Vec::new(),
+            items: Vec::new(),
             seen: foldhash::HashSet::default(),
             scores: Vec::new(),
         }
@@ -56,11 +64,11 @@ impl Scores {
         let stratum = self.tally.stratum(stratum)?;
         // Named clusters take the even numbers and unnamed ones the odd, so that the two can mix.
         let named = cluster.map(|name| self.named_clusters.id(name)).transpose()?;
-        let item_id = self.items.id(item)?;
+        let item_id = self.item_names.id(item)?;
         let cluster = named.map_or(2 * item_id + 1, |id| 2 * id);
-        match self.cluster_of_item.get(item_id as usize) {
-            None => self.cluster_of_item.push(cluster),
-            Some(&known) if known != cluster => return Err(Error::SplitItem(item.into())),
+        match self.items.get(item_id as usize) {
+            None => self.items.push(Item { cluster, scores: 0 }),
+            Some(known) if known.cluster != cluster => return Err(Error::SplitItem(item.into())),
             Some(_) => {}
         }
         if !self.seen.insert((item_id, model_id)) {
@@ -68,44 +76,67 @@ impl Scores {
             return Err(Error::RepeatedScore { model, item });
         }
         if score.is_nan() {
-            self.tally.skipped_rows += 1;
-        } else {
-            self.scores.push(Score { value: score, item: item_id, model: model_id, stratum });
+            self.skip();
+            return Ok(());
         }
+        let rivals = &mut self.items[item_id as usize].scores;
+        self.tally.count((*rivals).into())?;
+        *rivals += 1;
+        self.scores.push(Score { value: score, cluster, item: item_id, model: model_id, stratum });
         Ok(())
+    }
+
+    /// Counts a row that makes no comparison.
+    pub(crate) fn skip(&mut self) {
+        self.tally.skipped_rows += 1;
     }
 
     /// Estimates, standardises and ranks.
     pub fn analyse(self, options: &Options) -> Result<Analysis, Error> {
-        analyse::analyse(self.into_tally()?, options)
+        self.analyse_sparsely(options).map(Analysis::filled)
     }
 
-    fn into_tally(self) -> Result<Tally, Error> {
+    /// As [`Self::analyse`], but `per_stratum` lists a model only where it has a comparison.
+    pub(crate) fn analyse_sparsely(self, options: &Options) -> Result<Analysis, Error> {
+        analyse::analyse(self.into_tally(), options)
+    }
+
+    fn into_tally(self) -> Tally {
         let (mut tally, mut scores) = (self.tally, self.scores);
-        scores.sort_unstable_by(|a, b| a.item.cmp(&b.item).then(a.value.total_cmp(&b.value)));
-        for item in scores.chunk_by(|a, b| a.item == b.item) {
-            if item.len() == 1 {
-                tally.skipped_rows += 1;
-                continue;
-            }
-            tally.sides_differ |= item.iter().any(|score| score.stratum != item[0].stratum);
-            for (index, score) in item.iter().enumerate() {
-                for other in &item[..index] {
-                    tally.meet(score.model, other.model)?;
+        scores.sort_unstable_by(|a, b| {
+            (a.cluster, a.item).cmp(&(b.cluster, b.item)).then(a.value.total_cmp(&b.value))
+        });
+        let (mut entries, mut models) = (Vec::new(), Vec::new());
+        for cluster in scores.chunk_by(|a, b| a.cluster == b.cluster) {
+            entries.clear();
+            for item in cluster.chunk_by(|a, b| a.item == b.item) {
+                if item.len() == 1 {
+                    tally.skipped_rows += 1;
+                    continue;
                 }
+                tally.sides_differ |= item.iter().any(|score| score.stratum != item[0].stratum);
+                models.clear();
+                models.extend(item.iter().map(|score| score.model));
+                models.sort_unstable();
+                tally.meet(&models);
+                award(item, &mut entries);
             }
-            let mut beaten = 0;
-            for tied in item.chunk_by(|a, b| a.value == b.value) {
-                tally.entries.extend(tied.iter().map(|score| Entry {
-                    cluster: self.cluster_of_item[score.item as usize],
-                    model: score.model,
-                    stratum: score.stratum,
-                    half_wins: (2 * beaten + tied.len() - 1) as u32,
-                    comparisons: (item.len() - 1) as u32,
-                }));
-                beaten += tied.len();
-            }
+            tally.clusters.push(&mut entries);
         }
-        Ok(tally)
+        tally
+    }
+}
+
+/// What each model wins on one item, whose scores are in rising order.
+fn award(item: &[Score], entries: &mut Vec<Entry>) {
+    let mut beaten = 0;
+    for tied in item.chunk_by(|a, b| a.value == b.value) {
+        entries.extend(tied.iter().map(|score| Entry {
+            model: score.model,
+            stratum: score.stratum,
+            comparisons: (item.len() - 1) as u32,
+            points: beaten as f64 + (tied.len() - 1) as f64 / 2.0,
+        }));
+        beaten += tied.len();
     }
 }

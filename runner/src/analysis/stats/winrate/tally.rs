@@ -1,11 +1,12 @@
-//! Wins and comparisons for each cluster, model and stratum: all that the analysis needs.
+//! What battles and scores are both reduced to, and the limits on its size.
 
 use super::Error;
+use super::clusters::Clusters;
 
 /// Rank sets weigh every pair of models, so time and memory grow with the square of this.
 const MAX_MODELS: usize = 2_000;
 const MAX_STRATA: usize = 1_000;
-/// Keeps a count of half wins within `u32`.
+/// Keeps counts, and twice the number of a name, within `u32`.
 const MAX_ROWS: usize = 2_000_000_000;
 
 /// Numbers names in order of appearance.
@@ -81,30 +82,13 @@ impl<T: Clone + Default> Pairs<T> {
     }
 }
 
-/// What one model did in one cluster and stratum. Kept small: there may be two for each row.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Entry {
-    pub cluster: u32,
-    pub model: u16,
-    pub stratum: u16,
-    /// Two for a win and one for a tie, so that sums are exact.
-    pub half_wins: u32,
-    pub comparisons: u32,
-}
-
-impl Entry {
-    fn key(&self) -> u64 {
-        u64::from(self.cluster) << 32 | u64::from(self.model) << 16 | u64::from(self.stratum)
-    }
-}
-
 #[derive(Debug, Clone)]
 pub(super) struct Tally {
     pub models: Names,
     pub strata: Names,
-    pub entries: Vec<Entry>,
+    pub clusters: Clusters,
     /// How often each pair met.
-    pub meetings: Pairs<u64>,
+    pub meetings: Pairs<u32>,
     /// Whether any row named a stratum.
     pub stratified: bool,
     /// Whether the two sides of some comparison lay in different strata.
@@ -118,7 +102,7 @@ impl Default for Tally {
         Self {
             models: Names::new("models", MAX_MODELS),
             strata: Names::new("strata", MAX_STRATA),
-            entries: Vec::new(),
+            clusters: Clusters::default(),
             meetings: Pairs::default(),
             stratified: false,
             sides_differ: false,
@@ -140,32 +124,21 @@ impl Tally {
         Ok(self.strata.id(name.unwrap_or_default())? as u16)
     }
 
-    /// Counts one comparison between two different models.
-    pub fn meet(&mut self, a: u16, b: u16) -> Result<(), Error> {
+    /// Counts comparisons as they arrive, so that too many are refused before any is worked on.
+    pub fn count(&mut self, comparisons: u64) -> Result<(), Error> {
         let (what, limit) = ("comparisons", MAX_ROWS);
-        if self.comparisons == limit as u64 {
+        if self.comparisons + comparisons > limit as u64 {
             return Err(Error::TooMany { what, limit });
         }
-        self.comparisons += 1;
-        self.meetings.below_mut(a.max(b).into())[usize::from(a.min(b))] += 1;
+        self.comparisons += comparisons;
         Ok(())
     }
-}
 
-/// Orders entries by cluster, model and stratum, and sums those that share all three.
-pub(super) fn merge(entries: &mut Vec<Entry>) {
-    entries.sort_unstable_by_key(Entry::key);
-    entries.dedup_by(|next, kept| {
-        let same = next.key() == kept.key();
-        if same {
-            kept.half_wins += next.half_wins;
-            kept.comparisons += next.comparisons;
+    /// Notes that every two of `models`, which are in rising order, met once.
+    pub fn meet(&mut self, models: &[u16]) {
+        for (index, &high) in models.iter().enumerate() {
+            let meetings = self.meetings.below_mut(high.into());
+            models[..index].iter().for_each(|&low| meetings[usize::from(low)] += 1);
         }
-        same
-    });
-}
-
-/// The runs of merged entries that share a cluster.
-pub(super) fn by_cluster(entries: &[Entry]) -> impl Iterator<Item = &[Entry]> {
-    entries.chunk_by(|a, b| a.cluster == b.cluster)
+    }
 }

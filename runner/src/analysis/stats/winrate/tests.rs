@@ -138,6 +138,37 @@ fn strata_that_differ_within_an_item_are_not_used() {
 }
 
 #[test]
+fn a_sparse_analysis_serialises_as_the_full_one() {
+    let mut battles = duel(&[("x", Win, 2), ("y", Loss, 2)]);
+    battles.add("C", "A", Win, None, Some("x")).unwrap();
+    let sparse = battles.clone().analyse_sparsely(&Options::default()).unwrap();
+    let full = analysed(battles);
+    assert!(!sparse.per_stratum["y"].contains_key("C"));
+    assert!(full.per_stratum["y"]["C"].n == 0 && full.per_stratum["y"]["C"].win_rate.is_nan());
+    assert_eq!(json!(sparse), json!(full));
+}
+
+#[test]
+fn shares_of_a_point_give_their_mean_and_its_standard_error() {
+    let mut battles = Battles::new();
+    for share in [0.9, 0.2, 0.7, f64::NAN] {
+        battles.add_share("A", "B", share, None, None).unwrap();
+    }
+    let analysis = analysed(battles);
+    assert_close(analysis.raw["B"].estimate.win_rate, 0.4);
+    assert_close(analysis.raw["A"].estimate.se, (0.13_f64 / 3.0).sqrt());
+    assert_eq!((analysis.comparisons, analysis.skipped_rows), (3, 1));
+}
+
+#[test]
+fn comparisons_are_counted_up_to_the_limit_and_no_further() {
+    let mut tally = tally::Tally::default();
+    tally.count(1_999_999_999).unwrap();
+    assert!(matches!(tally.count(2), Err(Error::TooMany { what: "comparisons", .. })));
+    assert_eq!(tally.count(1), Ok(()));
+}
+
+#[test]
 fn intervals_cover_the_truth_on_clustered_data() {
     const TRIALS: usize = 1500;
     // (stratum, prompts, A's true rate). A prompt moves the rate of all its battles together.
