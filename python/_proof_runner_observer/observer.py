@@ -1,0 +1,195 @@
+"""Turns the interpreter's audit events into lines of the journal. Each event comes before its deed."""
+
+from __future__ import annotations
+
+import os
+import sys
+from _thread import _local
+
+from .distributions import Distributions
+from .journal import Journal
+from .places import Places, absolute, split_installed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType
+    from typing import Any
+
+IMPORTERS = ("importlib._bootstrap", "_frozen_importlib", "runpy")
+# They list every folder on `sys.path` to find one name. A file that is added there changes nothing.
+PATH_SCANNERS = (*IMPORTERS, "importlib.metadata", "importlib_metadata", "pkg_resources")
+
+
+class Observer:
+    def __init__(self, places: Places, journal: Journal) -> None:
+        self.journal = journal
+        self._places = places
+        self._distributions = Distributions()
+        self._thread = _local()
+
+    def hook(self) -> Callable[[str, tuple[Any, ...]], None]:
+        handlers: dict[str, Callable[..., None]] = {
+            "open": self._on_open,
+            "exec": self._on_exec,
+            "import": self._on_import,
+            "os.listdir": self._on_list,
+            "os.scandir": self._on_list,
+            "os.mkdir": self._on_mkdir,
+            "os.rename": self._on_rename,
+            "os.link": self._on_link,
+            "os.symlink": self._on_symlink,
+            "ctypes.dlopen": self._on_library,
+            "sqlite3.connect": self._on_database,
+        }
+        thread = self._thread
+
+        # A closure, since it is called for every `id()`, and a bound method costs several times as much.
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in handlers and not getattr(thread, "busy", False):
+                thread.busy = True
+                try:
+                    caller = sys._getframe().f_back
+                    thread.caller = str(caller.f_globals.get("__name__")) if caller else "runpy"
+                    handlers[event](*arguments)
+                except (ValueError, FileNotFoundError):
+                    pass  # A NUL in the path, or no working directory: the deed itself reports these.
+                finally:
+                    thread.busy = False
+
+        return hook
+
+    def quietly(self, deed: Callable[..., Any], *arguments: object) -> None:
+        """Does something that is not the script's doing, and so is not observed."""
+        self._thread.busy = True
+        try:
+            deed(*arguments)
+        finally:
+            self._thread.busy = False
+
+    def catch_up(self) -> None:
+        for module in list(sys.modules.values()):
+            # Not `getattr`, which would load a lazy module.
+            file = object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, type(sys)) else None
+            if isinstance(file, str):
+                self.quietly(self._loaded, file, True)
+
+    def declare(self, path: str) -> None:
+        """An input wherever it lies."""
+        self.quietly(self.journal.add_path, "inputs", self._places.relative(absolute(path)))
+
+    def note_created(self, path: object) -> None:
+        self.quietly(self._report, "created", path)
+
+    def _on_open(self, given: object, mode: str | None, flags: int) -> None:
+        path = _text(given)
+        if path is None:
+            return
+        reads = flags & os.O_ACCMODE != os.O_WRONLY
+        if path.endswith(".pyc") and reads:
+            self._drop_outdated_bytecode(path)
+        # Generated code may be imported next, and then it would count wherever it lies.
+        generates_code = path.endswith(".py") and flags & os.O_CREAT
+        name = self._places.name_module(path) if generates_code else self._places.name(path)
+        if name is None:
+            return
+        if os.path.isfile(path):
+            if flags & os.O_EXCL:
+                return
+            if flags & os.O_TRUNC:
+                self.journal.add_path("created", name)
+            elif reads:
+                self.journal.add_path("inputs", name)
+        elif not os.path.exists(path):
+            if flags & os.O_CREAT:
+                self.journal.add_path("created", name)
+            # `os.open` has no mode, and its path may start at a descriptor that the event leaves out.
+            elif reads and mode is not None:
+                self.journal.add_path("absent", name)
+
+    def _on_exec(self, code: CodeType) -> None:
+        # Bytecode is read in place of a module's source, so only this event names every module.
+        file = getattr(code, "co_filename", "<")
+        if not file.startswith("<"):
+            self._loaded(file, self._thread.caller.startswith(IMPORTERS))
+
+    def _on_import(self, _module: str, extension: str | None, *_: object) -> None:
+        if extension is not None:
+            self._loaded(extension, True)
+
+    def _on_list(self, given: object) -> None:
+        path = "." if given is None else _text(given)
+        if path is not None and not self._thread.caller.startswith(PATH_SCANNERS):
+            if os.path.isdir(path):
+                self._report("listed", path)
+            elif not os.path.exists(path):
+                self._report("absent", path)
+
+    def _on_mkdir(self, given: object, _mode: int, folder: int) -> None:
+        path = _text(given)
+        if path is not None and folder == -1 and not os.path.lexists(path):
+            self._report("created", path)
+
+    def _on_rename(self, source: object, target: object, _source_folder: int, target_folder: int) -> None:
+        old, new = _text(source), _text(target)
+        # `shutil.move` tries this first, and it fails where the target is a folder with files in it.
+        if old is not None and new is not None and target_folder == -1 and not os.path.isdir(new):
+            self._report("created", new)
+
+    def _on_link(self, source: object, *_: object) -> None:
+        """What is read through the link may seem to be the run's own."""
+        path = _text(source)
+        if path is not None and os.path.exists(path):
+            self._report("inputs", path)
+
+    def _on_symlink(self, source: object, link: object, *_: object) -> None:
+        self._on_link(os.path.join(os.path.dirname(_text(link) or ""), _text(source) or ""))
+
+    def _on_library(self, given: object) -> None:
+        path = _text(given)
+        if path is not None and os.path.isfile(path):
+            self._report("inputs", path)
+
+    def _on_database(self, given: object) -> None:
+        path = _text(given) or ":memory:"
+        if path.startswith("file:"):
+            self._on_library(path[len("file:") :].partition("?")[0])
+        elif path != ":memory:":
+            self._report("inputs" if os.path.isfile(path) else "created", path)
+
+    def _loaded(self, file: str, is_imported: bool) -> None:
+        installed = split_installed(file)
+        if installed is not None:
+            distribution = self._distributions.newly_imported(*installed)
+            if distribution is not None:
+                self.journal.add_distribution(*distribution)
+            return
+        name = self._places.name_module(file) if is_imported else self._places.name(file)
+        if name is not None and os.path.isfile(file):
+            self.journal.add_path("inputs", name)
+
+    def _drop_outdated_bytecode(self, path: str) -> None:
+        """Python trusts bytecode while its source keeps its size and its time in whole seconds.
+
+        After a quick edit the old code would run, under the digest of the new.
+        """
+        cache, file = os.path.split(path)
+        folder, cache_name = os.path.split(cache)
+        source = os.path.join(folder, file.partition(".")[0] + ".py")
+        if cache_name == "__pycache__" and self._places.name_module(source) is not None:
+            try:
+                if os.stat(source).st_ctime_ns >= os.stat(path).st_mtime_ns:
+                    os.remove(path)
+            except OSError:
+                pass  # There is no bytecode yet, or the folder is read-only.
+
+    def _report(self, kind: str, given: object) -> None:
+        path = _text(given)
+        name = None if path is None else self._places.name(path)
+        if name is not None:
+            self.journal.add_path(kind, name)
+
+
+def _text(path: object) -> str | None:
+    """`None` for a descriptor, whose file was seen when it was opened."""
+    return os.fsdecode(path) or None if isinstance(path, (str, bytes, os.PathLike)) else None

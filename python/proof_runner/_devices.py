@@ -1,0 +1,47 @@
+"""What this process really ran on, and whether it is the one that reports."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+ACCELERATORS = ("cpu", "gpu", "cuda", "mps")
+# With one of these loaded, an idle PyTorch does not show that the work was on the CPU.
+OTHER_GPU_LIBRARIES = ("jax", "tensorflow", "cupy", "mlx", "onnxruntime", "xgboost", "lightgbm", "catboost", "numba")
+# The first that is set decides. Lightning's own launcher sets only the pair.
+RANK_VARIABLES = (("RANK",), ("LOCAL_RANK", "NODE_RANK"), ("OMPI_COMM_WORLD_RANK",), ("PMI_RANK",), ("SLURM_PROCID",))
+
+
+def detect() -> tuple[str, str | None] | None:
+    """The accelerator and the device's name, or `None` if that cannot be told. It starts no device."""
+    torch = sys.modules.get("torch")
+    if torch is not None:
+        for index in range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0):
+            if torch.cuda.max_memory_allocated(index) or torch.cuda.memory_reserved(index):
+                return "gpu", torch.cuda.get_device_name(index)
+        if sys.platform == "darwin" and torch.backends.mps.is_available():
+            # Metal keeps no peak, so tensors that have been freed leave no trace.
+            if torch.mps.current_allocated_memory():
+                return "mps", None
+            if os.environ.get("PROOF_ACCELERATOR") == "mps":
+                return None
+    return None if any(name in sys.modules for name in OTHER_GPU_LIBRARIES) else ("cpu", None)
+
+
+def is_rank_zero() -> bool:
+    """Asked at each write, since a process group may be joined after the run has started."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed is not None and distributed.is_available() and distributed.is_initialized():
+        global _joined_as
+        _joined_as = distributed.get_rank()
+    if _joined_as is not None:
+        return _joined_as == 0
+    for names in RANK_VARIABLES:
+        ranks = [os.environ[name] for name in names if os.environ.get(name)]
+        if ranks:
+            return all(rank in ("0", "-1") for rank in ranks)
+    return True
+
+
+# Remembered, since a script may leave its process group before it measures.
+_joined_as: int | None = None
