@@ -4,6 +4,7 @@
 #[macro_use]
 pub(crate) mod diagnostics;
 
+mod braces;
 pub(crate) mod cell;
 pub(crate) mod context;
 pub(crate) mod curve;
@@ -19,6 +20,7 @@ pub(crate) mod number;
 pub(crate) mod plan;
 pub(crate) mod registry;
 pub(crate) mod seeds;
+pub(crate) mod shell;
 pub(crate) mod sources;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub(crate) mod stream;

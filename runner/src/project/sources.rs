@@ -1,6 +1,6 @@
 //! The `sources` of a command proof: which files a pattern names, and their digests.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,8 +9,12 @@ use anyhow::{Context, Result, ensure};
 use globset::{GlobBuilder, GlobMatcher};
 use walkdir::{DirEntry, WalkDir};
 
+use super::braces;
+
 /// A larger file is taken to be binary, so that it need not be held in memory.
 const TEXT_BYTES: u64 = 64 << 20;
+/// What marks a folder as a Python or conda environment.
+const ENVIRONMENT_MARKS: [&str; 2] = ["pyvenv.cfg", "conda-meta"];
 
 pub(crate) struct Pattern {
     /// The leading components that have no wildcard. Only what is below them is searched.
@@ -20,8 +24,33 @@ pub(crate) struct Pattern {
     depth: usize,
 }
 
+/// The `!patterns` of a list of sources. Each holds against the whole list, wherever it stands.
+pub(crate) struct Exclusions(Vec<Pattern>);
+
+impl Exclusions {
+    pub(crate) fn new(patterns: &[String]) -> Result<Self> {
+        let excluding = patterns.iter().filter(|pattern| is_exclusion(pattern));
+        excluding.map(|pattern| Pattern::new(pattern)).collect::<Result<_>>().map(Self)
+    }
+
+    /// Whether a path from the registry, or a folder above it, is excluded.
+    pub(crate) fn covers(&self, path: &Path) -> bool {
+        self.0.iter().any(|pattern| path.ancestors().any(|path| pattern.matches(path)))
+    }
+}
+
+pub(crate) fn is_exclusion(pattern: &str) -> bool {
+    pattern.starts_with('!')
+}
+
+pub(crate) fn is_virtual_environment(folder: &Path) -> bool {
+    ENVIRONMENT_MARKS.iter().any(|mark| folder.join(mark).exists())
+}
+
 impl Pattern {
+    /// Reads a pattern, less the `!` of an exclusion.
     pub(crate) fn new(text: &str) -> Result<Self> {
+        let text = text.strip_prefix('!').unwrap_or(text);
         ensure!(
             !text.is_empty() && !text.starts_with('/'),
             "a source is a path or pattern relative to the registry"
@@ -40,8 +69,23 @@ impl Pattern {
         })
     }
 
+    fn matches(&self, path: &Path) -> bool {
+        path.strip_prefix(&self.base).is_ok_and(|below| match &self.rest {
+            Some(glob) => below != Path::new("") && glob.is_match(below),
+            None => true,
+        })
+    }
+
     /// The matching files, relative to `root`.
-    fn files(&self, root: &Path, skipped: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    fn files(
+        &self,
+        root: &Path,
+        skipped: &[PathBuf],
+        excluded: &Exclusions,
+    ) -> Result<Vec<PathBuf>> {
+        if excluded.covers(&self.base) {
+            return Ok(Vec::new());
+        }
         let base = match root.join(&self.base).canonicalize() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             base => base?,
@@ -58,7 +102,12 @@ impl Pattern {
         let searched = |entry: &DirEntry| {
             let name = entry.file_name();
             let hidden = name.as_encoded_bytes().starts_with(b".") || name == "__pycache__";
-            entry.depth() == 0 || !(hidden || skipped.iter().any(|path| path == entry.path()))
+            let is_excluded = |below: &Path| excluded.covers(&self.base.join(below));
+            entry.depth() == 0
+                || !(hidden
+                    || skipped.iter().any(|path| path == entry.path())
+                    || entry.path().strip_prefix(&base).is_ok_and(is_excluded)
+                    || (entry.file_type().is_dir() && is_virtual_environment(entry.path())))
         };
         let walk = WalkDir::new(&base).follow_links(true).max_depth(self.depth);
         let mut files = Vec::new();
@@ -82,35 +131,52 @@ impl Pattern {
     }
 }
 
-/// The digest of each file that `patterns` name, by its path from `root`.
+/// The files that `patterns` name, by their paths from `root`.
 /// No search enters or finds the `skipped` paths.
+pub(crate) fn files(
+    root: &Path,
+    patterns: &[String],
+    skipped: &[PathBuf],
+) -> Result<BTreeSet<PathBuf>> {
+    // A results folder that is a link is met under either name.
+    let resolved = skipped.iter().filter_map(|path| path.canonicalize().ok());
+    let skipped: Vec<PathBuf> = resolved.chain(skipped.iter().cloned()).collect();
+    let excluded = Exclusions::new(patterns)?;
+    let mut all = BTreeSet::new();
+    for pattern in patterns.iter().filter(|pattern| !is_exclusion(pattern)) {
+        let files = Pattern::new(pattern)?.files(root, &skipped, &excluded);
+        let files = files.with_context(|| format!("cannot search the source `{pattern}`"))?;
+        ensure!(
+            !files.is_empty(),
+            "the source `{pattern}` matches no file; patterns start at the registry, and skip \
+             dotfiles, results, virtual environments and what a `!pattern` excludes"
+        );
+        for (alternative, narrowed) in braces::alternatives(pattern) {
+            if Pattern::new(&narrowed).is_ok_and(|it| !files.iter().any(|file| it.matches(file))) {
+                warn_once!("`{alternative}` in the source `{pattern}` matches no file");
+            }
+        }
+        all.extend(files);
+    }
+    Ok(all)
+}
+
+/// The digest of each of the [`files`].
 pub(crate) fn digests(
     root: &Path,
     patterns: &[String],
     skipped: &[PathBuf],
 ) -> Result<BTreeMap<String, String>> {
-    // A results folder that is a link is met under either name.
-    let resolved = skipped.iter().filter_map(|path| path.canonicalize().ok());
-    let skipped: Vec<PathBuf> = resolved.chain(skipped.iter().cloned()).collect();
-    let mut digests = BTreeMap::new();
-    for pattern in patterns {
-        let files = Pattern::new(pattern)?.files(root, &skipped);
-        let files = files.with_context(|| format!("cannot search the source `{pattern}`"))?;
-        ensure!(
-            !files.is_empty(),
-            "the source `{pattern}` matches no file; patterns start at the registry, and skip dotfiles and results"
-        );
-        for file in files {
-            let name = file.to_string_lossy().into_owned();
-            let digest = digest(&root.join(&file))
-                .with_context(|| format!("cannot read the source {name}"))?;
-            digests.insert(name, digest.to_string());
-        }
-    }
-    Ok(digests)
+    let named = |file: PathBuf| {
+        let name = file.to_string_lossy().into_owned();
+        let digest =
+            digest(&root.join(&file)).with_context(|| format!("cannot read the source {name}"))?;
+        Ok((name, digest.to_string()))
+    };
+    files(root, patterns, skipped)?.into_iter().map(named).collect()
 }
 
-fn digest(path: &Path) -> io::Result<blake3::Hash> {
+pub(crate) fn digest(path: &Path) -> io::Result<blake3::Hash> {
     if path.metadata()?.len() > TEXT_BYTES {
         return Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize());
     }

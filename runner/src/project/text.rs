@@ -1,6 +1,6 @@
 //! Numbers, paths and users' text as every message and report spells them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serializer;
 
@@ -22,16 +22,32 @@ pub(crate) fn plain(text: &str) -> String {
     plain
 }
 
+/// What every message passes through on its way to the terminal or a CI log. It keeps blank lines
+/// around the message and its colours, but nothing inside can start a line or address GitHub Actions.
+pub(crate) fn one_line(message: &str) -> String {
+    let line = message.trim_matches('\n');
+    let before = &message[..message.len() - message.trim_start_matches('\n').len()];
+    let after = &message[before.len() + line.len()..];
+    let guard = if line.trim_start().starts_with("::") { "\\" } else { "" };
+    let line = line.replace('\n', "\\n").replace('\r', "\\r").replace("##[", "##\\[");
+    format!("{before}{guard}{line}{after}\n")
+}
+
 /// As [`plain`], but keeping line breaks.
 pub(crate) fn plain_lines(text: &str) -> String {
     text.lines().map(plain).collect::<Vec<_>>().join("\n")
 }
 
-/// A path as short as the working directory allows.
+/// A path as short as the working directory allows, which cannot be taken for a flag.
 pub(crate) fn path(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     let short = path.strip_prefix(here).ok().filter(|short| !short.as_os_str().is_empty());
-    short.unwrap_or(path).display().to_string()
+    operand(short.unwrap_or(path)).display().to_string()
+}
+
+/// The same path, spelled so that it cannot be taken for a flag.
+pub(crate) fn operand(path: &Path) -> PathBuf {
+    Path::new(if path.to_string_lossy().starts_with('-') { "." } else { "" }).join(path)
 }
 
 pub(crate) fn serialize_path<S: Serializer>(

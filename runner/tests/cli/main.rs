@@ -1,11 +1,15 @@
 //! Tests of the real binary, in temporary projects.
 
+mod artifacts;
 mod cliff;
+mod commands;
 mod compare;
 mod compatibility;
 mod defaults;
 mod diff;
 mod export;
+mod fixtures;
+mod hostile_text;
 mod isolation;
 mod project;
 mod protocol;
@@ -15,6 +19,7 @@ mod replay;
 mod report;
 mod run;
 mod scaffold;
+mod source_patterns;
 mod sources;
 mod standing;
 mod status;

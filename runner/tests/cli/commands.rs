@@ -1,0 +1,1 @@
+//! Commands as people write them: launchers, ranks, progress bars and hash seeds.

@@ -1,0 +1,1 @@
+//! Fixtures: built once, shared by proofs, and never trusted beyond their inputs.
