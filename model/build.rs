@@ -5,6 +5,7 @@ fn main() {
     let burn = ["burn-*", "gemm*", "macerator", "num-traits", "pulp"];
     proof_runner_build::Build::library()
         .computes_with(["blake3", "chrono", "libm", "rand", "rand_chacha", "rand_core"])
+        .computes_with(["indexmap", "safetensors", "serde", "serde_json", "tempfile"])
         .for_backends(["tuned"], ["src/engine/tuned"], [])
         .for_backends(["flex", "tch"], ["src/engine/burn"], burn)
         .for_backends(["tch"], ["src/device/tch.rs"], ["tch", "torch-sys"])

@@ -26,6 +26,14 @@ pub enum Error {
     /// The build or the machine lacks the device.
     #[error("{0}")]
     Device(String),
+    /// A model could not be saved or loaded.
+    #[error("{}: {problem}", path.display())]
+    File {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What is wrong, and the cure.
+        problem: String,
+    },
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

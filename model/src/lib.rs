@@ -22,32 +22,49 @@
 //! # Ok::<(), proof_model::Error>(())
 //! ```
 
+mod chance;
+mod clusters;
+mod design;
 mod device;
+mod edit;
 mod encode;
 mod engine;
 mod error;
+mod file;
+mod grouping;
+mod inspect;
 mod model;
 mod network;
 mod parity;
 mod predictions;
 mod row;
 mod schema;
+mod snapshot;
 mod training;
 
+pub use clusters::Clusters;
+pub use design::Design;
 pub use device::{Accelerator, Backend, Device};
 pub use error::Error;
+pub use grouping::Usage;
+pub use inspect::Exposure;
 pub use model::Model;
-pub use network::Design;
 pub use parity::Parity;
 pub use predictions::Predictions;
 pub use row::{Row, Value};
 pub use schema::{Branch, DatePart, Field, Member};
+pub use snapshot::Snapshot;
 pub use training::{Progress, Training};
 
 /// The digests of this crate's sources, for the fingerprint of whatever computes with it.
 pub const SOURCES: &str = include_str!(concat!(env!("OUT_DIR"), "/sources.json"));
 /// The same for the kernels beneath it.
 pub const KERNEL_SOURCES: &str = proof_kernels::SOURCES;
+
+#[doc(hidden)]
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(format!("KNOB_{name}")).map_or(default, |value| value.parse().unwrap())
+}
 
 /// The version of Burn, which the manifest pins exactly.
 pub const BURN_VERSION: &str = "0.21.0";

@@ -19,11 +19,11 @@ pub struct Row(Vec<(&'static str, Value)>);
 pub enum Value {
     /// Known to be missing. The model sees that it is.
     Null,
-    /// For a Number field.
+    /// For a Number or Quantile field.
     Number(f64),
     /// For a Boolean field.
     Boolean(bool),
-    /// For a Category or Hash field.
+    /// For a Category, Enum, Cluster or Hash field.
     Text(String),
     /// For a Set field.
     Set(Vec<String>),
@@ -31,6 +31,8 @@ pub enum Value {
     Date(NaiveDateTime),
     /// For a list.
     List(Vec<Row>),
+    /// For a Vector field.
+    Vector(Vec<f64>),
 }
 
 /// Writes a [`Row`]: `row! { name: "a", price: 2.5 }`, or `row! { price }` for a variable of the
@@ -55,7 +57,7 @@ macro_rules! conversions {
 }
 conversions!(
     f64 => Number, bool => Boolean, &str => Text, String => Text, Vec<String> => Set,
-    NaiveDateTime => Date, Vec<Row> => List
+    NaiveDateTime => Date, Vec<Row> => List, Vec<f64> => Vector
 );
 
 impl<T: Into<Value>> From<Option<T>> for Value {
@@ -74,6 +76,7 @@ impl Value {
             Self::Set(_) => "a set",
             Self::Date(_) => "a date",
             Self::List(_) => "a list",
+            Self::Vector(_) => "a vector",
         }
     }
 }
@@ -86,6 +89,13 @@ impl Row {
             Some((_, old)) => *old = value.into(),
             None => self.0.push((field, value.into())),
         }
+        self
+    }
+
+    /// This row without `field`.
+    #[must_use]
+    pub fn without(mut self, field: &str) -> Self {
+        self.0.retain(|(name, _)| *name != field);
         self
     }
 
@@ -114,6 +124,18 @@ impl Row {
     pub fn text(&self, field: &str) -> &str {
         let Value::Text(text) = &self[field] else { self.mistyped(field, "text") };
         text
+    }
+
+    /// The members of the set in `field`.
+    pub fn set(&self, field: &str) -> &[String] {
+        let Value::Set(members) = &self[field] else { self.mistyped(field, "a set") };
+        members
+    }
+
+    /// The numbers of the vector in `field`.
+    pub fn vector(&self, field: &str) -> &[f64] {
+        let Value::Vector(numbers) = &self[field] else { self.mistyped(field, "a vector") };
+        numbers
     }
 
     /// The items of the list in `field`.

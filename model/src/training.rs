@@ -1,5 +1,7 @@
 //! The training loop: a fixed number of steps over reshuffled epochs, keeping the last weights.
 
+use std::mem::replace;
+
 use rand::{Rng, seq::SliceRandom};
 
 use crate::{
@@ -7,12 +9,14 @@ use crate::{
     encode::{Answers, Column},
     engine::{Log, Update},
     error::{Error, Result},
-    model::{EVALUATION_ROWS, EVALUATION_SALT, score},
+    model::{EVALUATION_ROWS, score},
     network::Batch,
 };
 
 /// Losses are fetched after this many steps, so that a GPU is not made to wait at each one.
 const STEPS_PER_REPORT: usize = 25;
+/// Validation masks the same slots each time, so that its losses can be compared.
+const VALIDATION_MASK_SEED: u64 = 0;
 
 /// An optimiser and a budget. It starts at 100 steps of 128 rows, validating every 5 epochs.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +26,9 @@ pub struct Training {
     steps: usize,
     batch: usize,
     epochs_per_validation: usize,
+    shuffles: bool,
+    warm_up: f64,
+    cool_down: f64,
 }
 
 /// What training has to report. Steps count from 1.
@@ -38,7 +45,7 @@ pub enum Progress {
 impl Training {
     /// Adam at a constant rate.
     pub fn adam(learning_rate: f64) -> Self {
-        Self { learning_rate, weight_decay: 0.0, steps: 100, batch: 128, epochs_per_validation: 5 }
+        Self { learning_rate, weight_decay: 0.0, steps: 100, batch: 128, epochs_per_validation: 5, shuffles: true, warm_up: 0.0, cool_down: 0.0 }
     }
 
     /// Adam at a constant rate, with a decoupled decay of 0.01 on every weight.
@@ -64,14 +71,53 @@ impl Training {
         Self { epochs_per_validation, ..self }
     }
 
+    /// Takes the rows in the order given, in every epoch.
+    #[must_use]
+    pub fn in_order(self) -> Self {
+        Self { shuffles: false, ..self }
+    }
+
+    /// Raises the rate from zero in a straight line, over this share of the steps.
+    #[must_use]
+    pub fn warm_up(self, share: f64) -> Self {
+        Self { warm_up: share, ..self }
+    }
+
+    /// Lowers the rate to zero in a straight line, over this share of the steps. The last weights
+    /// then depend little on the last few batches.
+    #[must_use]
+    pub fn cool_down(self, share: f64) -> Self {
+        Self { cool_down: share, ..self }
+    }
+
     /// The number of updates.
     pub fn budget(self) -> usize {
         self.steps
     }
+
+    fn update(self, step: usize) -> Update {
+        let ramp = |steps: usize, share: f64| (steps as f64 / (share * self.steps as f64)).min(1.0);
+        let factor = ramp(step, self.warm_up).min(ramp(self.steps + 1 - step, self.cool_down));
+        Update::new(step, factor * self.learning_rate, self.weight_decay)
+    }
+
+    fn check(self, rows: &[Row]) -> Result<()> {
+        let is_share = |share: f64| share.is_sign_positive() && share <= 1.0;
+        let problem = if rows.is_empty() || self.batch == 0 {
+            "training needs at least one row, and a batch of at least one"
+        } else if !is_share(self.warm_up) || !is_share(self.cool_down) {
+            "`warm_up` and `cool_down` each take a share of the steps, from 0 to 1"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Usage(problem.into()))
+    }
 }
 
 impl Model {
-    /// Trains on `rows`. `rng` orders them and salts the Hash fields.
+    /// Trains on `rows` with a new optimiser. `rng` orders them, salts the Hash fields, and draws the
+    /// masks and the dropout. Labels that it does not know stay unknown, until they are
+    /// [admitted](Self::admit).
     ///
     /// # Errors
     /// If a row does not fit the schema, there are no rows to make a batch of, or the device fails.
@@ -83,33 +129,39 @@ impl Model {
         rng: &mut dyn Rng,
         mut report: impl FnMut(Progress),
     ) -> Result<()> {
-        if rows.is_empty() || training.batch == 0 {
-            return Err(Error::Usage(
-                "training needs at least one row, and a batch of at least one".into(),
-            ));
-        }
+        training.check(rows)?;
         let mut stored = Vec::new();
         let columns = self.encoder.encode(rows, Answers::Required, &mut stored)?;
         let held_out = self.encoder.encode(validation, Answers::Required, &mut stored)?;
+        if replace(&mut self.has_moments, true) {
+            let weights = self.weights(|_| true)?;
+            self.engine = self.device.engine(&weights)?;
+        }
         self.engine.store(stored);
 
         self.trace.clear();
-        let mut traced = Vec::new();
-        let mut order = Vec::from_iter(0..rows.len());
+        self.usage.clear();
+        let (mut traced, mut mask_seed) = (Vec::new(), None);
+        let (mut order, mut consumed) = (Vec::from_iter(0..rows.len()), vec![0; rows.len()]);
         let steps_per_epoch = rows.len().div_ceil(training.batch);
         for step in 1..=training.steps {
             let first = (step - 1) % steps_per_epoch * training.batch;
-            if first == 0 {
+            if first == 0 && training.shuffles {
                 order.shuffle(rng);
             }
+            let step_seed = Some(rng.next_u64());
+            if first == 0 {
+                mask_seed = step_seed;
+            }
             let rows = &order[first..order.len().min(first + training.batch)];
-            score(
-                &self.network,
-                &mut *self.engine,
-                Batch { columns: &columns, rows, salt: rng.next_u64() },
-                true,
-            );
-            self.engine.update(Update::new(step, training.learning_rate, training.weight_decay));
+            rows.iter().for_each(|&row| consumed[row] += 1);
+            let codecs = &self.encoder.codecs;
+            let batch = Batch { codecs, columns: &columns, rows, step_seed, mask_seed };
+            score(&self.network, &mut *self.engine, batch, true);
+            self.engine.update(training.update(step));
+            if step.is_multiple_of(steps_per_epoch) || step == training.steps {
+                self.regroup()?;
+            }
             if step.is_power_of_two() || step == training.steps {
                 self.engine.log_weights();
                 traced.push(step);
@@ -132,18 +184,15 @@ impl Model {
                 ));
             }
         }
-        Ok(())
+        self.encoder.count(rows, &consumed)
     }
 
     fn mean_loss(&mut self, columns: &[Column], count: usize) -> Result<f64> {
         let order = Vec::from_iter(0..count);
         for rows in order.chunks(EVALUATION_ROWS) {
-            score(
-                &self.network,
-                &mut *self.engine,
-                Batch { columns, rows, salt: EVALUATION_SALT },
-                false,
-            );
+            let (codecs, mask_seed) = (&self.encoder.codecs, Some(VALIDATION_MASK_SEED));
+            let batch = Batch { codecs, columns, rows, step_seed: None, mask_seed };
+            score(&self.network, &mut *self.engine, batch, false);
         }
         let batches = order.chunks(EVALUATION_ROWS).zip(self.engine.take_log()?.losses);
         Ok(batches.map(|(rows, loss)| rows.len() as f64 * f64::from(loss)).sum::<f64>()

@@ -163,7 +163,7 @@ fn a_schema_that_describes_no_network_is_refused_by_place() {
         (
             schema().with(Field::hash("id").hidden()),
             16,
-            "`order.id`: only a Number, Boolean or Category",
+            "`order.id`: a Hash or Date field cannot be a target",
         ),
         (
             schema().with(Field::number("x").masked_where("shop")),

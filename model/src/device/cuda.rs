@@ -35,7 +35,7 @@ pub(super) fn find() -> Result<Found, String> {
         let runner = cache.open(|| Runner::<CudaRuntime>::new(&CudaDevice::default(), Sums::Wide));
         Box::new(Cube::new(weights, runner)) as _
     };
-    Ok(Found { name: Some(card.name), versions, engine: Box::new(engine) })
+    Ok(Found { name: Some(card.name), versions, engine: std::rc::Rc::new(engine) })
 }
 
 fn compiler_version() -> Option<[i32; 2]> {

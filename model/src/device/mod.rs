@@ -12,6 +12,8 @@ mod tch;
 #[cfg(feature = "wgpu")]
 mod wgpu;
 
+use std::rc::Rc;
+
 use burn_flex::Flex;
 use proof_kernels::__private::InstructionSet;
 
@@ -96,9 +98,10 @@ fn has_nvidia_driver() -> bool {
         .any(|sign| std::path::Path::new(sign).exists())
 }
 
-type MakeEngine = Box<dyn Fn(&[Matrix]) -> Box<dyn Engine>>;
+type MakeEngine = Rc<dyn Fn(&[Matrix]) -> Box<dyn Engine>>;
 
 /// What probing a backend found.
+#[derive(Clone)]
 struct Found {
     /// The device's own name, unless it is simply the CPU.
     name: Option<String>,
@@ -113,11 +116,12 @@ impl Found {
     ) -> Self {
         let engine =
             move |weights: &[Matrix]| Box::new(Burn::<B>::new(weights, device.clone())) as _;
-        Self { name, versions: Vec::new(), engine: Box::new(engine) }
+        Self { name, versions: Vec::new(), engine: Rc::new(engine) }
     }
 }
 
 /// A backend on an accelerator that is known to be there.
+#[derive(Clone)]
 pub struct Device {
     backend: Backend,
     accelerator: Accelerator,
@@ -127,7 +131,7 @@ pub struct Device {
 impl Device {
     /// The fused CPU kernels, which every machine has.
     pub fn tuned() -> Self {
-        let engine = Box::new(|weights: &[Matrix]| Box::new(Tuned::new(weights)) as _);
+        let engine = Rc::new(|weights: &[Matrix]| Box::new(Tuned::new(weights)) as _);
         let simd = InstructionSet::configured().map(|set| ("simd", set.name().to_owned()));
         Self {
             backend: Backend::Tuned,

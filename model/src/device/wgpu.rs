@@ -45,6 +45,6 @@ pub(super) fn find(accelerator: Accelerator) -> Result<Found, String> {
     Ok(Found {
         name: Some(adapter.name.clone()),
         versions: vec![("graphics-driver", format!("{} {}", adapter.driver, adapter.driver_info))],
-        engine: Box::new(engine),
+        engine: std::rc::Rc::new(engine),
     })
 }

@@ -5,14 +5,19 @@ use chrono::{Datelike, NaiveDateTime, Timelike};
 use crate::{DatePart, Value, engine::Matrix};
 
 /// A sine and a cosine for each part of each date, and zeros for no date.
-pub(super) fn features<'a>(parts: &[DatePart], values: impl Iterator<Item = &'a Value>) -> Matrix {
+pub(super) fn features<'a>(
+    parts: &[DatePart],
+    whole_circles: bool,
+    values: impl Iterator<Item = &'a Value>,
+) -> Matrix {
     let circles = values.flat_map(|value| {
         parts.iter().flat_map(move |&part| {
             let Value::Date(date) = value else {
                 return [0.0; 2];
             };
             let (place, period) = place_in_cycle(part, *date);
-            libm::sincosf(std::f32::consts::TAU * place as f32 / period as f32).into()
+            let (sin, cos) = libm::sincosf(std::f32::consts::TAU * place as f32 / period as f32);
+            [sin, if whole_circles { cos } else { 0.0 }]
         })
     });
     Matrix { values: circles.collect(), columns: 2 * parts.len() }

@@ -2,92 +2,98 @@
 
 mod calendar;
 mod cells;
+mod codec;
+mod column;
 mod number;
+mod ranks;
+mod vocabulary;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-pub(crate) use self::number::FOURIER_FEATURES;
-use self::{cells::Cell, number::NumberCodec};
+use self::cells::Cell;
+pub(crate) use self::{
+    cells::Answers,
+    codec::Codec,
+    column::{Answer, Column, Content, Labels, Slot, State},
+    number::FOURIER_FEATURES,
+    vocabulary::Vocabulary,
+};
 use crate::{
-    Branch, DatePart, Field, Row, Value,
-    engine::{Matrix, Var},
+    Branch, Design, Field, Row, Value,
+    engine::Matrix,
     error::{Error, Result},
-    schema::{Kind, Role},
 };
 
-/// What the model is shown of a slot. Padding has no state, and no token.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum State {
-    Valued,
-    Null,
-    /// The slot is a target here, and its value is withheld.
-    Masked,
-}
-
-impl State {
-    pub(crate) const COUNT: usize = 3;
-}
-
-/// One field of a set of rows. Each row has the same number of slots, padding included.
-pub(crate) struct Column {
-    pub slots_per_row: usize,
-    pub states: Vec<Option<State>>,
-    pub content: Content,
-    /// In each masked slot, the standardised number, 0 or 1, or the label's index, if known.
-    pub answers: Vec<Option<f32>>,
-}
-
-/// The values of the valued slots. A withheld value is not in it.
-pub(crate) enum Content {
-    Hidden,
-    Number {
-        fourier: Var,
-        lanes: Var,
-    },
-    Date {
-        circles: Var,
-        columns: usize,
-    },
-    /// The known labels of a Category or a Set.
-    Labels(Vec<Vec<u32>>),
-    /// 1, -1, or 0 without a value.
-    Signs(Vec<f64>),
-    Digests(Vec<u64>),
-}
-
-/// What a field learned from the training rows about turning values into numbers.
-pub(crate) enum Codec {
-    Number(NumberCodec),
-    Labels(Vec<String>),
-    Boolean,
-    Hash,
-    Date(Vec<DatePart>),
-}
-
-/// Whether rows must give their targets' values.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Answers {
-    Required,
-    Ignored,
-}
-
 pub(crate) struct Encoder {
+    pub design: Design,
+    /// As the user wrote it.
+    pub declared: Branch,
+    /// The same without its inactive fields.
     pub schema: Branch,
     /// One for each of `schema.fields()`.
     pub codecs: Vec<Codec>,
 }
 
 impl Encoder {
-    pub(crate) fn fit(schema: &Branch, rows: &[Row]) -> Result<Self> {
-        let columns = cells::read(schema, rows, Answers::Required)?;
-        let codecs = schema.fields().into_iter().zip(columns).map(|((path, field), cells)| {
+    /// Takes each field's codec out of `kept`, by its path, or else fits one to `rows`.
+    pub(crate) fn fit(
+        declared: &Branch,
+        design: Design,
+        rows: &[Row],
+        kept: &mut BTreeMap<String, Codec>,
+    ) -> Result<Self> {
+        let schema = declared.active();
+        let fields = schema.fields();
+        let rows = if fields.iter().all(|(path, _)| kept.contains_key(path)) { &[] } else { rows };
+        let columns = cells::read(declared, rows, Answers::Required)?;
+        let codecs = fields.into_iter().zip(columns).map(|((path, field), cells)| {
             let values = Vec::from_iter(cells.iter().flatten().map(|cell| cell.value));
-            if values.iter().all(|value| **value == Value::Null) {
-                return Err(Error::Usage(format!("no training row has a value for `{path}`")));
-            }
-            Ok(Codec::fit(&field.kind, &values))
+            let can_answer = |codec: &Codec| codec.vocabulary().is_none_or(|known| known.len() > 0);
+            kept.remove(&path)
+                .or_else(|| Codec::fit(field, &values))
+                .filter(|codec| !field.is_target() || can_answer(codec))
+                .ok_or_else(|| Error::Usage(format!("no training row has a value for `{path}`")))
         });
-        Ok(Self { schema: schema.clone(), codecs: codecs.collect::<Result<_>>()? })
+        let codecs = codecs.collect::<Result<_>>()?;
+        Ok(Self { design, declared: declared.clone(), schema, codecs })
+    }
+
+    /// The number of the active field at `path`.
+    pub(crate) fn find(&self, path: &str) -> Result<usize> {
+        let paths = Vec::from_iter(self.schema.fields().into_iter().map(|(path, _)| path));
+        paths.iter().position(|other| other == path).ok_or_else(|| {
+            Error::Usage(format!("`{path}` is not an active field; those are {}", paths.join(", ")))
+        })
+    }
+
+    /// Its codecs, with the labels of `rows` added to them.
+    pub(crate) fn admitting(&self, rows: &[Row]) -> Result<Vec<Codec>> {
+        let mut codecs = self.codecs.clone();
+        let columns = cells::read(&self.declared, rows, Answers::Ignored)?;
+        for (codec, cells) in codecs.iter_mut().zip(columns) {
+            if let Codec::Labels(known) = codec {
+                known.admit(cells.iter().flatten().flat_map(|cell| codec::labels(cell.value)));
+            }
+        }
+        Ok(codecs)
+    }
+
+    /// Counts the labels of each row as many `times` as training consumed it.
+    pub(crate) fn count(&mut self, rows: &[Row], times: &[u64]) -> Result<()> {
+        if self.codecs.iter().all(|codec| codec.vocabulary().is_none()) {
+            return Ok(());
+        }
+        let columns = cells::read(&self.declared, rows, Answers::Ignored)?;
+        for (codec, cells) in self.codecs.iter_mut().zip(columns) {
+            let Codec::Labels(known) = codec else { continue };
+            for (cells, &times) in cells.chunks(cells.len() / rows.len()).zip(times) {
+                for cell in cells.iter().flatten() {
+                    let labels = codec::indices(known, cell.value).known;
+                    labels.into_iter().for_each(|label| known.count(label, times));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Encodes `rows`, appending to `stored` the matrices that belong on the device.
@@ -97,100 +103,34 @@ impl Encoder {
         answers: Answers,
         stored: &mut Vec<Matrix>,
     ) -> Result<Vec<Column>> {
-        let columns = cells::read(&self.schema, rows, answers)?;
+        let columns = cells::read(&self.declared, rows, answers)?;
         let fields = self.schema.fields().into_iter().zip(&self.codecs).zip(columns);
-        Ok(Vec::from_iter(fields.map(|(((_, field), codec), cells)| Column {
-            slots_per_row: cells.len() / rows.len().max(1),
-            states: cells.iter().map(|cell| cell.map(Cell::state)).collect(),
-            content: codec.content(field, &cells, stored),
-            answers: Vec::from_iter(cells.iter().map(|cell| {
-                codec.answer(
-                    cell.filter(|cell| cell.withheld && answers == Answers::Required)?.value,
-                )
-            })),
+        Ok(Vec::from_iter(fields.enumerate().map(|(index, (((_, field), codec), cells))| {
+            let shown = cells.iter().chain([&None]).map(|cell| match cell {
+                Some(Cell { value, withheld: false, skipped: false }) => *value,
+                _ => &Value::Null,
+            });
+            let asked = if field.is_target() && answers == Answers::Required { &*cells } else { &[] };
+            Column {
+                field: index,
+                slots_per_row: cells.len() / rows.len().max(1),
+                slots: cells.iter().map(|cell| cell.map(|cell| self.slot(field, cell))).collect(),
+                masking_rate: field.masked_at.unwrap_or(0.0),
+                content: match field.hidden {
+                    true => Content::Hidden,
+                    false => codec.content(shown, self.design, stored),
+                },
+                answers: asked.iter().map(|&cell| codec.answer(cell?.value)).collect(),
+            }
         })))
     }
-}
 
-fn labels(value: &Value) -> &[String] {
-    match value {
-        Value::Text(label) => std::slice::from_ref(label),
-        Value::Set(labels) => labels,
-        _ => &[],
-    }
-}
-
-fn number(value: &Value) -> Option<f64> {
-    if let Value::Number(number) = value { Some(*number) } else { None }
-}
-
-impl Codec {
-    fn fit(kind: &Kind, values: &[&Value]) -> Self {
-        match kind {
-            Kind::Number => Self::Number(NumberCodec::fit(&Vec::from_iter(
-                values.iter().filter_map(|value| number(value)),
-            ))),
-            Kind::Category | Kind::Set => {
-                let distinct = BTreeSet::from_iter(values.iter().flat_map(|value| labels(value)));
-                Self::Labels(distinct.into_iter().cloned().collect())
-            }
-            Kind::Boolean => Self::Boolean,
-            Kind::Hash => Self::Hash,
-            Kind::Date(parts) => Self::Date(parts.clone()),
-        }
-    }
-
-    fn content(&self, field: &Field, cells: &[Option<Cell>], stored: &mut Vec<Matrix>) -> Content {
-        if field.role == Role::Hidden {
-            return Content::Hidden;
-        }
-        let shown = cells
-            .iter()
-            .map(|cell| cell.filter(|cell| !cell.withheld).map_or(&Value::Null, |cell| cell.value));
-        let mut store = |matrix| {
-            stored.push(matrix);
-            Var::Stored(stored.len() - 1)
+    fn slot(&self, field: &Field, cell: Cell) -> Slot {
+        let state = match cell.value {
+            _ if cell.withheld => State::Masked,
+            Value::Null if self.design.null_state => State::Null,
+            _ => State::Valued,
         };
-        match self {
-            Self::Number(codec) => {
-                let (fourier, lanes) = codec.features(shown.map(number));
-                Content::Number { fourier: store(fourier), lanes: store(lanes) }
-            }
-            Self::Date(parts) => Content::Date {
-                circles: store(calendar::features(parts, shown)),
-                columns: 2 * parts.len(),
-            },
-            Self::Labels(known) => Content::Labels(Vec::from_iter(shown.map(|value| {
-                let indices =
-                    labels(value).iter().filter_map(|label| known.binary_search(label).ok());
-                BTreeSet::from_iter(indices).into_iter().map(|index| index as u32).collect()
-            }))),
-            Self::Boolean => Content::Signs(
-                shown
-                    .map(|value| self.answer(value).map_or(0.0, |bit| f64::from(2.0 * bit - 1.0)))
-                    .collect(),
-            ),
-            Self::Hash => Content::Digests(
-                shown.map(|value| labels(value).first().map_or(0, |text| digest(text))).collect(),
-            ),
-        }
+        Slot { token: (!field.hidden && !cell.skipped).then_some(state), is_target: cell.withheld }
     }
-
-    fn answer(&self, value: &Value) -> Option<f32> {
-        match (self, value) {
-            (Self::Number(codec), Value::Number(number)) => {
-                Some(codec.scale.standardise(*number) as f32)
-            }
-            (Self::Labels(known), Value::Text(label)) => {
-                Some(known.binary_search(label).ok()? as f32)
-            }
-            (Self::Boolean, Value::Boolean(flag)) => Some(f32::from(*flag)),
-            _ => None,
-        }
-    }
-}
-
-fn digest(identifier: &str) -> u64 {
-    let hash = blake3::hash(identifier.as_bytes());
-    u64::from_le_bytes(std::array::from_fn(|index| hash.as_bytes()[index]))
 }

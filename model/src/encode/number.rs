@@ -3,8 +3,10 @@
 use std::f32::consts::PI;
 
 use proof_kernels::waves::Waves;
+use serde::{Deserialize, Serialize};
 
-use crate::engine::Matrix;
+use super::ranks::Ranks;
+use crate::{Field, engine::Matrix, schema::Kind};
 
 const OCTAVES: std::ops::RangeInclusive<i32> = -8..=4;
 /// Each faster wave has half the amplitude of the last, so that all are equally steep. At full
@@ -14,10 +16,13 @@ const LAST_FULL_OCTAVE: i32 = -2;
 pub(crate) const FOURIER_FEATURES: usize = 4 * (*OCTAVES.end() - *OCTAVES.start() + 1) as usize;
 /// Keeps an outlier within half a period of the slowest wave.
 const MOST_DEVIATIONS: f64 = 199.0;
+/// How much better a normal curve must fit the logarithms than the values, in log likelihood for
+/// each value, before a tail counts as heavy.
+const HEAVY_TAIL: f64 = 0.1;
 
 /// The mean and population standard deviation of training values.
-#[derive(Clone, Copy)]
-pub(crate) struct Scale {
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Scale {
     mean: f64,
     deviation: f64,
 }
@@ -34,18 +39,23 @@ impl Scale {
         Self { mean, deviation: if constant { 1.0 } else { deviation } }
     }
 
-    pub(super) fn standardise(self, value: f64) -> f64 {
+    fn standardise(self, value: f64) -> f64 {
         (value - self.mean) / self.deviation
     }
 
-    pub(crate) fn restore(self, standardised: f64) -> f64 {
+    fn restore(self, standardised: f64) -> f64 {
         self.mean + self.deviation * standardised
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct NumberCodec {
-    pub scale: Scale,
+    /// A Quantile is a Number whose values are first replaced by their percentiles.
+    pub ranks: Option<Ranks>,
+    scale: Scale,
     log_scale: Scale,
+    /// Only ever for a median, which is the same on either scale.
+    answers_in_logs: bool,
 }
 
 fn signed_log(value: f64) -> f64 {
@@ -53,27 +63,53 @@ fn signed_log(value: f64) -> f64 {
 }
 
 impl NumberCodec {
-    pub(super) fn fit(values: &[f64]) -> Self {
+    pub(super) fn fit(field: &Field, mut values: Vec<f64>) -> Self {
+        let ranks = (field.kind == Kind::Quantile).then(|| Ranks::fit(&values));
+        if let Some(ranks) = &ranks {
+            values.iter_mut().for_each(|value| *value = ranks.percentile(*value));
+        }
         let logs = Vec::from_iter(values.iter().copied().map(signed_log));
-        Self { scale: Scale::fit(values), log_scale: Scale::fit(&logs) }
+        let (scale, log_scale) = (Scale::fit(&values), Scale::fit(&logs));
+        let stretch = logs.iter().map(|log| log.abs()).sum::<f64>() / logs.len() as f64;
+        let heavy = libm::log(scale.deviation / log_scale.deviation) - stretch > HEAVY_TAIL;
+        let answers_in_logs = field.absolute_error && ranks.is_none() && heavy;
+        Self { ranks, scale, log_scale, answers_in_logs }
+    }
+
+    fn lanes(&self, value: f64) -> [f64; 2] {
+        let value = self.ranks.as_ref().map_or(value, |ranks| ranks.percentile(value));
+        [self.scale.standardise(value), self.log_scale.standardise(signed_log(value))]
+    }
+
+    /// What the head should give for `value`.
+    pub(super) fn answer(&self, value: f64) -> f32 {
+        self.lanes(value)[usize::from(self.answers_in_logs)] as f32
+    }
+
+    /// The value that an output of the head stands for.
+    pub(crate) fn restore(&self, output: f64) -> f64 {
+        if self.answers_in_logs {
+            let log = self.log_scale.restore(output);
+            return libm::expm1(log.abs()).copysign(log);
+        }
+        let value = self.scale.restore(output);
+        self.ranks.as_ref().map_or(value, |ranks| ranks.value(value))
     }
 
     /// The Fourier features and the two lanes of each value. No value counts as the mean.
     pub(super) fn features(&self, values: impl Iterator<Item = Option<f64>>) -> (Matrix, Matrix) {
         let lanes = Vec::from_iter(values.flat_map(|value| {
-            let both = |value| {
-                [self.scale.standardise(value), self.log_scale.standardise(signed_log(value))]
-            };
             value
-                .map_or([0.0; 2], both)
+                .map_or([0.0; 2], |value| self.lanes(value))
                 .map(|lane| lane.clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS) as f32)
         }));
         let waves = Waves::new(OCTAVES.map(|octave| libm::ldexpf(PI, octave)));
+        let last_full = crate::knob("OCTAVE", LAST_FULL_OCTAVE.into()) as i32;
         let mut fourier = vec![0.0; lanes.len() * waves.width()];
         for (&lane, out) in lanes.iter().zip(fourier.chunks_mut(waves.width())) {
             waves.add(lane, out);
             for (pair, octave) in out.chunks_mut(2).zip(OCTAVES) {
-                let amplitude = 1.0 / (1 << (octave - LAST_FULL_OCTAVE).max(0)) as f32;
+                let amplitude = 1.0 / (1 << (octave - last_full).max(0)) as f32;
                 pair.iter_mut().for_each(|feature| *feature *= amplitude);
             }
         }

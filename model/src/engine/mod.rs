@@ -35,10 +35,27 @@ pub(crate) enum Var {
 }
 
 /// A row-major matrix on the host.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Matrix {
     pub values: Vec<f32>,
     pub columns: usize,
+}
+
+impl Matrix {
+    pub(crate) fn shape(&self) -> [usize; 2] {
+        [self.values.len() / self.columns, self.columns]
+    }
+
+    /// The same with zeros below and to the right, if `shape` is no smaller.
+    pub(crate) fn padded(&self, [rows, columns]: [usize; 2]) -> Option<Self> {
+        (self.shape()[0] <= rows && self.columns <= columns).then(|| {
+            let mut values = vec![0.0; rows * columns];
+            for (new, old) in values.chunks_mut(columns).zip(self.values.chunks(self.columns)) {
+                new[..old.len()].copy_from_slice(old);
+            }
+            Self { values, columns }
+        })
+    }
 }
 
 /// An affine map, whose weight has a row for each input.

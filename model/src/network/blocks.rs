@@ -20,9 +20,11 @@ pub(super) struct Refinement {
 impl Refinement {
     pub(super) fn new(weights: &mut Weights) -> Self {
         let width = weights.design.width;
-        let [up, up_bias] = weights.weight_and_bias(width, WIDENING * width);
-        let [down, down_bias] = weights.weight_and_bias(WIDENING * width, width);
-        Self { gain: weights.gain(), weights: FeedForward { up, up_bias, down, down_bias } }
+        weights.part("refinement", |weights| {
+            let [up, up_bias] = weights.weight_and_bias("up", [width, WIDENING * width]);
+            let [down, down_bias] = weights.weight_and_bias("down", [WIDENING * width, width]);
+            Self { gain: weights.gain(), weights: FeedForward { up, up_bias, down, down_bias } }
+        })
     }
 
     pub(super) fn apply(&self, pass: &mut Pass, residual: Var) -> Var {
@@ -41,6 +43,8 @@ pub(super) enum Comparison {
     /// By likeness: both go through the same norm, projection and gain, so with the initial
     /// weights no key scores higher than a copy of the query.
     Tied,
+    /// The same with a projection and a gain for each.
+    Untied,
 }
 
 /// Attention, then a feed-forward layer, each added to the tokens.
@@ -60,18 +64,21 @@ impl Block {
     pub(super) fn new(heads: usize, comparison: Comparison, weights: &mut Weights) -> Self {
         let width = weights.design.width;
         let head_width = width / heads;
-        let mut side = || (weights.affine(width, width), weights.constant(1, head_width, 1.0));
-        let (queries, query_gain) = side();
+        let mut side = |part| {
+            let gain = |weights: &mut Weights| weights.constant("gain", [1, head_width], 1.0);
+            (weights.affine(part, [width, width]), weights.part(part, gain))
+        };
+        let (queries, query_gain) = side("queries");
         let (keys, key_gain) =
-            if comparison == Comparison::Tied { (queries, query_gain) } else { side() };
+            if comparison == Comparison::Tied { (queries, query_gain) } else { side("keys") };
         Self {
             gain: weights.gain(),
-            projections: Operands { queries, keys, values: weights.affine(width, width) },
+            projections: Operands { queries, keys, values: weights.affine("values", [width, width]) },
             query_gain,
             key_gain,
-            head_scales: weights.constant(1, heads, 1.0),
+            head_scales: weights.constant("head_scales", [1, heads], 1.0),
             head_width,
-            output: weights.affine(width, width),
+            output: weights.affine("output", [width, width]),
             refinement: Refinement::new(weights),
             comparison,
         }
@@ -83,32 +90,46 @@ impl Block {
         comparison: Comparison,
         weights: &mut Weights,
     ) -> Vec<Self> {
-        (0..layers).map(|_| Self::new(heads, comparison, weights)).collect()
+        Vec::from_iter((0..layers).map(|layer| {
+            weights.part(&format!("layer{layer}"), |weights| Self::new(heads, comparison, weights))
+        }))
     }
 
     /// The tokens of each group attend to each other.
     pub(super) fn mix(&self, pass: &mut Pass, tokens: &Tokens) -> Tokens {
         let normed = self.norm(pass, tokens);
-        self.attend(pass, tokens, normed.var, &normed)
+        self.attend(pass, tokens, normed.var, &normed, normed.var)
     }
 
     /// The tokens of each group attend to the same group of `memory`.
     pub(super) fn read(&self, pass: &mut Pass, tokens: &Tokens, memory: &Tokens) -> Tokens {
         let normed = self.norm(pass, tokens);
-        let memory =
-            if self.comparison == Comparison::Tied { &self.norm(pass, memory) } else { memory };
-        self.attend(pass, tokens, normed.var, memory)
+        self.attend(pass, tokens, normed.var, memory, memory.var)
+    }
+
+    /// Like [`read`](Self::read), with the memory normed as the tokens are, and perhaps with other
+    /// `values` in the slots of its `keys`.
+    pub(super) fn look_up(
+        &self,
+        pass: &mut Pass,
+        tokens: &Tokens,
+        keys: &Tokens,
+        values: Option<&Tokens>,
+    ) -> Tokens {
+        let (normed, keys) = (self.norm(pass, tokens), self.norm(pass, keys));
+        let values = values.map_or(keys.var, |values| self.norm(pass, values).var);
+        self.attend(pass, tokens, normed.var, &keys, values)
     }
 
     fn norm(&self, pass: &mut Pass, tokens: &Tokens) -> Tokens {
         tokens.in_matrix(pass.apply(Op::RmsNorm { x: tokens.var, gain: self.gain }))
     }
 
-    fn attend(&self, pass: &mut Pass, tokens: &Tokens, normed: Var, memory: &Tokens) -> Tokens {
+    fn attend(&self, pass: &mut Pass, tokens: &Tokens, normed: Var, memory: &Tokens, values: Var) -> Tokens {
         let inputs = Operands {
             queries: pass.linear(normed, self.projections.queries),
             keys: pass.linear(memory.var, self.projections.keys),
-            values: pass.linear(memory.var, self.projections.values),
+            values: pass.linear(values, self.projections.values),
         };
         let positions = tokens.slots.per_group.max(memory.slots.per_group);
         let mixed = pass.apply(Op::Attend(Attend {

@@ -9,7 +9,7 @@ use super::{
     tokens::{Grid, Pass, Tokens},
     weights::Weights,
 };
-use crate::{Branch, Member, encode::Codec, engine::Affine, schema::Reduction};
+use crate::{Branch, Member, encode::Codec, engine::Affine, schema::{Reduction, path_of}};
 
 pub(super) struct BranchEncoder {
     capacity: usize,
@@ -46,6 +46,7 @@ impl BranchEncoder {
     /// `codecs` gives each field's number and codec in turn.
     pub(super) fn new<'a>(
         branch: &Branch,
+        path: &str,
         conditioned: bool,
         codecs: &mut impl Iterator<Item = (usize, &'a Codec)>,
         weights: &mut Weights,
@@ -55,28 +56,32 @@ impl BranchEncoder {
         let conditions_lists =
             branch.members.iter().any(|member| is_field(member) && !member.is_hidden())
                 && !branch.members.iter().all(is_field);
-        let members = branch.members.iter().map(|member| match member {
-            Member::Field(field) => {
-                let (index, codec) = codecs.next().expect("every field has a codec");
-                MemberEncoder::Field(Embedder::new(field, index, codec, weights))
-            }
-            Member::Branch(list) => {
-                MemberEncoder::Branch(Box::new(Self::new(list, conditions_lists, codecs, weights)))
-            }
+        let members = branch.members.iter().map(|member| {
+            let path = path_of(path, member.name());
+            weights.owned_by(&path, |weights| match member {
+                Member::Field(field) => {
+                    let (index, codec) = codecs.next().expect("every field has a codec");
+                    MemberEncoder::Field(Embedder::new(field, index, codec, weights))
+                }
+                Member::Branch(list) => {
+                    let list = Self::new(list, &path, conditions_lists, codecs, weights);
+                    MemberEncoder::Branch(Box::new(list))
+                }
+            })
         });
         Self {
             capacity: branch.capacity,
             members: members.collect(),
-            conditioning: conditioned.then(|| weights.linear(design.width, design.width, 3.0)),
+            conditioning: conditioned.then(|| weights.linear("conditioning", [design.width; 2], 3.0)),
             conditions_lists,
-            matcher: branch.matches_lists.then(|| Matcher::new(branch, weights)),
-            item_mixing: ItemMixing::new(branch, weights),
+            matcher: branch.matches_lists.then(|| weights.part("matching", |weights| Matcher::new(branch, weights))),
+            item_mixing: weights.part("mixing", |weights| ItemMixing::new(branch, weights)),
             layers: Block::stack(branch.layers, branch.heads, Comparison::Rotary, weights),
             reducer: match branch.reduction {
                 Reduction::Keep => Reducer::Keep,
                 Reduction::Mean => Reducer::Mean,
                 Reduction::Pool { summaries, layers } => {
-                    Reducer::Pool(Pool::new(branch, summaries, layers, weights))
+                    Reducer::Pool(weights.part("pool", |weights| Pool::new(branch, summaries, layers, weights)))
                 }
             },
         }

@@ -4,14 +4,14 @@ use super::{
     Batch,
     blocks::{Block, Comparison, Reader, Refinement},
     branch::Encoded,
-    tokens::{Grid, Pass, Tokens},
+    head::{Head, Output},
+    tokens::{Grid, Pass},
     weights::Weights,
 };
 use crate::{
     Member,
-    encode::{Codec, Encoder, State},
-    engine::{Affine, Loss, Objective, Term, Var},
-    schema::Kind,
+    encode::{Codec, Encoder},
+    engine::{Term, Var},
 };
 
 pub(super) struct Decoder {
@@ -23,17 +23,7 @@ pub(super) struct Decoder {
     is_hidden: bool,
     queries: Var,
     reader: Reader,
-    head: Affine,
-    columns: usize,
-    objective: Objective,
-}
-
-/// A target's head, for each slot where it is withheld.
-pub(crate) struct Output {
-    pub field: usize,
-    pub tokens: Tokens,
-    pub columns: usize,
-    objective: Objective,
+    head: Head,
 }
 
 impl Decoder {
@@ -54,35 +44,20 @@ impl Decoder {
         let siblings = Vec::from_iter((0..owner.members.len()).filter(|&other| {
             other != place && owner.members[other].slots() == 1 && !owner.members[other].is_hidden()
         }));
-        let (columns, objective) = match &encoder.codecs[field] {
-            Codec::Labels(labels) => (labels.len(), Objective::CrossEntropy),
-            Codec::Boolean => (1, Objective::BinaryCrossEntropy),
-            _ if target.absolute_error => (1, Objective::AbsoluteError),
-            _ => (1, Objective::SquaredError),
-        };
+        let codec = &encoder.codecs[field];
         let comparison = if slots == 1 { Comparison::Unordered } else { Comparison::Rotary };
-        let width = weights.design.width;
         Self {
             field,
             path,
             siblings: (!siblings.is_empty()).then(|| (siblings, Refinement::new(weights))),
-            is_hidden: owner.members[place].is_hidden(),
+            is_hidden: target.hidden,
             queries: weights.queries(slots),
             reader: Reader::new(
                 Block::stack(target.decoder_layers, owner.heads, comparison, weights),
                 // A norm would bound a number, which then could not outgrow its training range.
-                (target.kind != Kind::Number).then(|| weights.gain()),
+                (!matches!(codec, Codec::Number(_) | Codec::Vector(_))).then(|| weights.gain()),
             ),
-            head: match objective {
-                // Every label starts equally likely.
-                Objective::CrossEntropy => Affine {
-                    weight: weights.constant(width, columns, 0.0),
-                    bias: Some(weights.constant(1, columns, 0.0)),
-                },
-                _ => weights.affine(width, columns),
-            },
-            columns,
-            objective,
+            head: Head::new(target, codec, weights),
         }
     }
 
@@ -105,36 +80,14 @@ impl Decoder {
             ));
             mean.in_matrix(refinement.apply(pass, mean.var))
         });
-        let (column, places) = (&batch.columns[self.field], batch.slots(self.field));
+        let (column, slots) = (&batch.columns[self.field], batch.slots(self.field));
         let queries = pass.sum_rows(pass.shape(rows, column.slots_per_row, 2), |slot| {
             let context = context.as_ref().and_then(|context| context.term(slot));
             let query = Term::row(self.queries, slot % column.slots_per_row);
-            (column.states[places[slot]] == Some(State::Masked))
-                .then(|| [query].into_iter().chain(context))
+            slots[slot].1.is_target.then(|| [query].into_iter().chain(context))
         });
         let read = self.reader.read(pass, queries, &memory);
-        let tokens = read.in_matrix(pass.linear(read.var, self.head));
-        Output { field: self.field, tokens, columns: self.columns, objective: self.objective }
-    }
-}
-
-impl Output {
-    /// The mean loss over the slots whose answer is known.
-    pub(crate) fn loss(&self, batch: Batch, keeps_padding: bool) -> Loss {
-        let (slots, answers) = (&self.tokens.slots.rows, &batch.columns[self.field].answers);
-        let height = if keeps_padding { slots.len() } else { slots.iter().flatten().count() };
-        let known = slots.iter().zip(batch.slots(self.field));
-        let known = Vec::from_iter(
-            known.filter_map(|(row, place)| Some(((*row)? as usize, answers[place]?))),
-        );
-        let (mut truth, mut weights) = (vec![0.0; height * self.columns], vec![0.0; height]);
-        for &(row, answer) in &known {
-            weights[row] = 1.0 / known.len() as f32;
-            match self.objective {
-                Objective::CrossEntropy => truth[row * self.columns + answer as usize] = 1.0,
-                _ => truth[row] = answer,
-            }
-        }
-        Loss { output: self.tokens.var, objective: self.objective, truth, weights }
+        let tokens = read.in_matrix(pass.linear(read.var, self.head.map));
+        Output { field: self.field, tokens, head: self.head }
     }
 }

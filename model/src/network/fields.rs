@@ -3,19 +3,22 @@
 use super::{
     Batch,
     hashes::Hasher,
+    labels::LabelTable,
     tokens::{Grid, Pass, Shape, Tokens},
     weights::Weights,
 };
 use crate::{
     Field,
-    encode::{Codec, Column, Content, FOURIER_FEATURES, State},
+    encode::{Codec, Column, Content, FOURIER_FEATURES, Slot, State},
     engine::{Affine, Matrix, Op, Term, Var},
-    schema::{Kind, Role},
 };
 
 /// A Number's state row outweighs its value, which keeps the norms after it close to linear in the
 /// value, also some way past the training range.
 const NUMBER_STATE_DEVIATION: f32 = 3.0;
+
+/// Hash fields have one salt outside training.
+const EVALUATION_SALT: u64 = 0;
 
 pub(super) struct Embedder {
     field: usize,
@@ -36,11 +39,11 @@ enum Parts {
         states: Var,
         map: Affine,
     },
-    Labels {
+    Vector {
         states: Var,
-        labels: Var,
-        most: usize,
+        map: Affine,
     },
+    Labels(LabelTable),
     Boolean {
         states: Var,
     },
@@ -53,30 +56,30 @@ enum Parts {
 impl Embedder {
     pub(super) fn new(field: &Field, index: usize, codec: &Codec, weights: &mut Weights) -> Self {
         let (width, shared_salt) = (weights.design.width, weights.design.shared_salt);
-        let deviation = if field.kind == Kind::Number { NUMBER_STATE_DEVIATION } else { 1.0 };
-        let mut states = |columns| weights.normal(State::COUNT, columns, deviation);
+        let is_number = matches!(codec, Codec::Number(_));
+        let deviation = if is_number { crate::knob("STATE", NUMBER_STATE_DEVIATION.into()) as f32 } else { 1.0 };
+        let mut states = |role, columns| weights.normal(role, [State::COUNT, columns], deviation);
         let parts = match codec {
-            _ if field.role == Role::Hidden => Parts::Hidden,
+            _ if field.hidden => Parts::Hidden,
             Codec::Number(_) => Parts::Number {
-                states: states(width - 2),
-                lane_states: states(2),
-                fourier: weights.affine(FOURIER_FEATURES, width - 2),
-                lanes: weights.linear(2, width - 2, 1.0),
+                states: states("states", width - 2),
+                lane_states: states("lane_states", 2),
+                fourier: weights.affine("fourier", [FOURIER_FEATURES, width - 2]),
+                lanes: weights.linear("lanes", [2, width - 2], 1.0),
             },
             Codec::Date(parts) => Parts::Date {
-                states: states(width),
+                states: states("states", width),
                 // Each part starts as strong as it would alone.
-                map: weights.linear(2 * parts.len(), width, parts.len() as f32),
+                map: weights.linear("circles", [2 * parts.len(), width], parts.len() as f32 * crate::knob("DATE", 1.0) as f32),
             },
-            Codec::Labels(known) => Parts::Labels {
-                // A null that training never showed then reads as no label, not as a random one.
-                states: weights.alike(State::COUNT),
-                labels: weights.normal(known.len().max(1), width, 1.0),
-                most: if field.kind == Kind::Set { known.len() } else { 1 },
+            &Codec::Vector(length) => Parts::Vector {
+                states: states("states", width),
+                map: weights.affine("components", [length, width]),
             },
-            Codec::Boolean => Parts::Boolean { states: states(width) },
+            Codec::Labels(known) => Parts::Labels(LabelTable::new(field, index, known, weights)),
+            Codec::Boolean => Parts::Boolean { states: states("states", width) },
             Codec::Hash => Parts::Hash {
-                states: states(width),
+                states: states("states", width),
                 hasher: Hasher::new(width, (!shared_salt).then_some(index)),
             },
         };
@@ -86,7 +89,7 @@ impl Embedder {
     /// A group of one token for each of the batch's items.
     pub(super) fn embed(&self, pass: &mut Pass, batch: Batch) -> Grid {
         let column = &batch.columns[self.field];
-        let slots = FieldSlots { column, places: batch.slots(self.field) };
+        let slots = FieldSlots { column, slots: batch.slots(self.field) };
         let width = pass.width;
         let state_row = |states, state: State| Term::row(states, state as usize);
         let tokens = match (&self.parts, &column.content) {
@@ -109,34 +112,40 @@ impl Embedder {
                 });
                 body.in_matrix(pass.apply(Op::Join(body.var, tail.var)))
             }
-            (&Parts::Date { states, map }, &Content::Date { circles, columns }) => {
-                let circles = slots.look_up(pass, circles, columns);
-                let learned = circles.in_matrix(pass.linear(circles.var, map));
+            (
+                &(Parts::Date { states, map } | Parts::Vector { states, map }),
+                &Content::Features { stored, columns },
+            ) => {
+                let features = slots.look_up(pass, stored, columns);
+                let mut learned = features.in_matrix(pass.linear(features.var, map));
+                if matches!(self.parts, Parts::Vector { .. }) {
+                    learned.var = pass.apply(Op::Gelu(learned.var));
+                }
                 slots.sum_rows(pass, width, 2, |slot, _, state| {
                     learned.term(slot).into_iter().chain([state_row(states, state)])
                 })
             }
-            (&Parts::Labels { states, labels, most }, Content::Labels(members)) => {
-                slots.sum_rows(pass, width, 1 + most, |_, place, state| {
-                    let share = 1.0 / members[place].len() as f64;
-                    let rows = members[place]
-                        .iter()
-                        .map(move |&label| Term::row(labels, label as usize).times(share));
-                    rows.chain([state_row(states, state)])
+            (Parts::Labels(table), Content::Labels(labels)) => {
+                let known = batch.codecs[self.field].vocabulary().expect("it has labels");
+                let means = table.group_means(pass, known);
+                let groups = means.as_ref().map(|means| (means, &*known.groups));
+                slots.sum_rows(pass, width, table.fan_in, |_, source, state| {
+                    table.terms(batch, (source, state), &labels[source], groups)
                 })
             }
             (&Parts::Boolean { states }, Content::Signs(signs)) => {
                 let ones =
                     pass.apply(Op::Constant(Matrix { values: vec![1.0; width], columns: width }));
-                slots.sum_rows(pass, width, 2, |_, place, state| {
-                    [Term::row(ones, 0).times(signs[place]), state_row(states, state)]
+                slots.sum_rows(pass, width, 2, |_, source, state| {
+                    [Term::row(ones, 0).times(signs[source]), state_row(states, state)]
                 })
             }
             (Parts::Hash { states, hasher }, Content::Digests(digests)) => {
-                let mut values = vec![0.0; slots.places.len() * width];
-                for (&place, token) in slots.places.iter().zip(values.chunks_mut(width)) {
-                    if column.states[place] == Some(State::Valued) {
-                        hasher.write(digests[place], batch.salt, token);
+                let salt = batch.step_seed.unwrap_or(EVALUATION_SALT);
+                let mut values = vec![0.0; slots.slots.len() * width];
+                for (&(place, slot), token) in slots.slots.iter().zip(values.chunks_mut(width)) {
+                    if slot.token == Some(State::Valued) {
+                        hasher.write(digests[place], salt, token);
                     }
                 }
                 let hashed = pass.apply(Op::Constant(Matrix { values, columns: width }));
@@ -146,7 +155,7 @@ impl Embedder {
                 })
             }
             (Parts::Hidden, _) => {
-                return Grid { per_group: 1, cells: vec![None; slots.places.len()] };
+                return Grid { per_group: 1, cells: vec![None; slots.slots.len()] };
             }
             _ => unreachable!("a field's weights and its column come from the same codec"),
         };
@@ -157,11 +166,11 @@ impl Embedder {
 /// One field's slots in a batch.
 struct FieldSlots<'a> {
     column: &'a Column,
-    places: Vec<usize>,
+    slots: Vec<(usize, Slot)>,
 }
 
 impl FieldSlots<'_> {
-    /// Sums `terms(slot in the batch, place in the column, state)` wherever there is no padding.
+    /// Sums `terms(slot in the batch, source in the content, state)` wherever there is a token.
     fn sum_rows<T: IntoIterator<Item = Term>>(
         &self,
         pass: &mut Pass,
@@ -169,14 +178,14 @@ impl FieldSlots<'_> {
         fan_in: usize,
         terms: impl Fn(usize, usize, State) -> T,
     ) -> Tokens {
-        let shape = Shape { groups: self.places.len(), per_group: 1, columns, fan_in };
+        let shape = Shape { groups: self.slots.len(), per_group: 1, columns, fan_in };
         pass.sum_rows(shape, |slot| {
-            let place = self.places[slot];
-            Some(terms(slot, place, self.column.states[place]?))
+            let (place, Slot { token, .. }) = self.slots[slot];
+            Some(terms(slot, self.column.source(place, token?), token?))
         })
     }
 
     fn look_up(&self, pass: &mut Pass, stored: Var, columns: usize) -> Tokens {
-        self.sum_rows(pass, columns, 1, |_, place, _| [Term::row(stored, place)])
+        self.sum_rows(pass, columns, 1, |_, source, _| [Term::row(stored, source)])
     }
 }

@@ -4,6 +4,8 @@ use std::f32::consts::PI;
 
 use proof_kernels::waves::Waves;
 
+use crate::chance::scramble;
+
 /// How many hashes of an identifier are summed into its token.
 const HASHES: u64 = 4;
 const LOWEST_FREQUENCY: f32 = PI / 256.0;
@@ -41,11 +43,4 @@ impl Hasher {
             self.waves.add(bits as i64 as f32 / i64::MAX as f32, token);
         }
     }
-}
-
-/// The SplitMix64 finaliser (Steele, Lea and Flood, 2014).
-fn scramble(mut bits: u64) -> u64 {
-    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ (bits >> 31)
 }

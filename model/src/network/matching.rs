@@ -2,8 +2,9 @@
 //!
 //! With separate projections, finding a token's twin needs two random matrices to line up before
 //! any gradient says that they should. With one shared projection a twin tends to score
-//! highest from the first step. A learned "no match" token takes the attention when there is no
-//! twin, so what a token reads back says whether it found one.
+//! highest from the first step. What is read there is the twin's whole item, as in a join of tables.
+//! A learned "no match" token takes the attention when there is no twin, so what a token reads back
+//! also says whether it found one.
 
 use super::{
     blocks::{Block, Comparison},
@@ -13,22 +14,36 @@ use super::{
 use crate::{
     Branch, Member,
     engine::{Term, Var},
+    schema::Reduction,
 };
 
 pub(super) struct Matcher {
-    block: Block,
+    /// Enough for a chain through every list.
+    rounds: Vec<Block>,
     no_match: Var,
-    /// Which of the branch's members are lists.
-    lists: Vec<usize>,
+    lists: Vec<List>,
+}
+
+struct List {
+    /// Its place among the branch's members.
+    member: usize,
+    /// How many consecutive tokens make an item. A summary stands alone.
+    per_item: usize,
 }
 
 impl Matcher {
     pub(super) fn new(branch: &Branch, weights: &mut Weights) -> Self {
-        let is_list = |&index: &usize| matches!(branch.members[index], Member::Branch(_));
+        let lists = Vec::from_iter(branch.members.iter().enumerate().filter_map(|(member, list)| {
+            let Member::Branch(list) = list else { return None };
+            let is_whole = list.reduction == Reduction::Keep;
+            Some(List { member, per_item: if is_whole { list.slots_per_item() } else { 1 } })
+        }));
+        let is_tied = weights.design.tied_matching;
+        let comparison = if is_tied { Comparison::Tied } else { Comparison::Untied };
         Self {
-            block: Block::new(branch.heads, Comparison::Tied, weights),
-            no_match: weights.normal(1, weights.design.width, 1.0),
-            lists: (0..branch.members.len()).filter(is_list).collect(),
+            rounds: Block::stack(lists.len() - 1, branch.heads, comparison, weights),
+            no_match: weights.normal("no_match", [1, weights.design.width], 1.0),
+            lists,
         }
     }
 
@@ -38,15 +53,33 @@ impl Matcher {
             per_group: 1,
             cells: vec![Some(Term::row(self.no_match, 0)); members[0].groups()],
         };
-        let matched = Vec::from_iter(self.lists.iter().map(|&list| {
-            let others =
-                self.lists.iter().filter(|&&other| other != list).map(|&other| &members[other]);
-            let memory = pass.gather(&Grid::side_by_side(others.chain([&no_match])));
-            let tokens = pass.gather(&members[list]);
-            self.block.read(pass, &tokens, &memory).grid()
-        }));
-        for (&list, tokens) in self.lists.iter().zip(matched) {
-            members[list] = tokens;
+        for block in &self.rounds {
+            let tokens = Vec::from_iter(self.lists.iter().map(|list| members[list.member].clone()));
+            let items = self.lists.iter().zip(&tokens).map(|(list, grid)| list.items(pass, grid));
+            let items = Vec::from_iter(items);
+            for (own, list) in self.lists.iter().enumerate() {
+                let mut others = |grids: &[Grid]| {
+                    let others = grids[..own].iter().chain(&grids[own + 1..]);
+                    pass.gather(&Grid::side_by_side(others.chain([&no_match])))
+                };
+                let keys = others(&tokens);
+                let values = self.lists.iter().any(|list| list.per_item > 1).then(|| others(&items));
+                let queries = pass.gather(&tokens[own]);
+                members[list.member] = block.look_up(pass, &queries, &keys, values.as_ref()).grid();
+            }
         }
+    }
+}
+
+impl List {
+    /// In place of each token, the mean of its item.
+    fn items(&self, pass: &mut Pass, tokens: &Grid) -> Grid {
+        if self.per_item == 1 {
+            return tokens.clone();
+        }
+        let means = pass.mean(&tokens.regrouped(tokens.cells.len() / self.per_item));
+        let cells = tokens.cells.iter().enumerate();
+        let cells = cells.map(|(slot, token)| token.and(means.term(slot / self.per_item)));
+        Grid { per_group: tokens.per_group, cells: cells.collect() }
     }
 }

@@ -33,7 +33,8 @@ impl Pool {
         weights: &mut Weights,
     ) -> Self {
         let width = weights.design.width;
-        let shown = branch.members.iter().filter(|member| !member.is_hidden());
+        let uncounted = weights.design.hidden_uncounted;
+        let shown = branch.members.iter().filter(|member| !(member.is_hidden() && uncounted));
         Self {
             summaries,
             queries: weights.queries(summaries),
@@ -42,8 +43,8 @@ impl Pool {
                 Some(weights.gain()),
             ),
             lanes: weights.design.sum_lane.then(|| Lanes {
-                sum: Affine { weight: weights.constant(width, summaries * width, 0.0), bias: None },
-                count: weights.constant(summaries, width, 0.0),
+                sum: Affine { weight: weights.constant("sum", [width, summaries * width], 0.0), bias: None },
+                count: weights.constant("count", [summaries, width], 0.0),
                 most: (branch.capacity * shown.map(Member::slots).sum::<usize>()) as f64,
             }),
         }

@@ -1,85 +1,153 @@
-//! Initial weights, drawn on the host so that every backend starts from the same numbers.
+//! Names each weight, and keeps it from an earlier network or draws it on the host, so that every
+//! backend starts from the same numbers.
+
+use std::collections::BTreeMap;
 
 use proof_math::standard_normal;
 use rand::{Rng, RngExt};
 
-use super::Design;
-use crate::engine::{Affine, Matrix, Var};
+use crate::{
+    Design,
+    engine::{Affine, Matrix, Var},
+};
+
+/// What a piece of state is called: the path of the field or list that owns it, and its role.
+pub(crate) fn piece_name(owner: &str, role: &str) -> String {
+    format!("{owner}:{role}")
+}
+
+pub(crate) fn owner_of(piece: &str) -> &str {
+    piece.rsplit_once(':').map_or(piece, |(owner, _)| owner)
+}
+
+/// A network's weights, in the order of [`Var::Weight`].
+#[derive(Default)]
+pub(crate) struct Made {
+    pub names: Vec<String>,
+    pub matrices: Vec<Matrix>,
+    /// The first that was not kept as it was.
+    pub first_new: Option<String>,
+}
 
 pub(super) struct Weights<'a> {
     pub design: Design,
+    kept: &'a mut BTreeMap<String, Matrix>,
     rng: &'a mut dyn Rng,
-    matrices: Vec<Matrix>,
+    /// How the names of the next weights start.
+    prefix: String,
+    made: Made,
 }
 
 impl<'a> Weights<'a> {
-    pub(super) fn new(design: Design, rng: &'a mut dyn Rng) -> Self {
-        Self { design, rng, matrices: Vec::new() }
+    /// Each weight that it makes is taken out of `kept`.
+    pub(super) fn new(
+        design: Design,
+        kept: &'a mut BTreeMap<String, Matrix>,
+        rng: &'a mut dyn Rng,
+    ) -> Self {
+        Self { design, kept, rng, prefix: String::new(), made: Made::default() }
     }
 
-    pub(super) fn into_matrices(self) -> Vec<Matrix> {
-        self.matrices
+    pub(super) fn finish(self) -> Made {
+        self.made
+    }
+
+    /// Makes the weights of the field or list at `path`.
+    pub(super) fn owned_by<T>(&mut self, path: &str, make: impl FnOnce(&mut Self) -> T) -> T {
+        self.prefixed(piece_name(path, ""), make)
+    }
+
+    /// Makes the weights of one part of the present owner.
+    pub(super) fn part<T>(&mut self, part: &str, make: impl FnOnce(&mut Self) -> T) -> T {
+        self.prefixed(format!("{}{part}.", self.prefix), make)
+    }
+
+    fn prefixed<T>(&mut self, prefix: String, make: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.prefix, prefix);
+        let made = make(self);
+        self.prefix = outer;
+        made
     }
 
     fn draw(
         &mut self,
-        rows: usize,
-        columns: usize,
+        role: &str,
+        shape @ [rows, columns]: [usize; 2],
         mut value: impl FnMut(&mut dyn Rng) -> f32,
     ) -> Var {
-        let values = (0..rows * columns).map(|_| value(self.rng)).collect();
-        self.add(Matrix { values, columns })
+        let name = format!("{}{role}", self.prefix);
+        let kept = self.kept.remove(&name).filter(|kept| kept.shape() == shape);
+        let matrix = kept.unwrap_or_else(|| {
+            self.made.first_new.get_or_insert_with(|| name.clone());
+            Matrix { values: (0..rows * columns).map(|_| value(self.rng)).collect(), columns }
+        });
+        self.made.names.push(name);
+        self.made.matrices.push(matrix);
+        Var::Weight(self.made.matrices.len() - 1)
     }
 
-    fn add(&mut self, matrix: Matrix) -> Var {
-        self.matrices.push(matrix);
-        Var::Weight(self.matrices.len() - 1)
+    pub(super) fn constant(&mut self, role: &str, shape: [usize; 2], value: f32) -> Var {
+        self.draw(role, shape, |_| value)
     }
 
-    pub(super) fn constant(&mut self, rows: usize, columns: usize, value: f32) -> Var {
-        self.draw(rows, columns, |_| value)
+    pub(super) fn normal(&mut self, role: &str, shape: [usize; 2], deviation: f32) -> Var {
+        self.draw(role, shape, |rng| deviation * standard_normal(rng) as f32)
     }
 
-    pub(super) fn normal(&mut self, rows: usize, columns: usize, deviation: f32) -> Var {
-        self.draw(rows, columns, |rng| deviation * standard_normal(rng) as f32)
-    }
-
-    /// Rows that all start as the same standard normal token.
-    pub(super) fn alike(&mut self, rows: usize) -> Var {
-        let token =
-            Vec::from_iter((0..self.design.width).map(|_| standard_normal(self.rng) as f32));
-        self.add(Matrix { values: token.repeat(rows), columns: token.len() })
-    }
-
-    /// A map without a bias, whose weights are uniform within ±√(`spread` / inputs).
-    pub(super) fn linear(&mut self, inputs: usize, outputs: usize, spread: f32) -> Affine {
-        Affine {
-            weight: self.uniform(inputs, outputs, (spread / inputs as f32).sqrt()),
-            bias: None,
+    /// A matrix with a row or a column for each label. Those of labels added since are zero.
+    pub(super) fn per_label(&mut self, role: &str, shape: [usize; 2], deviation: f32) -> Var {
+        if let Some(kept) = self.kept.get_mut(&format!("{}{role}", self.prefix))
+            && let Some(padded) = kept.padded(shape)
+        {
+            *kept = padded;
+        }
+        match deviation {
+            0.0 => self.constant(role, shape, 0.0),
+            _ => self.normal(role, shape, deviation),
         }
     }
 
+    /// Rows that all start as the same standard normal token.
+    pub(super) fn alike(&mut self, role: &str, rows: usize) -> Var {
+        let (width, mut drawn) = (self.design.width, Vec::new());
+        self.draw(role, [rows, width], |rng| {
+            let above = drawn.len().checked_sub(width).map(|above| drawn[above]);
+            let value = above.unwrap_or_else(|| standard_normal(rng) as f32);
+            drawn.push(value);
+            value
+        })
+    }
+
+    /// A map without a bias, whose weights are uniform within ±√(`spread` / inputs).
+    pub(super) fn linear(&mut self, role: &str, shape: [usize; 2], spread: f32) -> Affine {
+        Affine { weight: self.uniform(role, shape, (spread / shape[0] as f32).sqrt()), bias: None }
+    }
+
     /// A map whose weights and bias are uniform within ±1 / √inputs.
-    pub(super) fn affine(&mut self, inputs: usize, outputs: usize) -> Affine {
-        let [weight, bias] = self.weight_and_bias(inputs, outputs);
+    pub(super) fn affine(&mut self, part: &str, shape: [usize; 2]) -> Affine {
+        let [weight, bias] = self.weight_and_bias(part, shape);
         Affine { weight, bias: Some(bias) }
     }
 
-    pub(super) fn weight_and_bias(&mut self, inputs: usize, outputs: usize) -> [Var; 2] {
-        [inputs, 1].map(|rows| self.uniform(rows, outputs, 1.0 / (inputs as f32).sqrt()))
+    pub(super) fn weight_and_bias(&mut self, part: &str, [inputs, outputs]: [usize; 2]) -> [Var; 2] {
+        let bound = 1.0 / (inputs as f32).sqrt();
+        self.part(part, |weights| {
+            [("weight", inputs), ("bias", 1)]
+                .map(|(role, rows)| weights.uniform(role, [rows, outputs], bound))
+        })
     }
 
-    fn uniform(&mut self, rows: usize, columns: usize, bound: f32) -> Var {
-        self.draw(rows, columns, |rng| bound * (2.0 * rng.random::<f32>() - 1.0))
+    fn uniform(&mut self, role: &str, shape: [usize; 2], bound: f32) -> Var {
+        self.draw(role, shape, |rng| bound * (2.0 * rng.random::<f32>() - 1.0))
     }
 
     /// The gain of a norm over whole tokens.
     pub(super) fn gain(&mut self) -> Var {
-        self.constant(1, self.design.width, 1.0)
+        self.constant("gain", [1, self.design.width], 1.0)
     }
 
     /// Learned queries, which start near zero.
     pub(super) fn queries(&mut self, count: usize) -> Var {
-        self.normal(count, self.design.width, 0.01)
+        self.normal("queries", [count, self.design.width], 0.01)
     }
 }

@@ -1,13 +1,15 @@
 //! One forward and one backward pass through a schema with every field type, reduction and loss,
 //! nesting and padding.
 
+use std::collections::BTreeMap;
+
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Outcome;
 use crate::{
     Branch, DatePart, Design, Device, Field, Row,
-    encode::{Answers, Encoder},
+    encode::{Answers, Codec, Encoder},
     error::Result,
     model::score,
     network::{Batch, Network},
@@ -18,15 +20,20 @@ use crate::{
 pub(super) fn trial(device: &Device, width: usize, count: usize) -> Result<Outcome> {
     let mut rng = ChaCha8Rng::seed_from_u64(count as u64);
     let rows = Vec::from_iter((0..count).map(|_| sample_row(&mut rng)));
-    let encoder = Encoder::fit(&sample_schema(), &rows)?;
-    let (network, mut weights) = Network::new(&encoder, Design::new(width), &mut rng);
+    let mut encoder = Encoder::fit(&sample_schema(), Design::new(width), &rows, &mut BTreeMap::new())?;
+    let shop = encoder.find("shop")?;
+    if let Codec::Labels(known) = &mut encoder.codecs[shop] {
+        known.groups = (0..known.len()).map(|label| label % 2).collect();
+    }
+    let (network, made) = Network::new(&encoder, &mut BTreeMap::new(), &mut rng);
+    let mut weights = made.matrices;
     // Weights that start at 0 or 1 would hide mistakes in what they multiply.
     for weight in weights.iter_mut().flat_map(|matrix| &mut matrix.values) {
         *weight += rng.random_range(-0.1..0.1);
     }
     let mut stored = Vec::new();
     let columns = encoder.encode(&rows, Answers::Required, &mut stored)?;
-    let batch = Batch { columns: &columns, rows: &Vec::from_iter(0..count), salt: 1 };
+    let batch = Batch { codecs: &encoder.codecs, columns: &columns, rows: &Vec::from_iter(0..count), step_seed: Some(1), mask_seed: Some(1) };
 
     let mut engine = device.engine(&weights)?;
     engine.store(stored);
@@ -35,7 +42,7 @@ pub(super) fn trial(device: &Device, width: usize, count: usize) -> Result<Outco
         let head = engine.read(output.tokens.var)?;
         let rows = output.tokens.slots.rows.iter().flatten();
         let answers =
-            rows.flat_map(|&row| &head[row as usize * output.columns..][..output.columns]);
+            rows.flat_map(|&row| &head[row as usize * output.head.columns..][..output.head.columns]);
         values.push(answers.copied().collect());
     }
     let gradients = engine.gradients()?;
@@ -50,15 +57,19 @@ fn sample_schema() -> Branch {
         .with(Field::number("price").masked_where("asked"));
     let orders = Branch::list("orders", 2)
         .unreduced()
+        .skipped_where("cancelled")
         .with(Field::hash("id"))
         .with(lines)
         .with(Field::category("status").hidden());
-    let notes = Branch::list("notes", 2).layers(0).averaged().with(Field::set("tags"));
+    let notes = Branch::list("notes", 2).layers(0).averaged().with(Field::set("tags").dropout(0.3));
     Branch::root("customer")
         .heads(2)
         .matching_lists()
         .with(Field::date("joined", &[DatePart::DayOfYear, DatePart::HourOfDay]))
         .with(Field::category("region"))
+        .with(Field::cluster("shop", 2..=3))
+        .with(Field::vector("taste", 3).masked_at(0.5))
+        .with(Field::set("wishes").hidden())
         .with(orders)
         .with(notes)
         .with(Field::boolean("stays").hidden())
@@ -80,12 +91,15 @@ fn sample_row(rng: &mut ChaCha8Rng) -> Row {
     };
     let order = |rng: &mut ChaCha8Rng| {
         let id = rng.random_bool(0.8).then_some(label(rng));
-        row! { id, lines: some(rng, 3, line), status: label(rng) }
+        row! { id, lines: some(rng, 3, line), status: label(rng), cancelled: rng.random_bool(0.2) }
     };
     let joined = chrono::DateTime::from_timestamp(rng.random_range(0..1 << 30), 0);
     row! {
         joined: joined.map(|time| time.naive_utc()),
         region: rng.random_bool(0.8).then_some(label(rng)),
+        shop: label(rng),
+        taste: Vec::from(rng.random::<[f64; 3]>()),
+        wishes: some(rng, 3, label),
         orders: some(rng, 2, order),
         notes: some(rng, 2, |rng| row! { tags: some(rng, 3, label) }),
         stays: rng.random_bool(0.5),

@@ -1,21 +1,29 @@
-use super::{Field, Member};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Field, Member,
+    name::{self, Name, path_of},
+};
 
 /// A list of items, or the root, which is a list of exactly one.
 ///
 /// It starts with one layer of self-attention, four heads and one learned summary.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Branch {
-    pub(crate) name: &'static str,
+    #[serde(deserialize_with = "name::read")]
+    pub(crate) name: Name,
     pub(crate) capacity: usize,
     pub(crate) layers: usize,
     pub(crate) heads: usize,
     pub(crate) reduction: Reduction,
     pub(crate) matches_lists: bool,
+    #[serde(deserialize_with = "name::read_optional")]
+    pub(crate) skipped_where: Option<Name>,
     pub(crate) members: Vec<Member>,
 }
 
 /// What a branch hands to its parent.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Reduction {
     Keep,
     Mean,
@@ -37,6 +45,7 @@ impl Branch {
             heads: 4,
             reduction: Reduction::Pool { summaries: 1, layers: 1 },
             matches_lists: false,
+            skipped_where: None,
             members: Vec::new(),
         }
     }
@@ -46,6 +55,30 @@ impl Branch {
     pub fn with(mut self, member: impl Into<Member>) -> Self {
         self.members.push(member.into());
         self
+    }
+
+    /// The same without its own member `name`, if it has one.
+    #[must_use]
+    pub fn without(mut self, name: &str) -> Self {
+        self.members.retain(|member| member.name() != name);
+        self
+    }
+
+    /// Puts `member` in the place of its own member of that name, or last if there is none.
+    #[must_use]
+    pub fn replacing(mut self, member: impl Into<Member>) -> Self {
+        let member = member.into();
+        match self.members.iter_mut().find(|old| old.name() == member.name()) {
+            Some(old) => *old = member,
+            None => self.members.push(member),
+        }
+        self
+    }
+
+    /// Gives no tokens to the items whose `flag` is true. Their targets are still answered.
+    #[must_use]
+    pub fn skipped_where(self, flag: &'static str) -> Self {
+        Self { skipped_where: Some(flag), ..self }
     }
 
     /// Sets the layers of self-attention. With 0 the tokens neither mix nor carry a position.
@@ -79,7 +112,8 @@ impl Branch {
     }
 
     /// Lets each token of each list directly inside it look for its like in the other lists,
-    /// through attention whose queries and keys share one projection.
+    /// through attention whose queries and keys share one projection, and read the item where it
+    /// finds it. There is one round fewer than there are lists, so that links can be followed.
     #[must_use]
     pub fn matching_lists(self) -> Self {
         Self { matches_lists: true, ..self }
@@ -100,6 +134,7 @@ impl Branch {
         let counted = |count, one, many| format!("{count} {}", if count == 1 { one } else { many });
         let words = [
             (self.capacity > 1).then(|| format!("up to {} items", self.capacity)),
+            self.skipped_where.map(|flag| format!("skipped where {flag}")),
             self.matches_lists.then(|| "matches its lists".into()),
             Some(match self.layers {
                 0 => "no attention".into(),
@@ -127,20 +162,37 @@ impl Branch {
         }
     }
 
-    /// Every field below it, depth first, with its dotted path. Fields are numbered in this order.
-    pub(crate) fn fields(&self) -> Vec<(String, &Field)> {
-        let mut fields = Vec::new();
+    /// The flags that each item holds.
+    pub(crate) fn flags(&self) -> impl Iterator<Item = Name> {
+        let fields = self.members.iter().filter_map(Member::field);
+        fields.flat_map(Field::flags).chain(self.skipped_where)
+    }
+
+    /// What the network is built from: the same without its inactive fields.
+    pub(crate) fn active(&self) -> Self {
+        let members = self.members.iter().filter_map(|member| match member {
+            Member::Field(field) => field.active.then(|| member.clone()),
+            Member::Branch(list) => Some(list.active().into()),
+        });
+        Self { members: members.collect(), ..*self }
+    }
+
+    /// Every field and list below it, depth first, with its dotted path.
+    pub(crate) fn descendants(&self) -> Vec<(String, &Member)> {
+        let mut all = Vec::new();
         for member in &self.members {
-            match member {
-                Member::Field(field) => fields.push((field.name.to_owned(), field)),
-                Member::Branch(branch) => fields.extend(
-                    branch
-                        .fields()
-                        .into_iter()
-                        .map(|(path, field)| (format!("{}.{path}", branch.name), field)),
-                ),
+            all.push((member.name().to_owned(), member));
+            if let Member::Branch(list) = member {
+                let inner = list.descendants().into_iter();
+                all.extend(inner.map(|(path, inner)| (path_of(list.name, &path), inner)));
             }
         }
-        fields
+        all
+    }
+
+    /// Every field below it, with its dotted path. Fields are numbered in this order.
+    pub(crate) fn fields(&self) -> Vec<(String, &Field)> {
+        let all = self.descendants().into_iter();
+        all.filter_map(|(path, member)| Some((path, member.field()?))).collect()
     }
 }

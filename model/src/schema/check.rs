@@ -1,14 +1,18 @@
 //! Refuses schemas that describe no network, before anything is built from them.
 
-use super::{Branch, Field, Kind, Member, Reduction, Role};
+use std::collections::BTreeSet;
+
+use super::{Branch, Field, Kind, Member, Reduction};
 use crate::error::{Error, Result};
 
 const MOST_WIDTH: usize = 4096;
+const LONGEST_VECTOR: usize = 65_536;
+const MOST_GROUPS: usize = 256;
 
 impl Branch {
     /// Checks it as the root of a network `width` wide.
     pub(crate) fn check(&self, width: usize) -> Result<()> {
-        let has_target = self.fields().iter().any(|(_, field)| field.role != Role::Input);
+        let has_target = self.fields().iter().any(|(_, field)| field.active && field.is_target());
         require(self.name, (4..=MOST_WIDTH).contains(&width), || {
             format!("the model's width is {width}; give one from 4 to {MOST_WIDTH}")
         })?;
@@ -30,12 +34,13 @@ impl Branch {
         require(path, self.heads > 0 && width.is_multiple_of(2 * self.heads), || {
             format!("a width of {width} does not split into {} heads of even width", self.heads)
         })?;
-        require(path, !self.members.iter().all(Member::is_hidden), || {
+        require(path, !self.active().members.iter().all(Member::is_hidden), || {
             "it shows the model nothing; add an input field".into()
         })?;
         require(path, !self.matches_lists || lists.count() > 1, || {
             "matching needs two lists or more".into()
         })?;
+        self.check_flag(path, self.skipped_where)?;
         for (index, member) in self.members.iter().enumerate() {
             let path = format!("{path}.{}", member.name());
             require(&path, !member.name().contains('.'), || {
@@ -43,6 +48,10 @@ impl Branch {
             })?;
             let repeated = self.members[..index].iter().any(|other| other.name() == member.name());
             require(&path, !repeated, || "the name is used twice; rename one".into())?;
+            let shared = self.members[..index].iter().any(|other| other.key() == member.key());
+            require(&path, !shared, || {
+                format!("another field is read from `{}`; give each its own key", member.key())
+            })?;
             match member {
                 Member::Field(field) => self.check_field(&path, field)?,
                 Member::Branch(branch) => branch.check_below(&path, width)?,
@@ -52,27 +61,63 @@ impl Branch {
     }
 
     fn check_field(&self, path: &str, field: &Field) -> Result<()> {
-        let predictable = matches!(field.kind, Kind::Number | Kind::Boolean | Kind::Category);
-        require(path, predictable || field.role == Role::Input, || {
-            "only a Number, Boolean or Category field can be a target".into()
+        let kind = &field.kind;
+        check_kind(path, kind)?;
+        require(path, !matches!(kind, Kind::Hash | Kind::Date(_)) || !field.is_target(), || {
+            "a Hash or Date field cannot be a target".into()
         })?;
-        require(path, field.kind != Kind::Date(Vec::new()), || {
-            "name at least one date part".into()
+        require(path, !matches!(kind, Kind::Cluster(_)) || !field.hidden, || {
+            "a Cluster is grouped by what it shows the model; mask it, or use a Category".into()
         })?;
         require(path, field.decoder_layers > 0, || "a decoder needs at least one layer".into())?;
-        require(path, !field.absolute_error || field.kind == Kind::Number, || {
-            "absolute error is for Number targets".into()
+        require(path, !field.absolute_error || matches!(kind, Kind::Number | Kind::Quantile), || {
+            "absolute error is for Number and Quantile targets".into()
         })?;
-        let Role::MaskedWhere(flag) = field.role else {
+        for rate in field.masked_at.into_iter().chain([field.dropout]) {
+            require(path, (0.0..=1.0).contains(&rate), || {
+                format!("{rate} is not a probability; give a rate from 0 to 1")
+            })?;
+        }
+        let has_unknowns = matches!(kind, Kind::Category | Kind::Cluster(_) | Kind::Set);
+        require(path, field.dropout == 0.0 || has_unknowns, || {
+            "dropout is for Category, Cluster and Set fields".into()
+        })?;
+        field.flags().try_for_each(|flag| self.check_flag(path, Some(flag)))
+    }
+
+    /// A flag that is a target would give its own answer away.
+    fn check_flag(&self, path: &str, flag: Option<&str>) -> Result<()> {
+        let Some(member) = self.members.iter().find(|member| Some(member.key()) == flag) else {
             return Ok(());
         };
-        let is_flag = |member: &Member| {
-            matches!(member, Member::Field(other)
-                if other.name == flag && other.kind == Kind::Boolean && other.role == Role::Input)
-        };
-        require(path, self.members.iter().any(is_flag), || {
-            format!("`{flag}` is not a Boolean input of the same item")
+        let is_flag = |field: &Field| field.kind == Kind::Boolean && !field.is_target();
+        require(path, member.field().is_some_and(is_flag), || {
+            format!("`{}` is not a Boolean input of the same item", member.key())
         })
+    }
+}
+
+fn check_kind(path: &str, kind: &Kind) -> Result<()> {
+    match kind {
+        Kind::Date(parts) => {
+            require(path, !parts.is_empty(), || "name at least one date part".into())
+        }
+        Kind::Vector(length) => require(path, (1..=LONGEST_VECTOR).contains(length), || {
+            format!("the length is {length}; give one from 1 to {LONGEST_VECTOR}")
+        }),
+        Kind::Enum(labels) => {
+            let distinct = BTreeSet::from_iter(labels).len();
+            require(path, distinct > 0 && distinct == labels.len(), || {
+                "declare at least one label, and none twice".into()
+            })
+        }
+        Kind::Cluster(groups) => {
+            let fits = *groups.start() > 1 && !groups.is_empty() && *groups.end() <= MOST_GROUPS;
+            require(path, fits, || {
+                format!("the groups are {groups:?}; give a range within 2..={MOST_GROUPS}")
+            })
+        }
+        _ => Ok(()),
     }
 }
 

@@ -3,14 +3,17 @@
 mod branch;
 mod check;
 mod field;
+mod name;
 
 pub use branch::Branch;
 pub(crate) use branch::Reduction;
 pub use field::{DatePart, Field};
-pub(crate) use field::{Kind, Role};
+pub(crate) use field::Kind;
+pub(crate) use name::path_of;
+use serde::{Deserialize, Serialize};
 
 /// One part of a branch's item.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Member {
     /// A value.
     Field(Field),
@@ -38,6 +41,22 @@ impl Member {
         }
     }
 
+    /// Where a row holds it.
+    pub(crate) fn key(&self) -> &'static str {
+        self.field().map_or(self.name(), |field| field.key)
+    }
+
+    pub(crate) fn field(&self) -> Option<&Field> {
+        if let Self::Field(field) = self { Some(field) } else { None }
+    }
+
+    /// Whether what was learned of one means the same to the other.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let [own, other] = [self, other]
+            .map(|member| member.field().map(|field| (&field.kind, field.absolute_error)));
+        own == other
+    }
+
     /// How many positions it takes in its item. A hidden target keeps its position.
     pub(crate) fn slots(&self) -> usize {
         match self {
@@ -47,6 +66,6 @@ impl Member {
     }
 
     pub(crate) fn is_hidden(&self) -> bool {
-        matches!(self, Self::Field(field) if field.role == Role::Hidden)
+        matches!(self, Self::Field(field) if field.hidden)
     }
 }

@@ -23,6 +23,23 @@ pub fn share_right<T: Copy + PartialEq>(predicted: &[Option<T>], truth: &[T]) ->
     predicted.map_or(Ok(f64::NAN), |predicted| metrics::accuracy(&predicted, truth))
 }
 
+/// The greatest of `values`; NaN if any is, or if there are none.
+pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
+    let greater = |most: f64, next: f64| if next > most || next.is_nan() { next } else { most };
+    values.into_iter().reduce(greater).unwrap_or(f64::NAN)
+}
+
+/// The least of `values`; NaN if any is, or if there are none.
+pub fn smallest(values: impl IntoIterator<Item = f64>) -> f64 {
+    -largest(values.into_iter().map(|value| -value))
+}
+
+/// The largest absolute difference between two sets of answers.
+pub fn largest_drift(own: &[f64], other: &[f64]) -> Result<f64> {
+    anyhow::ensure!(own.len() == other.len(), "{} answers against {}", own.len(), other.len());
+    Ok(largest(own.iter().zip(other).map(|(a, b)| (a - b).abs())))
+}
+
 pub struct Answers {
     pub predicted: Vec<f64>,
     pub truth: Vec<f64>,
@@ -64,7 +81,7 @@ impl Answers {
             .predicted
             .chunks(bag)
             .flat_map(|bag| bag.iter().flat_map(|a| bag.iter().map(move |b| (a - b).abs())));
-        gaps.max_by(f64::total_cmp).unwrap_or(f64::NAN)
+        largest(gaps)
     }
 
     pub fn auc(&self) -> Result<f64> {
@@ -106,6 +123,14 @@ mod tests {
         };
         assert_eq!(accuracy(0.1), 0.5);
         assert!(accuracy(f64::NAN).is_nan());
+    }
+
+    #[test]
+    fn extremes_keep_a_nan_wherever_it_is() {
+        assert_eq!((largest([1.0, 3.0, 2.0]), smallest([2.0, 1.0, 3.0])), (3.0, 1.0));
+        for values in [vec![f64::NAN, 1.0, 2.0], vec![1.0, -f64::NAN, 2.0], vec![]] {
+            assert!(largest(values.clone()).is_nan() && smallest(values).is_nan());
+        }
     }
 
     #[test]

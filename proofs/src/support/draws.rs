@@ -37,6 +37,16 @@ pub fn balanced(rng: &mut Stream, count: usize) -> Result<Vec<bool>> {
     Ok(shuffled(rng, (0..count).map(|row| row < count / 2)))
 }
 
+/// Each of `classes` in turn until there are `count`, in random order.
+pub fn evenly(rng: &mut Stream, count: usize, classes: usize) -> Vec<usize> {
+    shuffled(rng, (0..count).map(|row| row % classes))
+}
+
+/// The probability whose log odds are `x`.
+pub fn logistic(x: f64) -> f64 {
+    1.0 / (1.0 + proof_runner::math::exp(-x))
+}
+
 pub fn shuffled<T>(rng: &mut Stream, items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items = Vec::from_iter(items);
     rng.shuffle(&mut items);

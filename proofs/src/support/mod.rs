@@ -6,8 +6,8 @@ pub mod draws;
 mod splits;
 mod trained;
 
-pub use answers::{Answers, column, share_right};
+pub use answers::{Answers, column, largest, largest_drift, share_right, smallest};
 pub use proof_model::{Branch, Field, Row, Training, Value, row};
 pub use proof_runner::{Context, Measurements, Result, Stream, metrics};
 pub use splits::Splits;
-pub use trained::{Trained, train};
+pub use trained::{Trained, ablated, train, untrained};

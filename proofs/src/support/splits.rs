@@ -14,7 +14,25 @@ impl Splits {
         sizes: [usize; 3],
         rows: impl Fn(&str, &mut Stream, usize) -> Result<Vec<Row>>,
     ) -> Result<Self> {
-        let split = |name, size| rows(name, &mut cx.stream(name), size);
+        Self::from_streams(|split| cx.stream(split), sizes, rows)
+    }
+
+    /// Like [`draw`](Self::draw), independently of any splits of another name.
+    pub fn named(
+        cx: &Context,
+        name: &str,
+        sizes: [usize; 3],
+        rows: impl Fn(&str, &mut Stream, usize) -> Result<Vec<Row>>,
+    ) -> Result<Self> {
+        Self::from_streams(|split| cx.stream(&format!("{name} {split}")), sizes, rows)
+    }
+
+    fn from_streams(
+        stream: impl Fn(&str) -> Stream,
+        sizes: [usize; 3],
+        rows: impl Fn(&str, &mut Stream, usize) -> Result<Vec<Row>>,
+    ) -> Result<Self> {
+        let split = |name, size| rows(name, &mut stream(name), size);
         Ok(Self {
             train: split("train", sizes[0])?,
             validation: split("validation", sizes[1])?,

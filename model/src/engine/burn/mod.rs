@@ -36,10 +36,7 @@ impl<B: Backend> Burn<B> {
             Vec::from_iter(weights.iter().flat_map(|matrix| matrix.values.iter().copied()));
         let flat = Tensor::from_floats(values.as_slice(), &device);
         Self {
-            shapes: weights
-                .iter()
-                .map(|matrix| [matrix.values.len() / matrix.columns, matrix.columns])
-                .collect(),
+            shapes: weights.iter().map(Matrix::shape).collect(),
             gradient: flat.zeros_like(),
             mean: flat.zeros_like(),
             square: flat.zeros_like(),
