@@ -1,0 +1,37 @@
+//! A masked Cluster field is answered with labels, as a Category is, and its accuracy on known
+//! labels likewise says nothing of its coverage.
+//!
+//! # Example
+//!
+//! | x | Hide | True code | Answer | Counts as |
+//! |---|---|---|---|---|
+//! | cue-3 | yes | code-3 | code-3 | known, right |
+//! | cue-3 | yes | novel | code-3 | unknown, wrong |
+//! | cue-3 | no | code-3 | none | nothing |
+//!
+//! # What it shows
+//!
+//! This is P062 with eight labels in eight clusters. Training drops every code that is shown, so the
+//! labels are learned as answers only.
+//!
+//! # Departures
+//!
+//! - The Cluster groups its labels by k-means, and not by relflow's learned assignment.
+//! - The scores are worked out here from the model's candidates and probabilities, where relflow's
+//!   validation loop keeps them. That they are undefined with no known label is a unit test.
+//!
+//! # Limits
+//!
+//! This is mostly bookkeeping. With a cluster for each label, no two labels have to share one.
+//!
+//! # Remaining work
+//!
+//! Fewer clusters than labels.
+
+use super::masked_labels::measure;
+use crate::support::{Context, Field, Measurements, Result};
+
+pub fn prove(cx: &Context) -> Result<Measurements> {
+    let code = Field::cluster("code", 8..=8).dropout(1.0);
+    measure(cx, Field::category("x"), |k| format!("cue-{k}").into(), code, 800)
+}
