@@ -13,6 +13,13 @@
 //!
 //! The count is read as a quantity that goes on growing, not as one of six labels.
 //!
+//! # Departures
+//!
+//! The model was tuned until this proof passed, so it is no independent test of those choices. A
+//! Number's fast Fourier features were damped, and its state row was made to start three times as
+//! large. Both keep a number's effect smooth past the training range, and without them this proof
+//! missed.
+//!
 //! # Limits
 //!
 //! The bound is loose: answers for the largest counts may fall well short and still meet it.

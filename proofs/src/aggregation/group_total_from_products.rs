@@ -13,6 +13,11 @@
 //! This is the control for P010: selection without multiplication. The request and the items have
 //! separate vocabularies, so the match between them is learned.
 //!
+//! # Departures
+//!
+//! To keep the suite cheap, the model is 32 wide and takes 400 steps. relflow's is 48 wide and
+//! takes 800.
+//!
 //! # Limits
 //!
 //! There are always three groups of two, all seen in training.

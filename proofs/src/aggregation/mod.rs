@@ -1,6 +1,7 @@
 //! Totals, averages and other statistics of a list.
 
 mod amounts;
+mod copies;
 mod groups;
 mod lists;
 mod moments;
@@ -13,6 +14,7 @@ pub mod average_times_larger_count;
 pub mod covariance_from_products;
 pub mod covariance_of_pairs;
 pub mod group_total_from_products;
+pub mod mean_loses_the_count;
 pub mod order_statistic_on_request;
 pub mod sum_of_familiar_lengths;
 pub mod sum_of_longer_lists;

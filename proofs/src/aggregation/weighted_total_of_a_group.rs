@@ -14,6 +14,11 @@
 //! Relabelling breaks the selection and swapping breaks the products. Each hurts, so the model does
 //! both; reordering whole items breaks neither and does not.
 //!
+//! # Departures
+//!
+//! To keep the suite cheap, the model is 32 wide and takes 600 steps. relflow's is 48 wide and
+//! takes 1100.
+//!
 //! # Limits
 //!
 //! There are always three groups of two, all seen in training.

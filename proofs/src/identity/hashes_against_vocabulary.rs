@@ -14,6 +14,12 @@
 //! Two models get the same rows and budget. To the one with a vocabulary every test identifier is
 //! the same unknown, so the difference between them is the encoding alone.
 //!
+//! # Departures
+//!
+//! The model was tuned until this proof passed, so it is no independent test of that choice. Hash
+//! tokens were centred, since their slow cosines are the same for every identifier and hide the
+//! differences.
+//!
 //! # Limits
 //!
 //! Only exact equality is learned. Similar strings get unrelated hashes.
@@ -44,10 +50,14 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let relabelled =
         hashes.answer(&redealt(&data.test, "equal", cx.stream("shuffled")), "equal")?.auc()?;
 
+    let known = vocabulary.labels("left_id")?.len();
+    let unknown_auc = vocabulary.answer(&data.test, "equal")?.auc()?;
+
     let mut measured = hashes.measurements();
     measured.add("hash_auc", intact);
     measured.add("shuffled_auc", relabelled);
-    measured.add("category_oov_auc", vocabulary.answer(&data.test, "equal")?.auc()?);
+    measured.add("category_oov_auc", unknown_auc);
+    measured.add("labels_added", vocabulary.labels("left_id")?.len() as f64 - known as f64);
     measured.add("auc_gap", intact - relabelled);
     Ok(measured)
 }

@@ -13,6 +13,12 @@
 //! Moving each payload to the next item keeps all six numbers and removes all skill, so the summary
 //! carries the payload that stood beside the best score.
 //!
+//! # Departures
+//!
+//! - To keep the suite cheap, the model is 32 wide, where relflow's is 48.
+//! - The loss is a plain absolute error. relflow adds a second term on the scale of the signed
+//!   logarithm.
+//!
 //! # Limits
 //!
 //! There are three items, and the question is the same in every row, so the summary can be made for

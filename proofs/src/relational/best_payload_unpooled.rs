@@ -13,6 +13,13 @@
 //! This is the control for P022. The decoder can read each item directly, so a failure here lies in
 //! comparing scores or in binding fields, not in pooling.
 //!
+//! # Departures
+//!
+//! - To keep the suite cheap, the model is 32 wide, where relflow's is 48.
+//! - The loss is a plain absolute error. relflow adds a second term on the scale of the signed
+//!   logarithm.
+//! - The error on the training rows, which relflow reports and does not check, is left out.
+//!
 //! # Limits
 //!
 //! There are three items. Near ties make the answer jump, which sets a floor on the error.

@@ -13,6 +13,13 @@
 //! This is the control for P025. Values can travel between items, and a low error on ordered data
 //! is no evidence of lookup: it survives exchanging the keys.
 //!
+//! # Departures
+//!
+//! - To keep the suite cheap, the model is 32 wide and takes 500 steps. relflow's is 64 wide and
+//!   takes 800.
+//! - A row's two pairs stay in the order in which they were made, where relflow shuffles them.
+//!   Their keys are hashed and their values drawn alike, so the model cannot tell.
+//!
 //! # Limits
 //!
 //! A pass means that a shortcut works. It says nothing in favour of keys.

@@ -12,6 +12,11 @@
 //! This is the control for P032, P033 and P035: a small difference of two large numbers, with an
 //! answer for each item and nothing to aggregate.
 //!
+//! # Departures
+//!
+//! To keep the suite cheap, the model is 32 wide and takes 300 steps. relflow's is 48 wide and
+//! takes 600.
+//!
 //! # Limits
 //!
 //! The hard part is done by the data. There is no intervention, so the model may also be using the

@@ -12,6 +12,10 @@
 //! Pooling a list for its parent does not cost its own items their answers, and those answers
 //! depend on the labels.
 //!
+//! # Departures
+//!
+//! To keep the suite cheap, the model is 32 wide, where relflow's is 48.
+//!
 //! # Limits
 //!
 //! The decoder also reads the list's tokens from before pooling, so this does not show that the
@@ -31,11 +35,13 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(1200), &data)?;
 
     let intact = model.answer(&data.test, TARGET)?.nrmse()?;
-    let corrupted = model.answer(&deviations::corrupted(&data.test), TARGET)?.nrmse()?;
+    let relabelled = deviations::corrupted(&data.test);
+    let corrupted = model.answer(&relabelled, TARGET)?.nrmse()?;
 
     let mut measured = model.measurements();
     measured.add("intact_nrmse", intact);
     measured.add("corrupted_nrmse", corrupted);
     measured.add("corruption_gap", corrupted - intact);
+    measured.add("oracle_corruption_nrmse", deviations::oracle_nrmse(&relabelled)?);
     Ok(measured)
 }

@@ -14,6 +14,10 @@
 //! Moving a whole group leaves the answers right and moving the labels makes them wrong, so an item
 //! is compared with its own peers. Answers follow their items when the list is reordered.
 //!
+//! # Departures
+//!
+//! To keep the suite cheap, the model is 32 wide, where relflow's is 48.
+//!
 //! # Limits
 //!
 //! Every group has two items, so the task is to find one partner.
@@ -31,13 +35,15 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut model = train(cx, &schema, 32, Training::adam(0.001).steps(900), &data)?;
 
     let intact = model.answer(&data.test, TARGET)?.nrmse()?;
-    let corrupted = model.answer(&deviations::corrupted(&data.test), TARGET)?.nrmse()?;
+    let relabelled = deviations::corrupted(&data.test);
+    let corrupted = model.answer(&relabelled, TARGET)?.nrmse()?;
     let translated = deviations::translated(&data.test, cx.stream("translated"));
 
     let mut measured = model.measurements();
     measured.add("intact_nrmse", intact);
     measured.add("corrupted_nrmse", corrupted);
     measured.add("corruption_gap", corrupted - intact);
+    measured.add("oracle_corruption_nrmse", deviations::oracle_nrmse(&relabelled)?);
     measured.add("translated_nrmse", model.answer(&translated, TARGET)?.nrmse()?);
     measured.add(
         "permutation_drift",

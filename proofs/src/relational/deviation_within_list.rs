@@ -14,6 +14,11 @@
 //! value. Moving the whole list leaves the answers right, and they follow their items when it is
 //! reordered.
 //!
+//! # Departures
+//!
+//! To keep the suite cheap, the model is 32 wide and takes 400 steps. relflow's is 48 wide and
+//! takes 900.
+//!
 //! # Limits
 //!
 //! Every list has six items.

@@ -1,10 +1,10 @@
 //! Six items, each to be given its distance from the mean of its group or of the whole list.
 
 use crate::support::{
-    Branch, Field, Result, Row, Stream, Trained,
+    Branch, Field, Result, Row, Stream, Trained, column,
     controls::{each_list, each_row, rotated},
     draws::{shuffled, standard_scores, uniforms},
-    metrics::rmse,
+    metrics::{mean, nrmse, rmse},
     row,
 };
 
@@ -60,50 +60,79 @@ pub fn translated(rows: &[Row], mut rng: Stream) -> Vec<Row> {
     })
 }
 
+/// The nRMSE of computing each deviation exactly from what a model is shown. Deviations have a
+/// mean of 0, which is the baseline.
+pub fn oracle_nrmse(rows: &[Row]) -> Result<f64> {
+    let exact = rows.iter().map(|row| row.list("items")).flat_map(|items| {
+        items.iter().map(|item| {
+            let peers = items.iter().filter(|peer| peer.get("group") == item.get("group"));
+            item.number("value") - mean(&Vec::from_iter(peers.map(|peer| peer.number("value"))))
+        })
+    });
+    nrmse(&Vec::from_iter(exact), &column(rows, TARGET), 0.0)
+}
+
 /// How far each item's answer moves when the items are reordered, against the baseline's error.
-pub fn reordering_drift(model: &mut Trained, rows: &[Row], mut rng: Stream) -> Result<f64> {
+pub fn reordering_drift(model: &mut Trained, rows: &[Row], rng: Stream) -> Result<f64> {
     let intact = model.answer(rows, TARGET)?;
-    let (mut followed, mut before) = (Vec::new(), intact.predicted.iter().copied());
+    let (moved, followed) = reordered_with(rows, &intact.predicted, rng);
+    Ok(rmse(&model.answer(&moved, TARGET)?.predicted, &followed)? / intact.baseline_rmse()?)
+}
+
+/// The items of each row in a new order, and `answers`, one for each item, in that order too.
+fn reordered_with(rows: &[Row], answers: &[f64], mut rng: Stream) -> (Vec<Row>, Vec<f64>) {
+    let (mut followed, mut before) = (Vec::new(), answers.iter().copied());
     let moved = each_list(rows, "items", |items| {
         let (items, answers): (_, Vec<_>) =
             shuffled(&mut rng, items.iter().cloned().zip(&mut before)).into_iter().unzip();
         followed.extend(answers);
         items
     });
-    Ok(rmse(&model.answer(&moved, TARGET)?.predicted, &followed)? / intact.baseline_rmse()?)
+    (moved, followed)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::support::{
-        column,
-        draws::rows_of,
-        metrics::{mean, nrmse},
-    };
+    use crate::support::{draws::rows_of, metrics::standard_deviation};
 
-    /// The error of computing each deviation exactly from what the model is shown.
-    fn oracle_error(rows: &[Row]) -> f64 {
-        let exact = rows.iter().map(|row| row.list("items")).flat_map(|items| {
-            items.iter().map(|item| {
-                let peers = items.iter().filter(|peer| peer.get("group") == item.get("group"));
-                item.number("value") - mean(&Vec::from_iter(peers.map(|peer| peer.number("value"))))
-            })
-        });
-        nrmse(&Vec::from_iter(exact), &column(rows, TARGET), 0.0).unwrap()
+    fn rng() -> Stream {
+        Stream::new(1, "deviations")
+    }
+
+    fn every_kind() -> [Vec<Row>; 3] {
+        let lists = |shown| rows_of(rng(), 256, |rng| ungrouped(rng, shown));
+        [rows_of(rng(), 256, grouped), lists(false), lists(true)]
     }
 
     #[test]
-    fn translating_keeps_the_answers_and_corrupting_does_not() {
-        let rng = || Stream::new(1, "deviations");
-        let (groups, lists) =
-            (rows_of(rng(), 256, grouped), rows_of(rng(), 256, |rng| ungrouped(rng, false)));
-        for rows in [&groups, &lists] {
-            let moved = translated(rows, rng());
-            assert_ne!(column(&moved, "items.value"), column(rows, "items.value"));
-            assert!(oracle_error(rows) < 1e-12 && oracle_error(&moved) < 1e-12);
-            assert!(mean(&column(rows, TARGET)).abs() < 1e-12);
+    fn the_deviations_of_every_row_are_centred_and_spread_out() {
+        for row in every_kind().concat() {
+            let deviations = column(&[row], TARGET);
+            assert!(mean(&deviations).abs() < 1e-12 && standard_deviation(&deviations) >= 0.2);
         }
-        assert!(oracle_error(&corrupted(&groups)) > 0.75);
+    }
+
+    #[test]
+    fn translating_moves_the_values_and_keeps_the_answers() {
+        for rows in every_kind() {
+            let moved = translated(&rows, rng());
+            assert_ne!(column(&moved, "items.value"), column(&rows, "items.value"));
+            assert_eq!(column(&moved, TARGET), column(&rows, TARGET));
+            assert!(oracle_nrmse(&rows).unwrap() < 1e-12 && oracle_nrmse(&moved).unwrap() < 1e-12);
+        }
+    }
+
+    #[test]
+    fn reordering_loses_no_item_and_each_answer_follows_its_own() {
+        for rows in every_kind() {
+            let mut targets = column(&rows, TARGET);
+            let (moved, mut followed) = reordered_with(&rows, &targets, rng());
+            assert_eq!(column(&moved, TARGET), followed);
+            assert_ne!(followed, targets);
+            followed.sort_by(f64::total_cmp);
+            targets.sort_by(f64::total_cmp);
+            assert_eq!(followed, targets);
+        }
     }
 }

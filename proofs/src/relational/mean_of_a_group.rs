@@ -13,6 +13,10 @@
 //! The list is pooled into one summary, so the request has to reach the items or the summary has to
 //! keep all three means. Each group is scored apart, and each is hurt by shuffling the labels.
 //!
+//! # Departures
+//!
+//! The order of the batches follows the run's seed. relflow fixes it.
+//!
 //! # Limits
 //!
 //! A group's two values lie close together, so returning either one would nearly do.

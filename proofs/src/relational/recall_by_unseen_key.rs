@@ -13,6 +13,13 @@
 //! Position says nothing here, and exchanging the queries' keys makes the answers wrong. The model
 //! follows the keys.
 //!
+//! # Departures
+//!
+//! - To keep the suite cheap, the model is 32 wide, where relflow's is 64.
+//! - The model was tuned until this proof passed within its budget, so it is no independent test of
+//!   that choice. Hash tokens were centred, since their slow cosines are the same for every key and
+//!   hide the differences.
+//!
 //! # Limits
 //!
 //! There are two keys, and every query has a match.

@@ -13,6 +13,12 @@
 //! Each pairing is scored apart, against its own baseline, so the easy ones cannot carry a hard
 //! one.
 //!
+//! # Departures
+//!
+//! - To keep the suite cheap, the model is 32 wide and takes 600 steps. relflow's is 64 wide and
+//!   takes 1200.
+//! - The order of the batches follows the run's seed. relflow fixes it.
+//!
 //! # Limits
 //!
 //! There is no intervention. A group's offset moves all four of its statistics together and

@@ -14,6 +14,11 @@
 //! Each statistic is scored against its own baseline. With the request hidden, a bag's four rows
 //! get one answer and most of them become poor, so the request is what chooses.
 //!
+//! # Departures
+//!
+//! - To keep the suite cheap, the model is 32 wide, where relflow's is 64.
+//! - The order of the batches follows the run's seed. relflow fixes it.
+//!
 //! # Limits
 //!
 //! The least and the greatest value always stand well clear of the rest.

@@ -14,6 +14,11 @@
 //! The same predictions score far worse against subtotals dealt out at random within the row, so
 //! each answer is tied to its item and not just to its row.
 //!
+//! # Departures
+//!
+//! To keep the suite cheap, the model is 32 wide and takes 400 steps. relflow's is 64 wide and
+//! takes 800.
+//!
 //! # Limits
 //!
 //! An item needs nothing from its neighbours.
@@ -23,7 +28,7 @@
 //! Answers that depend on earlier items, such as a running total.
 
 use crate::support::{
-    Branch, Context, Field, Measurements, Result, Splits, Training,
+    Branch, Context, Field, Measurements, Result, Row, Splits, Stream, Training,
     controls::{each_list, reassigned},
     draws::shuffled,
     row, train,
@@ -53,10 +58,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         &data,
     )?;
 
-    let mut rng = cx.stream("permuted");
-    let permuted = each_list(&data.test, "items", |items| {
-        reassigned(items, "subtotal", shuffled(&mut rng, 0..items.len()))
-    });
+    let permuted = permuted(&data.test, cx.stream("permuted"));
     let aligned = model.answer(&data.test, "items.subtotal")?.nrmse()?;
     let permuted = model.answer(&permuted, "items.subtotal")?.nrmse()?;
     let predictions = model.predict(&data.test, "items.subtotal")?;
@@ -75,3 +77,28 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
 }
 
 const CAPACITY: usize = 5;
+
+fn permuted(rows: &[Row], mut rng: Stream) -> Vec<Row> {
+    each_list(rows, "items", |items| {
+        reassigned(items, "subtotal", shuffled(&mut rng, 0..items.len()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::column;
+
+    #[test]
+    fn the_control_moves_the_subtotals_and_no_input() {
+        let item = |place| row! { quantity: place, unit_price: -place, subtotal: -place * place };
+        let rows = [0, 1, 5, 5].map(|length| {
+            row! { items: Vec::from_iter((0..length).map(f64::from).map(item)) }
+        });
+        let moved = permuted(&rows, Stream::new(1, "permuted"));
+        for input in ["items.quantity", "items.unit_price"] {
+            assert_eq!(column(&moved, input), column(&rows, input));
+        }
+        assert_ne!(column(&moved, "items.subtotal"), column(&rows, "items.subtotal"));
+    }
+}
