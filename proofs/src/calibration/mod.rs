@@ -1,3 +1,4 @@
-//! Whether the harness itself tells signal from noise.
+//! Whether the model tells signal from noise, and claims no more than it knows.
 
+pub mod base_rate;
 pub mod signal_and_noise;

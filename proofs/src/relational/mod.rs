@@ -13,6 +13,7 @@ pub mod deviation_from_supplied_mean;
 pub mod deviation_with_one_summary;
 pub mod deviation_within_group;
 pub mod deviation_within_list;
+pub mod lookup_with_distractors;
 pub mod mean_of_a_group;
 pub mod overlap_by_matching;
 pub mod overlap_is_not_learned;

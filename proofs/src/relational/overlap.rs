@@ -8,6 +8,9 @@ use crate::support::{
     row, train,
 };
 
+/// The most identifiers, in both lists together, of a row that counts as short.
+const SHORT: usize = 6;
+
 /// Trains `root`, as yet without members, and scores it on the test rows and on both controls.
 pub fn experiment(cx: &Context, root: Branch) -> Result<Measurements> {
     let data = Splits::draw(cx, [3072, 768, 1024], records)?;
@@ -20,6 +23,7 @@ pub fn experiment(cx: &Context, root: Branch) -> Result<Measurements> {
     let intact = model.answer(&data.test, "has_overlap")?;
     let renamed =
         model.answer(&each_row(&data.test, |row| renamed(row, &mut rng)), "has_overlap")?;
+    let repeated = model.answer(&each_row(&data.test, repeated), "has_overlap")?;
     let broken = model.answer(&each_row(&data.test, broken), "has_overlap")?;
     let drifts = intact.predicted.iter().zip(&renamed.predicted).map(|(a, b)| (a - b).abs());
 
@@ -29,6 +33,12 @@ pub fn experiment(cx: &Context, root: Branch) -> Result<Measurements> {
     measured.add("broken_auc", broken.auc()?);
     measured.add("renaming_drift", mean(&Vec::from_iter(drifts)));
     measured.add("positive_probability_drop", intact.positive_drop(&broken));
+    measured.add("repeated_auc", repeated.auc()?);
+    let is_short = |row: usize| {
+        data.test[row].list("left").len() + data.test[row].list("right").len() <= SHORT
+    };
+    measured.add("short_lists_auc", intact.among(is_short).auc()?);
+    measured.add("long_lists_auc", intact.among(|row| !is_short(row)).auc()?);
     Ok(measured)
 }
 
@@ -73,6 +83,16 @@ fn broken(row: Row) -> Row {
     row.with("right", right)
 }
 
+/// No overlap, with the label kept; where there was one, the right list now holds an identifier twice.
+fn repeated(row: Row) -> Row {
+    let row = broken(row);
+    let mut right = row.list("right").to_vec();
+    if row.boolean("has_overlap") {
+        right[0] = right[1].clone();
+    }
+    row.with("right", right)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -94,6 +114,10 @@ mod tests {
                 }
             }
             assert!(renamed.list("left").iter().all(|item| !row.list("left").contains(item)));
+            let repeated = repeated(row.clone());
+            assert_eq!(shared(&repeated), 0);
+            let right = repeated.list("right");
+            assert_eq!(right[0] == right[1], row.boolean("has_overlap"));
             let broken = broken(row.clone());
             assert_eq!(shared(&broken), 0);
             assert_eq!(broken.list("right").len(), row.list("right").len());

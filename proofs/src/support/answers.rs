@@ -52,6 +52,19 @@ impl Answers {
         rmse(&self.predicted, &self.truth)
     }
 
+    /// The mean absolute error.
+    pub fn mae(&self) -> f64 {
+        mean(&Vec::from_iter(self.predicted.iter().zip(&self.truth).map(|(a, b)| (a - b).abs())))
+    }
+
+    /// Only the answers whose index is kept, against the same baseline.
+    pub fn among(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let kept = |values: &[f64]| {
+            (0..values.len()).filter(|&index| keep(index)).map(|index| values[index]).collect()
+        };
+        Self { predicted: kept(&self.predicted), truth: kept(&self.truth), ..*self }
+    }
+
     pub fn baseline_rmse(&self) -> Result<f64> {
         rmse(&vec![self.baseline; self.truth.len()], &self.truth)
     }

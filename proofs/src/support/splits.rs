@@ -7,6 +7,12 @@ pub struct Splits {
     pub test: Vec<Row>,
 }
 
+/// `full`, or a sixteenth of it in a run of under ten steps. Such a run only shows that the code
+/// works and is never evidence, and scoring would be nearly all of its time.
+pub fn rows_to_score(cx: &Context, full: usize) -> usize {
+    if cx.steps(10) < 10 { full / 16 } else { full }
+}
+
 impl Splits {
     /// Makes each split with `rows(its name, its stream, its size)`.
     pub fn draw(
@@ -38,6 +44,15 @@ impl Splits {
             validation: split("validation", sizes[1])?,
             test: split("test", sizes[2])?,
         })
+    }
+
+    /// These splits, each as `change(its name, its rows)` makes it.
+    pub fn changed(&self, change: impl Fn(&str, &[Row]) -> Vec<Row>) -> Self {
+        Self {
+            train: change("train", &self.train),
+            validation: change("validation", &self.validation),
+            test: change("test", &self.test),
+        }
     }
 
     /// Splits of independent rows.

@@ -1,0 +1,46 @@
+//! A Cluster field that no loss reaches does not adapt its number of clusters.
+//!
+//! # Example
+//!
+//! | Model | Merchant in the row | Merchant as training sees it | Label |
+//! |---|---|---|---|
+//! | dormant | 41 | unknown | label-4 |
+//! | plain | 41 | 41 | label-4 |
+//!
+//! # What it shows
+//!
+//! Regrouping after each epoch makes no structure out of nothing. The rows are those of P020 and do
+//! hold five groups, but with every merchant dropped in training the count stays where it began.
+//!
+//! # Departures
+//!
+//! relflow claims this of any Cluster that is a plain input, because there only the field's own
+//! loss moves its state. Here every loss does, so **a plain input adapts**, and relflow's claim is
+//! not made. The check is on the equivalent, a field with a dropout of 1, and the plain input's
+//! counts are reported beside it. The field has no adherence, so that check is left out.
+//!
+//! # Limits
+//!
+//! This is about the mechanism, and nothing is learned. A field that a loss does reach may still
+//! find groups in noise, as the control of P078 can show.
+//!
+//! # Remaining work
+//!
+//! A field that is seen, but has no bearing on the target.
+
+use super::identities::{cluster, merchant_schema, merchant_training, merchants};
+use crate::support::{Context, Measurements, Result, largest, smallest, train};
+
+pub fn prove(cx: &Context) -> Result<Measurements> {
+    let (data, _) = merchants(cx);
+    let mut measured = Measurements::new();
+    for (name, dropout) in [("dormant", 1.0), ("plain", 0.01)] {
+        let schema = merchant_schema(name, cluster(cx, "merchant_id", 3..=15)?.dropout(dropout));
+        let model = train(cx, &schema, 32, merchant_training(5), &data)?;
+        let history = model.clusters("merchant_id")?.history;
+        let counts = || history.iter().map(|usage| usage.count as f64);
+        measured.add(format!("{name}_last_count"), counts().next_back().unwrap_or(f64::NAN));
+        measured.add(format!("{name}_count_range"), largest(counts()) - smallest(counts()));
+    }
+    Ok(measured)
+}
