@@ -5,6 +5,7 @@ mod compare;
 mod completions;
 mod diff;
 mod doctor;
+mod draft;
 mod export;
 mod figure;
 mod flags;

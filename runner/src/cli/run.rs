@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use clap::ArgGroup;
+use serde::Serialize;
 
-use super::App;
 use super::flags::{self, DeviceChoice, ProofFlags, WorkerFlags};
-use crate::evidence::{self, Ending, Judgement, Tally, Verdict};
+use super::{App, draft};
+use crate::evidence::{self, Ending, Grade, JudgedRecord, Judgement, Tally, Verdict};
 use crate::execute::events::{Event, Reporter};
 use crate::execute::{load, worker};
 use crate::present::terminal;
@@ -15,9 +16,9 @@ use crate::project::device::Accelerator;
 use crate::project::exit::Exit;
 use crate::project::registry::{BASE_VARIANT, Proof, any_compiled};
 use crate::project::text::{self, plain};
-use crate::record::Outcome;
 use crate::record::project::Project;
 use crate::record::store::Stored;
+use crate::record::{Outcome, Record};
 
 #[derive(clap::Args)]
 #[command(
@@ -46,6 +47,14 @@ pub(super) struct Args {
     workers: WorkerFlags,
 }
 
+/// An entry of `--json`.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Shown {
+    Record(Box<Record>),
+    Draft(serde_json::Value),
+}
+
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
@@ -71,24 +80,41 @@ impl Args {
         };
         let (mut exit, mut tally, mut records) = (Exit::Pass, Tally::default(), Vec::new());
         for (proof, cell) in proofs.iter().zip(&cells) {
-            let outcome = match worker::run(&project, cell, &options, &cancel, &reporter) {
-                Ending::Recorded(stored) => {
-                    let outcome = present(app, &project, proof, &stored, proofs.len() > 1);
-                    records.push(stored.record);
-                    outcome
+            let unrecorded = |reason: &str| {
+                terminal::error(&format!("{cell} left no record: {reason}"));
+                Grade::from(Some(Outcome::Error))
+            };
+            let grade = if proof.checks.is_empty() {
+                match draft::run(&project, cell, &options, &cancel, &reporter) {
+                    Ok(Some(record)) => {
+                        let (document, fault) = draft::present(app, proof, &record);
+                        records.push(Shown::Draft(document));
+                        if fault.is_none() {
+                            continue;
+                        }
+                        Some(fault.into())
+                    }
+                    Ok(None) => None,
+                    Err(error) => Some(unrecorded(&format!("{error:#}"))),
                 }
-                Ending::Unrecorded(reason) => {
-                    terminal::error(&format!("{cell} left no record: {reason}"));
-                    Outcome::Error
-                }
-                Ending::Interrupted => {
-                    note!("Interrupted: {cell} left no record");
-                    exit = Exit::Interrupted;
-                    break;
+            } else {
+                match worker::run(&project, cell, &options, &cancel, &reporter) {
+                    Ending::Recorded(stored) => {
+                        let grade = present(app, &project, proof, &stored, proofs.len() > 1);
+                        records.push(Shown::Record(Box::new(stored.record)));
+                        Some(grade)
+                    }
+                    Ending::Unrecorded(reason) => Some(unrecorded(&reason)),
+                    Ending::Interrupted => None,
                 }
             };
-            tally.add(Some(outcome));
-            exit = exit.max(Verdict::of_run(outcome, proof, cell.budget.mode()).exit());
+            let Some(grade) = grade else {
+                note!("Interrupted: {cell} left no record");
+                exit = Exit::Interrupted;
+                break;
+            };
+            tally.add(grade);
+            exit = exit.max(Verdict::of_run(grade, proof, cell).exit());
         }
 
         if app.global.json {
@@ -96,6 +122,8 @@ impl Args {
         } else if proofs.len() > 1 {
             let (met, missed) = if self.steps.is_some() {
                 ("passed as smoke runs", "not finite")
+            } else if proofs.iter().any(|proof| proof.must_miss.contains(&self.variant)) {
+                ("as required", "not")
             } else {
                 ("met", "not met")
             };
@@ -141,30 +169,36 @@ fn present(
     proof: &Proof,
     stored: &Stored,
     one_of_many: bool,
-) -> Outcome {
-    let record = &stored.record;
-    let judgement = Judgement::of(record, &proof.checks);
+) -> Grade {
+    let (record, cell) = (&stored.record, stored.record.cell());
+    let run = JudgedRecord { stored, judgement: Judgement::of(record, &proof.checks) };
     if app.global.json {
-        note!("{}: {}", proof.id, terminal::run::summary(record, &judgement));
+        note!("{}: {}", proof.id, terminal::run::summary(record, &run.judgement));
     } else {
         terminal::run::heading(proof);
-        terminal::run::print(record, &judgement);
-        terminal::run::known_miss(proof, record);
-        say!("Record: {}{}", plain(&text::path(&stored.path)), if one_of_many { "\n" } else { "" });
+        terminal::run::print(record, &run.judgement);
+        terminal::run::expectations(proof, &run);
     }
-    let outcome = judgement.counts_as(record.mode);
+    let mut grade = Grade::of_run(proof, &run);
     if evidence::is_emulated(record) {
-        warn!("{} ran on an emulated device, so its record is not evidence", record.cell());
+        warn!("{cell} ran on an emulated device, so its record is not evidence");
     } else if record.mode == Mode::Full
         && let Ok(evidence) = load::evidence(project, proof)
     {
         evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));
         if evidence.is_disputed(record) {
-            warn!("{} is unstable: its current records disagree, so it is not met", record.cell());
-            if outcome == Outcome::Met {
-                return Outcome::NotMet;
-            }
+            warn!("{cell} is unstable: its current records disagree, so it is not met");
+        }
+        if run.counts_as() != Outcome::Error && evidence.is_current(record) {
+            grade = evidence.grade(&cell, &evidence.standing(&cell));
         }
     }
-    outcome
+    let ablation = grade.ablation.map(|ablation| format!("{cell}: {ablation}"));
+    if app.global.json {
+        ablation.inspect(|line| note!("{line}"));
+    } else {
+        ablation.inspect(|line| say!("{line}"));
+        say!("Record: {}{}", plain(&text::path(&stored.path)), if one_of_many { "\n" } else { "" });
+    }
+    grade
 }

@@ -66,8 +66,9 @@ pub(crate) struct CellStanding<'a> {
     pub outcome: Option<Outcome>,
     /// Current records disagree.
     pub unstable: bool,
-    /// The record that speaks for the cell: the newest current miss, or else the newest current
-    /// pass, or else the newest current error, or else the newest stale record.
+    /// The record that speaks for the cell: the newest current miss (one that no check's
+    /// `known_miss` excuses, if there is one), or else the newest current pass, or else the newest
+    /// current error, or else the newest stale record.
     pub judged: Option<JudgedRecord<'a>>,
     /// An error more recent than every complete run.
     pub newer_error: Option<&'a Stored>,
@@ -230,15 +231,27 @@ impl<'a> Evidence<'a> {
         self.count(self.indices(cell))
     }
 
+    /// The unretracted runs of a cell that today's code made, oldest first.
+    pub(super) fn current_runs(&self, cell: &Cell) -> Vec<JudgedRecord<'_>> {
+        let all = self.indices(cell).iter().map(|&index| &self.records[index]);
+        let counts =
+            |stored: &&Stored| stored.retraction.is_none() && self.is_current(&stored.record);
+        all.filter(counts).map(|stored| self.judge(stored)).collect()
+    }
+
     fn count(&self, indices: &[usize]) -> CellStanding<'_> {
         let all = indices.iter().map(|&index| &self.records[index]);
         let retracted = all.clone().filter(|stored| stored.retraction.is_some()).collect();
         let mut records = all.filter(|stored| stored.retraction.is_none());
         let (mut met, mut missed, mut partial, mut error) = (None, None, None, None);
+        let mut excused = None;
         for stored in records.clone().filter(|stored| self.is_current(&stored.record)) {
             let judged = self.judge(stored);
             match judged.counts_as() {
                 Outcome::Met => (met, error) = (Some(judged), None),
+                Outcome::NotMet if judged.judgement.is_excused() => {
+                    (excused, error) = (Some(judged), None)
+                }
                 Outcome::NotMet => (missed, error) = (Some(judged), None),
                 Outcome::Error => {
                     let miss = Judgement::partial_miss(&stored.record, &self.proof.checks);
@@ -248,9 +261,9 @@ impl<'a> Evidence<'a> {
             }
         }
         // A pass supersedes the error of a run that left out a measurement, but not its miss.
-        let missed = missed.or(partial.filter(|_| met.is_some()));
-        let unstable = met.is_some() && missed.is_some();
-        let complete = missed.or(met);
+        let missed = missed.or(partial.filter(|_| met.is_some() || excused.is_some()));
+        let unstable = [&met, &excused, &missed].into_iter().flatten().count() > 1;
+        let complete = missed.or(excused).or(met);
         let newer_error = complete.as_ref().and(error.as_ref()).map(|error| error.stored);
         let current = complete.or(error);
         let outcome = current.as_ref().map(JudgedRecord::counts_as);
@@ -280,6 +293,12 @@ impl CellStanding<'_> {
     /// Whether there is a current run that is not an error, so that a sweep can skip the cell.
     pub(crate) fn is_complete(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Met | Outcome::NotMet))
+    }
+
+    /// Whether it misses nothing but checks that have a `known_miss`, in any of its runs.
+    pub(crate) fn is_excused(&self) -> bool {
+        let miss = self.judged.as_ref().filter(|_| self.outcome == Some(Outcome::NotMet));
+        miss.is_some_and(|run| run.judgement.is_excused())
     }
 
     /// The record whose measurements count for the cell, if it is complete.

@@ -1,8 +1,11 @@
 //! A plan set against the records: what each cell and each group comes to, and the verdict.
 
+use super::ablation::must_miss;
 use super::attempt::{Attempts, Ending};
 use super::counting::{CellStanding, Evidence, EvidenceByProof, Retracted, State, is_emulated};
+use super::grade::Grade;
 use super::group::samples;
+use super::mean::Mean;
 use super::standing::{ProofStanding, Standing};
 use super::tally::{Tally, Verdict};
 use crate::project::cell::{Cell, Mode};
@@ -28,11 +31,15 @@ pub(crate) struct GatedGroup<'a> {
     pub planned: &'a Group<'a>,
     pub evidence: &'a Evidence<'a>,
     pub verdict: Option<Verdict>,
-    /// The proof's, which cells outside the plan decide too. Only for full runs of the base variant,
-    /// and not in a shard, which may see only some of the records.
+    /// The proof's, which cells outside the plan decide too. Only for full runs of the base variant
+    /// or of one that must miss, and not in a shard, which may see only some of the records.
     pub standing: Option<Standing>,
     pub tally: Tally,
     pub cells: Vec<(&'a Cell, CellStanding<'a>)>,
+    /// Of each of `cells`.
+    pub grades: Vec<Grade>,
+    /// Empty in a shard.
+    pub means: Vec<Mean>,
 }
 
 impl<'a> Gate<'a> {
@@ -43,25 +50,7 @@ impl<'a> Gate<'a> {
         attempts: &'a Attempts,
     ) -> Self {
         let judge = |planned: &'a Group| {
-            let (evidence, first) = (&by_proof[&planned.proof.id], planned.first());
-            let full = planned.mode() == Mode::Full;
-            let cells = Vec::from_iter(
-                planned
-                    .cells
-                    .iter()
-                    .map(|cell| (cell, after_attempt(evidence, cell, attempts.get(cell)))),
-            );
-            let tally: Tally = cells.iter().map(|(_, standing)| standing.outcome).collect();
-            let tally = Tally { damaged: evidence.damaged.len(), ..tally };
-            let verdict = match tally.verdict(planned.proof, planned.mode(), plan.min_pass) {
-                verdict if plan.shard.is_none() || verdict == Verdict::Incomplete => Some(verdict),
-                // No gate will ever see a capped run, so its shard must not pass in silence.
-                Verdict::Miss if !full => Some(Verdict::Incomplete),
-                _ => None,
-            };
-            let standing = (full && first.variant == BASE_VARIANT && plan.shard.is_none())
-                .then(|| ProofStanding::of(evidence, &first.target).standing);
-            GatedGroup { planned, evidence, verdict, standing, tally, cells }
+            GatedGroup::of(plan, planned, &by_proof[&planned.proof.id], attempts)
         };
         let groups: Vec<GatedGroup> = plan.groups.iter().map(judge).collect();
         let retracted = |evidence: &'a Evidence| {
@@ -92,11 +81,7 @@ impl<'a> Gate<'a> {
     }
 
     pub(crate) fn tally(&self) -> Tally {
-        self.groups
-            .iter()
-            .flat_map(|group| &group.cells)
-            .map(|(_, standing)| standing.outcome)
-            .collect()
+        self.groups.iter().flat_map(|group| &group.grades).copied().collect()
     }
 
     pub(crate) fn exit(&self) -> Exit {
@@ -104,7 +89,40 @@ impl<'a> Gate<'a> {
     }
 }
 
-impl GatedGroup<'_> {
+impl<'a> GatedGroup<'a> {
+    fn of(plan: &Plan, planned: &'a Group, evidence: &'a Evidence, attempts: &'a Attempts) -> Self {
+        let (proof, first, full) = (planned.proof, planned.first(), planned.mode() == Mode::Full);
+        let settle = |cell| (cell, after_attempt(evidence, cell, attempts.get(cell)));
+        let cells = Vec::from_iter(planned.cells.iter().map(settle));
+        let grades =
+            Vec::from_iter(cells.iter().map(|(cell, standing)| evidence.grade(cell, standing)));
+        let tally = Tally { damaged: evidence.damaged.len(), ..grades.iter().copied().collect() };
+        let complete = cells.iter().all(|(_, standing)| standing.is_complete());
+        let mut group = Self {
+            planned,
+            evidence,
+            verdict: None,
+            standing: None,
+            tally,
+            cells,
+            grades,
+            means: Vec::new(),
+        };
+        if plan.shard.is_some() {
+            // No gate will ever see a capped run, so its shard must not pass in silence.
+            let fails =
+                !complete || tally.errors + tally.damaged > 0 || (!full && tally.not_met > 0);
+            group.verdict = fails.then_some(Verdict::Incomplete);
+            return group;
+        }
+        let whole = (plan.named && complete).then(|| Vec::from_iter(&planned.cells));
+        group.means = Mean::all(evidence, first, whole.as_deref());
+        group.verdict = Some(tally.verdict(proof, first, plan.min_pass).with_means(&group.means));
+        group.standing = (full && (first.variant == BASE_VARIANT || must_miss(proof, first)))
+            .then(|| ProofStanding::of(evidence, &first.target).standing);
+        group
+    }
+
     /// The value of a measurement at each seed that counts.
     pub(crate) fn samples(&self, measurement: &str) -> Vec<(u64, f64)> {
         samples(&self.cells, measurement)

@@ -1,6 +1,7 @@
 //! The seeds of one variant on one device, which alone may be counted together.
 
 use super::counting::{CellStanding, Evidence, State};
+use super::grade::Grade;
 use super::tally::Tally;
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::registry::BASE_VARIANT;
@@ -10,7 +11,8 @@ pub(crate) struct GroupStanding<'a> {
     pub target: &'a Target,
     /// Every full cell that has a record, even if only a retracted one, in order of seed.
     pub cells: Vec<(&'a Cell, CellStanding<'a>)>,
-    /// Of the cells with an unretracted record, so that `missing` counts the stale ones.
+    /// Of the cells with an unretracted record, so that `missing` counts the stale ones. It is of
+    /// their own outcomes, whether or not the variant must miss.
     pub tally: Tally,
 }
 
@@ -30,7 +32,9 @@ impl<'a> GroupStanding<'a> {
                     tally: Tally::default(),
                 });
             if standing.state != State::Missing {
-                group.tally.add(standing.outcome);
+                group
+                    .tally
+                    .add(Grade { excused: standing.is_excused(), ..standing.outcome.into() });
             }
             group.cells.push((cell, standing));
             groups.push(group);

@@ -12,8 +12,10 @@ pub(crate) const DIVERGED_LOSS: &str = "diverged_loss";
 #[derive(Clone, Debug)]
 pub(crate) struct Judgement {
     pub outcome: Outcome,
-    /// The runner's own check, then the registry's in order. Empty after an error.
+    /// The runner's own check, then the registry's in order, but none on a mean. Empty after an error.
     pub checks: Vec<CheckResult>,
+    /// Beside each of `checks`, its `known_miss` if that excuses a failure of it.
+    pub excuses: Vec<Option<String>>,
     /// The cause, when the outcome is an error.
     pub error: Option<String>,
 }
@@ -21,6 +23,19 @@ pub(crate) struct Judgement {
 impl Judgement {
     /// Judges a record by `checks`, which need not be those it was recorded under.
     pub(crate) fn of(record: &Record, checks: &[Check]) -> Self {
+        let judgement = Self::of_record(record, checks);
+        if checks.is_empty() && record.mode == Mode::Full && judgement.outcome == Outcome::Met {
+            return Self::error("the proof has no checks to judge it by".to_owned());
+        }
+        judgement
+    }
+
+    /// Judges a run by the runner's own check alone, which makes no evidence.
+    pub(crate) fn by_finiteness(record: &Record) -> Self {
+        Self::of_record(record, &[])
+    }
+
+    fn of_record(record: &Record, checks: &[Check]) -> Self {
         match record.cause_and_stderr() {
             Some((cause, _)) if !record.finished() => Self::error(cause.to_owned()),
             _ => Self::of_values(&record.measurements, checks),
@@ -42,10 +57,11 @@ impl Judgement {
     }
 
     /// For a full run that is an error only for lack of a measurement: the miss that it comes to,
-    /// if it fails a check on one that it has.
+    /// if it fails an ordinary check on one that it has.
     pub(crate) fn partial_miss(record: &Record, checks: &[Check]) -> Option<Self> {
         let fails = |check: &Check| {
-            record.value(&check.measurement).is_some_and(|value| !check.bound.admits(value))
+            let value = record.value(&check.measurement).filter(|_| check.is_ordinary());
+            value.is_some_and(|value| !check.bound.admits(value))
         };
         (record.mode == Mode::Full && record.finished() && checks.iter().any(fails))
             .then(|| Self::with_absent_as_nan(&record.measurements, checks))
@@ -59,23 +75,50 @@ impl Judgement {
             Bound::Equals(0.0),
             non_finite as f64,
         )];
-        results.extend(checks.iter().map(|check| {
+        let mut excuses = vec![None];
+        for check in checks.iter().filter(|check| check.over.is_seed()) {
             let value = values.get(&check.measurement).map_or(f64::NAN, |value| value.0);
-            CheckResult::new(&check.name, Some(&check.measurement), check.bound, value)
-        }));
+            let result =
+                CheckResult::new(&check.name, Some(&check.measurement), check.bound, value);
+            excuses.push(check.known_miss.clone().filter(|_| !result.met && value.is_finite()));
+            results.push(result);
+        }
         let outcome =
             if results.iter().all(|check| check.met) { Outcome::Met } else { Outcome::NotMet };
-        Self { outcome, checks: results, error: None }
+        Self { outcome, checks: results, excuses, error: None }
     }
 
     fn error(cause: String) -> Self {
-        Self { outcome: Outcome::Error, checks: Vec::new(), error: Some(cause) }
+        Self {
+            outcome: Outcome::Error,
+            checks: Vec::new(),
+            excuses: Vec::new(),
+            error: Some(cause),
+        }
     }
 
     /// What the run counts as. A smoke or ladder run has only to execute and stay finite.
     pub(crate) fn counts_as(&self, mode: Mode) -> Outcome {
-        let finite = self.checks.first().is_some_and(|check| check.met);
-        if mode != Mode::Full && finite { Outcome::Met } else { self.outcome }
+        if mode != Mode::Full && self.is_finite() { Outcome::Met } else { self.outcome }
+    }
+
+    pub(super) fn is_finite(&self) -> bool {
+        self.checks.first().is_some_and(|check| check.met)
+    }
+
+    /// Each check, with its excuse.
+    pub(crate) fn checks_and_excuses(&self) -> impl Iterator<Item = (&CheckResult, Option<&str>)> {
+        self.checks.iter().zip(self.excuses.iter().map(Option::as_deref))
+    }
+
+    /// Whether it is a miss of nothing but checks that have a `known_miss`.
+    pub(crate) fn is_excused(&self) -> bool {
+        self.outcome == Outcome::NotMet
+            && self.checks_and_excuses().all(|(check, excuse)| check.met || excuse.is_some())
+    }
+
+    pub(super) fn meets_ordinary_checks(&self) -> bool {
+        self.outcome == Outcome::Met || self.is_excused()
     }
 
     pub(crate) fn checks_met(&self) -> usize {

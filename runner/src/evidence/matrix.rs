@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::ablation::must_miss;
 use super::counting::Evidence;
 use super::group::GroupStanding;
+use super::mean::Mean;
 use super::tally::{Tally, Verdict};
-use crate::project::cell::{Mode, Target};
+use crate::project::cell::{Cell, Target};
 use crate::project::plan::{Axes, Group, Plan};
 use crate::project::registry::{BASE_VARIANT, Matrix, Seeds};
 
@@ -19,6 +21,12 @@ pub(crate) struct MatrixStanding<'a> {
     pub excused: bool,
     /// It covers the base variant on the device, and passes without the help of a `known_miss`.
     pub promotes: bool,
+    /// Some of its cells must miss, and count as met if they do.
+    pub has_ablations: bool,
+    /// Those of the base variant on the device.
+    pub means: Vec<Mean>,
+    /// That of some other variant or device misses.
+    pub misses_another_mean: bool,
     /// Its cells of the base variant on the device, if it has any.
     base: Option<Tally>,
     min_pass: f64,
@@ -46,13 +54,12 @@ impl<'a> MatrixStanding<'a> {
             };
             let plan = Plan::new(registry, suite, &[proof], &one_seed_on(matrix, target));
             let planned = plan.map_or(Vec::new(), |plan| plan.groups);
-            let tallies = Vec::from_iter(planned.iter().map(|group| Tally {
-                damaged: evidence.damaged.len(),
-                ..seeds.tally(group, groups)
+            let (tallies, means): (Vec<Tally>, Vec<Vec<Mean>>) =
+                planned.iter().map(|group| seeds.count(evidence, group.first(), groups)).unzip();
+            let verdicts = Vec::from_iter(planned.iter().enumerate().map(|(index, group)| {
+                let verdict = tallies[index].verdict(proof, group.first(), matrix.min_pass);
+                verdict.with_means(&means[index])
             }));
-            let verdicts = Vec::from_iter(
-                tallies.iter().map(|tally| tally.verdict(proof, Mode::Full, matrix.min_pass)),
-            );
             // A matrix that this binary cannot plan, such as one on a backend it lacks, cannot pass.
             let verdict = match planned.is_empty() {
                 true => Verdict::Incomplete,
@@ -68,6 +75,12 @@ impl<'a> MatrixStanding<'a> {
                 verdict,
                 excused,
                 promotes: base.is_some() && verdict == Verdict::Pass && !excused,
+                has_ablations: planned.iter().any(|group| must_miss(proof, group.first())),
+                misses_another_mean: means
+                    .iter()
+                    .enumerate()
+                    .any(|(index, means)| Some(index) != base && means.iter().any(Mean::is_missed)),
+                means: base.map_or(Vec::new(), |index| means[index].clone()),
                 base: base.map(|index| tallies[index]),
                 tally: tallies.into_iter().fold(Tally::default(), Tally::merge),
                 min_pass: matrix.min_pass,
@@ -77,14 +90,15 @@ impl<'a> MatrixStanding<'a> {
         registry.matrices.iter().map(judge).collect()
     }
 
-    /// Whether the base variant on the device has more misses than the matrix allows.
+    /// Whether the base variant on the device has more misses than the matrix allows, or misses a mean.
     pub(crate) fn is_lost(&self) -> bool {
         self.base.is_some_and(|base| !base.can_reach(self.min_pass))
+            || self.means.iter().any(|mean| mean.verdict == Verdict::Miss)
     }
 
     /// Whether a miss of the base variant at this seed lies within a pass.
     pub(super) fn allows_miss(&self, seed: u64) -> bool {
-        self.promotes && self.seeds.contains(seed)
+        self.base.is_some() && self.verdict == Verdict::Pass && self.seeds.contains(seed)
     }
 }
 
@@ -115,13 +129,24 @@ impl SeedSet {
         }
     }
 
-    /// Counts these seeds for the variant and device of a planned group.
-    fn tally(&self, planned: &Group, groups: &[GroupStanding]) -> Tally {
-        let first = planned.first();
+    /// Counts these seeds for the variant and device of `first`, and takes their means.
+    fn count(
+        &self,
+        evidence: &Evidence,
+        first: &Cell,
+        groups: &[GroupStanding],
+    ) -> (Tally, Vec<Mean>) {
         let group = groups.iter().find(|group| group.is_of(&first.variant, &first.target));
         let cells = group.into_iter().flat_map(|group| &group.cells);
         let within = cells.filter(|(cell, _)| self.contains(cell.seed));
-        let tally: Tally = within.map(|(_, standing)| standing.outcome).collect();
-        Tally { missing: self.len() - tally.current(), ..tally }
+        let tally: Tally =
+            within.clone().map(|(cell, standing)| evidence.grade(cell, standing)).collect();
+        let missing = self.len() - tally.current();
+        let complete =
+            (missing + tally.errors == 0).then(|| Vec::from_iter(within.map(|(cell, _)| *cell)));
+        (
+            Tally { missing, damaged: evidence.damaged.len(), ..tally },
+            Mean::all(evidence, first, complete.as_deref()),
+        )
     }
 }

@@ -1,24 +1,31 @@
 //! Verdicts, counting and standings. Nothing here reads a file or a clock.
 //!
 //! A [`Judgement`] is of one record, a [`CellStanding`] of one cell, and a [`ProofStanding`] of all
-//! the cells of a proof. A [`Gate`] gives the verdict on the cells that a plan selects.
+//! the cells of a proof. A [`Gate`] gives the verdict on the cells that a plan selects, from
+//! the [`Grade`] of each and the [`Mean`]s of their groups.
 
+mod ablation;
 mod attempt;
 mod counting;
 mod gate;
+mod grade;
 mod group;
 mod judgement;
 mod matrix;
+mod mean;
 mod standing;
 mod tally;
 
+pub(crate) use self::ablation::{Ablation, must_miss};
 pub(crate) use self::attempt::{Attempts, Ending};
 pub(crate) use self::counting::{
     CellStanding, Evidence, EvidenceByProof, JudgedRecord, Retracted, SeedState, State, is_emulated,
 };
 pub(crate) use self::gate::{Gate, GatedGroup};
+pub(crate) use self::grade::Grade;
 pub(crate) use self::group::GroupStanding;
 pub(crate) use self::judgement::{DIVERGED_LOSS, Judgement};
 pub(crate) use self::matrix::MatrixStanding;
+pub(crate) use self::mean::Mean;
 pub(crate) use self::standing::{ProofStanding, Standing};
 pub(crate) use self::tally::{Tally, Verdict};

@@ -1,16 +1,18 @@
 //! A proof's standing: the one answer, over all its seeds, that every reader shows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::Serialize;
 
+use super::ablation::{Ablation, must_miss};
 use super::counting::{CellStanding, Evidence, JudgedRecord, State};
 use super::group::GroupStanding;
 use super::matrix::MatrixStanding;
+use super::mean::Mean;
 use super::tally::{Tally, Verdict};
-use crate::project::cell::{Budget, Cell, Mode, Target};
-use crate::project::registry::BASE_VARIANT;
+use crate::project::cell::{Budget, Cell, Target};
+use crate::project::registry::{BASE_VARIANT, Check, Over};
 use crate::record::Outcome;
 use crate::record::store::Stored;
 
@@ -31,7 +33,7 @@ pub(crate) struct ProofStanding<'a> {
     pub evidence: &'a Evidence<'a>,
     /// The worst of [`Self::devices`]. Another device can spoil it, but cannot stand in for this one.
     pub standing: Standing,
-    /// This device, and any other with a record of the base variant.
+    /// This device, and any other with a record of the base variant or of one that must miss.
     pub devices: BTreeMap<Target, Standing>,
     /// By name.
     pub matrices: Vec<MatrixStanding<'a>>,
@@ -46,13 +48,14 @@ impl<'a> ProofStanding<'a> {
         let groups = GroupStanding::all(evidence);
         let matrices_on = |target| MatrixStanding::all(evidence, &groups, target);
         let matrices = matrices_on(target);
-        let base = groups.iter().find(|group| group.is_of(BASE_VARIANT, target));
-        let here = Standing::on_device(evidence, base, &matrices);
+        let here = Standing::on_device(evidence, &groups, target, &matrices);
 
-        let others = groups.iter().filter(|group| group.is_base() && group.target != target);
-        let mut devices = BTreeMap::from_iter(others.map(|group| {
-            let matrices = matrices_on(group.target);
-            (group.target.clone(), Standing::on_device(evidence, Some(group), &matrices))
+        let bears =
+            |group: &&GroupStanding| group.is_base() || must_miss(evidence.proof, group.cells[0].0);
+        let mut others = BTreeSet::from_iter(groups.iter().filter(bears).map(|group| group.target));
+        others.remove(target);
+        let mut devices = BTreeMap::from_iter(others.into_iter().map(|other| {
+            (other.clone(), Standing::on_device(evidence, &groups, other, &matrices_on(other)))
         }));
         let spoilers = devices.values().copied().filter(|other| *other < Standing::Met);
         let standing = spoilers.fold(here, Standing::min);
@@ -94,12 +97,57 @@ impl<'a> ProofStanding<'a> {
 
     /// What `gate` says of the default seed alone.
     pub(crate) fn default_verdict(&self) -> Verdict {
-        let tally = Tally::from_iter([self.default_seed.outcome]);
-        Tally { damaged: self.evidence.damaged.len(), ..tally }.verdict(
-            self.evidence.proof,
-            Mode::Full,
-            1.0,
-        )
+        let Self { evidence, default_cell: cell, default_seed, .. } = self;
+        let tally = Tally::from_iter([evidence.grade(cell, default_seed)]);
+        let tally = Tally { damaged: evidence.damaged.len(), ..tally };
+        tally.verdict(evidence.proof, cell, 1.0).with_means(&Mean::all(evidence, cell, None))
+    }
+
+    /// Whether seeds have run on this device, but no matrix of them is complete enough to judge a mean.
+    pub(crate) fn awaits_matrix(&self) -> bool {
+        self.seeds().current() > 0 && lacks_a_mean(self.evidence, &self.matrices)
+    }
+
+    /// Each check with a `known_miss` that has been judged on this device, and whether it missed.
+    pub(crate) fn known_misses(&self) -> impl Iterator<Item = (&'a Check, bool)> {
+        let marked = self.evidence.proof.checks.iter().filter(|check| check.known_miss.is_some());
+        marked.filter_map(|check| {
+            let missed = match check.over {
+                Over::Seed => {
+                    let samples = self.base()?.samples(&check.measurement).into_iter();
+                    samples.map(|(_, value)| !check.bound.admits(value)).max()
+                }
+                Over::Mean => {
+                    let own = means(&self.matrices).filter(|mean| mean.check == *check);
+                    own.map(Mean::is_missed).max()
+                }
+            };
+            Some((check, missed?))
+        })
+    }
+
+    /// What each complete cell of a variant does to the proof, on every device.
+    fn ablations(&self) -> impl Iterator<Item = (&'a Cell, Ablation)> {
+        let cells = self.groups.iter().flat_map(|group| &group.cells);
+        cells.filter_map(|(cell, _)| Some((*cell, self.evidence.ablation(cell)?)))
+    }
+
+    /// Those of [`Self::ablations`] that must miss.
+    pub(crate) fn demanded_ablations(&self) -> impl Iterator<Item = (&'a Cell, Ablation)> {
+        self.ablations().filter(|(cell, _)| must_miss(self.evidence.proof, cell))
+    }
+
+    /// The variants that break the proof at some seed, whether or not they must.
+    pub(crate) fn broken_by(&self) -> BTreeSet<&'a str> {
+        let broken = self.ablations().filter(|(_, ablation)| *ablation == Ablation::Broken);
+        broken.map(|(cell, _)| &*cell.variant).collect()
+    }
+
+    /// Whether it passes although no variant shows that its checks can fail.
+    pub(crate) fn is_never_broken(&self) -> bool {
+        let in_part =
+            self.standing == Standing::KnownMiss && self.evidence.proof.known_miss.is_none();
+        (self.standing == Standing::Met || in_part) && self.broken_by().is_empty()
     }
 
     /// The matrices that the proof passes on its merits, the one with most seeds last.
@@ -148,24 +196,36 @@ impl<'a> ProofStanding<'a> {
 impl Standing {
     fn on_device(
         evidence: &Evidence,
-        base: Option<&GroupStanding>,
+        groups: &[GroupStanding],
+        target: &Target,
         matrices: &[MatrixStanding],
     ) -> Self {
+        let proof = evidence.proof;
+        let base = groups.iter().find(|group| group.is_of(BASE_VARIANT, target));
         let (cells, tally) =
             base.map_or((&[][..], Tally::default()), |base| (&base.cells, base.tally));
         let stands = |(cell, standing): &(&Cell, CellStanding)| {
             let allowed = || matrices.iter().any(|matrix| matrix.allows_miss(cell.seed));
-            standing.unstable || (standing.outcome == Some(Outcome::NotMet) && !allowed())
+            let missed = standing.outcome == Some(Outcome::NotMet) && !standing.is_excused();
+            missed && (standing.unstable || !allowed())
         };
+        let survives = |(cell, _): &(&Cell, CellStanding)| {
+            must_miss(proof, cell) && evidence.ablation(cell) == Some(Ablation::Survived)
+        };
+        let mut here = groups.iter().filter(|group| group.target == target);
         if tally.errors > 0 || !evidence.damaged.is_empty() {
             Self::Error
-        } else if tally.not_met > 0 && evidence.proof.known_miss.is_some() {
+        } else if here.any(|group| group.cells.iter().any(survives)) {
+            Self::NotMet
+        } else if tally.not_met > 0 && proof.known_miss.is_some() {
             // It excuses every miss, so none is left to count against the proof.
             Self::KnownMiss
         } else if cells.iter().any(stands) || matrices.iter().any(MatrixStanding::is_lost) {
             Self::NotMet
+        } else if tally.excused > 0 || means(matrices).any(Mean::is_missed) {
+            Self::KnownMiss
         } else if tally.current() > 0 {
-            Self::Met
+            if lacks_a_mean(evidence, matrices) { Self::Missing } else { Self::Met }
         } else if tally.cells() > 0 {
             Self::Stale
         } else {
@@ -177,6 +237,16 @@ impl Standing {
     pub(crate) fn is_failure(self) -> bool {
         matches!(self, Self::Error | Self::NotMet)
     }
+}
+
+/// The means of the base variant that have been judged.
+fn means<'m>(matrices: &'m [MatrixStanding]) -> impl Iterator<Item = &'m Mean> {
+    matrices.iter().flat_map(|matrix| &matrix.means).filter(|mean| mean.value.is_some())
+}
+
+fn lacks_a_mean(evidence: &Evidence, matrices: &[MatrixStanding]) -> bool {
+    evidence.proof.checks.iter().any(|check| check.over == Over::Mean)
+        && means(matrices).next().is_none()
 }
 
 impl fmt::Display for Standing {

@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::project::cell::Mode;
+use super::ablation::must_miss;
+use super::grade::Grade;
+use crate::project::cell::{Budget, Cell};
 use crate::project::exit::Exit;
 use crate::project::registry::Proof;
 use crate::record::Outcome;
@@ -13,6 +15,8 @@ use crate::record::Outcome;
 pub(crate) struct Tally {
     pub met: usize,
     pub not_met: usize,
+    /// Those of `not_met` that fail only checks with a `known_miss`.
+    pub excused: usize,
     /// Cells whose current records are all errors.
     pub errors: usize,
     /// Cells with no current record: stale ones too.
@@ -30,14 +34,15 @@ pub(crate) enum Verdict {
     KnownMiss,
     /// A pass where the registry expects a miss.
     UnexpectedPass,
-    /// An error, a missing cell or an unreadable file stands in the way of a verdict.
+    /// An error, a missing cell, an unreadable file or an unjudged mean stands in the way of a verdict.
     Incomplete,
 }
 
 impl Tally {
-    /// Counts one cell. `None` is a cell with no current record.
-    pub(crate) fn add(&mut self, outcome: Option<Outcome>) {
-        match outcome {
+    /// Counts one cell.
+    pub(crate) fn add(&mut self, grade: Grade) {
+        self.excused += usize::from(grade.excused);
+        match grade.outcome {
             Some(Outcome::Met) => self.met += 1,
             Some(Outcome::NotMet) => self.not_met += 1,
             Some(Outcome::Error) => self.errors += 1,
@@ -50,6 +55,7 @@ impl Tally {
         Self {
             met: self.met + other.met,
             not_met: self.not_met + other.not_met,
+            excused: self.excused + other.excused,
             errors: self.errors + other.errors,
             missing: self.missing + other.missing,
             damaged: self.damaged.max(other.damaged),
@@ -61,9 +67,9 @@ impl Tally {
         self.cells() - self.missing
     }
 
-    /// Whether enough cells would be met, if every one that has not missed were.
+    /// Whether enough cells would be met, if all but the unexcused misses were.
     pub(super) fn can_reach(&self, min_pass: f64) -> bool {
-        (self.cells() - self.not_met) as f64 / self.cells() as f64 >= min_pass
+        (self.cells() - self.not_met + self.excused) as f64 / self.cells() as f64 >= min_pass
     }
 
     /// The denominator.
@@ -71,29 +77,32 @@ impl Tally {
         self.met + self.not_met + self.errors + self.missing
     }
 
-    /// `min_pass` and `known_miss` speak of evidence: every smoke or ladder cell has to pass.
-    pub(crate) fn verdict(&self, proof: &Proof, mode: Mode, min_pass: f64) -> Verdict {
+    /// The verdict on the group that `first` stands for. `min_pass` and `known_miss` speak of
+    /// evidence: every smoke or ladder cell has to pass. Nothing excuses a `must_miss` cell.
+    pub(crate) fn verdict(&self, proof: &Proof, first: &Cell, min_pass: f64) -> Verdict {
         if self.cells() == 0 || self.errors + self.missing + self.damaged > 0 {
             return Verdict::Incomplete;
         }
-        let full = mode == Mode::Full;
+        let full = first.budget == Budget::Full;
         let needed = if full { min_pass } else { 1.0 };
         let passes = self.met as f64 / self.cells() as f64 >= needed;
-        match (passes, full && proof.known_miss.is_some()) {
-            (true, false) => Verdict::Pass,
-            (true, true) => Verdict::UnexpectedPass,
-            (false, false) => Verdict::Miss,
-            (false, true) => Verdict::KnownMiss,
+        let excusable = full && !must_miss(proof, first);
+        let as_a_whole = excusable && proof.known_miss.is_some();
+        let mut checks = proof.checks.iter().filter(|check| excusable && check.over.is_seed());
+        let in_part = checks.any(|check| check.known_miss.is_some());
+        match passes {
+            true if as_a_whole || (in_part && self.not_met == 0) => Verdict::UnexpectedPass,
+            true => Verdict::Pass,
+            false if as_a_whole || self.can_reach(needed) => Verdict::KnownMiss,
+            false => Verdict::Miss,
         }
     }
 }
 
 impl Verdict {
-    /// The verdict on a single run.
-    pub(crate) fn of_run(outcome: Outcome, proof: &Proof, mode: Mode) -> Self {
-        let mut tally = Tally::default();
-        tally.add(Some(outcome));
-        tally.verdict(proof, mode, 1.0)
+    /// The verdict on a single run, which leaves any mean to a matrix.
+    pub(crate) fn of_run(grade: Grade, proof: &Proof, cell: &Cell) -> Self {
+        Tally::from_iter([grade]).verdict(proof, cell, 1.0)
     }
 
     /// The pass, miss or incomplete that the verdicts of several groups come to.
@@ -114,10 +123,10 @@ impl Verdict {
     }
 }
 
-impl FromIterator<Option<Outcome>> for Tally {
-    fn from_iter<I: IntoIterator<Item = Option<Outcome>>>(outcomes: I) -> Self {
+impl FromIterator<Grade> for Tally {
+    fn from_iter<I: IntoIterator<Item = Grade>>(grades: I) -> Self {
         let mut tally = Self::default();
-        outcomes.into_iter().for_each(|outcome| tally.add(outcome));
+        grades.into_iter().for_each(|grade| tally.add(grade));
         tally
     }
 }

@@ -10,14 +10,18 @@ use anyhow::Result;
 
 use super::events::Reporter;
 use super::{jobs, worker};
-use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof, Tally, Verdict};
+use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof, Grade, Tally, Verdict};
 use crate::project::cell::{COMMAND_BACKEND, Cell, Mode};
 use crate::project::plan::{Group, Plan};
 use crate::record::Outcome;
 use crate::record::project::Project;
 
-/// Whether a sweep has to run a cell, or can reuse its record.
+/// Whether a sweep has to run a cell, or can reuse its record. With no checks, a full run would
+/// leave no evidence.
 pub(crate) fn must_run(cell: &Cell, evidence: &Evidence, force: bool) -> bool {
+    if evidence.proof.checks.is_empty() && cell.budget.mode() == Mode::Full {
+        return false;
+    }
     force || cell.budget.mode() == Mode::Smoke || !evidence.standing(cell).is_complete()
 }
 
@@ -110,7 +114,7 @@ impl<'a> FailFast<'a> {
         for cell in plan.cells() {
             let evidence = &by_proof[&cell.proof];
             if !must_run(cell, evidence, force)
-                && evidence.standing(cell).outcome == Some(Outcome::NotMet)
+                && evidence.grade(cell, &evidence.standing(cell)).is_unexcused_miss()
             {
                 this.count_miss(cell);
             }
@@ -123,15 +127,16 @@ impl<'a> FailFast<'a> {
     }
 
     fn observe(&self, cell: &Cell, ending: &Ending) {
-        let outcome = match ending {
-            Ending::Recorded(stored) => self.by_proof[&cell.proof].judge(stored).counts_as(),
-            Ending::Unrecorded(_) => Outcome::Error,
+        let evidence = &self.by_proof[&cell.proof];
+        let grade = match ending {
+            Ending::Recorded(stored) => Grade::of_run(evidence.proof, &evidence.judge(stored)),
+            Ending::Unrecorded(_) => Some(Outcome::Error).into(),
             Ending::Interrupted => return,
         };
-        match outcome {
-            Outcome::Met => {}
-            Outcome::NotMet => self.count_miss(cell),
-            Outcome::Error => self.failed.store(true, Ordering::Relaxed),
+        if grade.outcome == Some(Outcome::Error) {
+            self.failed.store(true, Ordering::Relaxed);
+        } else if grade.is_unexcused_miss() {
+            self.count_miss(cell);
         }
     }
 
@@ -143,7 +148,7 @@ impl<'a> FailFast<'a> {
         best.not_met += 1;
         // A shard has only some of a group's seeds, and so cannot tell.
         if self.plan.shard.is_none()
-            && best.verdict(group.proof, group.mode(), self.plan.min_pass) == Verdict::Miss
+            && best.verdict(group.proof, group.first(), self.plan.min_pass) == Verdict::Miss
         {
             self.failed.store(true, Ordering::Relaxed);
         }

@@ -18,7 +18,7 @@ use crate::record::store::Stored;
 use crate::record::{CheckResult, Outcome};
 
 /// The fields of [`Row`], for a table that has none.
-const COLUMNS: [&str; 27] = [
+const COLUMNS: [&str; 29] = [
     "proof",
     "family",
     "variant",
@@ -46,6 +46,8 @@ const COLUMNS: [&str; 27] = [
     "error",
     "record",
     "standing",
+    "dirty",
+    "accelerator_verified",
 ];
 
 #[derive(Clone, Serialize)]
@@ -81,6 +83,9 @@ pub(crate) struct Row<'a> {
     record: Cow<'a, str>,
     /// The proof's, as `status` gives it for the run's device.
     standing: Standing,
+    /// The project differed from `revision`. `None` outside a repository.
+    dirty: Option<bool>,
+    accelerator_verified: bool,
 }
 
 /// The rows of a proof's full and ladder runs, oldest first.
@@ -162,6 +167,8 @@ impl<'a> Row<'a> {
             error: judgement.error.map(Cow::from),
             record: name,
             standing,
+            dirty: record.git.as_ref().map(|git| git.dirty),
+            accelerator_verified: record.environment.accelerator_verified,
         };
         if record.measurements.is_empty() {
             return vec![run];

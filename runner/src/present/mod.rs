@@ -4,6 +4,7 @@
 pub(crate) mod terminal;
 
 pub(crate) mod export;
+pub(crate) mod findings;
 pub(crate) mod plot;
 pub(crate) mod show;
 pub(crate) mod site;

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use console::{StyledObject, style};
 use serde::Serialize;
 
+use super::findings::{self, NEVER_BROKEN};
 use super::terminal::{Table, coloured};
 use crate::evidence::{
-    CellStanding, Evidence, MatrixStanding, ProofStanding, SeedState, Standing, State, Tally,
-    Verdict,
+    Ablation, CellStanding, Evidence, MatrixStanding, Mean, ProofStanding, SeedState, Standing,
+    State, Tally, Verdict,
 };
 use crate::project::cell::{Cell, Target};
 use crate::project::name::ProofId;
@@ -23,12 +24,16 @@ pub(crate) struct Row {
     proof: ProofId,
     standing: Standing,
     matrices: BTreeMap<String, Verdict>,
+    /// Those of the base variant, by matrix.
+    means: BTreeMap<String, Vec<Mean>>,
     #[serde(flatten)]
     default_seed: CellStatus,
     /// Of the default seed.
     verdict: Verdict,
     promoted_by: Vec<String>,
     known_miss: Option<String>,
+    must_miss: Vec<String>,
+    broken_by: Vec<String>,
     limitation: bool,
     #[serde(rename = "control")]
     builds_on: Option<Primitive>,
@@ -56,6 +61,9 @@ struct CellStatus {
     variant: String,
     #[serde(flatten)]
     target: Target,
+    excused: bool,
+    /// For a complete cell that must miss.
+    ablation: Option<Ablation>,
     unstable: bool,
     unverified: bool,
     recorded_outcome: Option<Outcome>,
@@ -91,10 +99,18 @@ impl Row {
                 .iter()
                 .map(|matrix| (matrix.name.to_owned(), matrix.verdict))
                 .collect(),
+            means: judged
+                .matrices
+                .iter()
+                .filter(|matrix| !matrix.means.is_empty())
+                .map(|matrix| (matrix.name.to_owned(), matrix.means.clone()))
+                .collect(),
             default_seed: status(default_cell, &judged.default_seed),
             verdict: judged.default_verdict(),
             promoted_by: judged.promoted_by().into_iter().map(String::from).collect(),
             known_miss: proof.known_miss.clone(),
+            must_miss: proof.must_miss.clone(),
+            broken_by: judged.broken_by().into_iter().map(String::from).collect(),
             limitation: proof.limitation,
             builds_on: proof.builds_on.clone().map(|proof| Primitive { proof, outcome: primitive }),
             retracted: evidence.retracted().count(),
@@ -130,6 +146,12 @@ impl Row {
                 notes.push(format!("unexpected pass of a known miss: {why}"))
             }
             _ => {}
+        }
+        notes.extend(findings::of(judged).into_iter().map(|finding| finding.text));
+        if judged.is_never_broken() {
+            notes.push(NEVER_BROKEN.to_owned());
+        } else if !self.broken_by.is_empty() {
+            notes.push(format!("broken by {}", some_of(&self.broken_by)));
         }
         if let (Standing::NotMet | Standing::KnownMiss, Some(Primitive { proof, outcome })) =
             (self.standing, &self.builds_on)
@@ -172,7 +194,9 @@ fn other_seeds(judged: &ProofStanding) -> impl Iterator<Item = String> {
     states.into_iter().filter_map(|(state, word)| {
         let cells = judged.base()?.cells.iter();
         let alike = cells.filter(|(cell, standing)| {
-            **cell != judged.default_cell && standing.seed_state() == state
+            **cell != judged.default_cell
+                && standing.seed_state() == state
+                && !standing.is_excused()
         });
         let seeds = Vec::from_iter(alike.map(|(cell, _)| cell.seed.to_string()));
         let noun = if seeds.len() == 1 { "seed" } else { "seeds" };
@@ -182,9 +206,8 @@ fn other_seeds(judged: &ProofStanding) -> impl Iterator<Item = String> {
 
 /// Such as `promotion: miss, 3 of 10 met`.
 pub(super) fn matrix_line(matrix: &MatrixStanding) -> String {
-    let MatrixStanding { name, tally, .. } = matrix;
     let verdict = if matrix.excused { Verdict::KnownMiss } else { matrix.verdict };
-    format!("{name}: {verdict}, {} of {} met", tally.met, tally.cells())
+    format!("{}: {verdict}, {}", matrix.name, findings::matrix_count(matrix))
 }
 
 pub(super) fn in_colour(standing: Standing) -> StyledObject<Standing> {
@@ -201,6 +224,7 @@ impl CellStatus {
     fn of(evidence: &Evidence, cell: &Cell, standing: &CellStanding, contract: &str) -> Self {
         let judged = standing.judged.as_ref();
         let record = judged.map(|judged| &judged.stored.record);
+        let grade = evidence.grade(cell, standing);
         Self {
             state: standing.state,
             outcome: standing.outcome,
@@ -208,6 +232,8 @@ impl CellStatus {
             seed: Seed(cell.seed),
             variant: cell.variant.clone(),
             target: cell.target.clone(),
+            excused: grade.excused,
+            ablation: grade.ablation,
             unstable: standing.unstable,
             unverified: record.is_some_and(|record| record.environment.is_unverified_gpu()),
             recorded_outcome: record.map(|record| record.outcome),

@@ -4,9 +4,10 @@ use serde::Serialize;
 
 use crate::analysis::spread::{self, Spread};
 use crate::evidence::{
-    Attempts, CellStanding, Ending, Evidence, Gate, GatedGroup, JudgedRecord, Retracted, Standing,
-    State, Tally, Verdict,
+    Ablation, Attempts, CellStanding, Ending, Evidence, Gate, GatedGroup, Grade, JudgedRecord,
+    Mean, Retracted, Standing, State, Tally, Verdict, must_miss,
 };
+use crate::present::findings::NO_CHECKS;
 use crate::project::cell::{Budget, Cell, Mode, Target};
 use crate::project::name::ProofId;
 use crate::project::number::seed;
@@ -48,11 +49,15 @@ pub(crate) struct Row<'a> {
     #[serde(skip)]
     pub hidden_failure: Option<Standing>,
     pub known_miss: Option<&'a str>,
+    /// Its cells count as met where they miss as they must.
+    pub must_miss: bool,
     #[serde(flatten)]
     pub tally: Tally,
     /// The exact 95% interval for the chance that a seed is met. Only evidence has one.
     pub interval: Option<[f64; 2]>,
+    /// Those that each seed is held to.
     pub checks: Vec<Spread<'a>>,
+    pub means: &'a [Mean],
     pub cells: Vec<Entry<'a>>,
 }
 
@@ -66,6 +71,11 @@ pub(crate) struct Entry<'a> {
     pub state: State,
     /// `None` for a cell with no current record.
     pub outcome: Option<Outcome>,
+    /// As `outcome`, but a `must_miss` cell is met by missing.
+    #[serde(skip)]
+    pub counts_as: Option<Outcome>,
+    pub excused: bool,
+    pub ablation: Option<Ablation>,
     pub unstable: bool,
     /// A command did not confirm the GPU that it was asked for.
     pub unverified: bool,
@@ -101,9 +111,10 @@ impl<'a> Row<'a> {
         let GatedGroup { planned, evidence, tally, .. } = group;
         let (proof, first, full) = (planned.proof, planned.first(), planned.mode() == Mode::Full);
         let spread = |check: &'a Check| Spread::of(check, &group.samples(&check.measurement));
-        let entry = |(cell, standing): &'a (&Cell, CellStanding)| {
-            Entry::of(cell, standing, evidence, attempts.get(cell))
+        let entry = |((cell, standing), grade): (&'a (&Cell, CellStanding), &Grade)| {
+            Entry::of(cell, standing, *grade, evidence, attempts.get(cell))
         };
+        let (must_miss, by_seed) = (must_miss(proof, first), |check: &&Check| check.over.is_seed());
         Self {
             proof: &first.proof,
             variant: &first.variant,
@@ -112,12 +123,14 @@ impl<'a> Row<'a> {
             verdict: group.verdict,
             standing: group.standing,
             hidden_failure: group.hidden_failure(),
-            known_miss: proof.known_miss.as_deref().filter(|_| full),
+            known_miss: proof.known_miss.as_deref().filter(|_| full && !must_miss),
+            must_miss,
             tally: *tally,
             interval: (full && tally.current() > 0)
                 .then(|| spread::exact_interval(tally.met, tally.cells())),
-            checks: proof.checks.iter().filter_map(spread).collect(),
-            cells: group.cells.iter().map(entry).collect(),
+            checks: proof.checks.iter().filter(by_seed).filter_map(spread).collect(),
+            means: &group.means,
+            cells: group.cells.iter().zip(&group.grades).map(entry).collect(),
         }
     }
 }
@@ -126,6 +139,7 @@ impl<'a> Entry<'a> {
     fn of(
         cell: &'a Cell,
         standing: &'a CellStanding,
+        grade: Grade,
         evidence: &Evidence,
         attempt: Option<&Ending>,
     ) -> Self {
@@ -134,12 +148,18 @@ impl<'a> Entry<'a> {
         if let Some(Ending::Unrecorded(reason)) = attempt {
             remarks.push(format!("left no record: {reason}"));
         }
+        if evidence.proof.checks.is_empty() && outcome.is_none() {
+            remarks.push(NO_CHECKS.to_owned());
+        }
         if let Some(judged) = judged {
             if outcome.is_none() {
                 let changed = text::some_of(&evidence.changed(&judged.stored.record));
                 remarks.push(format!("{changed} changed"));
             } else {
-                remarks.extend(faults(judged));
+                if grade.ablation != Some(Ablation::Broken) {
+                    remarks.extend(grade.ablation.map(|ablation| ablation.to_string()));
+                    remarks.extend(faults(judged));
+                }
                 remarks.extend(
                     judged
                         .overturned()
@@ -161,6 +181,9 @@ impl<'a> Entry<'a> {
             seed: cell.seed,
             state: standing.state,
             outcome,
+            counts_as: grade.outcome,
+            excused: grade.excused,
+            ablation: grade.ablation,
             unstable: standing.unstable,
             unverified: judged
                 .is_some_and(|judged| judged.stored.record.environment.is_unverified_gpu()),
@@ -184,12 +207,14 @@ impl<'a> Entry<'a> {
 /// Why a run does not count as met: its error, or each check that it fails.
 pub(crate) fn faults(JudgedRecord { stored, judgement }: &JudgedRecord) -> Vec<String> {
     let counting = judgement
-        .checks
-        .iter()
-        .filter(|check| stored.record.mode == Mode::Full || check.measurement.is_none());
-    let failed = counting.filter(|check| !check.met).map(|check| match &check.measurement {
-        Some(name) => format!("{name} is {}, not {}", text::number(check.value.0), check.bound),
-        None => "a measurement is not finite".to_owned(),
+        .checks_and_excuses()
+        .filter(|(check, _)| stored.record.mode == Mode::Full || check.measurement.is_none());
+    let failed = counting.filter(|(check, _)| !check.met).map(|(check, excuse)| {
+        let Some(name) = &check.measurement else {
+            return "a measurement is not finite".to_owned();
+        };
+        let excuse = excuse.map(|why| format!(" (known miss: {why})")).unwrap_or_default();
+        format!("{name} is {}, not {}{excuse}", text::number(check.value.0), check.bound)
     });
     judgement.error.iter().cloned().chain(failed).collect()
 }

@@ -1,4 +1,4 @@
-//! The summary as JUnit XML: a suite for each group, and a case for each cell.
+//! The summary as JUnit XML: a suite for each group, and a case for each cell and each mean.
 
 use std::time::Duration;
 
@@ -7,6 +7,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::document::{Entry, Row, Summary};
 use super::{Rerun, outline};
+use crate::evidence::{Ablation, Mean, Verdict};
 use crate::project::text::{self, plain_lines};
 use crate::record::Outcome;
 
@@ -18,6 +19,7 @@ pub(super) fn render(summary: &Summary, rerun: &Rerun) -> Result<String> {
             suite.add_property(("standing".to_owned(), standing.to_string().replace(' ', "_")));
         }
         suite.add_test_cases(row.cells.iter().map(|entry| case(row, entry, rerun)));
+        suite.add_test_cases(row.means.iter().map(|mean| mean_case(row, mean)));
         report.add_test_suite(suite);
     }
     if !summary.damaged.is_empty() {
@@ -34,11 +36,20 @@ pub(super) fn render(summary: &Summary, rerun: &Rerun) -> Result<String> {
 
 fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
     let mut remarks = entry.remarks.clone();
-    let (mut status, kind) = match (entry.outcome, row.known_miss) {
+    let (mut status, kind) = match (entry.counts_as, row.known_miss) {
+        (None, _) if entry.ablation == Some(Ablation::Unpaired) => match row.verdict {
+            // The base variant may be in another shard.
+            None => (TestCaseStatus::skipped(), "unpaired"),
+            Some(_) => (TestCaseStatus::non_success(NonSuccessKind::Error), "unpaired"),
+        },
         (Some(Outcome::Met), _) => (TestCaseStatus::success(), "met"),
         (Some(Outcome::NotMet), Some(why)) => {
             remarks.insert(0, format!("known miss: {why}"));
             (TestCaseStatus::skipped(), "known_miss")
+        }
+        (Some(Outcome::NotMet), None) if entry.excused => (TestCaseStatus::skipped(), "known_miss"),
+        (Some(Outcome::NotMet), None) if row.must_miss => {
+            (TestCaseStatus::non_success(NonSuccessKind::Failure), "must_miss")
         }
         (Some(Outcome::NotMet), None) => {
             (TestCaseStatus::non_success(NonSuccessKind::Failure), "not_met")
@@ -63,6 +74,20 @@ fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
             .filter(|stderr| !stderr.is_empty())
             .map(|stderr| text(stderr).into());
     }
+    case
+}
+
+fn mean_case(row: &Row, mean: &Mean) -> TestCase {
+    let (mut status, kind) = match mean.verdict {
+        Verdict::Pass | Verdict::UnexpectedPass => (TestCaseStatus::success(), "met"),
+        Verdict::KnownMiss => (TestCaseStatus::skipped(), "known_miss"),
+        Verdict::Miss => (TestCaseStatus::non_success(NonSuccessKind::Failure), "not_met"),
+        Verdict::Incomplete => (TestCaseStatus::non_success(NonSuccessKind::Error), "unjudged"),
+    };
+    status.set_type(kind).set_message(text(&outline::mean(mean)));
+    let name = format!("{}: mean {}", outline::name(row), mean.check.name);
+    let mut case = TestCase::new(text(&name), status);
+    case.set_classname(&**row.proof);
     case
 }
 

@@ -5,7 +5,7 @@ use console::style;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Rerun, document};
-use crate::evidence::{self, Ending, EvidenceByProof};
+use crate::evidence::{self, Ablation, Ending, EvidenceByProof, Grade};
 use crate::execute::events::{Event, Reporter};
 use crate::present::terminal::progress::Bars;
 use crate::project::cell::{Cell, Mode};
@@ -40,9 +40,11 @@ impl<'a> Live<'a> {
     }
 
     fn finished(&self, cell: &Cell, ending: &Ending) {
-        let (outcome, faults, stderr) = match ending {
+        let (evidence, mut ablation) = (&self.by_proof[&cell.proof], None);
+        let (outcome, mut faults, stderr) = match ending {
             Ending::Recorded(stored) => {
-                let judged = self.by_proof[&cell.proof].judge(stored);
+                let judged = evidence.judge(stored);
+                ablation = Grade::of_run(evidence.proof, &judged).ablation;
                 let stderr = stored.record.cause_and_stderr().map_or("", |(_, stderr)| stderr);
                 (judged.counts_as(), document::faults(&judged), stderr)
             }
@@ -54,14 +56,20 @@ impl<'a> Live<'a> {
         self.total.inc(1);
         let mut text =
             format!("[{}/{}] {cell}: ", self.total.position(), self.total.length().unwrap_or(0));
-        if outcome == Outcome::Met {
+        // Whether the base variant meets the seed is left to the summary.
+        if ablation.map_or(outcome == Outcome::Met, |ablation| ablation == Ablation::Unpaired) {
             if self.total.is_hidden() {
-                let word = if cell.budget.mode() == Mode::Full { "met" } else { "finite" };
+                let word = match cell.budget.mode() {
+                    Mode::Full if ablation.is_some() => "missed, as it must",
+                    Mode::Full => "met",
+                    _ => "finite",
+                };
                 let emulated = matches!(ending, Ending::Recorded(stored) if evidence::is_emulated(&stored.record));
                 note!("{text}{word}{}", if emulated { " (emulated, so not evidence)" } else { "" });
             }
             return;
         }
+        faults.extend(ablation.map(|ablation| ablation.to_string()));
         text += &format!(
             "{}: {}\n",
             style(outcome).red().bold().for_stderr(),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Rerun;
 use super::document::{Row, Summary};
 use crate::analysis::spread::Spread;
-use crate::evidence::{State, Verdict};
+use crate::evidence::{Mean, State, Verdict};
 use crate::project::cell::{Budget, Mode};
 use crate::project::registry::BASE_VARIANT;
 use crate::project::seeds;
@@ -64,18 +64,37 @@ pub(super) fn name(row: &Row) -> String {
     format!("{}{variant} on {}{}", row.proof, row.target, cap.unwrap_or_default())
 }
 
+/// What a mean comes to, with its check's excuse.
+pub(super) fn mean(mean: &Mean) -> String {
+    match (mean.verdict, &mean.check.known_miss) {
+        (Verdict::KnownMiss, Some(why)) => format!("{mean} (known miss: {why})"),
+        (Verdict::UnexpectedPass, Some(why)) => {
+            format!("{mean}, though it is marked as a known miss: {why}")
+        }
+        _ => mean.to_string(),
+    }
+}
+
 fn word(verdict: Option<Verdict>) -> String {
     verdict.map_or("left to gate".to_owned(), |verdict| verdict.to_string())
 }
 
 fn verdict(summary: &Summary, mode: Mode) -> String {
     let tally = summary.tally;
-    let (met, missed) =
-        if mode == Mode::Full { ("met", "not met") } else { ("finite", "not finite") };
+    let (met, missed) = match mode {
+        Mode::Full if summary.rows.iter().any(|row| row.must_miss) => ("as required", "not"),
+        Mode::Full => ("met", "not met"),
+        _ => ("finite", "not finite"),
+    };
     let mut counts = vec![format!("{} of {} {met}", tally.met, count(tally.cells(), "cell"))];
     counts.extend((tally.not_met > 0).then(|| format!("{} {missed}", tally.not_met)));
     counts.extend((tally.errors > 0).then(|| count(tally.errors, "error")));
     counts.extend((tally.missing > 0).then(|| format!("{} missing", tally.missing)));
+    let means = || summary.rows.iter().flat_map(|row| row.means);
+    let missed = means().filter(|mean| mean.is_missed()).count();
+    let unjudged = means().filter(|mean| mean.value.is_none()).count();
+    counts.extend((missed > 0).then(|| format!("{} not met", count(missed, "mean"))));
+    counts.extend((unjudged > 0).then(|| format!("{} unjudged", count(unjudged, "mean"))));
     counts.extend(
         (!summary.damaged.is_empty()).then(|| count(summary.damaged.len(), "unreadable file")),
     );
@@ -98,7 +117,8 @@ fn verdict(summary: &Summary, mode: Mode) -> String {
 fn groups(summary: &Summary, mode: Mode) -> Sheet {
     let full = mode == Mode::Full;
     let line = |row: &Row| {
-        let mut line = vec![name(row), format!("{}/{}", row.tally.met, row.tally.cells())];
+        let missed = if row.must_miss { " missed" } else { "" };
+        let mut line = vec![name(row), format!("{}/{}{missed}", row.tally.met, row.tally.cells())];
         if full {
             line.push(
                 row.interval
@@ -158,7 +178,7 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
         let text = format!("{}: {outcome}: {}", entry.cell, entry.remarks.join("; "));
         notices.push(Notice {
             text,
-            command: (outcome != Outcome::Met).then(|| rerun.command(entry.cell)),
+            command: (entry.counts_as != Some(Outcome::Met)).then(|| rerun.command(entry.cell)),
         });
     }
     let rest: Vec<u64> = remarkable.map(|(entry, _)| entry.seed).collect();
@@ -191,7 +211,19 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
         (_, Some(why)) => notices.push(format!("{name}: known miss: {why}").into()),
         (_, None) => {}
     }
-    for spread in row.checks.iter().filter(|spread| spread.fragile && row.budget == Budget::Full) {
+    notices.extend(row.means.iter().map(|judged| format!("{name}: {}", mean(judged)).into()));
+    let checks = row.checks.iter().filter(|_| row.budget == Budget::Full && !row.must_miss);
+    for spread in checks.clone() {
+        let Spread { check, min, max, .. } = spread;
+        if let Some(why) = &check.known_miss
+            && check.bound.admits(min.0)
+            && check.bound.admits(max.0)
+        {
+            let text = format!("{} passes, though it is marked as a known miss", check.name);
+            notices.push(format!("{name}: {text}: {why}").into());
+        }
+    }
+    for spread in checks.filter(|spread| spread.fragile) {
         let (check, seed) = (&spread.check.name, spread.worst_seed);
         notices.push(
             format!("{name}: fragile: seed {seed} meets {check} by only {}", margin(spread)).into(),

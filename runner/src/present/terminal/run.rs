@@ -3,9 +3,9 @@
 use console::style;
 
 use super::{Table, coloured};
-use crate::evidence::Judgement;
+use crate::evidence::{JudgedRecord, Judgement, must_miss};
 use crate::project::cell::Mode;
-use crate::project::registry::{BASE_VARIANT, Proof};
+use crate::project::registry::{BASE_VARIANT, Over, Proof};
 use crate::project::text::{number, plain, plain_lines, signed};
 use crate::record::{Outcome, Record};
 
@@ -31,14 +31,32 @@ pub(crate) fn print(record: &Record, judgement: &Judgement) {
     }
 }
 
-/// Points out a known miss, and above all one that passed.
-pub(crate) fn known_miss(proof: &Proof, record: &Record) {
-    match (&proof.known_miss, record.mode, record.outcome) {
-        (Some(why), Mode::Full, Outcome::NotMet) => say!("This is a known miss: {}", plain(why)),
-        (Some(why), Mode::Full, Outcome::Met) => {
+/// Points out each known miss, above all one that passed, and the checks that one run cannot judge.
+pub(crate) fn expectations(proof: &Proof, JudgedRecord { stored, judgement }: &JudgedRecord) {
+    let record = &stored.record;
+    if record.mode != Mode::Full || must_miss(proof, &record.cell()) {
+        return;
+    }
+    let has_means = proof.checks.iter().any(|check| check.over == Over::Mean);
+    match (&proof.known_miss, judgement.outcome) {
+        (_, Outcome::Error) => return,
+        (Some(why), Outcome::NotMet) => say!("This is a known miss: {}", plain(why)),
+        (Some(why), Outcome::Met) if !has_means => {
             say!("Unexpected pass: the registry has it as a known miss ({}).", plain(why))
         }
         _ => {}
+    }
+    for check in &proof.checks {
+        let (name, value) = (plain(&check.name), record.value(&check.measurement));
+        if check.over == Over::Mean {
+            say!("Not judged: {name} is on the mean of a matrix; use `sweep --matrix`.");
+        } else if let (Some(why), Some(value)) = (&check.known_miss, value) {
+            if check.bound.admits(value) {
+                say!("Unexpected pass: {name} is marked as a known miss ({}).", plain(why));
+            } else if value.is_finite() {
+                say!("Known miss of {name}: {}", plain(why));
+            }
+        }
     }
 }
 
@@ -67,9 +85,11 @@ pub(crate) fn summary(record: &Record, judgement: &Judgement) -> String {
 fn table(record: &Record, judgement: &Judgement) {
     let mut table = Table::new(["Measurement", "Value", "Check", "Margin", "Result"]);
     // The runner's own check comes first in a record, and reads best last.
-    for check in judgement.checks.iter().skip(1).chain(judgement.checks.first()) {
+    let checks = || judgement.checks_and_excuses();
+    for (check, excuse) in checks().skip(1).chain(checks().take(1)) {
         let outcome = if check.met { Outcome::Met } else { Outcome::NotMet };
         let result = match (record.mode, &check.measurement) {
+            (Mode::Full, _) if excuse.is_some() => style("known miss".to_owned()).yellow(),
             (Mode::Full, _) | (_, None) => coloured(outcome.to_string(), outcome),
             _ => style(format!("({outcome})")).dim(),
         };

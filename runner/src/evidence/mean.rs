@@ -1,0 +1,101 @@
+//! Checks with `over = "mean"`, which only all the seeds of a named matrix can judge.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::ablation::must_miss;
+use super::counting::Evidence;
+use super::tally::Verdict;
+use crate::project::cell::{Budget, Cell};
+use crate::project::number::Number;
+use crate::project::registry::{Check, Over};
+use crate::project::text;
+
+/// One such check, on the seeds of one variant and device.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Mean {
+    #[serde(flatten)]
+    pub check: Check,
+    /// `None` while it is unjudged, which makes the verdict incomplete.
+    pub value: Option<Number>,
+    pub verdict: Verdict,
+}
+
+impl Mean {
+    /// The checks on the group that `first` stands for. `cells` are all those that a named matrix
+    /// gives the group, if each is complete: any other choice of seeds could flatter the mean.
+    pub(super) fn all(evidence: &Evidence, first: &Cell, cells: Option<&[&Cell]>) -> Vec<Self> {
+        let proof = evidence.proof;
+        let applies = first.budget == Budget::Full && !must_miss(proof, first);
+        let cells = cells.filter(|_| evidence.damaged.is_empty());
+        let judge = |check: &Check| {
+            let worst = |cell: &&Cell| worst_value(evidence, cell, check);
+            let value = cells.map(|cells| mean(&Vec::from_iter(cells.iter().map(worst))));
+            let verdict = match value.map(|value| (value.is_finite(), check.bound.admits(value))) {
+                None => Verdict::Incomplete,
+                Some((true, true)) if check.known_miss.is_some() => Verdict::UnexpectedPass,
+                Some((true, true)) => Verdict::Pass,
+                Some((true, false)) if check.known_miss.is_some() => Verdict::KnownMiss,
+                Some(_) if proof.known_miss.is_some() => Verdict::KnownMiss,
+                Some(_) => Verdict::Miss,
+            };
+            Self { check: check.clone(), value: value.map(Number), verdict }
+        };
+        proof.checks.iter().filter(|check| applies && check.over == Over::Mean).map(judge).collect()
+    }
+
+    /// Whether it was judged and fell short, excused or not.
+    pub(crate) fn is_missed(&self) -> bool {
+        matches!(self.verdict, Verdict::Miss | Verdict::KnownMiss)
+    }
+}
+
+/// The value with the least margin among a cell's current runs, so that no rerun raises the mean.
+fn worst_value(evidence: &Evidence, cell: &Cell, check: &Check) -> f64 {
+    let runs = evidence.current_runs(cell);
+    let values = runs.iter().filter_map(|run| {
+        let value = run.stored.record.value(&check.measurement);
+        // A run that diverged before it measured this is as bad as can be.
+        value
+            .or((!run.judgement.checks.is_empty() && !run.judgement.is_finite())
+                .then_some(f64::NAN))
+    });
+    let margin = |value: f64| match value.is_finite() {
+        true => check.bound.margin(value),
+        false => f64::NEG_INFINITY,
+    };
+    values.min_by(|a, b| margin(*a).total_cmp(&margin(*b))).unwrap_or(f64::NAN)
+}
+
+/// Rounding must not take the mean of equal values off a bound that each of them meets.
+fn mean(values: &[f64]) -> f64 {
+    match values {
+        [first, rest @ ..] if rest.iter().all(|value| value == first) => *first,
+        _ => values.iter().sum::<f64>() / values.len() as f64,
+    }
+}
+
+impl Verdict {
+    /// The verdict on a group's cells, once its means have had their say.
+    pub(super) fn with_means(self, means: &[Mean]) -> Self {
+        let gravest_first = [Self::Incomplete, Self::Miss, Self::KnownMiss, Self::UnexpectedPass];
+        let given =
+            |verdict: &Self| self == *verdict || means.iter().any(|m| m.verdict == *verdict);
+        gravest_first.into_iter().find(given).unwrap_or(Self::Pass)
+    }
+}
+
+impl fmt::Display for Mean {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Check { measurement, bound, .. } = &self.check;
+        let Some(value) = self.value.map(|value| text::number(value.0)) else {
+            return write!(
+                formatter,
+                "the mean of {measurement} is unjudged: it takes every seed of a named matrix"
+            );
+        };
+        let meets = if self.is_missed() { "not" } else { "which is" };
+        write!(formatter, "the mean of {measurement} is {value}, {meets} {bound}")
+    }
+}
