@@ -58,6 +58,7 @@ def make_records(binary: str, root: Path, records: int) -> tuple[int, int]:
     for id_ in ids:
         (path,) = (root / "results" / id_).iterdir()
         record = json.loads(path.read_text())
+        del record["digest"]
         record["curves"] = [
             {
                 "stage": "train",

@@ -76,9 +76,12 @@ def project() -> Project:
 def describe_a_model(project: Project, id_: str) -> None:
     """Adds what only a compiled proof records, to the runs of seed 2."""
     field = {"name": "customer", "kind": "Hash", "detail": ""}
-    for path in (project.root / RESULTS / id_).glob("*seed2*.json"):
+    for path in sorted((project.root / RESULTS / id_).glob("*seed2*.json")):
         record = json.loads(path.read_text())
+        # Both the key and the file's name hold a digest, by which the edit would be damage.
+        del record["digest"]
+        path.unlink()
         record["models"] = [
             {"name": "model", "tree": {"name": "row", "kind": "Root", "detail": "", "children": [field]}}
         ]
-        path.write_text(json.dumps(record))
+        path.with_stem(f"{path.stem}-edited").write_text(json.dumps(record))

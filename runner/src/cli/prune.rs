@@ -1,4 +1,4 @@
-//! `prune`: removes stale and smoke records. What still counts, or was retracted, stays.
+//! `prune`: removes stale and smoke records. What still counts, a miss, and what was retracted stay.
 
 use anyhow::{Result, bail};
 use serde_json::json;
@@ -17,6 +17,9 @@ pub(super) struct Args {
     /// List what would be removed, and remove nothing
     #[arg(long)]
     dry_run: bool,
+    /// Remove stale misses too, though an undone edit would make them current again
+    #[arg(long)]
+    misses: bool,
 }
 
 impl Args {
@@ -26,17 +29,17 @@ impl Args {
         if let Some(outdated) = project.outdated() {
             bail!(outdated);
         }
-        let pruning = Pruning::find(&project, &self.proofs.select(&project)?)?;
+        let pruning = Pruning::find(&project, &self.proofs.select(&project)?, self.misses)?;
         if !self.dry_run {
             pruning.remove()?;
         }
-        let Pruning { stale, smoke, drafts, damaged, kept } = pruning;
+        let Pruning { stale, smoke, drafts, damaged, kept, stale_misses } = pruning;
         damaged.iter().for_each(|damaged| warn!("{damaged}; it was left in place"));
         let [stale, smoke, drafts] = [stale, smoke, drafts]
             .map(|paths| Vec::from_iter(paths.iter().map(|path| text::path(path))));
         if app.global.json {
             terminal::json(
-                &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "drafts": drafts, "kept": kept, "damaged": damaged }),
+                &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "drafts": drafts, "kept": kept, "stale_misses": stale_misses, "damaged": damaged }),
             )?;
         } else {
             stale.iter().chain(&smoke).chain(&drafts).for_each(|path| say!("{}", plain(path)));
@@ -45,8 +48,13 @@ impl Args {
                 0 => String::new(),
                 drafts => format!(", with {}", count(drafts, "unfinished file")),
             };
+            let misses = match stale_misses {
+                0 => String::new(),
+                1 => ", among them a stale miss, which --misses removes".to_owned(),
+                misses => format!(", among them {misses} stale misses, which --misses removes"),
+            };
             say!(
-                "{verb} {} and {}{drafts}; kept {kept}",
+                "{verb} {} and {}{drafts}; kept {kept}{misses}",
                 count(stale.len(), "stale record"),
                 count(smoke.len(), "smoke record")
             );

@@ -1,5 +1,7 @@
 //! `run`: one cell of each selected proof, one after another.
 
+use std::sync::atomic::Ordering;
+
 use anyhow::Result;
 use clap::ArgGroup;
 use serde::Serialize;
@@ -115,6 +117,11 @@ impl Args {
             };
             tally.add(grade);
             exit = exit.max(Verdict::of_run(grade, proof, cell).exit());
+            // A run that had missed before it was interrupted is recorded.
+            if cancel.load(Ordering::Relaxed) {
+                exit = Exit::Interrupted;
+                break;
+            }
         }
 
         if app.global.json {

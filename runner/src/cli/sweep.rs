@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::Ordering;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::App;
@@ -18,7 +18,7 @@ use crate::present::summary::{Live, Rerun};
 use crate::present::terminal;
 use crate::project::cell::{Budget, Cell};
 use crate::project::device::Accelerator;
-use crate::project::exit::Exit;
+use crate::project::exit::{Exit, Fault};
 use crate::project::plan::{Plan, Shard};
 use crate::project::registry::any_compiled;
 use crate::project::text::count;
@@ -94,11 +94,14 @@ impl Args {
             (scheduler.run(&queue), scheduler.fail_fast.is_some_and(|watch| watch.has_failed()))
         };
 
+        // The verdict is on the sources as they are now, which may have been edited meanwhile.
+        project.look_again();
         let after = match self.steps {
-            Some(_) => load::smoke_evidence(&project, &plan, &attempts)?,
-            None if attempts.is_empty() => before,
-            None => load::plan_evidence(&project, &plan)?,
+            Some(_) => load::smoke_evidence(&project, &plan, &attempts),
+            None if attempts.is_empty() => Ok(before),
+            None => load::plan_evidence(&project, &plan),
         };
+        let after = after.context(Fault("the sources changed during the sweep".to_owned()))?;
         let mut gate = Gate::of(&plan, &after, &attempts);
         if stopped {
             note!("Stopped by --fail-fast");

@@ -36,12 +36,9 @@ pub(crate) fn must_miss(proof: &Proof, cell: &Cell) -> bool {
 impl Ablation {
     /// From the runs of a complete cell, before the base variant is looked at.
     pub(super) fn of_runs(runs: &[JudgedRecord]) -> Self {
-        let diverged = |run: &JudgedRecord| {
-            run.stored.record.measurements.values().any(|value| !value.0.is_finite())
-        };
         if runs.iter().any(|run| run.judgement.meets_ordinary_checks()) {
             Self::Survived
-        } else if runs.iter().any(diverged) {
+        } else if runs.iter().any(|run| run.stored.record.diverged()) {
             Self::Diverged
         } else if runs.iter().any(|run| run.stored.record.finished() && !run.is_partial()) {
             Self::Unpaired

@@ -36,15 +36,20 @@ impl Judgement {
     }
 
     fn of_record(record: &Record, checks: &[Check]) -> Self {
-        match record.cause_and_stderr() {
-            Some((cause, _)) if !record.finished() => Self::error(cause.to_owned()),
-            _ => Self::of_values(&record.measurements, checks),
+        match (&record.unfinished, record.cause_and_stderr()) {
+            // A miss stands whatever follows it. Nothing else of such a run can be relied on.
+            (Some(_), _) if record.diverged() || fails_ordinary_check(record, checks) => {
+                Self::with_absent_as_nan(&record.measurements, checks)
+            }
+            (Some(cause), _) => Self::error(cause.clone()),
+            (None, Some((cause, _))) if !record.finished() => Self::error(cause.to_owned()),
+            _ => Self::of_finished(record, checks),
         }
     }
 
-    pub(crate) fn of_values(values: &Values, checks: &[Check]) -> Self {
+    fn of_finished(record: &Record, checks: &[Check]) -> Self {
         // A run that diverged is a miss, however little it went on to measure.
-        let diverged = values.values().any(|value| !value.0.is_finite());
+        let (values, diverged) = (&record.measurements, record.diverged());
         let absent = checks.iter().find(|check| !values.contains_key(&check.measurement));
         match absent {
             Some(Check { measurement, .. }) if !diverged => {
@@ -59,11 +64,7 @@ impl Judgement {
     /// For a full run that is an error only for lack of a measurement: the miss that it comes to,
     /// if it fails an ordinary check on one that it has.
     pub(crate) fn partial_miss(record: &Record, checks: &[Check]) -> Option<Self> {
-        let fails = |check: &Check| {
-            let value = record.value(&check.measurement).filter(|_| check.is_ordinary());
-            value.is_some_and(|value| !check.bound.admits(value))
-        };
-        (record.mode == Mode::Full && record.finished() && checks.iter().any(fails))
+        (record.finished() && fails_ordinary_check(record, checks))
             .then(|| Self::with_absent_as_nan(&record.measurements, checks))
     }
 
@@ -124,4 +125,13 @@ impl Judgement {
     pub(crate) fn checks_met(&self) -> usize {
         self.checks.iter().filter(|check| check.met).count()
     }
+}
+
+/// Only a full run is held to the registry's checks.
+fn fails_ordinary_check(record: &Record, checks: &[Check]) -> bool {
+    let fails = |check: &Check| {
+        let value = record.value(&check.measurement).filter(|_| check.is_ordinary());
+        value.is_some_and(|value| !check.bound.admits(value))
+    };
+    record.mode == Mode::Full && checks.iter().any(fails)
 }

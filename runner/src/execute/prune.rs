@@ -1,4 +1,5 @@
-//! Finds and removes the files that no verdict needs. What still counts, or was retracted, stays.
+//! Finds and removes the files that no verdict needs. What still counts, a miss, and what was
+//! retracted stay.
 
 use std::path::PathBuf;
 use std::{fs, io};
@@ -21,12 +22,14 @@ pub(crate) struct Pruning {
     /// They might hold a miss, and so stay.
     pub damaged: Vec<Damaged>,
     pub kept: usize,
+    /// How many of those kept are stale misses. An undone edit would make them current again.
+    pub stale_misses: usize,
 }
 
 impl Pruning {
-    pub(crate) fn find(project: &Project, proofs: &[&Proof]) -> Result<Self> {
+    pub(crate) fn find(project: &Project, proofs: &[&Proof], with_misses: bool) -> Result<Self> {
         let (mut stale, mut smoke, mut damaged, mut kept) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        let mut drafts = Vec::new();
+        let (mut drafts, mut stale_misses) = (Vec::new(), 0);
         for proof in proofs {
             drafts.extend(project.store.abandoned_drafts(&proof.id));
             let mut files = project.store.load(&proof.id);
@@ -45,12 +48,15 @@ impl Pruning {
                     smoke.push(stored.path.clone());
                 } else if evidence.is_current(record) {
                     kept += 1;
+                } else if !with_misses && evidence.holds_miss(record) {
+                    kept += 1;
+                    stale_misses += 1;
                 } else {
                     stale.push(stored.path.clone());
                 }
             }
         }
-        Ok(Self { stale, smoke, drafts, damaged, kept })
+        Ok(Self { stale, smoke, drafts, damaged, kept, stale_misses })
     }
 
     pub(crate) fn remove(&self) -> Result<()> {

@@ -44,7 +44,7 @@ impl<'p> Replay<'p> {
         };
         let path = text::path(&path);
         ensure!(
-            record.finished(),
+            record.has_result(),
             "{path} is the record of an error, with no measurements to compare"
         );
         let proof = project.registry.proof(&record.proof)?;
@@ -66,7 +66,7 @@ impl<'p> Replay<'p> {
     ) -> Finding {
         let Self { cell, record, .. } = self;
         match worker::execute(project, cell, &record.params, options, cancel, reporter) {
-            Ok(Some(again)) => match again.error.as_ref().filter(|_| !again.finished()) {
+            Ok(Some(again)) => match again.error.as_ref().filter(|_| !again.has_result()) {
                 Some(error) => Finding::Error(format!("the replay failed: {error}")),
                 None => Finding::Compared(Box::new(Difference::between(record, &again))),
             },
@@ -103,7 +103,9 @@ fn choose(project: &Project, proof: &Proof, wish: Wish) -> Result<Stored> {
     let evidence = load::evidence(project, proof)?;
     evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));
     let usable = |stored: &&Stored| {
-        stored.retraction.is_none() && stored.record.mode == Mode::Full && stored.record.finished()
+        stored.retraction.is_none()
+            && stored.record.mode == Mode::Full
+            && stored.record.has_result()
     };
     let (moved, reference) = (wish.applies_to(proof), project.default_cell(proof)?.target);
     let mut devices = BTreeMap::new();

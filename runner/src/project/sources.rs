@@ -1,6 +1,6 @@
 //! The `sources` of a command proof: which files a pattern names, and their digests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -159,21 +159,6 @@ pub(crate) fn files(
         all.extend(files);
     }
     Ok(all)
-}
-
-/// The digest of each of the [`files`].
-pub(crate) fn digests(
-    root: &Path,
-    patterns: &[String],
-    skipped: &[PathBuf],
-) -> Result<BTreeMap<String, String>> {
-    let named = |file: PathBuf| {
-        let name = file.to_string_lossy().into_owned();
-        let digest =
-            digest(&root.join(&file)).with_context(|| format!("cannot read the source {name}"))?;
-        Ok((name, digest.to_string()))
-    };
-    files(root, patterns, skipped)?.into_iter().map(named).collect()
 }
 
 pub(crate) fn digest(path: &Path) -> io::Result<blake3::Hash> {

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
+use super::seal::unique_keys;
 use crate::project::cell::{COMMAND_BACKEND, Target};
 use crate::project::device::Accelerator;
 
@@ -24,8 +25,9 @@ pub(crate) struct Environment {
     /// Of a compiled proof.
     pub compiler: Option<String>,
     /// How a compiled proof was compiled, such as its `profile` and `rustflags`.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
     pub build: BTreeMap<String, String>,
+    #[serde(deserialize_with = "unique_keys")]
     pub versions: BTreeMap<String, String>,
 }
 
@@ -113,10 +115,20 @@ pub(crate) struct Git {
 }
 
 impl Git {
+    /// `git`, in the repository that holds `folder`. A hook's variables would point it elsewhere.
+    pub(crate) fn command(folder: &Path) -> Command {
+        let mut git = Command::new("git");
+        for name in ["DIR", "WORK_TREE", "COMMON_DIR", "INDEX_FILE", "OBJECT_DIRECTORY", "PREFIX"] {
+            git.env_remove(format!("GIT_{name}"));
+        }
+        git.env_remove("GIT_LITERAL_PATHSPECS").current_dir(folder).stdin(Stdio::null());
+        git
+    }
+
     /// `None` without git, a repository or a first commit.
     pub(crate) fn of(root: &Path, results: &Path) -> Option<Self> {
         root.ancestors().find(|folder| folder.join(".git").exists())?;
-        let mut git = Command::new("git");
+        let mut git = Self::command(root);
         git.args([
             "--no-optional-locks",
             "status",
@@ -129,7 +141,7 @@ impl Git {
         if let Ok(inside) = results.strip_prefix(root) {
             git.arg(format!(":(exclude,literal){}", inside.display()));
         }
-        let output = git.current_dir(root).stdin(Stdio::null()).output().ok()?;
+        let output = git.output().ok()?;
         let status = String::from_utf8_lossy(&output.stdout);
         let revision = status.lines().find_map(|line| line.strip_prefix("# branch.oid "))?;
         let dirty = status.lines().any(|line| !line.starts_with('#'));

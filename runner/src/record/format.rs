@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::environment::{Environment, Git};
 use super::fingerprint::Fingerprint;
+use super::seal::unique_keys;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::curve::Curve;
 use crate::project::name::ProofId;
@@ -25,6 +26,7 @@ pub(crate) struct Record {
     pub schema: u32,
     pub proof: ProofId,
     pub variant: String,
+    #[serde(deserialize_with = "unique_keys")]
     pub params: Params,
     #[serde(with = "seed")]
     pub seed: u64,
@@ -36,6 +38,10 @@ pub(crate) struct Record {
     pub outcome: Outcome,
     pub error: Option<String>,
     pub error_kind: Option<ErrorKind>,
+    /// What went wrong in a run whose measurements can still make it a miss, and never a pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<String>,
+    #[serde(deserialize_with = "unique_keys")]
     pub measurements: Values,
     pub checks: Vec<CheckResult>,
     pub fingerprint: Fingerprint,
@@ -43,6 +49,9 @@ pub(crate) struct Record {
     pub git: Option<Git>,
     pub peak_memory_bytes: Option<u64>,
     pub models: Vec<Model>,
+    /// Of the rest, however it is laid out. The store adds it, and older records lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
     pub curves: Vec<Curve>,
 }
 
@@ -142,9 +151,19 @@ impl Record {
         }
     }
 
-    /// Whether the proof ran to its end, so that its measurements can be judged.
-    pub(crate) fn finished(&self) -> bool {
+    /// Whether it came to a result: a miss, or measurements that checks can judge.
+    pub(crate) fn has_result(&self) -> bool {
         self.outcome != Outcome::Error || self.error_kind == Some(ErrorKind::MissingMeasurement)
+    }
+
+    /// Whether the proof ran to its end, or diverged, after which nothing else matters.
+    pub(crate) fn finished(&self) -> bool {
+        self.has_result() && (self.unfinished.is_none() || self.diverged())
+    }
+
+    /// Whether a measurement is not finite.
+    pub(crate) fn diverged(&self) -> bool {
+        self.measurements.values().any(|value| !value.0.is_finite())
     }
 
     pub(crate) fn value(&self, measurement: &str) -> Option<f64> {

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use proof_runner_build::Sources;
 
 use super::Git;
-use super::fingerprint::Code;
+use super::digests::Digests;
+use super::fingerprint::{self, Code};
 use super::store::Store;
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::device::Accelerator;
@@ -34,7 +36,10 @@ pub(crate) struct Project<'a> {
     pub registry: Registry,
     pub store: Store,
     command_codes: Mutex<BTreeMap<ProofId, Arc<Code>>>,
-    checkout: OnceLock<Result<Checkout>>,
+    /// Whether a cell may run only the code that this process first saw.
+    code_is_held: AtomicBool,
+    digests: Digests,
+    checkout: Mutex<Option<Arc<Result<Checkout>>>>,
     git: OnceLock<Option<Git>>,
 }
 
@@ -74,7 +79,8 @@ impl<'a> Project<'a> {
             (None, None) => bail!(NoProject),
         };
         let root = folder.unwrap_or(here);
-        let store = Store::new(results.map_or(Ok(root.join(RESULTS_FOLDER)), path::absolute)?);
+        let results = results.map_or(Ok(root.join(RESULTS_FOLDER)), path::absolute)?;
+        let store = Store::of_registry(results, &registry);
         Ok(Self {
             suite,
             root,
@@ -82,23 +88,54 @@ impl<'a> Project<'a> {
             registry,
             store,
             command_codes: Mutex::default(),
-            checkout: OnceLock::new(),
+            code_is_held: AtomicBool::new(false),
+            digests: Digests::default(),
+            checkout: Mutex::default(),
             git: OnceLock::new(),
         })
+    }
+
+    /// Forgets what this process has seen of the sources, so that a verdict after a long wait is
+    /// about those that are there now.
+    pub(crate) fn look_again(&self) {
+        self.command_codes.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        *self.checkout.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        self.digests.forget_unsettled();
+        self.store.look_again();
+    }
+
+    /// From now on, [`Self::code_to_run`] refuses any code but [`Self::code`].
+    pub(crate) fn hold_code(&self) {
+        self.code_is_held.store(true, Ordering::Relaxed);
+    }
+
+    /// The code of a cell that is about to start.
+    pub(crate) fn code_to_run(&self, proof: &Proof, backend: &str) -> Result<Code> {
+        let now = self.code_now(proof, Some(backend))?;
+        if self.code_is_held.load(Ordering::Relaxed) {
+            let changed =
+                fingerprint::differing(&self.code(proof, Some(backend))?.inputs, &now.inputs);
+            ensure!(
+                changed.is_empty(),
+                "refusing to run, as the sources have changed since submission: {}",
+                text::some_of(&changed)
+            );
+        }
+        Ok(now)
     }
 
     /// The code of a proof as this process first saw it, on one backend or else on any.
     pub(crate) fn code(&self, proof: &Proof, backend: Option<&str>) -> Result<Arc<Code>> {
         if proof.module().is_some() {
-            return self.code_now(proof, backend).map(Arc::new);
+            return self.read_code(proof, backend).map(Arc::new);
         }
         let mut codes = self.command_codes.lock().unwrap_or_else(PoisonError::into_inner);
         if !codes.contains_key(&proof.id) {
-            let code = self.code_now(proof, backend)?;
+            let code = self.read_code(proof, backend)?;
             if let Kind::Command { command, .. } = &proof.kind
                 && let Some(script) = code.unseen_script(&self.root, command)
             {
-                warn!(
+                warn_once!(
                     "{}: an edit to {script} would leave its records current; add it to `sources`",
                     proof.id
                 );
@@ -115,7 +152,8 @@ impl<'a> Project<'a> {
         let Some(module) = proof.module() else {
             return Ok(built);
         };
-        let checkout = self.checkout().as_ref().ok();
+        let checkout = self.checkout();
+        let checkout = (*checkout).as_ref().ok();
         let inputs = checkout.and_then(|checkout| checkout.sources.inputs(module, backend));
         Ok(Arc::new(Code::new(inputs.unwrap_or_else(|| {
             // No record can be of a checkout that would not build this proof.
@@ -125,18 +163,18 @@ impl<'a> Project<'a> {
         }))))
     }
 
-    fn checkout(&self) -> &Result<Checkout> {
-        self.checkout.get_or_init(|| {
+    fn checkout(&self) -> Arc<Result<Checkout>> {
+        let read = || {
             let built = self.suite.sources()?;
             for name in built.unseen_crates() {
-                warn!(
+                warn_once!(
                     "an edit to the local crate `{name}` would leave records current; add it with \
                      `depends_on`, or name it in `computes_with` if only its version matters or \
                      a `[patch]` in Cargo.toml supplies it"
                 );
             }
             if built.lock_was_ignored() {
-                warn!(
+                warn_once!(
                     "this binary may hold other versions of crates than its records name; install \
                      it again with --locked"
                 );
@@ -144,11 +182,18 @@ impl<'a> Project<'a> {
             let sources = built.on_disk(&self.root)?;
             let changed = built.differing(&sources);
             Ok(Checkout { sources, changed })
-        })
+        };
+        let mut checkout = self.checkout.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(checkout.get_or_insert_with(|| Arc::new(read())))
     }
 
     /// The code that would run at this moment: a command's sources can be edited at any time.
     pub(crate) fn code_now(&self, proof: &Proof, backend: Option<&str>) -> Result<Code> {
+        self.digests.forget_unsettled();
+        self.read_code(proof, backend)
+    }
+
+    fn read_code(&self, proof: &Proof, backend: Option<&str>) -> Result<Code> {
         let code = || match &proof.kind {
             Kind::Compiled { module } => {
                 let inputs =
@@ -162,7 +207,7 @@ impl<'a> Project<'a> {
                     self.root.join(RESULTS_FOLDER),
                     self.root.join(registry::FILE_NAME),
                 ];
-                Code::of_command(&self.root, command, sources, &skipped)
+                Code::of_command(&self.root, command, sources, &skipped, &self.digests)
             }
         };
         code().with_context(|| proof.id.to_string())
@@ -209,7 +254,7 @@ impl<'a> Project<'a> {
         if self.suite.modules.is_empty() {
             return None;
         }
-        let how = match self.checkout() {
+        let how = match &*self.checkout() {
             Ok(Checkout { changed, .. }) if changed.is_empty() => return None,
             Ok(Checkout { changed, .. }) => format!("{} changed", text::some_of(changed)),
             Err(error) => format!("{error:#}"),

@@ -4,8 +4,9 @@
 use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -14,14 +15,15 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::Record;
+use super::strays::{SMOKE_FOLDER, Strays, is_json};
+use super::{Record, seal};
 use crate::project::cell::Mode;
 use crate::project::exit::Fault;
 use crate::project::name::ProofId;
+use crate::project::registry::Registry;
 use crate::project::{limits, text};
 use crate::record;
 
-const SMOKE_FOLDER: &str = "smoke";
 const TOMBSTONE_SUFFIX: &str = ".retracted";
 const DRAFT_PREFIX: &str = ".draft-";
 /// A draft lives for a moment. One that is older than this belongs to a runner that died.
@@ -29,6 +31,10 @@ const DRAFT_LIFE: Duration = Duration::from_secs(3600);
 
 pub(crate) struct Store {
     root: PathBuf,
+    /// The IDs of the registry. Their own folders need no search for strays.
+    proofs: BTreeSet<String>,
+    /// Searched for when they are first needed.
+    strays: Mutex<Option<Strays>>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,7 +79,17 @@ enum Found {
 
 impl Store {
     pub(crate) fn new(root: PathBuf) -> Self {
-        Self { root }
+        Self { root, proofs: BTreeSet::new(), strays: Mutex::default() }
+    }
+
+    pub(crate) fn of_registry(root: PathBuf, registry: &Registry) -> Self {
+        let proofs = registry.proofs.iter().map(|proof| proof.id.to_string()).collect();
+        Self { proofs, ..Self::new(root) }
+    }
+
+    /// For when time has passed, in which records may have been copied in.
+    pub(super) fn look_again(&self) {
+        *self.strays.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -97,29 +113,31 @@ impl Store {
         rehearse(nearest).with_context(|| cannot_write(&self.root))
     }
 
-    pub(crate) fn save(&self, record: Record) -> Result<Stored> {
+    pub(crate) fn save(&self, mut record: Record) -> Result<Stored> {
         let folder = self.folder(&record.proof, record.mode);
-        let json = record.to_json()?;
-        // The start time and the duration make the content, and so its digest, unique.
-        let path = folder.join(format!(
-            "{}-seed{}-{}-{:.12}.json",
-            record.started_at.format("%Y-%m-%dT%H%M%SZ"),
-            record.seed,
-            record.environment.accelerator,
-            blake3::hash(json.as_bytes()).to_hex(),
-        ));
+        let (name, json) = seal::seal(&mut record)?;
+        let path = folder.join(name);
         // A smoke record is no evidence, and not worth the wait for the disk.
         publish(&path, &json, record.mode != Mode::Smoke)?;
         Ok(Stored { path, record, retraction: None })
     }
 
-    /// The full and ladder records of a proof.
+    /// The full and ladder records of a proof, wherever in the results folder they lie.
     pub(crate) fn load(&self, proof: &ProofId) -> ProofFiles {
-        ProofFiles::load(&self.folder(proof, Mode::Full), proof)
+        let folder = self.folder(proof, Mode::Full);
+        // Where letter case does not matter, the proof's own folder can have another name.
+        let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+        let strays = {
+            let mut strays = self.strays.lock().unwrap_or_else(PoisonError::into_inner);
+            let strays = strays.get_or_insert_with(|| Strays::find(&self.root, &self.proofs));
+            let elsewhere = |path: &&PathBuf| path.parent().and_then(identity) != identity(&folder);
+            Vec::from_iter(strays.of(proof).iter().filter(elsewhere).cloned())
+        };
+        ProofFiles::load(&folder, strays, proof)
     }
 
     pub(crate) fn load_smoke(&self, proof: &ProofId) -> ProofFiles {
-        ProofFiles::load(&self.folder(proof, Mode::Smoke), proof)
+        ProofFiles::load(&self.folder(proof, Mode::Smoke), Vec::new(), proof)
     }
 
     /// What runners that were killed while they wrote have left in the folders of a proof.
@@ -140,17 +158,17 @@ impl Store {
         let folder = std::path::absolute(path).ok();
         let folder = folder.and_then(|path| path.parent()?.canonicalize().ok());
         let inside = folder.zip(self.root.canonicalize().ok());
-        is_record(path)
+        is_json(path)
             && path.symlink_metadata().is_ok()
             && inside.is_some_and(|(folder, root)| folder.starts_with(root))
     }
 }
 
 impl ProofFiles {
-    fn load(folder: &Path, proof: &ProofId) -> Self {
+    fn load(folder: &Path, strays: Vec<PathBuf>, proof: &ProofId) -> Self {
         let names = match file_names(folder) {
             Ok(names) => names,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Self::default(),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => BTreeSet::new(),
             Err(error) => {
                 return Self {
                     damaged: vec![Damaged::new(folder, error.into())],
@@ -158,10 +176,12 @@ impl ProofFiles {
                 };
             }
         };
-        let paths: Vec<&PathBuf> = names.iter().filter(|name| is_record(name)).collect();
-        let read = |name: &&PathBuf| {
-            let path = folder.join(name);
-            let retraction = match names.contains(&tombstone(name)) {
+        // Each path, and whether it may have a tombstone.
+        let own = names.iter().filter(|name| is_json(name));
+        let own = own.map(|name| (folder.join(name), names.contains(&tombstone(name))));
+        let paths = Vec::from_iter(own.chain(strays.into_iter().map(|path| (path, true))));
+        let read = |(path, has_tombstone): (PathBuf, bool)| {
+            let retraction = match has_tombstone {
                 true => Retraction::of(&path)?,
                 false => None,
             };
@@ -178,7 +198,7 @@ impl ProofFiles {
             }
         };
         let mut files = Self::default();
-        for result in paths.par_iter().with_min_len(32).map(read).collect::<Vec<_>>() {
+        for result in paths.into_par_iter().with_min_len(32).map(read).collect::<Vec<_>>() {
             match result {
                 Ok(Found::Record(stored)) => files.records.push(*stored),
                 Ok(Found::SetAside(path, retraction)) => files.set_aside.push((path, retraction)),
@@ -243,10 +263,6 @@ impl Damaged {
     }
 }
 
-fn is_record(path: &Path) -> bool {
-    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
-}
-
 fn tombstone(record: &Path) -> PathBuf {
     let mut path = record.as_os_str().to_owned();
     path.push(TOMBSTONE_SUFFIX);
@@ -254,7 +270,12 @@ fn tombstone(record: &Path) -> PathBuf {
 }
 
 fn read_record(path: &Path) -> Result<Record, Damaged> {
-    let read = || Record::from_json(&limits::read(path, limits::RECORD_BYTES)?);
+    let read = || {
+        let bytes = limits::read(path, limits::RECORD_BYTES)?;
+        let record = Record::from_json(&bytes)?;
+        seal::verify(&record, &bytes, &path.file_name().unwrap_or_default().to_string_lossy())?;
+        Ok(record)
+    };
     read().map_err(|error| Damaged::new(path, error))
 }
 

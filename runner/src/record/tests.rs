@@ -37,6 +37,8 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
         outcome: if result.met { Outcome::Met } else { Outcome::NotMet },
         error: None,
         error_kind: None,
+        unfinished: None,
+        digest: None,
         measurements,
         checks: vec![result],
         fingerprint: Fingerprint::new(

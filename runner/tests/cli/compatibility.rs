@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use crate::project::Project;
 
-fn frozen() -> Project {
+pub fn frozen() -> Project {
     let project = Project::empty();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/schema-1");
     for entry in WalkDir::new(&folder).into_iter().map(Result::unwrap) {

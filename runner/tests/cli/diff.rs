@@ -40,7 +40,7 @@ fn diff_names_the_one_thing_that_can_have_changed_a_verdict() {
 #[test]
 fn diff_refuses_what_it_cannot_compare() {
     let project = fickle();
-    let record = run_scoring(&project, "1", "");
+    let record = project.unseal(&run_scoring(&project, "1", ""));
     project.write("other.json", project.read(&record).replace("X001", "X002"));
     project.write("bad.json", "{");
     project

@@ -121,6 +121,16 @@ impl Project {
         self.write(file, text.replace(old, new));
     }
 
+    /// Takes a record's digests away and gives its new path, so that a test may edit it.
+    pub fn unseal(&self, file: &str) -> String {
+        let text = self.read(file);
+        let kept = text.split_inclusive('\n').filter(|line| !line.starts_with("  \"digest\""));
+        let renamed = file.replace(".json", "-unsealed.json");
+        self.write(&renamed, String::from_iter(kept));
+        fs::remove_file(self.path(file)).unwrap();
+        renamed
+    }
+
     /// The binary with `arguments`, which are split as a shell would split them.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(&self.binary);

@@ -74,7 +74,6 @@ fn bad_output_is_an_error_that_names_the_cause() {
         ("{\"score\": 1", "EOF"),
         ("{\"score\": 1}\n{\"score\": 1}", "trailing characters at line 2"),
         ("{\"score\": \"0.9\"}", "expected a number for `score`"),
-        ("{\"score\": 1, \"a\": [null]}", "expected a number for `a.0`"),
         ("{\"score\": 0, \"score\": 1}", "`score` is given twice"),
         ("{\"a.b\": 0, \"a\": {\"b\": 1}}", "`a.b` is given twice"),
         ("{\"scor\": 1}", "no measurement `score`; did you mean `scor`?"),

@@ -187,7 +187,7 @@ fn a_crash_after_a_complete_run_is_shown_whatever_its_seed() {
 fn a_run_shows_the_digests_of_its_weights() {
     let project = Project::with_script(&score("1"));
     project.run("run X001").exits(0);
-    let file = &project.files("results/X001")[0];
+    let file = &project.unseal(&project.files("results/X001")[0]);
     let curve = r#""curves": [{"stage": "fit", "steps": 8, "loss": [], "validation_loss": [],
         "trace": [[8, "c0ffee"]]}]"#;
     project.replace(file, r#""curves": []"#, curve);

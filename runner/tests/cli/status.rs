@@ -116,7 +116,7 @@ fn a_changed_or_removed_variant_makes_only_its_own_cells_stale() {
 #[test]
 fn another_environment_is_reported_and_another_scheme_is_stale() {
     let project = fickle();
-    let file = run_scoring(&project, "1", "");
+    let file = project.unseal(&run_scoring(&project, "1", ""));
     project.replace(&file, &format!("\"{}\"", std::env::consts::OS), "\"plan9\"");
     let row_then = row(&project);
     assert_eq!(

@@ -49,7 +49,7 @@ fn a_failed_or_killed_write_leaves_no_half_record() {
 #[test]
 fn an_unreadable_record_is_named_and_stops_the_verdict_but_not_the_listing() {
     let project = fickle();
-    let good = project.read(&run_scoring(&project, "1", ""));
+    let good = project.read(&project.unseal(&run_scoring(&project, "1", "")));
     let cases = [
         (String::new(), "EOF"),
         (good[..good.len() / 2].to_owned(), "EOF"),

@@ -12,6 +12,7 @@ use super::memory::peak_memory;
 use super::protocol::{Failure, Message, Report, Request};
 use crate::project::context::{Context, Journal};
 use crate::project::device::{Accelerator, Device};
+use crate::project::measurements::Measurements;
 use crate::project::suite::{Module, Suite};
 use crate::record::ErrorKind;
 use crate::record::fingerprint::Code;
@@ -60,12 +61,14 @@ pub(super) fn run(suite: &Suite, module: &str, code: &str, request: &Request, li
         journal,
         on_progress: Box::new(move |update| progress.send(&Message::Progress(update))),
     };
-    let measured = (module.prove)(&context).and_then(|measured| {
-        context.audit()?;
-        measured.into_values()
-    });
-    line.finish(match measured {
-        Ok(measurements) => Report { measurements, ..report(None) },
+    line.finish(match (module.prove)(&context).map(Measurements::into_values) {
+        Ok((mut measurements, fault)) => {
+            let audit = context.audit();
+            // Such a run is not the experiment that was asked for, so only its divergence counts.
+            measurements.retain(|_, value| audit.is_ok() || !value.0.is_finite());
+            let failure = audit.err().or(fault.map(anyhow::Error::msg)).map(Failure::from);
+            Report { measurements, ..report(failure) }
+        }
         Err(error) => report(Some(error.into())),
     });
     // Waits for a panic that another thread is still reporting, which then ends the process.

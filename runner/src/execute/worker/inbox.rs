@@ -1,10 +1,11 @@
 //! Joins what a worker said with how its process ended.
 
+use std::time::SystemTime;
+
 use anyhow::{Result, bail};
 
 use super::process::{self, Ended, Stop};
 use super::protocol::{Failure, Message, Report};
-use crate::evidence::DIVERGED_LOSS;
 use crate::project::context::Progress;
 use crate::project::curve::Curve;
 use crate::record::ErrorKind;
@@ -40,7 +41,7 @@ impl Inbox {
     }
 
     /// Fails if nothing may be recorded.
-    pub(super) fn settle(self, ended: &Ended) -> Result<Report> {
+    pub(super) fn settle(self, ended: &Ended, started: SystemTime) -> Result<Report> {
         if let Some(reason) = self.refusal {
             bail!(reason);
         }
@@ -52,16 +53,22 @@ impl Inbox {
         if let Some(Stop::Timeout(timeout)) = ended.stopped {
             let cause = format!("timed out after {}", humantime::format_duration(timeout));
             report.failure = Some(Failure { kind: ErrorKind::Timeout, cause });
+            // A command that had to be killed paid no heed to the signal.
+            report.signalled_at = report.signalled_at.or(reported.then(|| started + timeout));
+        } else if ended.stopped == Some(Stop::Cancelled) {
+            let cause = "the run was interrupted".to_owned();
+            report.failure = Some(Failure { kind: ErrorKind::Crash, cause });
+            // A scheduler signals the command too, perhaps long before the runner.
+            report.signalled_at = report.signalled_at.or(reported.then_some(started));
+        } else if report.failure.is_none() && report.signalled_at.is_some() {
+            let cause =
+                "the command exited with code 0 after SIGTERM, and so may have stopped early";
+            report.failure = Some(Failure { kind: ErrorKind::Crash, cause: cause.to_owned() });
         } else if report.failure.is_none() && !(reported && ended.status.success()) {
             let when = if reported { "after" } else { "before" };
             let cause =
                 format!("the worker {} {when} the proof returned", process::describe(ended.status));
             report.failure = Some(Failure { kind: ErrorKind::Crash, cause });
-        }
-        // Divergence is a miss whatever went wrong after it, because a rerun would supersede an error.
-        if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {
-            report.measurements.insert(DIVERGED_LOSS.to_owned(), loss);
-            report.failure = None;
         }
         Ok(report)
     }

@@ -4,24 +4,28 @@
 //! compiled proof itself and a command proof as its child. In the runner, [`process`] holds the
 //! deadline; in the worker, [`serve`] ends the group when the runner dies.
 
+mod bytecode;
 mod command;
 mod compiled;
 mod inbox;
 mod line;
 mod memory;
+mod meta;
 mod output;
 mod parity_pass;
 mod process;
 mod protocol;
 mod redact;
 mod serve;
+mod watch;
+mod written;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use chrono::{SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -31,17 +35,19 @@ pub(crate) use self::parity_pass::ParityPass;
 use self::process::Stop;
 pub(crate) use self::process::own_binary;
 pub(crate) use self::protocol::ARGUMENT;
-use self::protocol::{Failure, Message, Request, Task};
+use self::protocol::{Failure, Message, Report, Request, Task};
 use self::redact::Redactor;
 pub(crate) use self::serve::serve;
+use self::watch::Watch;
 use super::events::{Event, Reporter};
-use crate::evidence::{Ending, Judgement};
+use crate::evidence::{DIVERGED_LOSS, Ending, Judgement};
 use crate::project::cell::Cell;
+use crate::project::curve::Curve;
 use crate::project::registry::{Kind, Params, Proof};
 use crate::project::text;
 use crate::record::fingerprint::{self, Code, Fingerprint};
 use crate::record::project::Project;
-use crate::record::{self, Environment, ErrorKind, Record};
+use crate::record::{self, Environment, ErrorKind, Outcome, Record};
 
 /// How to run a cell, apart from what the cell itself says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -88,7 +94,8 @@ pub(crate) fn run(
     ending
 }
 
-/// Runs a cell, reporting only its progress, and stores nothing. `None` means it was cancelled.
+/// Runs a cell, reporting only its progress, and stores nothing. `None` means it was cancelled
+/// before it had missed.
 pub(crate) fn execute(
     project: &Project,
     cell: &Cell,
@@ -101,15 +108,18 @@ pub(crate) fn execute(
         return Ok(None);
     }
     let proof = project.registry.proof(&cell.proof)?;
-    let code = project.code_now(proof, Some(&cell.target.backend))?;
+    let code = project.code_to_run(proof, &cell.target.backend)?;
     let git = project.git();
-    let scratch;
+    let mut command_run = None;
     let task = match &proof.kind {
         Kind::Compiled { module } => {
             Task::Compiled { module: module.clone(), code: code.digest.clone() }
         }
         Kind::Command { command, .. } => {
-            scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+            let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+            bytecode::discard(&project.root, code.inputs.keys());
+            let watch = Watch::start(&project.root, code.inputs.keys());
+            let (scratch, _) = command_run.insert((scratch, watch));
             Task::Command { command: command.clone(), scratch: scratch.path().to_owned() }
         }
     };
@@ -128,13 +138,16 @@ pub(crate) fn execute(
     let ended = process::supervise(&request, &project.root, options, timeout, cancel, listen);
     let ended = ended.context("cannot start a worker")?;
     let duration_seconds = started.elapsed().as_micros() as f64 / 1e6;
-    if ended.stopped == Some(Stop::Cancelled) {
-        return Ok(None);
+    let mut report = inbox.settle(&ended, started_at.into())?;
+    if let Some((scratch, watch)) = &command_run {
+        written::read_meta(scratch.path(), cell.target.accelerator, &mut report);
+        written::read_output(scratch.path(), &proof.checks, &mut report);
+        check_sources(project, proof, &code, watch, &mut report);
     }
-    let mut report = inbox.settle(&ended)?;
-    if let Err(error) = sources_held(project, proof, &code) {
-        report.failure = Some(error.into());
+    if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {
+        report.measurements.insert(DIVERGED_LOSS.to_owned(), loss);
     }
+    report.notes.iter().for_each(|note| warn_once!("{}: {note}", proof.id));
 
     let redactor = Redactor::new(&project.root);
     let environment = Environment {
@@ -151,7 +164,6 @@ pub(crate) fn execute(
         },
         ..Environment::here(&cell.target, options.threads)
     };
-    let judgement = Judgement::of_values(&report.measurements, &proof.checks);
     let mut record = Record {
         schema: record::SCHEMA,
         proof: cell.proof.clone(),
@@ -162,36 +174,70 @@ pub(crate) fn execute(
         steps_override: cell.budget.cap(),
         started_at,
         duration_seconds,
-        outcome: judgement.outcome,
+        outcome: Outcome::Error,
         error: None,
         error_kind: None,
+        unfinished: None,
         measurements: report.measurements,
-        checks: if report.failure.is_none() { judgement.checks } else { Vec::new() },
+        checks: Vec::new(),
         fingerprint: Fingerprint::new(&code, params, &proof.checks, &environment),
         environment,
         git,
         peak_memory_bytes: report.peak_memory_bytes,
         models: report.models,
+        digest: None,
         curves: report.curves,
     };
-    let unjudged =
-        judgement.error.map(|cause| Failure { kind: ErrorKind::MissingMeasurement, cause });
-    if let Some(Failure { kind, cause }) = report.failure.or(unjudged) {
-        record.fail(kind, &redactor.clean(&cause), &redactor.clean(&ended.stderr));
+    let clean = |Failure { kind, cause }| Failure { kind, cause: redactor.clean(&cause) };
+    let stderr = redactor.clean(&ended.stderr);
+    match report.void {
+        Some(why) => record.fail(ErrorKind::Failed, &redactor.clean(&why), &stderr),
+        None => judge(&mut record, proof, report.failure.map(clean), &stderr),
     }
-    Ok(Some(record))
+    let cancelled = ended.stopped == Some(Stop::Cancelled);
+    Ok((!cancelled || record.outcome == Outcome::NotMet).then_some(record))
+}
+
+/// Gives a record its outcome. A miss stands whatever failed, since a rerun would supersede an error.
+fn judge(record: &mut Record, proof: &Proof, failure: Option<Failure>, stderr: &str) {
+    record.outcome = Outcome::Met;
+    record.unfinished = failure.as_ref().map(|failure| failure.cause.clone());
+    let Judgement { outcome, checks, error, .. } = Judgement::of(record, &proof.checks);
+    (record.outcome, record.checks) = (outcome, checks);
+    if let Some(cause) = error {
+        let kind = failure.map_or(ErrorKind::MissingMeasurement, |failure| failure.kind);
+        record.fail(kind, &cause, stderr);
+    }
 }
 
 /// A command reads its sources while it runs, so an edit meanwhile leaves it unknown what ran.
-fn sources_held(project: &Project, proof: &Proof, before: &Code) -> Result<()> {
-    if proof.module().is_none() {
-        let changed =
-            fingerprint::differing(&before.inputs, &project.code_now(proof, None)?.inputs);
-        ensure!(
-            changed.is_empty(),
-            "sources changed while the command ran: {}",
-            text::some_of(&changed)
-        );
+fn check_sources(
+    project: &Project,
+    proof: &Proof,
+    before: &Code,
+    watch: &Watch,
+    report: &mut Report,
+) {
+    let after = match project.code_now(proof, None) {
+        Ok(after) => after,
+        Err(error) => return report.void(format!("{error:#}")),
+    };
+    let mut changed = BTreeSet::from_iter(fingerprint::differing(&before.inputs, &after.inputs));
+    changed.extend(before.inputs.keys().filter(|name| watch.has_changed(name)).cloned());
+    let outdated = bytecode::outdated(&project.root, before.inputs.keys());
+    if !changed.is_empty() {
+        let only_added = !changed.iter().any(|name| before.inputs.contains_key(name));
+        let names = text::some_of(&Vec::from_iter(changed));
+        let cause = format!("sources changed while the command ran: {names}");
+        // Such as an editor's backup. It is no reason to doubt a miss of files that held still.
+        match only_added {
+            true => report.failure = Some(Failure { kind: ErrorKind::Failed, cause }),
+            false => report.void(cause),
+        }
+    } else if !outdated.is_empty() {
+        let names = text::some_of(&outdated);
+        report.void(format!(
+            "Python had older bytecode of {names}; remove __pycache__ and run again"
+        ));
     }
-    Ok(())
 }

@@ -11,6 +11,7 @@ use anyhow::Result;
 use super::process::own_binary;
 use crate::project::device::Device;
 use crate::project::suite::Suite;
+use crate::record::digests::cache_folder;
 
 const PASSED: &[u8] = b"passed\n";
 
@@ -19,8 +20,7 @@ pub(crate) struct ParityPass(Option<PathBuf>);
 
 impl ParityPass {
     pub(crate) fn of(suite: &Suite, device: &Device) -> Self {
-        let path =
-            || Some(cache_folder()?.join("proof-runner/parity").join(key(suite, device).ok()?));
+        let path = || Some(cache_folder()?.join("parity").join(key(suite, device).ok()?));
         Self(path())
     }
 
@@ -62,10 +62,4 @@ fn key(suite: &Suite, device: &Device) -> Result<String> {
     hasher.update_reader(File::open(own_binary()?)?)?;
     let facts = (device.accelerator(), device.backend(), device.name(), versions);
     Ok(hasher.update(&serde_json::to_vec(&facts)?).finalize().to_string())
-}
-
-/// `dirs` reads `XDG_CACHE_HOME` everywhere but on macOS.
-fn cache_folder() -> Option<PathBuf> {
-    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    named.filter(|folder| folder.is_absolute()).or_else(dirs::cache_dir)
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -52,13 +53,26 @@ pub(super) enum Message {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Report {
     pub measurements: Values,
+    /// Why the run is no pass. What it measured may still make it a miss.
     pub failure: Option<Failure>,
+    /// Why the run is not known to be of its cell and code, and so is not even a miss.
+    pub void: Option<String>,
+    /// When the command was first told to stop.
+    pub signalled_at: Option<SystemTime>,
+    /// For the user. They are not recorded.
+    pub notes: Vec<String>,
     pub device: Option<String>,
     pub accelerator_verified: bool,
     pub versions: BTreeMap<String, String>,
     pub models: Vec<Model>,
     pub curves: Vec<Curve>,
     pub peak_memory_bytes: Option<u64>,
+}
+
+impl Report {
+    pub(super) fn void(&mut self, why: String) {
+        self.void.get_or_insert(why);
+    }
 }
 
 #[derive(Serialize, Deserialize)]

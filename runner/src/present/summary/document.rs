@@ -216,5 +216,7 @@ pub(crate) fn faults(JudgedRecord { stored, judgement }: &JudgedRecord) -> Vec<S
         let excuse = excuse.map(|why| format!(" (known miss: {why})")).unwrap_or_default();
         format!("{name} is {}, not {}{excuse}", text::number(check.value.0), check.bound)
     });
-    judgement.error.iter().cloned().chain(failed).collect()
+    let unfinished = stored.record.unfinished.iter().filter(|_| judgement.error.is_none());
+    let then = unfinished.map(|cause| format!("and then: {cause}"));
+    judgement.error.iter().cloned().chain(failed).chain(then).collect()
 }

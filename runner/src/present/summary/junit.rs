@@ -66,6 +66,10 @@ fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
         .set_description(text(&rerun.command(entry.cell)));
     let mut case = TestCase::new(text(&entry.cell.to_string()), status);
     case.set_classname(&**row.proof);
+    if entry.unverified {
+        case.add_property(("accelerator", "unverified"));
+        case.set_system_out("unverified: the command did not report its accelerator");
+    }
     if let Some(judged) = entry.judged.as_ref().filter(|_| entry.outcome.is_some()) {
         let record = &judged.stored.record;
         case.set_timestamp(record.started_at);

@@ -25,6 +25,9 @@ pub(crate) fn print(record: &Record, judgement: &Judgement) {
             say!("The loss of `{}` became {loss} at step {step}.", plain(&curve.stage));
         }
     }
+    if let Some(cause) = record.unfinished.as_ref().filter(|_| judgement.error.is_none()) {
+        say!("The miss stands, though the run also failed: {}", plain(cause));
+    }
     say!("{}", coloured(summary(record, judgement), judgement.counts_as(record.mode)).bold());
     if let Some((_, stderr)) = record.cause_and_stderr() {
         plain_lines(&stderr.replace('\r', "\n")).lines().for_each(|line| say!("  | {line}"));

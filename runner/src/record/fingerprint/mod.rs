@@ -9,11 +9,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 pub(crate) use proof_runner_build::Inputs;
 use serde::{Deserialize, Serialize};
 
 use super::Environment;
+use super::digests::Digests;
 use crate::project::registry::{Check, Over, Params};
 use crate::project::sources;
 
@@ -59,8 +60,15 @@ impl Code {
         command: &[String],
         sources: &[String],
         skipped: &[PathBuf],
+        digests: &Digests,
     ) -> Result<Self> {
-        let mut inputs = sources::digests(root, sources, skipped)?;
+        let mut inputs = Inputs::new();
+        for file in sources::files(root, sources, skipped)? {
+            let name = file.to_string_lossy().into_owned();
+            let digest = digests.of(&root.join(&file));
+            let digest = digest.with_context(|| format!("cannot read the source {name}"))?;
+            inputs.insert(name, digest);
+        }
         if let Some(namesake) = inputs.insert("command".to_owned(), digest(&command)) {
             inputs.insert("./command".to_owned(), namesake);
         }

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::de::{MapAccess, Visitor};
+use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Inputs;
@@ -45,8 +45,11 @@ impl<'de> Visitor<'de> for InputsVisitor {
         if previous.iter().map(|(name, digest)| (&**name, &**digest)).eq(read.clone()) {
             return Ok(previous);
         }
-        let inputs =
+        let inputs: Arc<Inputs> =
             Arc::new(read.map(|(name, digest)| (name.to_owned(), digest.to_owned())).collect());
+        if inputs.len() < entries.len() {
+            return Err(A::Error::custom("duplicate key in `inputs`"));
+        }
         PREVIOUS.set(Arc::clone(&inputs));
         Ok(inputs)
     }

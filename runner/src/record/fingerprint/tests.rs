@@ -18,9 +18,15 @@ fn code(files: &Files, patterns: &[&str]) -> String {
         fs::write(folder.path().join(name), text).unwrap();
     }
     let patterns = Vec::from_iter(patterns.iter().map(ToString::to_string));
-    Code::of_command(&folder.path().canonicalize().unwrap(), &["python".to_owned()], &patterns, &[])
-        .unwrap()
-        .digest
+    Code::of_command(
+        &folder.path().canonicalize().unwrap(),
+        &["python".to_owned()],
+        &patterns,
+        &[],
+        &Digests::default(),
+    )
+    .unwrap()
+    .digest
 }
 
 fn files() -> impl Strategy<Value = Files> {

@@ -291,7 +291,9 @@ impl Trial<'_> {
             self.agree("group", proof, said, verdict);
 
             let cases = suite.children().filter(|node| node.has_tag_name("testcase"));
-            let green = cases.filter(|case| case.first_element_child().is_none()).count();
+            let marks = ["failure", "error", "skipped"];
+            let is_mark = |node: roxmltree::Node| marks.contains(&node.tag_name().name());
+            let green = cases.filter(|case| !case.children().any(is_mark)).count();
             let cells = matrix.seeds.iter().map(|seed| table::cell(proof, variant, device, *seed));
             assert_eq!(green, cells.filter(|cell| *cell == table::Cell::Met).count(), "{proof:?}");
 

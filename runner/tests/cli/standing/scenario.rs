@@ -71,8 +71,13 @@ impl Writer {
     pub fn new() -> Self {
         let proofs = vec![Proof { id: "X001".into(), ..Proof::default() }];
         let project = without_records(&Scenario { matrices: Vec::new(), proofs });
-        let run = |variant| project.run(&format!("run X001 --variant {variant} --json"));
-        Self { originals: VARIANTS.map(|variant| run(variant).exits(0).json()[0].take()) }
+        let unsealed = |variant| {
+            let ran = project.run(&format!("run X001 --variant {variant} --json"));
+            let mut record = ran.exits(0).json()[0].take();
+            record.as_object_mut().unwrap().remove("digest");
+            record
+        };
+        Self { originals: VARIANTS.map(unsealed) }
     }
 
     pub fn project(&self, scenario: &Scenario) -> Project {

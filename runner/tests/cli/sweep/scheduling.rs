@@ -58,7 +58,7 @@ fn new_proofs_run_first_and_then_the_longest() {
     let project = project(&[]);
     project.add_proof("X002", &obedient());
     project.run("sweep").exits(0);
-    let file = &project.files("results/X002")[0];
+    let file = &project.unseal(&project.files("results/X002")[0]);
     let mut record = project.records("X002").remove(0);
     record["duration_seconds"] = 1e6.into();
     project.write(file, record.to_string());

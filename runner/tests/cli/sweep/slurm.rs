@@ -1,7 +1,7 @@
 //! Against stand-ins for Slurm's commands, which can fail in ways that a real cluster seldom does.
 
 use super::{project, with_programs};
-use crate::project::{Project, Ran};
+use crate::project::{Project, Ran, score};
 
 /// `sbatch` saves its arguments and runs `tasks`, in which `task N` runs one task.
 fn sweep(project: &Project, arguments: &str, tasks: &str) -> Ran {
@@ -69,6 +69,15 @@ fn a_task_refuses_what_changed_after_submission() {
             .notes(&format!("since submission: {named}"));
         assert_eq!(project.read("starts"), "");
     }
+}
+
+#[test]
+fn a_task_refuses_what_changed_between_its_cells() {
+    let project = Project::with_script(&format!("echo true >> X002.sh\n{}", score("1")));
+    project.add_proof("X002", &score("1"));
+    sweep(&project, "--seeds 1,2", "task 0").exits(3);
+    assert_eq!(project.records("X001").len(), 1);
+    assert!(project.records("X002").is_empty());
 }
 
 #[test]

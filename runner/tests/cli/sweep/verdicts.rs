@@ -162,10 +162,7 @@ fn an_earlier_pass_cannot_cover_for_a_forced_run_of_edited_code() {
     project.write("worse", score("0"));
     // It has never run, so it goes first.
     project.add_proof("X002", &format!("cp worse X001.sh\n{}", score("1")));
-    project
-        .run("sweep --force --jobs 1")
-        .exits(3)
-        .prints("X001 on cpu: missing seed 1 (stale: X001.sh changed)");
+    project.run("sweep --force --jobs 1").exits(1).prints("X001 seed 1 on cpu: not met");
 }
 
 #[test]

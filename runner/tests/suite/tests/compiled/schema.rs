@@ -53,13 +53,14 @@ fn records_of_every_kind_conform_and_each_key_is_documented() {
     let schema: Value = serde_json::from_str(SCHEMA).unwrap();
     let validate = strict_validator(schema.clone());
     let described: BTreeSet<&String> = entries(&schema["properties"]).map(|(key, _)| key).collect();
+    let mut written = BTreeSet::new();
     for flags in ["", "--steps 2 --variant bent --seed 18446744073709551615"] {
         let records = project.run(&format!("run --all --json {flags}")).json();
         let records = records.as_array().unwrap();
         assert_eq!(records.len(), 4);
         for record in records {
             validate(record).unwrap_or_else(|error| panic!("{error}\n{record:#}"));
-            assert_eq!(BTreeSet::from_iter(entries(record).map(|(key, _)| key)), described);
+            written.extend(entries(record).map(|(key, _)| key.clone()));
 
             for key in ["threads", "undescribed"] {
                 let mut wrong = record.clone();
@@ -68,6 +69,7 @@ fn records_of_every_kind_conform_and_each_key_is_documented() {
             }
         }
     }
+    assert_eq!(BTreeSet::from_iter(&written), described);
     for key in described {
         assert!(MANUAL.contains(&format!("`{key}`")), "docs/records.md does not mention `{key}`");
     }

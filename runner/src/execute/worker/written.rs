@@ -1,0 +1,69 @@
+//! What a command left in its scratch folder. The runner reads it, and not the worker, so that a
+//! miss is found however the command and its worker ended.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use super::meta::Meta;
+use super::output::Output;
+use super::protocol::{Failure, Report};
+use crate::project::device::Accelerator;
+use crate::project::registry::Check;
+use crate::project::{limits, text};
+use crate::record::ErrorKind;
+
+pub(super) const OUTPUT_FILE: &str = "output.json";
+pub(super) const META_FILE: &str = "meta.json";
+/// How far a file's time may lag behind the clock.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
+
+/// Adds `PROOF_META` to the report.
+pub(super) fn read_meta(scratch: &Path, requested: Accelerator, report: &mut Report) {
+    let path = scratch.join(META_FILE);
+    if !path.exists() {
+        return;
+    }
+    let text = limits::read_text(&path, limits::OUTPUT_BYTES);
+    let meta = text.map_or_else(Meta::refused, |text| Meta::read(&text));
+    if let Some(used) = meta.accelerator.filter(|used| *used != requested) {
+        report.void(format!(
+            "PROOF_META: the command used the accelerator {used}, but was asked for {requested}"
+        ));
+    }
+    if let Some(fault) = meta.fault {
+        fail(report, format!("PROOF_META: {fault}"));
+    }
+    report.accelerator_verified = meta.accelerator == Some(requested);
+    report.device = meta.device;
+    report.versions = meta.versions;
+    report.curves = meta.curves.into_values().collect();
+}
+
+/// Adds `PROOF_OUTPUT` to the report.
+pub(super) fn read_output(scratch: &Path, checks: &[Check], report: &mut Report) {
+    let path = scratch.join(OUTPUT_FILE);
+    let Ok(written_at) = path.metadata().and_then(|file| file.modified()) else {
+        let cause = "the command exited with code 0 but wrote nothing to PROOF_OUTPUT";
+        return fail(report, cause.to_owned());
+    };
+    let text = limits::read_text(&path, limits::OUTPUT_BYTES);
+    let mut output = text.map_or_else(Output::refused, |text| Output::read(&text, checks));
+    if let Some(fault) = output.fault {
+        fail(report, format!("cannot read PROOF_OUTPUT: {fault}"));
+    }
+    if !output.ignored.is_empty() {
+        let names = text::some_of(&output.ignored);
+        report.notes.push(format!("ignored what is no number and has no check: {names}"));
+    }
+    // What a command writes as it winds down is of a training that was cut short, and may well fail.
+    let wound_down = |signalled_at: SystemTime| written_at + CLOCK_TICK >= signalled_at;
+    if report.signalled_at.is_some_and(wound_down) && report.failure.is_some() {
+        output.values.retain(|_, value| !value.0.is_finite());
+    }
+    report.measurements = output.values;
+}
+
+/// The first failure is the cause of those after it.
+fn fail(report: &mut Report, cause: String) {
+    report.failure.get_or_insert(Failure { kind: ErrorKind::Failed, cause });
+}
