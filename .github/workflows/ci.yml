@@ -55,7 +55,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: Swatinem/rust-cache@v2
       - run: cargo build --locked --release --package proofs
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: proofs
           path: target/release/proofs
@@ -74,6 +74,18 @@ jobs:
       - run: ci/browser bin/proofs
       - run: sudo ci/slurm bin/proofs
 
+  # "Re-run all jobs" drops the artifacts of earlier attempts, and any miss in them. This job never
+  # fails, so it runs again only then, and the jobs that judge records can tell.
+  attempt:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    outputs:
+      oldest: ${{ steps.note.outputs.oldest }}
+    steps:
+      - id: note
+        run: echo "oldest=$GITHUB_RUN_ATTEMPT" >> "$GITHUB_OUTPUT"
+
   shard:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     needs: build
@@ -90,7 +102,7 @@ jobs:
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
       # Each attempt keeps its own artifact, so that rerunning a shard cannot erase a miss.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: records-${{ matrix.shard }}-attempt-${{ github.run_attempt }}
@@ -99,13 +111,16 @@ jobs:
   gate:
     # It runs after a dead shard too, to name the missing cells.
     if: ${{ !cancelled() && needs.shard.result != 'skipped' }}
-    needs: shard
+    needs: [attempt, shard]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     steps:
       - uses: actions/checkout@v5
+      - run: ci/every-attempt "$OLDEST"
+        env:
+          OLDEST: ${{ needs.attempt.outputs.oldest }}
       - uses: ./.github/actions/proofs
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: records-*
           merge-multiple: true
@@ -113,7 +128,7 @@ jobs:
       - run: >-
           bin/proofs --results "$RUNNER_TEMP/results" gate --matrix "$MATRIX"
           --junit junit.xml --summary "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: junit
@@ -123,18 +138,26 @@ jobs:
   # Set the repository variable GPU_RUNNER to the label of a runner with an NVIDIA GPU.
   gpu:
     if: vars.GPU_RUNNER != '' && (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch')
+    needs: attempt
     runs-on: ${{ vars.GPU_RUNNER }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+      - run: ci/every-attempt "$OLDEST"
+        env:
+          OLDEST: ${{ needs.attempt.outputs.oldest }}
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: gpu-records-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/results
       - run: cargo build --locked --release --package proofs --features cuda
       - run: ci/gpu target/release/proofs "$RUNNER_TEMP/results"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
-          name: gpu-records
+          name: gpu-records-attempt-${{ github.run_attempt }}
           path: ${{ runner.temp }}/results
-          overwrite: true
 
   # Publishes the committed evidence. Set the repository's Pages source to "GitHub Actions".
   site:
@@ -153,8 +176,8 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/proofs
       - run: bin/proofs report --out "$RUNNER_TEMP/site"
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: ${{ runner.temp }}/site
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -3,7 +3,7 @@ description: Puts the binary from the build job at bin/proofs
 runs:
   using: composite
   steps:
-    - uses: actions/download-artifact@v5
+    - uses: actions/download-artifact@v7
       with:
         name: proofs
         path: bin

@@ -6,7 +6,7 @@ use std::fmt;
 use crate::project::cell::COMMAND_BACKEND;
 use crate::project::device::Accelerator;
 use crate::project::registry::BASE_VARIANT;
-use crate::project::{seeds, text};
+use crate::project::{seeds, shell, text};
 
 pub(crate) struct Sweep<'a> {
     pub proofs: Vec<&'a str>,
@@ -37,10 +37,7 @@ impl fmt::Display for Sweep<'_> {
         )?;
         let backend = self.backend.filter(|backend| *backend != COMMAND_BACKEND);
         let backend = backend.into_iter().flat_map(|backend| ["--backend", backend]);
-        for word in backend.chain(self.folders.iter().map(String::as_str)) {
-            write!(formatter, " {}", shlex::try_quote(word).unwrap_or_default())?;
-        }
-        Ok(())
+        formatter.write_str(&shell::words(backend.chain(self.folders.iter().map(String::as_str))))
     }
 }
 

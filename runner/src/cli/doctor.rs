@@ -58,7 +58,9 @@ impl Args {
             )?;
         } else {
             print(&devices);
-            hint.inspect(|hint| say!("Hint: {}", text::plain_lines(hint)));
+            hint.inspect(|hint| {
+                terminal::write_block(&format!("Hint: {}", text::plain_lines(hint)))
+            });
             say!("Project: {}", plain(&summary));
             problems.iter().for_each(|(_, problem)| terminal::error(problem));
             say!(

@@ -170,7 +170,7 @@ fn main(suite: &Suite) -> Exit {
         command.run(&App { suite, global })
     };
     let exit = result.unwrap_or_else(|error| {
-        terminal::error(&format!("{error:#}"));
+        terminal::failure(&error);
         Exit::of(&error)
     });
     terminal::lost_output().map_or(exit, |error| {

@@ -10,6 +10,7 @@ use super::scaffold::{self, Changes, Language, Request};
 use crate::present::terminal;
 use crate::project::exit::Exit;
 use crate::project::name::ProofId;
+use crate::project::shell;
 use crate::project::text::{self, plain};
 
 #[derive(clap::Args)]
@@ -62,7 +63,7 @@ pub(super) fn finish(
     let (here, root) = (std::env::current_dir()?, root.canonicalize()?);
     // Inside another project, or none, the command would not find this one.
     if !here.starts_with(&root) {
-        command = format!("cd {} && {command}", shlex::try_quote(&text::path(&root))?);
+        command = format!("cd {} && {command}", shell::word(&text::path(&root)));
     }
     let (created, edited) = (changes.created(), changes.edited());
     if app.global.json {
@@ -70,7 +71,8 @@ pub(super) fn finish(
     } else {
         created.iter().for_each(|path| say!("Created {}", plain(path)));
         edited.iter().for_each(|path| say!("Edited  {}", plain(path)));
-        say!("\nRun {id} with:\n  {}", plain(&command));
+        say!("\nRun {id} with:");
+        say!("  {}", plain(&command));
     }
     Ok(Exit::Pass)
 }

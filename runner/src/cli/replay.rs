@@ -12,12 +12,13 @@ use crate::execute::replay::{Finding, Replay, Wish};
 use crate::execute::{jobs, worker};
 use crate::present::terminal::progress::Bars;
 use crate::present::terminal::{self, coloured};
+use crate::project::diagnostics::write_lines;
 use crate::project::exit::Exit;
 use crate::project::registry::any_compiled;
-use crate::project::text::plain;
-use crate::record::Outcome;
+use crate::project::text::{plain, quoted};
 use crate::record::difference::Difference;
 use crate::record::project::Project;
+use crate::record::{Outcome, Record};
 
 #[derive(clap::Args)]
 #[command(
@@ -85,7 +86,7 @@ impl Args {
                     exit = exit.max(Exit::of(&error));
                     let several = self.records.len() > 1;
                     let error = if several { error.context(name.clone()) } else { error };
-                    terminal::error(&format!("{error:#}"));
+                    terminal::failure(&error);
                 }
             }
         }
@@ -117,7 +118,7 @@ fn present_one(app: &App, result: &Replayed) -> Result<()> {
     match &result.finding {
         Finding::Compared(_) if app.global.json => terminal::json(result)?,
         Finding::Compared(difference) => print(difference),
-        Finding::Error(error) => terminal::error(error),
+        Finding::Error(error) => print_error(error),
         Finding::Interrupted(_) => {}
     }
     Ok(())
@@ -131,7 +132,7 @@ fn present_several(app: &App, results: &[Replayed]) -> Result<()> {
                 print(difference);
                 say!("");
             }
-            Finding::Error(error) => terminal::error(&format!("{record}: {error}")),
+            Finding::Error(error) => print_error(&format!("{record}: {error}")),
             Finding::Compared(_) | Finding::Interrupted(_) => {}
         }
     }
@@ -143,6 +144,12 @@ fn present_several(app: &App, results: &[Replayed]) -> Result<()> {
     let (all, unfinished) = (results.len(), results.len() - identical - different);
     say!("{identical} of {all} replays identical, {different} different, {unfinished} unfinished");
     Ok(())
+}
+
+fn print_error(error: &str) {
+    let (cause, stderr) = Record::split_error(error);
+    terminal::error(cause);
+    write_lines(quoted(stderr));
 }
 
 fn print(difference: &Difference) {

@@ -107,6 +107,16 @@ impl Args {
                         Some(grade)
                     }
                     Ending::Unrecorded(reason) => Some(unrecorded(&reason)),
+                    Ending::Unsaved(record, reason) => {
+                        if !app.global.json {
+                            terminal::run::heading(proof);
+                            terminal::run::print(&record, &Judgement::of(&record, &proof.checks));
+                        }
+                        records.push(Shown::Record(record));
+                        tally.add(unrecorded(&reason));
+                        exit = exit.max(Exit::Incomplete);
+                        break;
+                    }
                     Ending::Interrupted => None,
                 }
             };
@@ -147,7 +157,7 @@ impl Args {
 
     /// Everything that can be wrong with the request is found here, before anything runs.
     fn cells(&self, project: &Project, proofs: &[&Proof]) -> Result<Vec<Cell>> {
-        project.registry.variant(&self.variant)?;
+        proofs.iter().try_for_each(|proof| project.registry.check_variant(proof, &self.variant))?;
         proofs.iter().try_for_each(|proof| project.code(proof, None).map(drop))?;
         let (mut accelerator, backend) = (self.device.accelerator(), self.device.backend(proofs)?);
         let of_commands = accelerator.unwrap_or(Accelerator::Cpu);

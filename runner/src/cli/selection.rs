@@ -7,7 +7,7 @@ use super::flags::{DeviceChoice, ProofFlags};
 use crate::present::summary::Rerun;
 use crate::project::plan::Axes;
 use crate::project::registry::{Proof, Seeds, any_compiled};
-use crate::project::seeds;
+use crate::project::{seeds, text};
 use crate::record::project::Project;
 
 #[derive(clap::Args)]
@@ -60,7 +60,7 @@ impl Selection {
 pub(super) fn rerun(app: &App) -> Rerun {
     let folders = [("--root", &app.global.root), ("--results", &app.global.results)];
     let given = folders.into_iter().filter_map(|(flag, folder)| {
-        Some([flag.to_owned(), folder.as_ref()?.display().to_string()])
+        Some([flag.to_owned(), text::operand(folder.as_ref()?).display().to_string()])
     });
     Rerun { folders: given.flatten().collect(), workers: Vec::new() }
 }

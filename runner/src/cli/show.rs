@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::flags::DeviceFlags;
-use super::{App, list};
+use super::{App, list, selection};
 use crate::evidence::ProofStanding;
 use crate::execute::load;
 use crate::present::status::Row;
@@ -47,7 +47,7 @@ impl Args {
             terminal::json(&document)?;
         } else {
             show::claim(proof, story.as_deref());
-            judged.inspect(|(standing, row)| show::evidence(standing, row));
+            judged.inspect(|(standing, row)| show::evidence(standing, row, &selection::rerun(app)));
         }
         Ok(Exit::Pass)
     }

@@ -7,8 +7,9 @@ use anyhow::Result;
 
 use super::App;
 use crate::evidence::{Ending, EvidenceByProof};
+use crate::execute::events::{Event, Reporter};
 use crate::execute::schedule::{self, Scheduler};
-use crate::execute::slurm::Frozen;
+use crate::execute::slurm::{Frozen, Ledger};
 use crate::execute::{load, worker};
 use crate::present::summary::{Live, Rerun};
 use crate::project::exit::Exit;
@@ -33,17 +34,25 @@ impl Args {
             }
         }
         // A task that was pre-empted and requeued goes on where it stopped.
-        work.cells.retain(|cell| schedule::must_run(cell, &by_proof[&cell.proof], work.force));
+        let ledger = Ledger::of(&self.plan, self.index);
+        let finished = ledger.finished();
+        work.cells.retain(|cell| {
+            !finished.contains(cell) && schedule::must_run(cell, &by_proof[&cell.proof], work.force)
+        });
         schedule::check_devices(&project, &work.cells)?;
         schedule::check_writable(&project, &work.cells)?;
 
         let rerun = Rerun::default();
+        let live = Live::new(work.cells.len(), &by_proof, &rerun, work.options.no_capture);
         let scheduler = Scheduler {
             project: &project,
             options: work.options.clone(),
             jobs: Some(work.jobs),
             cancel: &*worker::cancel_on_signals()?,
-            reporter: &Live::new(work.cells.len(), &by_proof, &rerun, work.options.no_capture),
+            reporter: &|event: Event<'_>| {
+                ledger.report(event);
+                live.report(event);
+            },
             fail_fast: None,
         };
         let is_complete = |ending: &Ending| matches!(ending, Ending::Recorded(stored) if stored.record.outcome != Outcome::Error);

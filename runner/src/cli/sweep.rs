@@ -132,6 +132,9 @@ impl Args {
             }
         }
         let mut plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
+        for group in &plan.groups {
+            project.registry.check_variant(group.proof, &group.first().variant)?;
+        }
         self.shard.inspect(|shard| plan.narrow(*shard));
         Ok(plan)
     }
@@ -159,7 +162,7 @@ impl Args {
             note!("Nothing to submit: every cell has a current record");
             None
         } else {
-            Some(Array::submit(project, &self.work(queue), &self.slurm.request())?.job)
+            Some(Array::submit(project, &self.work(queue), &self.slurm.request())?.job.id)
         };
         if app.global.json {
             return terminal::json(&serde_json::json!({ "job_id": job }));
@@ -188,8 +191,9 @@ fn preview(app: &App, plan: &Plan, queue: &[Cell]) -> Result<()> {
     }
     let lines: String =
         steps.iter().map(|Step { action, cell }| format!("{action:5}  {cell}\n")).collect();
+    terminal::write_out(&lines);
     say!(
-        "{lines}{}: {} to run, {} to reuse",
+        "{}: {} to run, {} to reuse",
         count(steps.len(), "cell"),
         queue.len(),
         steps.len() - queue.len()

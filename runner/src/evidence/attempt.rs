@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::project::cell::Cell;
+use crate::record::Record;
 use crate::record::store::Stored;
 
 /// How the attempt to run a cell ended.
@@ -10,8 +11,10 @@ use crate::record::store::Stored;
 pub(crate) enum Ending {
     /// It left a record, whose outcome may be an error.
     Recorded(Box<Stored>),
-    /// It left none, for this reason: the device failed, or the record could not be written.
+    /// It left none, for this reason, such as a device that failed.
     Unrecorded(String),
+    /// It ran, but its record could not be written, for this reason. The next would fare no better.
+    Unsaved(Box<Record>, String),
     /// It was cancelled, which says nothing about the proof and leaves no record.
     Interrupted,
 }

@@ -143,7 +143,9 @@ fn after_attempt<'a>(
 ) -> CellStanding<'a> {
     let standing = evidence.standing(cell);
     let (state, outcome, judged) = match attempt {
-        Some(Ending::Unrecorded(_)) => (State::Missing, Some(Outcome::Error), None),
+        Some(Ending::Unrecorded(_) | Ending::Unsaved(..)) => {
+            (State::Missing, Some(Outcome::Error), None)
+        }
         Some(Ending::Interrupted) => (State::Missing, None, None),
         Some(Ending::Recorded(stored)) => match evidence.judge(stored) {
             judged if judged.counts_as() == Outcome::Error => {

@@ -124,7 +124,9 @@ impl SeedSet {
 
     fn contains(&self, seed: u64) -> bool {
         match self {
-            Self::Consecutive { first, count } => seed.wrapping_sub(*first) < *count,
+            Self::Consecutive { first, count } => {
+                seed.checked_sub(*first).is_some_and(|it| it < *count)
+            }
             Self::Listed(seeds) => seeds.contains(&seed),
         }
     }

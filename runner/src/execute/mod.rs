@@ -11,6 +11,7 @@ pub(crate) mod load;
 pub(crate) mod prune;
 pub(crate) mod remote;
 pub(crate) mod replay;
+mod save;
 pub(crate) mod schedule;
 pub(crate) mod slurm;
 pub(crate) mod worker;

@@ -78,7 +78,17 @@ pub(crate) struct Scheduler<'a> {
 
 impl Scheduler<'_> {
     pub(crate) fn run(&self, queue: &[Cell]) -> Attempts {
-        let attempt = |cell: &Cell, options: &_| (cell.clone(), self.attempt(cell, options));
+        let cannot_save = AtomicBool::new(false);
+        let attempt = |cell: &Cell, options: &_| {
+            let ending = match cannot_save.load(Ordering::Relaxed) {
+                true => Ending::Interrupted,
+                false => self.attempt(cell, options),
+            };
+            if matches!(ending, Ending::Unsaved(..)) && !cannot_save.swap(true, Ordering::Relaxed) {
+                warn!("starting no more cells, as their records could not be kept");
+            }
+            (cell.clone(), ending)
+        };
         let accelerator = |cell: &Cell| cell.target.accelerator;
         jobs::run(queue, accelerator, self.jobs, &self.options, attempt).into_iter().collect()
     }
@@ -130,7 +140,7 @@ impl<'a> FailFast<'a> {
         let evidence = &self.by_proof[&cell.proof];
         let grade = match ending {
             Ending::Recorded(stored) => Grade::of_run(evidence.proof, &evidence.judge(stored)),
-            Ending::Unrecorded(_) => Some(Outcome::Error).into(),
+            Ending::Unrecorded(_) | Ending::Unsaved(..) => Some(Outcome::Error).into(),
             Ending::Interrupted => return,
         };
         if grade.outcome == Some(Outcome::Error) {

@@ -3,6 +3,7 @@
 use console::style;
 
 use super::status::{Row, in_colour, matrix_line};
+use super::summary::Rerun;
 use super::terminal;
 use crate::evidence::{ProofStanding, State};
 use crate::project::registry::{Kind, Proof};
@@ -61,7 +62,7 @@ fn print_story(story: &str) {
     }
 }
 
-pub(crate) fn evidence(proof: &ProofStanding, row: &Row) {
+pub(crate) fn evidence(proof: &ProofStanding, row: &Row, rerun: &Rerun) {
     let ProofStanding { evidence, default_cell: cell, default_seed, .. } = proof;
     section(&format!("Evidence: {} for the default seed", default_seed.state));
     if let Some(judged) = &default_seed.judged {
@@ -88,6 +89,6 @@ pub(crate) fn evidence(proof: &ProofStanding, row: &Row) {
         say!("{}", plain(&retracted.to_string()));
     }
     if default_seed.state != State::Current {
-        say!("To get current evidence: {} {}", text::program(), cell.rerun_arguments());
+        say!("To get current evidence: {}", rerun.command(cell));
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use console::StyledObject;
 
-use super::text::plain_lines;
+use super::text::{one_line, plain};
 
 /// Prints one line of progress or advice to standard error. Pass users' text through `plain` first.
 macro_rules! note {
@@ -35,13 +35,13 @@ pub(crate) struct Lines(pub Vec<String>);
 
 /// Writes them at once, so that no other thread's line comes between.
 pub(crate) fn write_lines(lines: impl IntoIterator<Item = String>) {
-    let text = String::from_iter(lines.into_iter().map(|line| line + "\n"));
+    let text = String::from_iter(lines.into_iter().map(|line| one_line(&line)));
     // There is nowhere left to report that standard error failed.
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
 pub(crate) fn diagnose(label: StyledObject<&str>, message: &str) {
-    note!("{} {}", label.bold().for_stderr(), plain_lines(message));
+    note!("{} {}", label.bold().for_stderr(), plain(message));
 }
 
 pub(crate) fn is_news(message: &str) -> bool {

@@ -17,6 +17,8 @@ pub(crate) const MEASUREMENTS: usize = 10_000;
 pub(crate) const MEASUREMENT_NAME_BYTES: usize = 256;
 /// For IDs and for the names of variants and matrices.
 pub(crate) const NAME_BYTES: usize = 64;
+/// Of a JSON object in a command's environment. Linux takes 128 KiB for a variable with its name.
+pub(crate) const PARAMS_BYTES: usize = (128 << 10) - "PROOF_PARAMS=\0".len();
 pub(crate) const SEEDS: u64 = 1_000_000;
 /// In one plan.
 pub(crate) const CELLS: u64 = 1_000_000;

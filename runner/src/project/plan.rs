@@ -66,6 +66,7 @@ impl<'a> Plan<'a> {
                     targets.insert(suite.target_of(proof, accelerator, *backend)?);
                 }
             }
+            matrix.seeds.check(proof)?;
             let mut seeds = matrix.seeds.of(proof);
             seeds.sort_unstable();
             size += [variants.len(), targets.len(), budgets.len(), seeds.len()]

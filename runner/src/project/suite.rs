@@ -8,6 +8,7 @@ use proof_runner_build::{Entry, Sources, Table};
 use super::cell::{COMMAND_BACKEND, Target};
 use super::context::Context;
 use super::device::{Accelerator, Backends, CpuOnly, Device};
+use super::diagnostics::{Lines, write_lines};
 use super::measurements::Measurements;
 use super::registry::{self, Kind, Proof, Registry};
 use super::{name, text};
@@ -143,7 +144,7 @@ impl Suite {
         let found = self.probe(accelerator, backend)?.accelerator;
         let fell_back = accelerator.is_none() && found == Accelerator::Cpu;
         if let Some(hint) = fell_back.then(|| self.backends.hint()).flatten() {
-            note!("note: {}", text::plain_lines(&hint));
+            write_lines(format!("note: {hint}").lines().map(text::plain));
         }
         Ok(found)
     }
@@ -166,7 +167,7 @@ impl Suite {
                 other.map_err(|no_cpu| {
                     match no_gpu.root_cause().to_string() == no_cpu.root_cause().to_string() {
                         true => no_gpu,
-                        false => anyhow!("{no_gpu:#}\n{no_cpu:#}"),
+                        false => anyhow!(Lines(vec![format!("{no_gpu:#}"), format!("{no_cpu:#}")])),
                     }
                 })
             }),

@@ -12,7 +12,7 @@ pub(crate) fn plain(text: &str) -> String {
     for character in text.chars() {
         match character {
             '\t' => plain.push_str("    "),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
                 plain.extend(character.escape_unicode())
             }
             _ if character.is_control() => plain.extend(character.escape_default()),
@@ -33,7 +33,13 @@ pub(crate) fn one_line(message: &str) -> String {
     format!("{before}{guard}{line}{after}\n")
 }
 
-/// As [`plain`], but keeping line breaks.
+/// A program's output, each line behind a bar so that none passes for the runner's own.
+pub(crate) fn quoted(output: &str) -> Vec<String> {
+    let lines = output.lines().map(|line| line.rsplit('\r').find(|state| !state.is_empty()));
+    lines.map(|line| format!("  | {}", plain(line.unwrap_or_default()))).collect()
+}
+
+/// As [`plain`], but keeping line breaks, for where the output's own markup sets the text apart.
 pub(crate) fn plain_lines(text: &str) -> String {
     text.lines().map(plain).collect::<Vec<_>>().join("\n")
 }

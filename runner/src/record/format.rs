@@ -181,8 +181,11 @@ impl Record {
 
     /// The cause of an error, and the end of standard error, which may be empty.
     pub(crate) fn cause_and_stderr(&self) -> Option<(&str, &str)> {
-        let error = self.error.as_deref()?;
-        Some(error.split_once(STDERR_HEADING).unwrap_or((error, "")))
+        self.error.as_deref().map(Self::split_error)
+    }
+
+    pub(crate) fn split_error(error: &str) -> (&str, &str) {
+        error.split_once(STDERR_HEADING).unwrap_or((error, ""))
     }
 }
 

@@ -20,6 +20,7 @@ mod records;
 mod registry;
 mod replay;
 mod report;
+mod reporters;
 mod run;
 mod scaffold;
 mod source_patterns;

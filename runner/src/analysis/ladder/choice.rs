@@ -8,6 +8,7 @@ use crate::analysis::remedy::Sweep;
 use crate::evidence::{Evidence, State};
 use crate::project::cell::{Budget, Cell};
 use crate::project::device::Accelerator;
+use crate::project::diagnostics::Lines;
 use crate::project::registry::{BASE_VARIANT, Better, Bound, Proof};
 use crate::project::text::some_of;
 use crate::record::{Record, fingerprint};
@@ -145,13 +146,14 @@ impl Choice {
                 &a.record.environment.facts(),
                 &b.record.environment.facts(),
             );
-            bail!(
-                "points from different environments are not joined: {} and {} differ in {}.\nRun them all here: {} --force",
+            let found = format!(
+                "points from different environments are not joined: {} and {} differ in {}.",
                 a.cell,
                 b.cell,
                 some_of(&facts),
-                self.sweep(proof, points.iter())
             );
+            let cure = format!("Run them all here: {} --force", self.sweep(proof, points.iter()));
+            bail!(Lines(vec![found, cure]));
         }
         Ok(())
     }

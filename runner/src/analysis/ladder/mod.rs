@@ -12,6 +12,7 @@ use super::cliff::{Cliff, Ladder};
 use super::stats::cliff::{Curve, Rung};
 use crate::evidence::Evidence;
 use crate::project::cell::Target;
+use crate::project::diagnostics::Lines;
 use crate::project::name;
 use crate::project::number::Seed;
 use crate::project::text::{count, label, some_of};
@@ -55,7 +56,7 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
             None => format!("{} has no current records to plot by {scale}.", proof.id),
         };
         let cure = format!("Run: {}", choice.sweep(proof, points.iter().chain(&stale)));
-        bail!("{}", [vec![found], warnings, vec![cure]].concat().join("\n"));
+        bail!(Lines([vec![found], warnings, vec![cure]].concat()));
     }
     choice.check_joinable(proof, &points)?;
     let measured: BTreeSet<&str> = points

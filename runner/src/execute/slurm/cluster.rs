@@ -6,6 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::project::shell;
+
 /// The most tasks that one array may have.
 pub(super) fn largest_array() -> Result<usize> {
     let size = largest_array_in(&call(Command::new("scontrol").args(["show", "config"]))?);
@@ -23,42 +25,75 @@ fn largest_array_in(config: &str) -> Option<usize> {
     config.split(['\n', ',']).filter_map(limit).min()
 }
 
-/// Returns the ID of the job.
-pub(super) fn submit(options: &[String], script: &Path) -> Result<u64> {
-    let answer = call(Command::new("sbatch").arg("--parsable").args(options).arg(script))?;
-    // A site's wrapper may print lines of its own, and a federation adds `;cluster`.
-    let job = answer.lines().rev().find_map(|line| line.split(';').next()?.trim().parse().ok());
-    job.with_context(|| format!("sbatch gave no job ID: {}", answer.trim()))
+/// A job that was submitted.
+pub(crate) struct Job {
+    pub id: u64,
+    /// Named only if the job was sent to a cluster by name. Elsewhere its ID is another job's.
+    cluster: Option<String>,
 }
 
-/// The state of each task that has not ended, such as `RUNNING` or `PENDING (Resources)`.
-pub(super) fn unfinished(job: u64) -> Result<Vec<String>> {
-    let mut squeue = Command::new("squeue");
-    // A user's default filters could hide tasks that are still running.
-    for (name, _) in
-        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SQUEUE_"))
-    {
-        squeue.env_remove(name);
+impl Job {
+    /// `None` means that `sbatch` took the job and gave no ID.
+    pub(super) fn submit(options: &[String], script: &Path) -> Result<Option<Self>> {
+        // These would hide the ID, and do nothing else.
+        let options = options.iter().filter(|option| !["--quiet", "-Q"].contains(&option.as_str()));
+        let answer = call(Command::new("sbatch").arg("--parsable").args(options).arg(script))?;
+        // A site's wrapper may print lines of its own.
+        Ok(answer.lines().rev().find_map(|line| {
+            let (id, cluster) = line.trim().split_once(';').unwrap_or((line.trim(), ""));
+            let cluster = (!cluster.is_empty()).then(|| cluster.to_owned());
+            Some(Self { id: id.parse().ok()?, cluster })
+        }))
     }
-    match call(squeue.args([
-        "--noheader",
-        "--all",
-        "--array",
-        "--format=%T (%r)",
-        &format!("--jobs={job}"),
-    ])) {
-        Ok(states) => Ok(states
-            .lines()
-            .map(|state| state.trim().trim_end_matches(" (None)").to_owned())
-            .collect()),
-        // The controller forgets a job some minutes after it ends.
-        Err(error) if error.to_string().contains("Invalid job id") => Ok(Vec::new()),
-        Err(error) => Err(error),
+
+    /// The state of each task that has not ended, such as `RUNNING` or `PENDING (Resources)`.
+    pub(super) fn unfinished(&self) -> Result<Vec<String>> {
+        let mut squeue = self.command("squeue");
+        squeue.args(["--noheader", "--all", "--array", "--format=%T (%r)"]);
+        match call(squeue.arg(format!("--jobs={}", self.id))) {
+            Ok(states) => Ok(states
+                .lines()
+                .map(|state| state.trim().trim_end_matches(" (None)").to_owned())
+                .filter(|state| !state.is_empty() && !state.starts_with("CLUSTER:"))
+                .collect()),
+            // The controller forgets a job some minutes after it ends.
+            Err(error) if error.to_string().contains("Invalid job id") => Ok(Vec::new()),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(super) fn cancel(&self) -> Result<()> {
+        call(self.command("scancel").arg(self.id.to_string())).map(drop)
+    }
+
+    /// A command for the user to give, such as `scancel 42`.
+    pub(super) fn advice(&self, program: &str, verb: Option<&str>) -> String {
+        let words = self.cluster_option().into_iter().chain(verb.map(str::to_owned));
+        format!("{program}{} {}", shell::words(words), self.id)
+    }
+
+    fn cluster_option(&self) -> Option<String> {
+        self.cluster.as_ref().map(|name| format!("--clusters={name}"))
+    }
+
+    /// Without the user's default filters, such as `SQUEUE_STATES`, which could leave tasks out.
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        let prefix = format!("{}_", program.to_uppercase());
+        for (name, _) in std::env::vars_os() {
+            if name.as_encoded_bytes().starts_with(prefix.as_bytes()) {
+                command.env_remove(name);
+            }
+        }
+        command.args(self.cluster_option());
+        command
     }
 }
 
-pub(super) fn cancel(job: u64) -> Result<()> {
-    call(Command::new("scancel").arg(job.to_string())).map(drop)
+/// Whether a task in this state waits for a person.
+pub(super) fn is_held(state: &str) -> bool {
+    let state = state.to_lowercase();
+    ["held", "hold", "neversatisfied"].iter().any(|reason| state.contains(reason))
 }
 
 fn call(command: &mut Command) -> Result<String> {

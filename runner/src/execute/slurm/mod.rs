@@ -3,6 +3,7 @@
 
 mod cluster;
 mod frozen;
+mod ledger;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -11,9 +12,11 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
+use self::cluster::Job;
 pub(crate) use self::frozen::{Frozen, TASK_COMMAND, Work};
+pub(crate) use self::ledger::Ledger;
 use super::jobs;
 use crate::project::exit::Fault;
 use crate::project::text::{self, count, plain};
@@ -23,6 +26,8 @@ use crate::record::project::Project;
 const POLL: std::ops::Range<Duration> = Duration::from_millis(250)..Duration::from_secs(15);
 /// How long the controller may stay out of reach, as it is during a restart.
 const OUTAGE: Duration = Duration::from_secs(600);
+/// How long to wait while every task that is left is held.
+const HOLD: Duration = Duration::from_secs(600);
 const TICK: Duration = Duration::from_millis(50);
 const LOGS_SHOWN: usize = 3;
 
@@ -41,7 +46,7 @@ pub(crate) struct Request {
 
 /// A submitted job array.
 pub(crate) struct Array {
-    pub job: u64,
+    pub job: Job,
     pub tasks: usize,
     /// Holds the frozen binary and plan, and the log of each task.
     pub folder: PathBuf,
@@ -57,6 +62,9 @@ impl Array {
         let cores = accelerators.map(|kind| jobs::cores_per_worker(kind, work.options.threads));
         let mut options = vec![
             format!("--job-name={}-sweep", text::program()),
+            // Whatever the site's defaults are: another environment may run another Python.
+            "--export=ALL".to_owned(),
+            "--open-mode=append".to_owned(),
             format!("--array=0-{}{throttle}", tasks - 1),
             format!("--cpus-per-task={}", work.jobs * cores.max().unwrap_or(1)),
             format!(
@@ -68,10 +76,23 @@ impl Array {
         options.extend(request.time.iter().map(|limit| format!("--time={limit}")));
         options.extend(request.gpus.map(|gpus| format!("--gres=gpu:{gpus}")));
         options.extend_from_slice(&request.sbatch_options);
-        let job = cluster::submit(&options, &folder.path().join(frozen::SCRIPT))?;
-        let array = Self { job, tasks, folder: folder.keep() };
+        let job =
+            Job::submit(&options, &folder.path().join(frozen::SCRIPT)).map_err(
+                |error| match error.to_string().contains("MaxSubmitJob") {
+                    true => error.context(format!(
+                        "each of the {tasks} tasks counts as a job; ask for fewer with --tasks"
+                    )),
+                    false => error,
+                },
+            )?;
+        let folder = folder.keep();
+        let job = job.with_context(|| {
+            Fault(format!("sbatch gave no job ID. The job may be queued, and needs {}; use `gate` when it has ended", text::path(&folder)))
+        })?;
+        let array = Self { job, tasks, folder };
         note!(
-            "Submitted job {job}: {} in {}, with logs in {}",
+            "Submitted job {}: {} in {}, with logs in {}",
+            array.job.id,
             count(work.cells.len(), "cell"),
             count(tasks, "task"),
             plain(&text::path(&array.folder))
@@ -81,14 +102,22 @@ impl Array {
 
     /// Returns when no task is left in the queue, or at once on `cancel`, having cancelled them.
     pub(crate) fn wait(&self, cancel: &AtomicBool) -> Result<()> {
-        let job = self.job;
+        let job = self.job.id;
+        let mut held_since = None;
         let (started, mut answered, mut shown) = (Instant::now(), Instant::now(), String::new());
         while !cancel.load(Ordering::Relaxed) {
-            let status = match cluster::unfinished(job) {
+            let status = match self.job.unfinished() {
                 Ok(states) if states.is_empty() => return Ok(()),
                 Ok(states) => {
                     answered = Instant::now();
-                    self.describe(&states)
+                    let is_held = states.iter().all(|state| cluster::is_held(state));
+                    held_since = is_held.then(|| held_since.unwrap_or(answered));
+                    let release = self.job.advice("scontrol", Some("release"));
+                    match held_since {
+                        None => self.describe(&states),
+                        Some(since) if since.elapsed() < HOLD => format!("{}; waiting ten minutes for `{release}`", self.describe(&states)),
+                        Some(_) => bail!(Fault(format!("job {job} is held, and stays queued; run `{release}`, and `gate` when it has ended"))),
+                    }
                 }
                 Err(error) if answered.elapsed() < OUTAGE => format!("{error:#}; trying again"),
                 Err(error) => return Err(error.context(Fault(format!("lost sight of job {job}, which may still be running; use `gate` when it has ended")))),
@@ -102,8 +131,10 @@ impl Array {
                 std::thread::sleep(TICK);
             }
         }
-        cluster::cancel(job)
-            .with_context(|| Fault(format!("job {job} is not cancelled; run `scancel {job}`")))?;
+        let cure = self.job.advice("scancel", None);
+        self.job
+            .cancel()
+            .with_context(|| Fault(format!("job {job} is not cancelled; run `{cure}`")))?;
         note!("Cancelled job {job}");
         Ok(())
     }

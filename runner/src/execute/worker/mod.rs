@@ -2,12 +2,14 @@
 //!
 //! A worker is this same binary, started again as the leader of a new process group. It runs a
 //! compiled proof itself and a command proof as its child. In the runner, [`process`] holds the
-//! deadline; in the worker, [`serve`] ends the group when the runner dies.
+//! deadline; in the worker, [`serve`] ends the group when the runner dies; and between the two, a
+//! [`keeper`] ends whatever has left the group.
 
 mod bytecode;
 mod command;
 mod compiled;
 mod inbox;
+mod keeper;
 mod line;
 mod memory;
 mod meta;
@@ -17,6 +19,8 @@ mod process;
 mod protocol;
 mod redact;
 mod serve;
+mod tail;
+mod tree;
 mod watch;
 mod written;
 
@@ -80,13 +84,9 @@ pub(crate) fn run(
     reporter: &dyn Reporter,
 ) -> Ending {
     reporter.report(Event::CellStarted { cell });
-    let stored = project
-        .registry
-        .variant(&cell.variant)
-        .and_then(|params| execute(project, cell, params, options, cancel, reporter))
-        .and_then(|record| record.map(|record| project.store.save(record)).transpose());
-    let ending = match stored {
-        Ok(Some(stored)) => Ending::Recorded(Box::new(stored)),
+    let params = project.registry.variant(&cell.variant);
+    let ending = match params.and_then(|it| execute(project, cell, it, options, cancel, reporter)) {
+        Ok(Some(record)) => super::save::save(&project.store, record),
         Ok(None) => Ending::Interrupted,
         Err(error) => Ending::Unrecorded(format!("{error:#}")),
     };

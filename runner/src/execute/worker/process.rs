@@ -1,29 +1,29 @@
-//! The runner's hold on one worker: its own process group, a deadline, and bounded capture.
+//! The runner's hold on one worker: its keeper, a deadline, and bounded capture.
 
-use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::{Signal, killpg};
+use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::Options;
 use super::protocol::{self, Message, Request};
-use crate::project::{limits, text};
+use super::tail::Tail;
+use crate::project::text;
 
-/// From SIGTERM to SIGKILL.
-const GRACE: Duration = Duration::from_secs(2);
-/// How long a process that left the group may keep standard error open.
+/// How long a keeper that was told to stop may take. Only one that is suspended needs so long.
+const KEEPER_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a process that escaped its keeper may keep the output open.
 const LINGER: Duration = Duration::from_millis(500);
 /// Slurm ends a job by signalling its processes one by one, so the runner may hear after its worker.
 const SIGNAL_LAG: Duration = Duration::from_millis(500);
@@ -42,34 +42,30 @@ pub(super) enum Stop {
 pub(super) struct Ended {
     pub status: ExitStatus,
     pub stopped: Option<Stop>,
-    /// The end of standard error.
+    /// The end of each stream.
+    pub stdout: String,
     pub stderr: String,
 }
 
 enum Notice {
     Message(Message),
     MessagesEnded,
-    StderrEnded,
+    StreamEnded,
     Exited(io::Result<ExitStatus>),
 }
 
-/// Kills whatever is left of a process group, however its owner returns.
-struct Group(Pid);
+/// Has the worker kill its group, however the runner leaves it, and even if the keeper is gone.
+struct Lifeline(UnixStream);
 
-impl Group {
-    /// Whether anything was there to get the signal.
-    fn signal(&self, signal: Option<Signal>) -> bool {
-        killpg(self.0, signal).is_ok()
-    }
-}
-
-impl Drop for Group {
+impl Drop for Lifeline {
     fn drop(&mut self) {
-        self.signal(Some(Signal::SIGKILL));
+        // Anything before the end tells the worker that the runner lives, and still needs its files.
+        let _ = self.0.write_all(b"\n");
+        let _ = self.0.shutdown(Shutdown::Write);
     }
 }
 
-/// Starts a worker in `folder`, and returns when nothing of its process group is left running.
+/// Starts a worker in `folder`, and returns when nothing that it started is left running.
 pub(super) fn supervise(
     request: &Request,
     folder: &Path,
@@ -79,22 +75,29 @@ pub(super) fn supervise(
     mut on_message: impl FnMut(Message),
 ) -> io::Result<Ended> {
     let (socket, mut child) = start(folder, options)?;
-    let group = Group(Pid::from_raw(child.id() as i32));
+    let lifeline = Lifeline(socket);
+    let (socket, keeper) = (&lifeline.0, Pid::from_raw(child.id() as i32));
     let started = Instant::now();
 
     let (notices, inbox) = mpsc::channel();
-    let tail = Arc::new(Mutex::new(VecDeque::new()));
-    let stderr = child.stderr.take().expect("standard error is piped");
-    let (captured, echo, reader) = (Arc::clone(&tail), options.no_capture, socket.try_clone()?);
-    watch(&notices, move |_| capture(stderr, &captured, echo))?;
+    let streams = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+    let tails = [(); 2].map(|()| Arc::new(Mutex::new(Tail::default())));
+    let open_streams = streams.iter().flatten().count();
+    for (stream, tail) in streams.into_iter().zip(tails.clone()) {
+        let echo = options.no_capture;
+        if let Some(stream) = stream {
+            watch(&notices, move |_| capture(stream.into(), &tail, echo))?;
+        }
+    }
+    let reader = socket.try_clone()?;
     watch(&notices, move |notices| relay(reader, notices))?;
     watch(&notices, move |_| Notice::Exited(child.wait()))?;
     // A worker that is left without its request exits, and is reported by its status.
-    if protocol::send(&socket, request).is_err() {
+    if protocol::send(socket, request).is_err() {
         let _ = socket.shutdown(Shutdown::Write);
     }
 
-    let mut inbox = Inbox { inbox, status: None, messages_open: true, stderr_open: true };
+    let mut inbox = Inbox { inbox, status: None, messages_open: true, open_streams };
     let mut stopped = None;
     while inbox.status.is_none() && stopped.is_none() {
         inbox.take(TICK, &mut on_message);
@@ -108,18 +111,22 @@ pub(super) fn supervise(
         let cancelled = cancel.load(Ordering::Relaxed).then_some(Stop::Cancelled);
         stopped = cancelled.or(overdue.map(Stop::Timeout));
     }
-    if stopped.is_some() {
-        group.signal(Some(Signal::SIGTERM));
-        inbox.wait_while(GRACE, &mut on_message, |_| group.signal(None));
+    for (signal, patience) in [(Signal::SIGTERM, KEEPER_PATIENCE), (Signal::SIGKILL, Duration::MAX)]
+    {
+        if inbox.status.is_none() {
+            let _ = kill(keeper, signal);
+            inbox.wait_while(patience, &mut on_message, |inbox| inbox.status.is_none());
+        }
     }
-    drop(group);
-    inbox.wait_while(Duration::MAX, &mut on_message, |inbox| inbox.status.is_none());
+    drop(lifeline);
     inbox.wait_while(DRAIN, &mut on_message, |inbox| inbox.messages_open);
-    inbox.wait_while(LINGER, &mut on_message, |inbox| inbox.stderr_open);
+    inbox.wait_while(LINGER, &mut on_message, |inbox| inbox.open_streams > 0);
 
     let status = inbox.status.expect("the wait above ends with a status")?;
-    let stderr = text(tail.lock().unwrap_or_else(PoisonError::into_inner).make_contiguous());
-    Ok(Ended { status, stopped, stderr })
+    let [stdout, stderr] = tails.map(|tail| {
+        std::mem::take(&mut *tail.lock().unwrap_or_else(PoisonError::into_inner)).into_text()
+    });
+    Ok(Ended { status, stopped, stdout, stderr })
 }
 
 /// On Linux this names the running binary even after a rebuild has replaced its file.
@@ -139,16 +146,25 @@ fn start(folder: &Path, options: &Options) -> io::Result<(UnixStream, Child)> {
     Ok((socket, child))
 }
 
-fn command(folder: &Path, options: &Options) -> io::Result<Command> {
+/// This binary as a worker, in a process group of its own.
+pub(super) fn own_command() -> io::Result<Command> {
     let mut command = Command::new(own_binary()?);
-    command.arg0(text::program()).arg(protocol::ARGUMENT).current_dir(folder).process_group(0);
+    command.arg0(text::program()).arg(protocol::ARGUMENT).process_group(0);
+    Ok(command)
+}
+
+fn command(folder: &Path, options: &Options) -> io::Result<Command> {
+    let mut command = own_command()?;
+    command.arg(protocol::KEEPER).current_dir(folder);
     for pool in ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"]
     {
         command.env(pool, options.threads.to_string());
     }
     command.envs(options.env.iter().map(|(name, value)| (name, value)));
+    // Through a pipe, most programs would hold their lines back from the person who is watching.
+    let is_watched = options.no_capture && io::stderr().is_terminal();
     command
-        .stdout(if options.no_capture { io::stderr().into() } else { Stdio::null() })
+        .stdout(if is_watched { io::stderr().into() } else { Stdio::piped() })
         .stderr(Stdio::piped());
     Ok(command)
 }
@@ -170,37 +186,22 @@ fn relay(socket: UnixStream, notices: &Sender<Notice>) -> Notice {
     Notice::MessagesEnded
 }
 
-fn capture(mut stderr: ChildStderr, tail: &Mutex<VecDeque<u8>>, echo: bool) -> Notice {
+fn capture(mut stream: io::PipeReader, tail: &Mutex<Tail>, echo: bool) -> Notice {
     let mut chunk = vec![0; 1 << 16];
-    while let Ok(length @ 1..) = stderr.read(&mut chunk) {
-        let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
-        tail.extend(&chunk[..length]);
-        let excess = tail.len().saturating_sub(limits::STDERR_BYTES);
-        tail.drain(..excess);
-        drop(tail);
+    while let Ok(length @ 1..) = stream.read(&mut chunk) {
+        tail.lock().unwrap_or_else(PoisonError::into_inner).push(&chunk[..length]);
         if echo {
             let _ = io::stderr().write_all(&chunk[..length]);
         }
     }
-    Notice::StderrEnded
-}
-
-/// A full tail begins in the middle of a word. That may be half a path, so it is dropped.
-fn text(tail: &[u8]) -> String {
-    let text = String::from_utf8_lossy(tail);
-    match text.split_once(char::is_whitespace) {
-        Some((_, rest)) if tail.len() == limits::STDERR_BYTES && !rest.trim().is_empty() => {
-            format!("…{rest}")
-        }
-        _ => text.into_owned(),
-    }
+    Notice::StreamEnded
 }
 
 struct Inbox {
     inbox: Receiver<Notice>,
     status: Option<io::Result<ExitStatus>>,
     messages_open: bool,
-    stderr_open: bool,
+    open_streams: usize,
 }
 
 impl Inbox {
@@ -208,7 +209,7 @@ impl Inbox {
         match self.inbox.recv_timeout(patience) {
             Ok(Notice::Message(message)) => on_message(message),
             Ok(Notice::MessagesEnded) => self.messages_open = false,
-            Ok(Notice::StderrEnded) => self.stderr_open = false,
+            Ok(Notice::StreamEnded) => self.open_streams -= 1,
             Ok(Notice::Exited(status)) => self.status = Some(status),
             Err(_) => {}
         }

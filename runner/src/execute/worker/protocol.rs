@@ -17,8 +17,10 @@ use crate::project::number::Values;
 use crate::project::registry::Params;
 use crate::record::ErrorKind;
 
-/// The only argument of a worker process.
+/// The first argument of a worker process.
 pub(crate) const ARGUMENT: &str = "__worker";
+/// The second, which makes it a keeper.
+pub(super) const KEEPER: &str = "keeper";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {

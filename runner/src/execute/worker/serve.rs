@@ -11,13 +11,16 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{self, Pid};
 
 use super::line::Line;
-use super::protocol::{Request, Task};
-use super::{command, compiled};
+use super::protocol::{KEEPER, Request, Task};
+use super::{command, compiled, keeper};
 use crate::project::suite::Suite;
 
 /// Runs the one cell that the runner asks for.
 pub(crate) fn serve(suite: &Suite) -> Result<()> {
     ensure!(unistd::getpgrp() == Pid::this(), "only the runner starts workers");
+    if std::env::args_os().nth(2).is_some_and(|role| role == KEEPER) {
+        return keeper::keep();
+    }
     // Moved off standard input, so that neither the proof nor its children can disturb it.
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     unistd::dup2_stdin(File::open("/dev/null")?)?;
@@ -32,8 +35,8 @@ pub(crate) fn serve(suite: &Suite) -> Result<()> {
     };
     // The socket closes however the runner dies, SIGKILL included, and the whole group goes with it.
     thread::Builder::new().spawn(move || {
-        let _ = io::copy(&mut lifeline, &mut io::sink());
-        let _ = scratch.map(fs::remove_dir_all);
+        let runner_lives = io::copy(&mut lifeline, &mut io::sink()).is_ok_and(|bytes| bytes > 0);
+        let _ = scratch.filter(|_| !runner_lives).map(fs::remove_dir_all);
         let _ = killpg(Pid::this(), Signal::SIGKILL);
     })?;
 

@@ -8,7 +8,8 @@ use serde::Serialize;
 use crate::analysis::remedy::Sweep;
 use crate::evidence::{JudgedRecord, ProofStanding, SeedState};
 use crate::project::cell::COMMAND_BACKEND;
-use crate::project::text;
+use crate::project::shell;
+use crate::project::text::{self, operand};
 use crate::record::project::{Project, RESULTS_FOLDER};
 
 /// Where the project and its records are. It holds no absolute path that the user did not type.
@@ -47,18 +48,8 @@ impl Location {
     }
 
     fn command(&self, arguments: &str) -> String {
-        let flags = String::from_iter(self.flags.iter().map(|word| format!(" {}", quoted(word))));
-        format!("{} {arguments}{flags}", text::program())
+        format!("{} {arguments}{}", text::program(), shell::words(&self.flags))
     }
-}
-
-/// A path that cannot be taken for a flag.
-fn operand(path: &Path) -> PathBuf {
-    Path::new(if path.to_string_lossy().starts_with('-') { "." } else { "" }).join(path)
-}
-
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).unwrap_or_default().into_owned()
 }
 
 impl Commands {
@@ -97,7 +88,7 @@ fn replay(
 ) -> Option<(String, String)> {
     let JudgedRecord { stored, .. } = judged.default_seed.counted()?;
     let path = location.results.join(stored.path.strip_prefix(project.store.root()).ok()?);
-    let command = location.command(&format!("replay {}", quoted(&path.to_string_lossy())));
+    let command = location.command(&format!("replay {}", shell::word(&path.to_string_lossy())));
     Some(("Repeat the recorded run, and compare it bit for bit".to_owned(), command))
 }
 

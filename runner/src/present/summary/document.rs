@@ -14,8 +14,8 @@ use crate::project::number::seed;
 use crate::project::plan::Shard;
 use crate::project::registry::Check;
 use crate::project::text;
-use crate::record::Outcome;
 use crate::record::store::Damaged;
+use crate::record::{Outcome, Record};
 
 #[derive(Serialize)]
 pub(crate) struct Summary<'a> {
@@ -145,8 +145,11 @@ impl<'a> Entry<'a> {
     ) -> Self {
         let (outcome, judged, mut remarks) =
             (standing.outcome, standing.judged.as_ref(), Vec::new());
-        if let Some(Ending::Unrecorded(reason)) = attempt {
+        if let Some(Ending::Unrecorded(reason) | Ending::Unsaved(_, reason)) = attempt {
             remarks.push(format!("left no record: {reason}"));
+        }
+        if let Some(Ending::Unsaved(record, _)) = attempt {
+            remarks.push(measured(record));
         }
         if evidence.proof.checks.is_empty() && outcome.is_none() {
             remarks.push(NO_CHECKS.to_owned());
@@ -202,6 +205,12 @@ impl<'a> Entry<'a> {
         let error = self.judged.as_ref().and_then(|judged| judged.stored.record.cause_and_stderr());
         error.map_or("", |(_, stderr)| stderr)
     }
+}
+
+/// Every number of a run, in full, for when no record holds them.
+pub(crate) fn measured(record: &Record) -> String {
+    let each = record.measurements.iter().map(|(name, value)| format!(", {name} = {value}"));
+    format!("it was {}{}", record.outcome, String::from_iter(each))
 }
 
 /// Why a run does not count as met: its error, or each check that it fails.

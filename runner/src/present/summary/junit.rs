@@ -18,6 +18,10 @@ pub(super) fn render(summary: &Summary, rerun: &Rerun) -> Result<String> {
         if let Some(standing) = row.standing {
             suite.add_property(("standing".to_owned(), standing.to_string().replace(' ', "_")));
         }
+        // Strict schemas allow a time stamp here, and not on a case.
+        let runs =
+            row.cells.iter().filter(|entry| entry.outcome.is_some()).flat_map(|it| it.judged);
+        suite.timestamp = runs.map(|judged| judged.stored.record.started_at.into()).min();
         suite.add_test_cases(row.cells.iter().map(|entry| case(row, entry, rerun)));
         suite.add_test_cases(row.means.iter().map(|mean| mean_case(row, mean)));
         report.add_test_suite(suite);
@@ -26,7 +30,7 @@ pub(super) fn render(summary: &Summary, rerun: &Rerun) -> Result<String> {
         let mut suite = TestSuite::new("unreadable records");
         for damaged in summary.damaged {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status.set_type("unreadable").set_message(text(&damaged.problem));
+            explain(&mut status, "unreadable", &damaged.problem, None);
             suite.add_test_case(TestCase::new(text(&text::path(&damaged.path)), status));
         }
         report.add_test_suite(suite);
@@ -60,10 +64,7 @@ fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
             (TestCaseStatus::non_success(NonSuccessKind::Error), "missing")
         }
     };
-    status
-        .set_type(kind)
-        .set_message(text(&remarks.join("; ")))
-        .set_description(text(&rerun.command(entry.cell)));
+    explain(&mut status, kind, &remarks.join("; "), Some(&rerun.command(entry.cell)));
     let mut case = TestCase::new(text(&entry.cell.to_string()), status);
     case.set_classname(&**row.proof);
     if entry.unverified {
@@ -72,7 +73,6 @@ fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
     }
     if let Some(judged) = entry.judged.as_ref().filter(|_| entry.outcome.is_some()) {
         let record = &judged.stored.record;
-        case.set_timestamp(record.started_at);
         case.time = Duration::try_from_secs_f64(record.duration_seconds).ok();
         case.system_err = Some(entry.stderr())
             .filter(|stderr| !stderr.is_empty())
@@ -88,11 +88,18 @@ fn mean_case(row: &Row, mean: &Mean) -> TestCase {
         Verdict::Miss => (TestCaseStatus::non_success(NonSuccessKind::Failure), "not_met"),
         Verdict::Incomplete => (TestCaseStatus::non_success(NonSuccessKind::Error), "unjudged"),
     };
-    status.set_type(kind).set_message(text(&outline::mean(mean)));
+    explain(&mut status, kind, &outline::mean(mean), None);
     let name = format!("{}: mean {}", outline::name(row), mean.check.name);
     let mut case = TestCase::new(text(&name), status);
     case.set_classname(&**row.proof);
     case
+}
+
+/// GitLab shows only the element's text, and others only its `message`, so the reason is in both.
+fn explain(status: &mut TestCaseStatus, kind: &str, reason: &str, command: Option<&str>) {
+    let reason = text::plain(reason);
+    let lines = Vec::from_iter([&*reason].into_iter().chain(command));
+    status.set_type(kind).set_message(text(&reason)).set_description(text(&lines.join("\n")));
 }
 
 /// Beside control characters, XML forbids two that `quick_junit` lets through.

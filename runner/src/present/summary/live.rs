@@ -9,7 +9,8 @@ use crate::evidence::{self, Ablation, Ending, EvidenceByProof, Grade};
 use crate::execute::events::{Event, Reporter};
 use crate::present::terminal::progress::Bars;
 use crate::project::cell::{Cell, Mode};
-use crate::project::text::{plain, plain_lines};
+use crate::project::diagnostics::write_lines;
+use crate::project::text::{plain, quoted};
 use crate::record::Outcome;
 
 /// The rest of a failed cell's standard error is in its record.
@@ -51,10 +52,14 @@ impl<'a> Live<'a> {
             Ending::Unrecorded(reason) => {
                 (Outcome::Error, vec![format!("left no record: {reason}")], "")
             }
+            Ending::Unsaved(record, reason) => {
+                let faults = vec![format!("left no record: {reason}"), document::measured(record)];
+                (Outcome::Error, faults, "")
+            }
             Ending::Interrupted => return,
         };
         self.total.inc(1);
-        let mut text =
+        let text =
             format!("[{}/{}] {cell}: ", self.total.position(), self.total.length().unwrap_or(0));
         // Whether the base variant meets the seed is left to the summary.
         if ablation.map_or(outcome == Outcome::Met, |ablation| ablation == Ablation::Unpaired) {
@@ -70,16 +75,12 @@ impl<'a> Live<'a> {
             return;
         }
         faults.extend(ablation.map(|ablation| ablation.to_string()));
-        text += &format!(
-            "{}: {}\n",
-            style(outcome).red().bold().for_stderr(),
-            plain(&faults.join("; "))
-        );
-        let stderr = plain_lines(&stderr.replace('\r', "\n"));
-        for line in stderr.lines().skip(stderr.lines().count().saturating_sub(STDERR_LINES)) {
-            text += &format!("  | {line}\n");
-        }
-        self.total.suspend(|| note!("{text}  {}", plain(&self.rerun.command(cell))));
+        let outcome = style(outcome).red().bold().for_stderr();
+        let mut lines = vec![format!("{text}{outcome}: {}", plain(&faults.join("; ")))];
+        let stderr = quoted(stderr);
+        lines.extend_from_slice(&stderr[stderr.len().saturating_sub(STDERR_LINES)..]);
+        lines.push(format!("  {}", plain(&self.rerun.command(cell))));
+        self.total.suspend(|| write_lines(lines));
     }
 }
 

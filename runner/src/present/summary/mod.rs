@@ -20,6 +20,7 @@ use super::terminal::{self, Table};
 use crate::evidence::Gate;
 use crate::project::cell::Cell;
 use crate::project::exit::{Exit, Fault};
+use crate::project::shell;
 use crate::project::text::{self, plain};
 use crate::record::Outcome;
 
@@ -39,22 +40,14 @@ pub(crate) struct Rerun {
 }
 
 impl Rerun {
-    fn command(&self, cell: &Cell) -> String {
-        let flags = quoted(self.folders.iter().chain(&self.workers));
+    pub(crate) fn command(&self, cell: &Cell) -> String {
+        let flags = shell::words(self.folders.iter().chain(&self.workers));
         format!("{} {}{flags}", text::program(), cell.rerun_arguments())
     }
 
     fn status(&self, row: &Row) -> String {
-        format!("{} status {}{}", text::program(), row.proof, quoted(&self.folders))
+        format!("{} status {}{}", text::program(), row.proof, shell::words(&self.folders))
     }
-}
-
-/// Each word after a space.
-fn quoted<'w>(words: impl IntoIterator<Item = &'w String>) -> String {
-    words
-        .into_iter()
-        .map(|word| format!(" {}", shlex::try_quote(word).unwrap_or_default()))
-        .collect()
 }
 
 impl Files {

@@ -1,10 +1,10 @@
 //! Results on standard output.
 //! A closed pipe is not an error, and users' text cannot steer the terminal.
 
-/// Prints a line of the result. Pass users' text through `plain` first.
+/// Prints one line of the result. Pass users' text through `plain` first.
 macro_rules! say {
     () => { $crate::present::terminal::write_out("\n") };
-    ($($argument:tt)*) => { $crate::present::terminal::write_out(&(format!($($argument)*) + "\n")) };
+    ($($argument:tt)*) => { $crate::present::terminal::write_out(&$crate::project::text::one_line(&format!($($argument)*))) };
 }
 
 pub(crate) mod cliff;
@@ -24,7 +24,8 @@ use comfy_table::{ContentArrangement, Row, presets};
 use console::{StyledObject, Term, style};
 use serde::Serialize;
 
-use crate::project::diagnostics::diagnose;
+use crate::project::diagnostics::{Lines, diagnose, write_lines};
+use crate::project::text::{one_line, plain};
 use crate::record::Outcome;
 
 /// The first failure to write to standard output, other than a closed pipe.
@@ -33,6 +34,11 @@ static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 pub(crate) fn write_out(text: &str) {
     let mut stdout = io::stdout().lock();
     note_loss(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()));
+}
+
+/// Prints text that was laid out in lines, from parts that were made plain.
+pub(crate) fn write_block(text: &str) {
+    write_out(&String::from_iter(text.split('\n').map(one_line)));
 }
 
 fn note_loss(written: io::Result<()>) {
@@ -49,6 +55,16 @@ pub(crate) fn lost_output() -> Option<&'static io::Error> {
 
 pub(crate) fn error(message: &str) {
     diagnose(style("error:").red(), message);
+}
+
+/// Prints an error with its causes. Only [`Lines`] take more than one line.
+pub(crate) fn failure(failure: &anyhow::Error) {
+    let mut message = format!("{failure:#}");
+    let lines = failure.downcast_ref().map_or(&[][..], |Lines(lines)| lines);
+    let further = lines.get(1..).unwrap_or_default();
+    message.truncate(message.len() - further.iter().map(|line| line.len() + 1).sum::<usize>());
+    error(&message);
+    write_lines(further.iter().map(|line| plain(line)));
 }
 
 /// Prints the one JSON document of a command as it is made, since it can be far larger than its data.
@@ -92,7 +108,8 @@ impl Table {
     }
 
     pub(crate) fn row(&mut self, cells: impl Into<Row>) {
-        let row = cells.into();
+        let unbroken = |cell: &comfy_table::Cell| cell.content().replace('\n', "\\n");
+        let row = Row::from(cells.into().cell_iter().map(unbroken));
         self.keep_words_whole(&row);
         self.0.add_row(row);
     }
@@ -112,7 +129,7 @@ impl Table {
     }
 
     pub(crate) fn print(&self) {
-        say!("{}", self.0.trim_fmt());
+        write_block(&self.0.trim_fmt());
     }
 }
 

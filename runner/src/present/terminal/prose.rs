@@ -2,6 +2,7 @@
 
 use console::{Term, style};
 
+use super::write_block;
 use crate::project::text::plain;
 
 /// The terminal's width, if standard output is one.
@@ -11,17 +12,17 @@ pub(crate) fn width() -> Option<usize> {
 
 /// Prints a paragraph. It is made plain.
 pub(crate) fn paragraph(text: &str) {
-    say!("{}", wrapped(&plain(text)));
+    write_block(&wrapped(&plain(text)));
 }
 
 /// Prints a warning that belongs to the result, and so goes to standard output. It is made plain.
 pub(crate) fn caution(text: &str) {
-    say!("{}", wrapped(&format!("{} {}", style("Warning:").yellow().bold(), plain(text))));
+    write_block(&wrapped(&format!("{} {}", style("Warning:").yellow().bold(), plain(text))));
 }
 
 /// Prints a heading after an empty line. It is made plain.
 pub(crate) fn heading(text: &str) {
-    say!("\n{}", style(wrapped(&plain(text))).bold());
+    write_block(&format!("\n{}", style(wrapped(&plain(text))).bold()));
 }
 
 fn wrapped(text: &str) -> String {

@@ -6,7 +6,7 @@ use super::{Table, coloured};
 use crate::evidence::{JudgedRecord, Judgement, must_miss};
 use crate::project::cell::Mode;
 use crate::project::registry::{BASE_VARIANT, Over, Proof};
-use crate::project::text::{number, plain, plain_lines, signed};
+use crate::project::text::{number, plain, quoted, signed};
 use crate::record::{Outcome, Record};
 
 /// The rest are in the record.
@@ -30,7 +30,7 @@ pub(crate) fn print(record: &Record, judgement: &Judgement) {
     }
     say!("{}", coloured(summary(record, judgement), judgement.counts_as(record.mode)).bold());
     if let Some((_, stderr)) = record.cause_and_stderr() {
-        plain_lines(&stderr.replace('\r', "\n")).lines().for_each(|line| say!("  | {line}"));
+        quoted(stderr).iter().for_each(|line| say!("{line}"));
     }
 }
 
@@ -74,7 +74,7 @@ pub(crate) fn summary(record: &Record, judgement: &Judgement) -> String {
     }
     let checks = format!("{} of {} checks met", judgement.checks_met(), judgement.checks.len());
     let result = match (&judgement.error, record.steps_override) {
-        (Some(cause), _) => format!("error: {}", plain_lines(cause)),
+        (Some(cause), _) => format!("error: {}", plain(cause)),
         (None, None) => checks,
         (None, Some(steps)) => {
             let passed = judgement.counts_as(record.mode) == Outcome::Met;

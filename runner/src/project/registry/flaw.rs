@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use toml::Spanned;
 
+use crate::project::diagnostics::Lines;
 use crate::project::name;
 
 /// What is wrong, and where in the text.
@@ -23,13 +24,16 @@ pub(super) fn require<T>(holds: bool, place: &Spanned<T>, message: &str) -> Pars
 }
 
 impl Flaw {
-    pub(super) fn render(&self, text: &str, origin: &str) -> String {
+    pub(super) fn render(&self, text: &str, origin: &str) -> Lines {
         let before = &text[..text.floor_char_boundary(self.span.start)];
         let line = before.matches('\n').count() + 1;
         let start = before.rfind('\n').map_or(0, |newline| newline + 1);
         let column = before[start..].chars().count() + 1;
         let source = text[start..].lines().next().unwrap_or_default();
-        format!("{origin}:{line}:{column}: {}\n  line {line} | {source:.200}", self.message)
+        Lines(vec![
+            format!("{origin}:{line}:{column}: {}", self.message),
+            format!("  line {line} | {source:.200}"),
+        ])
     }
 }
 

@@ -17,6 +17,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 pub(crate) use self::check::{Better, Bound, Check, Over, rule};
 pub(crate) use self::parse_proof::parse_timeout;
 use super::device::Accelerator;
+use super::limits;
 use super::name::{self, ProofId};
 
 pub(crate) const FILE_NAME: &str = "registry.toml";
@@ -94,10 +95,19 @@ pub(crate) enum Seeds {
 impl Seeds {
     pub(crate) fn of(&self, proof: &Proof) -> Vec<u64> {
         match self {
-            Self::Count(count) => {
-                (0..*count).map(|offset| proof.seed.wrapping_add(offset)).collect()
-            }
+            Self::Count(count) => (proof.seed..=u64::MAX).take(*count as usize).collect(),
             Self::List(seeds) => seeds.clone(),
+        }
+    }
+
+    /// Fails if a proof's own seed leaves no room for the rest.
+    pub(crate) fn check(&self, Proof { id, seed, .. }: &Proof) -> Result<()> {
+        match self {
+            Self::Count(count) if seed.checked_add(count - 1).is_none() => bail!(
+                "{id}: {count} seeds from {seed} would pass the largest, {}; give it a smaller `seed`",
+                u64::MAX
+            ),
+            _ => Ok(()),
         }
     }
 }
@@ -168,6 +178,18 @@ impl Registry {
 
     pub(crate) fn matrix(&self, name: &str) -> Result<&Matrix> {
         entry("matrix", name, &self.matrices)
+    }
+
+    /// Fails if a proof cannot be given a variant's parameters.
+    pub(crate) fn check_variant(&self, proof: &Proof, name: &str) -> Result<()> {
+        let bytes = serde_json::to_vec(self.variant(name)?)?.len();
+        ensure!(
+            proof.module().is_some() || bytes <= limits::PARAMS_BYTES,
+            "the variant `{name}` is {bytes} bytes of JSON, and PROOF_PARAMS has a limit of {}; put \
+             the data in a file, and name the file in the variant",
+            limits::PARAMS_BYTES
+        );
+        Ok(())
     }
 
     pub(crate) fn variant(&self, name: &str) -> Result<&Params> {

@@ -1,6 +1,6 @@
 //! Against stand-ins for Slurm's commands, which can fail in ways that a real cluster seldom does.
 
-use super::{project, with_programs};
+use super::{project, take_starts, with_programs};
 use crate::project::{Project, Ran, score};
 
 /// `sbatch` saves its arguments and runs `tasks`, in which `task N` runs one task.
@@ -85,4 +85,51 @@ fn a_submission_is_either_rejected_or_has_an_id() {
     let project = project(&[]);
     sweep(&project, "", "echo 'over quota' >&2; exit 1").exits(2).notes("over quota");
     assert_eq!(sweep(&project, "--detach", "").exits(0).stdout, "42\n");
+}
+
+#[test]
+fn a_requeued_task_of_a_forced_or_smoke_sweep_goes_on_where_it_stopped() {
+    for arguments in ["--force", "--steps 1"] {
+        let project = project(&["crash-2"]);
+        let arguments = format!("--seeds 1,2 --tasks 1 {arguments}");
+        sweep(&project, &arguments, "task 0; rm crash-2; task 0").exits(0);
+        assert_eq!(take_starts(&project), "X001:1 X001:2 X001:2");
+    }
+}
+
+#[test]
+fn a_sites_defaults_cannot_change_the_environment_or_empty_a_log() {
+    let project = project(&[]);
+    sweep(&project, "--detach --sbatch-arg=--quiet --sbatch-arg=--export=PATH", "").exits(0);
+    let submitted = project.read("submitted");
+    // The user's own option comes later, and so wins.
+    let (_, later) = submitted.split_once("--export=ALL --open-mode=append").unwrap();
+    assert!(later.contains("--export=PATH") && !submitted.contains("--quiet"), "{submitted}");
+}
+
+#[test]
+fn a_job_without_an_id_keeps_its_folder() {
+    let project = project(&[]);
+    sweep(&project, "", "echo \"$script\" > script; exit 0").exits(3).notes("may be queued");
+    let script = project.read("script");
+    assert!(std::path::Path::new(script.trim_end()).exists());
+    sweep(&project, "", "echo AssocMaxSubmitJobLimit >&2; exit 1").exits(2).notes("--tasks");
+}
+
+#[test]
+fn a_job_is_watched_and_cancelled_on_its_own_cluster() {
+    let project = project(&[]);
+    let squeue = "[ \"$1\" = --clusters=far ] || { echo 'Invalid job id' >&2; exit 1; }\n\
+        echo 'CLUSTER: far'; echo 'PENDING (JobHeldAdmin)'; kill -INT $PPID";
+    let programs = [
+        ("scontrol", "echo 'MaxArraySize = 2'"),
+        ("sbatch", "echo '42;far'"),
+        ("squeue", squeue),
+        ("scancel", "echo \"$@$SCANCEL_STATE\" > cancelled"),
+    ];
+    Ran::of(with_programs(&project, "sweep --slurm", &programs).env("SCANCEL_STATE", "RUNNING"))
+        .exits(130)
+        .notes("0 of 1 task ended, 1 PENDING (JobHeldAdmin); waiting ten minutes for `scontrol")
+        .notes("release 42`");
+    assert_eq!(project.read("cancelled"), "--clusters=far 42\n");
 }
