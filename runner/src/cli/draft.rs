@@ -55,5 +55,9 @@ pub(super) fn present(app: &App, proof: &Proof, record: &Record) -> (Value, Opti
     );
     let mut document = json!(record);
     document["outcome"] = json!(fault);
+    if fault.is_none() {
+        // The lack of checks is no error of this run.
+        (document["error"], document["error_kind"]) = (Value::Null, Value::Null);
+    }
     (document, fault)
 }

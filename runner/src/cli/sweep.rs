@@ -180,12 +180,16 @@ fn preview(app: &App, plan: &Plan, queue: &[Cell]) -> Result<()> {
         cell: &'a Cell,
     }
     let pending: HashSet<&Cell> = queue.iter().collect();
-    let reused = plan
-        .cells()
-        .filter(|cell| !pending.contains(cell))
-        .map(|cell| Step { action: "reuse", cell });
+    let left = plan.groups.iter().flat_map(|group| {
+        let action = if group.proof.checks.is_empty() { "skip" } else { "reuse" };
+        group
+            .cells
+            .iter()
+            .filter(|cell| !pending.contains(cell))
+            .map(move |cell| Step { action, cell })
+    });
     let steps: Vec<Step> =
-        reused.chain(queue.iter().map(|cell| Step { action: "run", cell })).collect();
+        left.chain(queue.iter().map(|cell| Step { action: "run", cell })).collect();
     if app.global.json {
         return terminal::json(&steps);
     }
@@ -196,7 +200,7 @@ fn preview(app: &App, plan: &Plan, queue: &[Cell]) -> Result<()> {
         "{}: {} to run, {} to reuse",
         count(steps.len(), "cell"),
         queue.len(),
-        steps.len() - queue.len()
+        steps.iter().filter(|step| step.action == "reuse").count()
     );
     Ok(())
 }

@@ -35,8 +35,16 @@ pub(crate) fn must_miss(proof: &Proof, cell: &Cell) -> bool {
 
 impl Ablation {
     /// From the runs of a complete cell, before the base variant is looked at.
-    pub(super) fn of_runs(runs: &[JudgedRecord]) -> Self {
-        if runs.iter().any(|run| run.judgement.meets_ordinary_checks()) {
+    pub(super) fn of_runs(proof: &Proof, runs: &[JudgedRecord]) -> Self {
+        // By its values, since a rerun must not erase the pass of a run that then went wrong.
+        let survives = |run: &JudgedRecord| {
+            let mut ordinary = proof.checks.iter().filter(|check| check.is_ordinary());
+            let value = |name: &str| run.stored.record.value(name);
+            !run.stored.record.diverged()
+                && ordinary
+                    .all(|check| value(&check.measurement).is_some_and(|it| check.bound.admits(it)))
+        };
+        if runs.iter().any(survives) {
             Self::Survived
         } else if runs.iter().any(|run| run.stored.record.diverged()) {
             Self::Diverged
@@ -65,7 +73,7 @@ impl Evidence<'_> {
         if !varied || !self.standing(cell).is_complete() {
             return None;
         }
-        let alone = Ablation::of_runs(&self.current_runs(cell));
+        let alone = Ablation::of_runs(self.proof, &self.current_runs(cell));
         let base = self.standing(&Cell { variant: BASE_VARIANT.to_owned(), ..cell.clone() });
         Some(match base.counted().filter(|_| alone == Ablation::Unpaired) {
             Some(run) if run.judgement.meets_ordinary_checks() => Ablation::Broken,

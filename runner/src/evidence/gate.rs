@@ -4,14 +4,14 @@ use super::ablation::must_miss;
 use super::attempt::{Attempts, Ending};
 use super::counting::{CellStanding, Evidence, EvidenceByProof, Retracted, State, is_emulated};
 use super::grade::Grade;
-use super::group::samples;
+use super::group::values;
 use super::mean::Mean;
 use super::standing::{ProofStanding, Standing};
 use super::tally::{Tally, Verdict};
 use crate::project::cell::{Cell, Mode};
 use crate::project::exit::Exit;
 use crate::project::plan::{Group, Plan};
-use crate::project::registry::BASE_VARIANT;
+use crate::project::registry::{BASE_VARIANT, Check};
 use crate::record::Outcome;
 use crate::record::store::Damaged;
 
@@ -123,9 +123,9 @@ impl<'a> GatedGroup<'a> {
         group
     }
 
-    /// The value of a measurement at each seed that counts.
-    pub(crate) fn samples(&self, measurement: &str) -> Vec<(u64, f64)> {
-        samples(&self.cells, measurement)
+    /// The value that a check takes at each seed that counts.
+    pub(crate) fn values(&self, check: &Check) -> Vec<(u64, f64)> {
+        values(self.evidence, &self.cells, check)
     }
 
     /// The proof's standing, if this group's pass would otherwise hide that it is a failure.

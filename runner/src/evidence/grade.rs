@@ -22,7 +22,7 @@ impl Grade {
     pub(crate) fn of_run(proof: &Proof, run: &JudgedRecord) -> Self {
         match run.counts_as() {
             Outcome::Met | Outcome::NotMet if must_miss(proof, &run.stored.record.cell()) => {
-                Ablation::of_runs(std::slice::from_ref(run)).into()
+                Ablation::of_runs(proof, std::slice::from_ref(run)).into()
             }
             outcome => {
                 let excused = outcome == Outcome::NotMet && run.judgement.is_excused();

@@ -1,12 +1,14 @@
 //! The seeds of one variant on one device, which alone may be counted together.
 
+use super::ablation::must_miss;
 use super::counting::{CellStanding, Evidence, State};
 use super::grade::Grade;
 use super::tally::Tally;
 use crate::project::cell::{Budget, Cell, Target};
-use crate::project::registry::BASE_VARIANT;
+use crate::project::registry::{BASE_VARIANT, Check, Over};
 
 pub(crate) struct GroupStanding<'a> {
+    evidence: &'a Evidence<'a>,
     pub variant: &'a str,
     pub target: &'a Target,
     /// Every full cell that has a record, even if only a retracted one, in order of seed.
@@ -26,6 +28,7 @@ impl<'a> GroupStanding<'a> {
             }
             let mut group =
                 groups.pop_if(|last| last.is_of(&cell.variant, &cell.target)).unwrap_or(Self {
+                    evidence,
                     variant: &cell.variant,
                     target: &cell.target,
                     cells: Vec::new(),
@@ -50,6 +53,15 @@ impl<'a> GroupStanding<'a> {
         self.variant == BASE_VARIANT
     }
 
+    pub(crate) fn must_miss(&self) -> bool {
+        must_miss(self.evidence.proof, self.cells[0].0)
+    }
+
+    /// What each of the cells would count as in a gate.
+    pub(crate) fn grades(&self) -> impl Iterator<Item = Grade> {
+        self.cells.iter().map(|(cell, standing)| self.evidence.grade(cell, standing))
+    }
+
     /// Whether any seed has a current record.
     pub(crate) fn has_run(&self) -> bool {
         self.tally.current() > 0
@@ -59,6 +71,23 @@ impl<'a> GroupStanding<'a> {
     pub(crate) fn samples(&self, measurement: &str) -> Vec<(u64, f64)> {
         samples(&self.cells, measurement)
     }
+
+    /// As [`Self::samples`], but with the values that a mean takes if the check is on one.
+    pub(crate) fn values(&self, check: &Check) -> Vec<(u64, f64)> {
+        values(self.evidence, &self.cells, check)
+    }
+}
+
+pub(super) fn values(
+    evidence: &Evidence,
+    cells: &[(&Cell, CellStanding)],
+    check: &Check,
+) -> Vec<(u64, f64)> {
+    if check.over == Over::Seed {
+        return samples(cells, &check.measurement);
+    }
+    let complete = cells.iter().filter(|(_, standing)| standing.is_complete());
+    complete.map(|(cell, _)| (cell.seed, evidence.worst_value(cell, check))).collect()
 }
 
 pub(super) fn samples(cells: &[(&Cell, CellStanding)], measurement: &str) -> Vec<(u64, f64)> {

@@ -25,8 +25,8 @@ pub(crate) struct MatrixStanding<'a> {
     pub has_ablations: bool,
     /// Those of the base variant on the device.
     pub means: Vec<Mean>,
-    /// That of some other variant or device misses.
-    pub misses_another_mean: bool,
+    /// The means that miss on any other variant or device, each with a cell of its group.
+    pub other_missed_means: Vec<(Cell, Mean)>,
     /// Its cells of the base variant on the device, if it has any.
     base: Option<Tally>,
     min_pass: f64,
@@ -70,16 +70,19 @@ impl<'a> MatrixStanding<'a> {
                 .iter()
                 .map(Group::first)
                 .position(|cell| cell.variant == BASE_VARIANT && cell.target == *target);
+            let others = (0..planned.len()).filter(|index| Some(*index) != base);
+            let missed = |index: usize| {
+                let cell = planned[index].first();
+                let missed = means[index].iter().filter(|mean| mean.is_missed());
+                missed.map(move |mean| (cell.clone(), mean.clone()))
+            };
             Self {
                 name,
                 verdict,
                 excused,
                 promotes: base.is_some() && verdict == Verdict::Pass && !excused,
                 has_ablations: planned.iter().any(|group| must_miss(proof, group.first())),
-                misses_another_mean: means
-                    .iter()
-                    .enumerate()
-                    .any(|(index, means)| Some(index) != base && means.iter().any(Mean::is_missed)),
+                other_missed_means: others.flat_map(missed).collect(),
                 means: base.map_or(Vec::new(), |index| means[index].clone()),
                 base: base.map(|index| tallies[index]),
                 tally: tallies.into_iter().fold(Tally::default(), Tally::merge),
@@ -94,6 +97,16 @@ impl<'a> MatrixStanding<'a> {
     pub(crate) fn is_lost(&self) -> bool {
         self.base.is_some_and(|base| !base.can_reach(self.min_pass))
             || self.means.iter().any(|mean| mean.verdict == Verdict::Miss)
+    }
+
+    /// The variants on `target` whose mean is finite and misses, where the base variant's is met.
+    pub(super) fn breaking_a_mean(&self, target: &Target) -> impl Iterator<Item = &str> {
+        let breaks = move |(cell, mean): &&(Cell, Mean)| {
+            let met = |own: &Mean| own.check == mean.check && own.verdict == Verdict::Pass;
+            let finite = mean.value.is_some_and(|value| value.0.is_finite());
+            cell.target == *target && finite && self.means.iter().any(met)
+        };
+        self.other_missed_means.iter().filter(breaks).map(|(cell, _)| &*cell.variant)
     }
 
     /// Whether a miss of the base variant at this seed lies within a pass.

@@ -11,6 +11,7 @@ use crate::project::cell::{Budget, Cell};
 use crate::project::number::Number;
 use crate::project::registry::{Check, Over};
 use crate::project::text;
+use crate::record::Record;
 
 /// One such check, on the seeds of one variant and device.
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +31,7 @@ impl Mean {
         let applies = first.budget == Budget::Full && !must_miss(proof, first);
         let cells = cells.filter(|_| evidence.damaged.is_empty());
         let judge = |check: &Check| {
-            let worst = |cell: &&Cell| worst_value(evidence, cell, check);
+            let worst = |cell: &&Cell| evidence.worst_value(cell, check);
             let value = cells.map(|cells| mean(&Vec::from_iter(cells.iter().map(worst))));
             let verdict = match value.map(|value| (value.is_finite(), check.bound.admits(value))) {
                 None => Verdict::Incomplete,
@@ -51,25 +52,35 @@ impl Mean {
     }
 }
 
-/// The value with the least margin among a cell's current runs, so that no rerun raises the mean.
-fn worst_value(evidence: &Evidence, cell: &Cell, check: &Check) -> f64 {
-    let runs = evidence.current_runs(cell);
-    let values = runs.iter().filter_map(|run| {
-        let value = run.stored.record.value(&check.measurement);
-        // A run that diverged before it measured this is as bad as can be.
-        value
-            .or((!run.judgement.checks.is_empty() && !run.judgement.is_finite())
-                .then_some(f64::NAN))
+impl Evidence<'_> {
+    /// What a complete cell adds to a mean, so that no rerun improves it. The value of a run that
+    /// did not finish can only worsen that of one that did.
+    pub(super) fn worst_value(&self, cell: &Cell, check: &Check) -> f64 {
+        let runs = self.current_runs(cell);
+        let records = || runs.iter().map(|run| &run.stored.record);
+        worst_value(check, records())
+            .filter(|_| records().any(Record::finished))
+            .unwrap_or(f64::NAN)
+    }
+}
+
+/// The value with the least margin. A run that diverged before it measured this is as bad as can be.
+pub(crate) fn worst_value<'r>(
+    check: &Check,
+    records: impl Iterator<Item = &'r Record>,
+) -> Option<f64> {
+    let values = records.filter_map(|record| {
+        record.value(&check.measurement).or(record.diverged().then_some(f64::NAN))
     });
     let margin = |value: f64| match value.is_finite() {
         true => check.bound.margin(value),
         false => f64::NEG_INFINITY,
     };
-    values.min_by(|a, b| margin(*a).total_cmp(&margin(*b))).unwrap_or(f64::NAN)
+    values.min_by(|a, b| margin(*a).total_cmp(&margin(*b)))
 }
 
 /// Rounding must not take the mean of equal values off a bound that each of them meets.
-fn mean(values: &[f64]) -> f64 {
+pub(crate) fn mean(values: &[f64]) -> f64 {
     match values {
         [first, rest @ ..] if rest.iter().all(|value| value == first) => *first,
         _ => values.iter().sum::<f64>() / values.len() as f64,

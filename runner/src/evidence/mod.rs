@@ -26,6 +26,6 @@ pub(crate) use self::grade::Grade;
 pub(crate) use self::group::GroupStanding;
 pub(crate) use self::judgement::{DIVERGED_LOSS, Judgement};
 pub(crate) use self::matrix::MatrixStanding;
-pub(crate) use self::mean::Mean;
+pub(crate) use self::mean::{Mean, mean, worst_value};
 pub(crate) use self::standing::{ProofStanding, Standing};
 pub(crate) use self::tally::{Tally, Verdict};

@@ -50,8 +50,7 @@ impl<'a> ProofStanding<'a> {
         let matrices = matrices_on(target);
         let here = Standing::on_device(evidence, &groups, target, &matrices);
 
-        let bears =
-            |group: &&GroupStanding| group.is_base() || must_miss(evidence.proof, group.cells[0].0);
+        let bears = |group: &&GroupStanding| group.is_base() || group.must_miss();
         let mut others = BTreeSet::from_iter(groups.iter().filter(bears).map(|group| group.target));
         others.remove(target);
         let mut devices = BTreeMap::from_iter(others.into_iter().map(|other| {
@@ -137,17 +136,36 @@ impl<'a> ProofStanding<'a> {
         self.ablations().filter(|(cell, _)| must_miss(self.evidence.proof, cell))
     }
 
-    /// The variants that break the proof at some seed, whether or not they must.
-    pub(crate) fn broken_by(&self) -> BTreeSet<&'a str> {
-        let broken = self.ablations().filter(|(_, ablation)| *ablation == Ablation::Broken);
-        broken.map(|(cell, _)| &*cell.variant).collect()
+    /// The variants that must miss, and have no complete run on any device.
+    pub(crate) fn untried_ablations(&self) -> impl Iterator<Item = &'a String> {
+        let tried = BTreeSet::from_iter(self.demanded_ablations().map(|(cell, _)| &cell.variant));
+        self.evidence.proof.must_miss.iter().filter(move |variant| !tried.contains(variant))
     }
 
-    /// Whether it passes although no variant shows that its checks can fail.
+    /// The variants that break the proof at some seed or by a mean, whether or not they must.
+    pub(crate) fn broken_by(&self) -> BTreeSet<&str> {
+        let broken = self.ablations().filter(|(_, ablation)| *ablation == Ablation::Broken);
+        let by_mean = self.matrices.iter().flat_map(|matrix| matrix.breaking_a_mean(self.target()));
+        let mut variants = BTreeSet::from_iter(by_mean);
+        variants.extend(broken.map(|(cell, _)| &*cell.variant));
+        variants
+    }
+
+    /// Whether a variant on this device misses a mean that the base variant meets.
+    pub(crate) fn breaks_a_mean(&self, variant: &str, target: &Target) -> bool {
+        let mut variants = self.matrices.iter().flat_map(|matrix| matrix.breaking_a_mean(target));
+        target == self.target() && variants.any(|name| name == variant)
+    }
+
+    /// Whether it passes although no seed and no variant shows that its ordinary checks can fail.
     pub(crate) fn is_never_broken(&self) -> bool {
         let in_part =
             self.standing == Standing::KnownMiss && self.evidence.proof.known_miss.is_none();
-        (self.standing == Standing::Met || in_part) && self.broken_by().is_empty()
+        let seeds = self.seeds();
+        (self.standing == Standing::Met || in_part)
+            && seeds.current() > 0
+            && seeds.not_met == seeds.excused
+            && self.broken_by().is_empty()
     }
 
     /// The matrices that the proof passes on its merits, the one with most seeds last.

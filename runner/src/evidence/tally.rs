@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::ablation::must_miss;
+use super::ablation::{Ablation, must_miss};
 use super::grade::Grade;
 use crate::project::cell::{Budget, Cell};
 use crate::project::exit::Exit;
@@ -17,6 +17,9 @@ pub(crate) struct Tally {
     pub not_met: usize,
     /// Those of `not_met` that fail only checks with a `known_miss`.
     pub excused: usize,
+    /// Those of `not_met` that must miss and do not.
+    #[serde(skip)]
+    pub survived: usize,
     /// Cells whose current records are all errors.
     pub errors: usize,
     /// Cells with no current record: stale ones too.
@@ -42,6 +45,7 @@ impl Tally {
     /// Counts one cell.
     pub(crate) fn add(&mut self, grade: Grade) {
         self.excused += usize::from(grade.excused);
+        self.survived += usize::from(grade.ablation == Some(Ablation::Survived));
         match grade.outcome {
             Some(Outcome::Met) => self.met += 1,
             Some(Outcome::NotMet) => self.not_met += 1,
@@ -56,6 +60,7 @@ impl Tally {
             met: self.met + other.met,
             not_met: self.not_met + other.not_met,
             excused: self.excused + other.excused,
+            survived: self.survived + other.survived,
             errors: self.errors + other.errors,
             missing: self.missing + other.missing,
             damaged: self.damaged.max(other.damaged),
@@ -78,7 +83,8 @@ impl Tally {
     }
 
     /// The verdict on the group that `first` stands for. `min_pass` and `known_miss` speak of
-    /// evidence: every smoke or ladder cell has to pass. Nothing excuses a `must_miss` cell.
+    /// evidence: every smoke or ladder cell has to pass. Neither covers for a `must_miss` cell that
+    /// is met, which shows that the checks can pass without the behaviour.
     pub(crate) fn verdict(&self, proof: &Proof, first: &Cell, min_pass: f64) -> Verdict {
         if self.cells() == 0 || self.errors + self.missing + self.damaged > 0 {
             return Verdict::Incomplete;
@@ -91,6 +97,7 @@ impl Tally {
         let mut checks = proof.checks.iter().filter(|check| excusable && check.over.is_seed());
         let in_part = checks.any(|check| check.known_miss.is_some());
         match passes {
+            _ if self.survived > 0 => Verdict::Miss,
             true if as_a_whole || (in_part && self.not_met == 0) => Verdict::UnexpectedPass,
             true => Verdict::Pass,
             false if as_a_whole || self.can_reach(needed) => Verdict::KnownMiss,

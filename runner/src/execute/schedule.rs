@@ -22,7 +22,11 @@ pub(crate) fn must_run(cell: &Cell, evidence: &Evidence, force: bool) -> bool {
     if evidence.proof.checks.is_empty() && cell.budget.mode() == Mode::Full {
         return false;
     }
-    force || cell.budget.mode() == Mode::Smoke || !evidence.standing(cell).is_complete()
+    let standing = evidence.standing(cell);
+    // A miss before a crash is complete, but does not do for a cell that must miss.
+    let done =
+        standing.is_complete() && evidence.grade(cell, &standing).outcome != Some(Outcome::Error);
+    force || cell.budget.mode() == Mode::Smoke || !done
 }
 
 /// The cells to run, longest first, so that no long one is left to run alone at the end.
@@ -123,10 +127,9 @@ impl<'a> FailFast<'a> {
         let this = Self { plan, by_proof, best_cases, failed: AtomicBool::new(false) };
         for cell in plan.cells() {
             let evidence = &by_proof[&cell.proof];
-            if !must_run(cell, evidence, force)
-                && evidence.grade(cell, &evidence.standing(cell)).is_unexcused_miss()
-            {
-                this.count_miss(cell);
+            let grade = evidence.grade(cell, &evidence.standing(cell));
+            if !must_run(cell, evidence, force) && grade.is_unexcused_miss() {
+                this.count_miss(cell, grade);
             }
         }
         this
@@ -146,16 +149,16 @@ impl<'a> FailFast<'a> {
         if grade.outcome == Some(Outcome::Error) {
             self.failed.store(true, Ordering::Relaxed);
         } else if grade.is_unexcused_miss() {
-            self.count_miss(cell);
+            self.count_miss(cell, grade);
         }
     }
 
-    fn count_miss(&self, cell: &Cell) {
+    fn count_miss(&self, cell: &Cell, grade: Grade) {
         let index = self.plan.groups.partition_point(|group| group.first() <= cell) - 1;
         let group = &self.plan.groups[index];
         let best = &mut self.best_cases.lock().unwrap_or_else(PoisonError::into_inner)[index];
         best.met -= 1;
-        best.not_met += 1;
+        best.add(grade);
         // A shard has only some of a group's seeds, and so cannot tell.
         if self.plan.shard.is_none()
             && best.verdict(group.proof, group.first(), self.plan.min_pass) == Verdict::Miss

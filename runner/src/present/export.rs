@@ -9,7 +9,7 @@ use anyhow::Result;
 use chrono::SecondsFormat;
 use serde::Serialize;
 
-use crate::evidence::{Evidence, ProofStanding, Standing};
+use crate::evidence::{Evidence, ProofStanding, Standing, must_miss};
 use crate::project::cell::Mode;
 use crate::project::device::Accelerator;
 use crate::project::number::{Number, Seed};
@@ -18,7 +18,7 @@ use crate::record::store::Stored;
 use crate::record::{CheckResult, Outcome};
 
 /// The fields of [`Row`], for a table that has none.
-const COLUMNS: [&str; 29] = [
+const COLUMNS: [&str; 30] = [
     "proof",
     "family",
     "variant",
@@ -48,6 +48,7 @@ const COLUMNS: [&str; 29] = [
     "standing",
     "dirty",
     "accelerator_verified",
+    "must_miss",
 ];
 
 #[derive(Clone, Serialize)]
@@ -86,6 +87,8 @@ pub(crate) struct Row<'a> {
     /// The project differed from `revision`. `None` outside a repository.
     dirty: Option<bool>,
     accelerator_verified: bool,
+    /// For such a run, an `outcome` of `met` is a failure.
+    must_miss: bool,
 }
 
 /// The rows of a proof's full and ladder runs, oldest first.
@@ -169,6 +172,7 @@ impl<'a> Row<'a> {
             standing,
             dirty: record.git.as_ref().map(|git| git.dirty),
             accelerator_verified: record.environment.accelerator_verified,
+            must_miss: must_miss(evidence.proof, &record.cell()),
         };
         if record.measurements.is_empty() {
             return vec![run];

@@ -24,6 +24,9 @@ pub(crate) fn of(judged: &ProofStanding) -> Vec<Finding> {
     if judged.evidence.proof.checks.is_empty() {
         note(NO_CHECKS.to_owned());
     }
+    for variant in judged.untried_ablations().filter(|_| judged.seeds().current() > 0) {
+        note(format!("variant {variant} must miss, but has no complete run"));
+    }
     if judged.awaits_matrix() {
         note("a check on a mean is unjudged until a matrix is complete".to_owned());
     }
@@ -62,8 +65,8 @@ pub(crate) fn matrix_count(matrix: &MatrixStanding) -> String {
     for mean in matrix.means.iter().filter(|mean| mean.verdict != Verdict::Incomplete) {
         text += &format!(", and {mean}");
     }
-    if matrix.misses_another_mean {
-        text += ", and a mean misses on another variant or device";
+    for (cell, mean) in &matrix.other_missed_means {
+        text += &format!(", and for {} on {} {mean}", cell.variant, cell.target);
     }
     text
 }

@@ -14,7 +14,10 @@ pub(crate) fn claim(proof: &Proof, story: Option<&str>) {
     story.inspect(|story| print_story(story));
     section("Checks");
     for check in &proof.checks {
-        say!("{}", plain(&check.name_and_bound()));
+        let over = if check.over.is_seed() { "" } else { ", on the mean of a matrix" };
+        let excuse = check.known_miss.as_ref().map(|why| format!(" (known miss: {why})"));
+        let line = format!("{}{over}{}", check.name_and_bound(), excuse.unwrap_or_default());
+        say!("{}", plain(&line));
     }
     say!("All measurements are finite");
 }
@@ -43,6 +46,7 @@ fn print_entry(proof: &Proof) {
                 .then(|| "a limitation: to meet it is to show what cannot be learned".to_owned()),
         ),
         ("Known miss", proof.known_miss.clone()),
+        ("Must miss", Some(proof.must_miss.join(", ")).filter(|names| !names.is_empty())),
     ];
     for (name, value) in facts {
         value.inspect(|value| say!("{name}: {}", plain(value)));

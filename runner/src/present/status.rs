@@ -34,6 +34,7 @@ pub(crate) struct Row {
     known_miss: Option<String>,
     must_miss: Vec<String>,
     broken_by: Vec<String>,
+    never_broken: bool,
     limitation: bool,
     #[serde(rename = "control")]
     builds_on: Option<Primitive>,
@@ -111,6 +112,7 @@ impl Row {
             known_miss: proof.known_miss.clone(),
             must_miss: proof.must_miss.clone(),
             broken_by: judged.broken_by().into_iter().map(String::from).collect(),
+            never_broken: judged.is_never_broken(),
             limitation: proof.limitation,
             builds_on: proof.builds_on.clone().map(|proof| Primitive { proof, outcome: primitive }),
             retracted: evidence.retracted().count(),
@@ -148,7 +150,7 @@ impl Row {
             _ => {}
         }
         notes.extend(findings::of(judged).into_iter().map(|finding| finding.text));
-        if judged.is_never_broken() {
+        if self.never_broken {
             notes.push(NEVER_BROKEN.to_owned());
         } else if !self.broken_by.is_empty() {
             notes.push(format!("broken by {}", some_of(&self.broken_by)));

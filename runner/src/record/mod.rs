@@ -1,5 +1,6 @@
 //! The record that a run leaves, its fingerprints, and the store that keeps it.
 
+pub(crate) mod ancestry;
 pub(crate) mod difference;
 pub(crate) mod digests;
 mod environment;

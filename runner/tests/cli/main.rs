@@ -7,6 +7,7 @@ mod compare;
 mod compatibility;
 mod defaults;
 mod diff;
+mod expectations;
 mod export;
 mod faults;
 mod fixtures;
@@ -29,6 +30,7 @@ mod standing;
 mod status;
 mod store;
 mod sweep;
+mod trend;
 mod upkeep;
 mod winrate;
 

@@ -7,3 +7,4 @@ pub(crate) mod forest;
 pub(crate) mod loss;
 pub(crate) mod seeds;
 pub(crate) mod svg;
+pub(crate) mod trend;

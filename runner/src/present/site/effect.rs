@@ -3,15 +3,18 @@
 use serde::Serialize;
 
 use super::parts::Link;
-use crate::evidence::{GroupStanding, ProofStanding, SeedState};
+use crate::evidence::{Ablation, GroupStanding, ProofStanding};
 
 #[derive(Default, Serialize)]
 pub(super) struct Effect<'a> {
     variant: &'a str,
     /// How many proofs have a current run of it.
     tried: usize,
-    /// It misses at a seed that the base variant meets.
     breaks: Vec<Link<'a>>,
+    /// It must miss, and at some seed does not.
+    spares: Vec<Link<'a>>,
+    /// It misses only with values that are not finite, or in some of a seed's runs.
+    unsettles: Vec<Link<'a>>,
     /// It misses only at seeds that the base variant does not meet, so it cannot be blamed.
     also_misses: Vec<Link<'a>>,
     crashes: Vec<Link<'a>>,
@@ -25,21 +28,25 @@ impl<'a> Effect<'a> {
     ) -> Self {
         let mut effect = Self { variant, ..Self::default() };
         for (judged, groups) in proofs {
-            let seeds = |group: Option<&&GroupStanding>, states: &[SeedState]| -> Vec<u64> {
-                let cells = group.into_iter().flat_map(|group| &group.cells);
-                let cells = cells.filter(|(_, standing)| states.contains(&standing.seed_state()));
-                cells.map(|(cell, _)| cell.seed).collect()
-            };
             let own = groups.iter().find(|group| group.variant == variant && group.has_run());
-            let met_by_base = seeds(groups.iter().find(|group| group.is_base()), &[SeedState::Met]);
-            let missed = seeds(own, &[SeedState::Missed, SeedState::Unstable]);
-            effect.tried += usize::from(own.is_some());
-            if missed.iter().any(|seed| met_by_base.binary_search(seed).is_ok()) {
+            let Some(own) = own else { continue };
+            let cells = || own.cells.iter();
+            let seen =
+                Vec::from_iter(cells().filter_map(|(cell, _)| judged.evidence.ablation(cell)));
+            let any = |kinds: &[Ablation]| seen.iter().any(|seen| kinds.contains(seen));
+            let wavers = cells().any(|(_, standing)| standing.unstable);
+            effect.tried += 1;
+            if any(&[Ablation::Broken]) || judged.breaks_a_mean(variant, own.target) {
                 effect.breaks.push(Link::of(judged));
-            } else if !missed.is_empty() {
+            } else if wavers || any(&[Ablation::Diverged, Ablation::Unfinished]) {
+                effect.unsettles.push(Link::of(judged));
+            } else if any(&[Ablation::BaseMisses, Ablation::Unpaired]) {
                 effect.also_misses.push(Link::of(judged));
             }
-            if !seeds(own, &[SeedState::Crashed]).is_empty() {
+            if own.must_miss() && any(&[Ablation::Survived]) {
+                effect.spares.push(Link::of(judged));
+            }
+            if own.tally.errors > 0 {
                 effect.crashes.push(Link::of(judged));
             }
         }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::failure::Failure;
 use super::parts::Status;
 use super::run;
-use crate::evidence::Evidence;
+use crate::evidence::{Ablation, Evidence, Grade};
 use crate::project::cell::Mode;
 use crate::project::text::{number, some_of};
 use crate::record::difference::{Difference, Factor};
@@ -50,6 +50,8 @@ struct Row<'a> {
     aside: Option<String>,
     /// By today's checks.
     status: Status,
+    /// What to call the status of a run that must miss.
+    label: Option<&'static str>,
     overturned: Option<String>,
     retraction: Option<&'a str>,
     error: Option<Failure>,
@@ -135,13 +137,23 @@ impl<'a> Row<'a> {
             (Mode::Full, _) => None,
             (mode, steps) => Some(format!("{mode}, {} steps", steps.unwrap_or(0))),
         };
+        let grade = aside.is_none().then(|| Grade::of_run(evidence.proof, &judged));
+        let (status, label) = match grade.and_then(|grade| grade.ablation) {
+            Some(Ablation::Survived) => (Status::NotMet, Some("did not miss")),
+            Some(_) if evidence.ablation(&record.cell()) == Some(Ablation::Broken) => {
+                (Status::Met, Some("missed, as it must"))
+            }
+            _ if judged.judgement.is_excused() => (Status::KnownMiss, None),
+            _ => (judged.judgement.outcome.into(), None),
+        };
         Self {
             date: run::date(record),
             seed: record.seed.to_string(),
             variant: &record.variant,
             target: record.environment.target().to_string(),
             aside,
-            status: judged.judgement.outcome.into(),
+            status,
+            label,
             overturned: judged.overturned().map(|outcome| outcome.to_string()),
             retraction: stored.retraction.as_ref().map(|retraction| retraction.reason.as_str()),
             error: Failure::of(&judged),

@@ -10,6 +10,7 @@ use super::parts::{self, Link, Margin, Matrix, Seeds, Status};
 use super::search::Keywords;
 use crate::analysis::spread::Spread;
 use crate::evidence::{ProofStanding, SeedState, Standing, Verdict};
+use crate::present::findings::{self, Finding};
 use crate::project::registry::Check;
 use crate::record::project::Project;
 
@@ -50,6 +51,8 @@ struct Family<'a> {
 struct Row<'a> {
     proof: Link<'a>,
     tags: Vec<&'static str>,
+    findings: Vec<Finding>,
+    broken_by: Vec<String>,
     maturity: Option<&'static str>,
     matrices: Vec<Matrix<'a>>,
     seeds: Vec<Seeds>,
@@ -131,10 +134,10 @@ impl<'a> Page<'a> {
 
 impl<'a> Row<'a> {
     fn of(project: &Project, judged: &ProofStanding<'a>) -> Result<Self> {
-        let checks = &judged.evidence.proof.checks;
+        let checks = judged.evidence.proof.checks.iter().filter(|check| check.is_ordinary());
         let spread =
             |check: &'a Check| Spread::of(check, &judged.base()?.samples(&check.measurement));
-        let spreads = Vec::from_iter(checks.iter().filter_map(spread));
+        let spreads = Vec::from_iter(checks.filter_map(spread));
         let thinnest = Spread::thinnest(&spreads).map(Margin::of);
         let incidents = Incidents::of(judged);
         let marks = [
@@ -142,10 +145,13 @@ impl<'a> Row<'a> {
             (!incidents.crashes.is_empty(), "crashed"),
             (judged.base_cells().any(|seed| seed.seed_state() == SeedState::Stale), "stale"),
             (judged.evidence.retracted().next().is_some(), "retracted"),
+            (judged.is_never_broken(), "unbroken"),
         ];
         Ok(Self {
             proof: Link::of(judged),
             tags: parts::tags(judged),
+            findings: findings::of(judged),
+            broken_by: judged.broken_by().into_iter().map(String::from).collect(),
             maturity: parts::maturity(judged),
             matrices: Matrix::all(judged),
             seeds: parts::groups(judged)

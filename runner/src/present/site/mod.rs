@@ -18,6 +18,7 @@ mod run;
 mod search;
 mod source;
 mod story;
+mod trend;
 
 use std::path::Path;
 
@@ -35,12 +36,13 @@ use crate::evidence::ProofStanding;
 use crate::project::text::{count, plain};
 use crate::record::project::Project;
 
-const TEMPLATES: [(&str, &str); 6] = [
+const TEMPLATES: [(&str, &str); 7] = [
     ("base.html", include_str!("templates/base.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("index.html", include_str!("templates/index.html")),
     ("proof.html", include_str!("templates/proof.html")),
     ("history.html", include_str!("templates/history.html")),
+    ("trend.html", include_str!("templates/trend.html")),
     ("compare.html", include_str!("templates/compare.html")),
 ];
 const ASSETS: [(&str, &str); 3] = [
@@ -78,9 +80,10 @@ pub(crate) fn build(
     }
 
     let order: Vec<&ProofStanding> = index::families(standings).into_values().flatten().collect();
+    let places = trend::Places::of(&project.root, standings);
     let of_proof = |position: usize| -> Result<Vec<File>> {
         let evidence = order[position].evidence;
-        let (page, mut files) = proof::Page::of(project, location, &order, position)?;
+        let (page, mut files) = proof::Page::of(project, location, &places, &order, position)?;
         let path = format!("proofs/{}.html", evidence.proof.id);
         files.push(pages.render("proof.html", &path, page)?);
         files.extend(evidence.records.iter().map(|stored| File {

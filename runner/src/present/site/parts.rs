@@ -6,10 +6,12 @@ use statrs::statistics::{Data, Median};
 use super::failure::Failure;
 use crate::analysis::spread::Spread;
 use crate::evidence::{
-    CellStanding, GroupStanding, MatrixStanding, ProofStanding, Retracted, SeedState, Standing,
-    Verdict,
+    CellStanding, Grade, GroupStanding, MatrixStanding, ProofStanding, Retracted, SeedState,
+    Standing, Verdict,
 };
+use crate::present::findings;
 use crate::project::cell::{Cell, Target};
+use crate::project::registry::Check;
 use crate::project::text::rounded;
 use crate::record::Outcome;
 
@@ -42,6 +44,8 @@ pub(super) struct Seeds {
     target: String,
     /// They ran on another device than the one that the site is about.
     elsewhere: bool,
+    /// They count as met where they miss as they must.
+    must_miss: bool,
     met: usize,
     current: usize,
     stale: usize,
@@ -70,8 +74,9 @@ pub(super) struct Matrix<'a> {
     excused: bool,
     /// It can no longer pass, even if it is incomplete.
     lost: bool,
-    met: usize,
-    cells: usize,
+    /// Its cells that are met, and its means, in words.
+    count: String,
+    has_ablations: bool,
     missed: usize,
     crashed: usize,
     /// Those with no current run.
@@ -88,28 +93,36 @@ impl<'a> Link<'a> {
 impl Seeds {
     /// `device` is the one that the site is about.
     pub(super) fn of(group: &GroupStanding, device: &Target) -> Self {
-        let drawn = group.cells.iter().filter(|_| group.cells.len() <= MOST_PIPS);
         Self {
             target: group.target.to_string(),
             elsewhere: group.target != device,
-            met: group.tally.met,
+            must_miss: group.must_miss(),
+            met: group.grades().filter(|grade| grade.outcome == Some(Outcome::Met)).count(),
             current: group.tally.current(),
             stale: group.tally.missing,
             crashed: group.tally.errors,
             retracted: group.cells.iter().filter(|(_, seed)| !seed.retracted.is_empty()).count(),
-            pips: drawn.map(Seed::of).collect(),
+            pips: if group.cells.len() <= MOST_PIPS { Seed::all(group) } else { Vec::new() },
         }
     }
 }
 
 impl Seed {
-    pub(super) fn of((cell, standing): &(&Cell, CellStanding)) -> Self {
+    pub(super) fn all(group: &GroupStanding) -> Vec<Self> {
+        group.cells.iter().zip(group.grades()).map(Self::of).collect()
+    }
+
+    fn of(((cell, standing), grade): (&(&Cell, CellStanding), Grade)) -> Self {
         let state = standing.seed_state();
         let crash = standing.judged.as_ref().filter(|_| state == SeedState::Crashed);
         Self {
             seed: cell.seed.to_string(),
             state,
-            status: state.into(),
+            status: match grade.ablation {
+                Some(_) => grade.outcome.map_or(Status::Missing, Status::from),
+                None if grade.excused => Status::KnownMiss,
+                None => state.into(),
+            },
             cause: crash.and_then(Failure::of).map(|failure| failure.summary),
             retracted: !standing.retracted.is_empty(),
         }
@@ -123,8 +136,8 @@ impl<'a> Matrix<'a> {
             verdict: matrix.verdict,
             excused: matrix.excused,
             lost: matrix.is_lost(),
-            met: matrix.tally.met,
-            cells: matrix.tally.cells(),
+            count: findings::matrix_count(matrix),
+            has_ablations: matrix.has_ablations,
             missed: matrix.tally.not_met,
             crashed: matrix.tally.errors,
             missing: matrix.tally.missing,
@@ -179,7 +192,15 @@ pub(super) fn tags(judged: &ProofStanding) -> Vec<&'static str> {
 
 /// The median of a measurement over the seeds that count. NaN if any seed's value is.
 pub(super) fn median(group: &GroupStanding, measurement: &str) -> Option<f64> {
-    let values = Vec::from_iter(group.samples(measurement).into_iter().map(|(_, value)| value));
+    median_of(group.samples(measurement).into_iter().map(|(_, value)| value).collect())
+}
+
+/// Whether one seed's value fails a check, which it cannot do to one on a mean unless it is not finite.
+pub(super) fn misses(check: &Check, value: f64) -> bool {
+    !value.is_finite() || (check.over.is_seed() && !check.bound.admits(value))
+}
+
+pub(super) fn median_of(values: Vec<f64>) -> Option<f64> {
     match values.iter().find(|value| value.is_nan()) {
         Some(nan) => Some(*nan),
         None => (!values.is_empty()).then(|| Data::new(values).median()),

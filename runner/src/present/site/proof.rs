@@ -13,10 +13,12 @@ use super::parts::{self, Link, Margin, Matrix, Seed, Seeds, Status};
 use super::run::{self, Run};
 use super::source::Sources;
 use super::story::Story;
+use super::trend::{Places, Trend};
 use crate::analysis::cliff::Cliff;
 use crate::analysis::ladder::{self, Choice};
 use crate::analysis::spread::{Spread, exact_interval};
 use crate::evidence::{GroupStanding, ProofStanding};
+use crate::present::findings::{self, Finding};
 use crate::present::plot;
 use crate::present::plot::cliff::WIDE;
 use crate::present::plot::svg::NARROW;
@@ -34,6 +36,9 @@ pub(super) struct Page<'a> {
     builds_on: Option<Link<'a>>,
     tags: Vec<&'static str>,
     known_miss: Option<&'a str>,
+    findings: Vec<Finding>,
+    broken_by: Vec<&'a str>,
+    never_broken: bool,
     maturity: Option<&'static str>,
     promoted_by: Vec<&'a str>,
     matrices: Vec<Matrix<'a>>,
@@ -52,14 +57,24 @@ pub(super) struct Page<'a> {
     story: Story,
     /// The record that speaks for the default seed.
     run: Option<Run<'a>>,
-    /// For a page with no run to show them in.
-    checks: Vec<(Option<&'a str>, &'a str, String)>,
+    /// For a page with no run to show them in, and for those on a mean, which no run shows.
+    checks: Vec<Rule<'a>>,
+    trend: Option<Trend>,
     devices: Vec<Device<'a>>,
     variants: Vec<Variant<'a>>,
     ladder: Option<Ladder>,
     history: History<'a>,
     commands: Commands,
     sources: Sources,
+}
+
+#[derive(Serialize)]
+struct Rule<'a> {
+    name: Option<&'a str>,
+    measurement: &'a str,
+    bound: String,
+    on_mean: bool,
+    known_miss: Option<&'a str>,
 }
 
 /// The seeds of the base variant on one device.
@@ -77,8 +92,9 @@ struct Device<'a> {
 struct SeedPlot<'a> {
     name: Option<&'a str>,
     figure: Value,
-    margin: Margin,
-    /// Each seed, its value, and whether that meets the check.
+    /// `None` for a check on a mean.
+    margin: Option<Margin>,
+    /// Each seed, its value, and whether that misses the check.
     values: Vec<(String, String, bool)>,
 }
 
@@ -113,6 +129,7 @@ impl<'a> Page<'a> {
     pub(super) fn of(
         project: &'a Project,
         location: &Location,
+        places: &Places,
         order: &[&'a ProofStanding<'a>],
         position: usize,
     ) -> Result<(Self, Vec<File>)> {
@@ -128,7 +145,6 @@ impl<'a> Page<'a> {
         let history = History::of(evidence);
         let varies = judged.groups.iter().any(|group| !group.is_base() && group.has_run());
         let variants = parts::groups(judged).filter(|_| varies);
-        let check = |check: &'a Check| (name_of(check), &*check.measurement, rule(check.bound));
         let damaged = evidence.damaged.iter();
         let damaged = damaged.map(|file| (file_name(&file.path), file.problem.as_str()));
         let page = Self {
@@ -139,6 +155,9 @@ impl<'a> Page<'a> {
             builds_on: builds_on.and_then(link),
             tags: parts::tags(judged),
             known_miss: proof.known_miss.as_deref(),
+            findings: findings::of(judged),
+            broken_by: judged.broken_by().into_iter().collect(),
+            never_broken: judged.is_never_broken(),
             maturity: parts::maturity(judged),
             promoted_by: judged.promoted_by(),
             matrices: Matrix::all(judged),
@@ -161,7 +180,8 @@ impl<'a> Page<'a> {
             story: story
                 .map_or_else(Story::default, |text| Story::parse(&text, proof, &project.registry)),
             run: standing.judged.as_ref().map(|judged| Run::of(evidence, judged)),
-            checks: proof.checks.iter().map(check).collect(),
+            checks: proof.checks.iter().map(Rule::of).collect(),
+            trend: Trend::of(judged, places),
             devices: parts::groups(judged)
                 .filter(|group| group.is_base())
                 .filter(|group| group.has_run())
@@ -183,26 +203,38 @@ fn name_of(check: &Check) -> Option<&str> {
     run::given_name(&check.name, &check.measurement, check.bound)
 }
 
+impl<'a> Rule<'a> {
+    fn of(check: &'a Check) -> Self {
+        Self {
+            name: name_of(check),
+            measurement: &check.measurement,
+            bound: rule(check.bound),
+            on_mean: !check.over.is_seed(),
+            known_miss: check.known_miss.as_deref(),
+        }
+    }
+}
+
 impl<'a> Device<'a> {
     fn of(group: &GroupStanding, device: &Target, checks: &'a [Check]) -> Self {
         let plot = |check: &'a Check| {
-            let samples = group.samples(&check.measurement);
-            let title = format!("{} {}", check.measurement, rule(check.bound));
+            let samples = group.values(check);
+            let spread = Spread::of(check, &samples)?;
             let value = |&(seed, value): &(u64, f64)| {
-                (seed.to_string(), number(value), check.bound.admits(value))
+                (seed.to_string(), number(value), parts::misses(check, value))
             };
             Some(SeedPlot {
                 values: samples.iter().map(value).collect(),
                 name: name_of(check),
-                margin: Margin::of(&Spread::of(check, &samples)?),
-                figure: Value::from_safe_string(plot::seeds::svg(&title, check.bound, &samples)),
+                margin: check.over.is_seed().then(|| Margin::of(&spread)),
+                figure: Value::from_safe_string(plot::seeds::svg(check, &samples)),
             })
         };
         Self {
             seeds: Seeds::of(group, device),
             interval: exact_interval(group.tally.met, group.tally.current())
                 .map(|end| format!("{:.0}", 100.0 * end)),
-            states: group.cells.iter().map(Seed::of).collect(),
+            states: Seed::all(group),
             plots: checks.iter().filter_map(plot).collect(),
         }
     }
@@ -219,7 +251,7 @@ impl<'a> Variant<'a> {
             name: group.variant,
             params: super::comparison::params(project, group.variant),
             seeds: Seeds::of(group, device),
-            states: group.cells.iter().map(Seed::of).collect(),
+            states: Seed::all(group),
             median: parts::median(group, measurement).map(number),
         }
     }

@@ -55,6 +55,8 @@ pub(super) struct Check {
     value: String,
     margin: String,
     met: bool,
+    /// The `known_miss` that excuses it.
+    excuse: Option<String>,
 }
 
 /// A node of a model tree in a flat list, because templates cannot recurse as deep as trees go.
@@ -105,7 +107,7 @@ impl<'a> Run<'a> {
             git: record.git.as_ref(),
             overturned: judged.overturned().map(|outcome| outcome.to_string()),
             error: Failure::of(judged),
-            checks: judgement.checks.iter().map(Check::of).collect(),
+            checks: judgement.checks_and_excuses().map(Check::of).collect(),
             checks_met: judgement.checks_met(),
             measurements: measurements
                 .map(|(name, value)| (name.as_str(), value.to_string()))
@@ -135,7 +137,7 @@ fn duration(seconds: f64) -> String {
 }
 
 impl Check {
-    fn of(check: &CheckResult) -> Self {
+    fn of((check, excuse): (&CheckResult, Option<&str>)) -> Self {
         let measurement = check.measurement.as_deref().unwrap_or_default();
         Self {
             name: given_name(&check.name, measurement, check.bound).map(str::to_owned),
@@ -144,6 +146,7 @@ impl Check {
             value: number(check.value.0),
             margin: signed(check.margin.0),
             met: check.met,
+            excuse: excuse.map(str::to_owned),
         }
     }
 }

@@ -110,7 +110,7 @@ impl<'a> Row<'a> {
     fn of(group: &'a GatedGroup, attempts: &Attempts) -> Self {
         let GatedGroup { planned, evidence, tally, .. } = group;
         let (proof, first, full) = (planned.proof, planned.first(), planned.mode() == Mode::Full);
-        let spread = |check: &'a Check| Spread::of(check, &group.samples(&check.measurement));
+        let spread = |check: &'a Check| Spread::of(check, &group.values(check));
         let entry = |((cell, standing), grade): (&'a (&Cell, CellStanding), &Grade)| {
             Entry::of(cell, standing, *grade, evidence, attempts.get(cell))
         };

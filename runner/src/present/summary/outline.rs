@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Rerun;
 use super::document::{Row, Summary};
 use crate::analysis::spread::Spread;
-use crate::evidence::{Mean, State, Verdict};
-use crate::project::cell::{Budget, Mode};
+use crate::evidence::{Ablation, Mean, State, Verdict};
+use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::registry::BASE_VARIANT;
 use crate::project::seeds;
 use crate::project::text::{count, number, signed};
@@ -176,10 +176,14 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
         .filter_map(|entry| Some((entry, entry.outcome?)));
     for (entry, outcome) in remarkable.by_ref().take(CELLS_SHOWN) {
         let text = format!("{}: {outcome}: {}", entry.cell, entry.remarks.join("; "));
-        notices.push(Notice {
-            text,
-            command: (entry.counts_as != Some(Outcome::Met)).then(|| rerun.command(entry.cell)),
-        });
+        let cell = match entry.ablation {
+            Some(Ablation::Unpaired | Ablation::BaseMisses) => {
+                &Cell { variant: BASE_VARIANT.to_owned(), ..entry.cell.clone() }
+            }
+            _ => entry.cell,
+        };
+        let command = (entry.counts_as != Some(Outcome::Met)).then(|| rerun.command(cell));
+        notices.push(Notice { text, command });
     }
     let rest: Vec<u64> = remarkable.map(|(entry, _)| entry.seed).collect();
     if !rest.is_empty() {

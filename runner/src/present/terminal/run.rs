@@ -52,7 +52,7 @@ pub(crate) fn expectations(proof: &Proof, JudgedRecord { stored, judgement }: &J
     for check in &proof.checks {
         let (name, value) = (plain(&check.name), record.value(&check.measurement));
         if check.over == Over::Mean {
-            say!("Not judged: {name} is on the mean of a matrix; use `sweep --matrix`.");
+            say!("Not judged by one run: {name} is on the mean of a matrix; use `sweep --matrix`.");
         } else if let (Some(why), Some(value)) = (&check.known_miss, value) {
             if check.bound.admits(value) {
                 say!("Unexpected pass: {name} is marked as a known miss ({}).", plain(why));

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::random;
 use super::scenario::{DEVICES, Ending, Kind, Matrix, Proof, Run, Scenario, UNLUCKY_SEED, Writer};
-use super::table::{self, STANDINGS, VERDICTS};
+use super::table::{self, Grade, Mean, STANDINGS, VERDICTS};
 use crate::project::{Project, Ran};
 
 const SCENARIOS: u64 = 6;
@@ -41,8 +41,10 @@ fn every_reader_agrees_with_the_table() {
     assert_reached(&["site filter", "site badge", "site page"], &STANDINGS);
     assert_reached(&["status matrix", "gate exit", "markdown"], &VERDICTS);
     assert_reached(&["show matrix"], &["pass", "miss", "incomplete", "known_miss"]);
-    // A sweep completes its cells.
-    assert_reached(&["sweep"], &STANDINGS[..4]);
+    assert_reached(&["status mark", "site mark"], &["never_broken", "unmarked"]);
+    assert_reached(&["must_miss group", "group with a mean"], &VERDICTS);
+    // A sweep completes its cells, so none is stale.
+    assert!(STANDINGS[..4].iter().all(|standing| reached["sweep"].contains(standing)));
     assert_reached(&["sweep exit"], &VERDICTS);
 }
 
@@ -64,7 +66,7 @@ fn each_clause_of_the_table_decides_some_scenario_alone() {
             }
         }
     }
-    assert_eq!(decisive.len(), 10, "{decisive:#?}");
+    assert_eq!(decisive.len(), 15, "{decisive:#?}");
 }
 
 /// One scenario, read by someone who asks about one device.
@@ -83,6 +85,13 @@ impl Trial<'_> {
 
     fn standing_on(&self, proof: &Proof, device: &'static str) -> &'static str {
         table::standing(proof, &self.scenario.matrices, device)
+    }
+
+    #[track_caller]
+    fn agree_on_mark(&self, reader: &'static str, proof: &Proof, marked: bool) {
+        let word = |marked| if marked { "never_broken" } else { "unmarked" };
+        let expected = table::is_never_broken(proof, &self.scenario.matrices, self.device);
+        self.agree(reader, proof, word(marked), word(expected));
     }
 
     fn count(&self, standing: &str) -> usize {
@@ -117,6 +126,8 @@ impl Trial<'_> {
             self.agree("status --json", proof, word(&row["standing"]), standing);
             let line = between(&text, &format!("\n{}", proof.id), "\n").trim_start();
             self.agree("status", proof, between(line, "", "  "), standing);
+            self.agree_on_mark("status mark", proof, row["never_broken"] == true);
+            self.agree_on_mark("status mark", proof, line.contains("never seen to break"));
             for matrix in &self.scenario.matrices {
                 let verdict = table::verdict(proof, matrix, self.device);
                 self.agree("status matrix", proof, word(&row["matrices"][matrix.name]), verdict);
@@ -149,12 +160,16 @@ impl Trial<'_> {
     fn export(&self) {
         let csv = self.project.run("export").stdout;
         let mut reader = csv::Reader::from_reader(csv.as_bytes());
-        let mut rows = reader.deserialize::<BTreeMap<String, String>>().map(Result::unwrap);
+        let rows = reader.deserialize::<BTreeMap<String, String>>().map(Result::unwrap);
+        // One row for each run.
+        let mut rows = rows.filter(|row| ["score", ""].contains(&&*row["measurement"]));
         for proof in &self.scenario.proofs {
             for run in proof.runs.iter().filter(|run| run.kind != Kind::Emulated) {
                 let (row, standing) = (rows.next().unwrap(), self.standing_on(proof, run.device));
                 assert_eq!([&row["proof"], &row["accelerator"]], [&proof.id, run.device]);
                 self.agree("export", proof, &row["standing"], standing);
+                let must_miss = table::must_miss(proof, (run.variant, run.device));
+                assert_eq!(row["must_miss"] == "true", must_miss && run.kind != Kind::Ladder);
             }
         }
         assert_eq!(rows.next(), None);
@@ -172,11 +187,13 @@ impl Trial<'_> {
             self.agree("site badge", proof, between(row, "class=\"badge ", "\""), standing);
             let page = self.project.read(&format!("site/{link}"));
             self.agree("site page", proof, between(&page, "class=\"verdict ", "\""), standing);
+            self.agree_on_mark("site mark", proof, row.contains("never seen to break"));
+            self.agree_on_mark("site mark", proof, page.contains("Never seen to break"));
         }
 
         let is_promoted = |proof: &&Proof| {
             let passes = |matrix: &Matrix| {
-                table::groups(matrix, self.device).contains(&("base", self.device))
+                table::groups(proof, matrix, self.device).contains(&("base", self.device))
                     && table::verdict_in_words(proof, matrix, self.device) == "pass"
             };
             !is_failure(self.standing(proof)) && self.scenario.matrices.iter().any(passes)
@@ -195,6 +212,7 @@ impl Trial<'_> {
             seeds: vec![1, UNLUCKY_SEED],
             min_pass_percent: 100,
             variants: vec!["base"],
+            ablations: false,
             devices: Vec::new(),
         };
         let selection = |matrix: &Matrix| {
@@ -232,9 +250,9 @@ impl Trial<'_> {
         for id in Vec::from_iter(chosen.iter().map(|proof| proof.id.clone())) {
             let index = self.scenario.proofs.iter().position(|proof| proof.id == id).unwrap();
             let proof = &mut self.scenario.proofs[index];
-            for (variant, device) in table::groups(&matrix, self.device) {
+            for (variant, device) in table::groups(proof, &matrix, self.device) {
                 for &seed in &matrix.seeds {
-                    if !table::cell(proof, variant, device, seed).is_complete() {
+                    if !table::cell(proof, (variant, device), seed).is_complete() {
                         let ending =
                             if seed == UNLUCKY_SEED { Ending::Missed } else { Ending::Met };
                         proof.runs.push(Run { variant, device, seed, ending, kind: Kind::Current });
@@ -275,29 +293,51 @@ impl Trial<'_> {
         self.agree(exit, (flags, proofs), word(&json["verdict"]), verdict);
         self.agree("markdown", (flags, proofs), between(&markdown, "## Verdict: ", "."), verdict);
 
-        let groups = table::groups(matrix, self.device);
-        let planned =
-            proofs.iter().flat_map(|proof| groups.iter().map(move |group| (proof, group)));
+        let planned = proofs.iter().flat_map(|proof| {
+            table::groups(proof, matrix, self.device).into_iter().map(move |group| (proof, group))
+        });
         let mut any_hidden = false;
-        for (index, (proof, &(variant, device))) in planned.enumerate() {
+        for (index, (proof, planned @ (variant, device))) in planned.enumerate() {
             let (group, suite) = (&json["groups"][index], suites[index]);
             let named = json!([group["proof"], group["variant"], group["accelerator"]]);
             assert_eq!(named, json!([proof.id, variant, device]));
-            let verdict = table::group_verdict(proof, matrix, variant, device);
+            let verdict = table::group_verdict(proof, matrix, planned);
+            let (must_miss, mean) =
+                (table::must_miss(proof, planned), table::mean(proof, matrix, planned));
+            let excuses = proof.known_miss || proof.excuses_casing || proof.excuses_mean;
             let said = match word(&group["verdict"]) {
-                "known_miss" | "unexpected_pass" if proof.known_miss => "pass",
+                "known_miss" | "unexpected_pass" if excuses && !must_miss => "pass",
                 said => said,
             };
-            self.agree("group", proof, said, verdict);
+            let kind = match mean {
+                Some(_) => "group with a mean",
+                None if must_miss => "must_miss group",
+                None => "group",
+            };
+            self.agree(kind, proof, said, verdict);
 
             let cases = suite.children().filter(|node| node.has_tag_name("testcase"));
-            let marks = ["failure", "error", "skipped"];
-            let is_mark = |node: roxmltree::Node| marks.contains(&node.tag_name().name());
-            let green = cases.filter(|case| !case.children().any(is_mark)).count();
-            let cells = matrix.seeds.iter().map(|seed| table::cell(proof, variant, device, *seed));
-            assert_eq!(green, cells.filter(|cell| *cell == table::Cell::Met).count(), "{proof:?}");
+            let endings = Vec::from_iter(cases.map(|case| {
+                let has = |mark: &&str| case.children().any(|child| child.has_tag_name(*mark));
+                ["failure", "error", "skipped"].into_iter().find(has).unwrap_or("green")
+            }));
+            let cell = |seed: &u64| match table::grade(proof, planned, *seed) {
+                Grade::Passes => "green",
+                Grade::Excused => "skipped",
+                Grade::Fails if proof.known_miss && !must_miss => "skipped",
+                Grade::Fails | Grade::Survives => "failure",
+                Grade::Unknown => "error",
+            };
+            let mean = mean.map(|mean| match mean {
+                Mean::Met => "green",
+                Mean::Excused => "skipped",
+                Mean::Missed => "failure",
+                Mean::Unjudged => "error",
+            });
+            let cells = BTreeSet::from_iter(&matrix.seeds).into_iter().map(cell);
+            assert_eq!(endings, Vec::from_iter(cells.chain(mean)), "{flags}\n{proof:?}");
 
-            if variant == "base" {
+            if variant == "base" || must_miss {
                 let standing = self.standing_on(proof, device);
                 self.agree(command, proof, word(&group["standing"]), standing);
                 let property =

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::scenario::{DEVICES, Ending, Kind, Matrix, Proof, Run, Scenario, VARIANTS};
 
-const PROOFS: usize = 30;
+const PROOFS: usize = 44;
 const SEEDS: u64 = 5;
 
 pub fn scenario(seed: u64) -> Scenario {
@@ -20,6 +20,7 @@ pub fn scenario(seed: u64) -> Scenario {
             seeds: Vec::from_iter(1..=SEEDS),
             min_pass_percent: 60,
             variants: vec!["base"],
+            ablations: rng.random_bool(0.5),
             devices: Vec::new(),
         });
     }
@@ -45,6 +46,7 @@ fn matrix(rng: &mut ChaCha8Rng, name: &'static str) -> Matrix {
         min_pass_percent: pick(rng, &[100, 100, 80, 75, 60, 50]),
         variants: pick::<&[_]>(rng, &[&["base"], &["base"], &["base"], &VARIANTS, &["wide"]])
             .into(),
+        ablations: rng.random_bool(0.5),
         devices: pick::<&[_]>(rng, &[&[], &[], &[], &["cpu"], &["gpu"], &DEVICES]).into(),
     }
 }
@@ -52,14 +54,19 @@ fn matrix(rng: &mut ChaCha8Rng, name: &'static str) -> Matrix {
 /// Each proof draws its own rates. With one rate for all, nearly every proof would be an error.
 fn proof(rng: &mut ChaCha8Rng, id: String) -> Proof {
     let crashes = pick(rng, &[0.0, 0.0, 0.0, 0.15]);
+    let (must_miss, excuses_casing, has_mean) =
+        (rng.random_bool(0.25), rng.random_bool(0.25), rng.random_bool(0.3));
     let mut runs = Vec::new();
     for (variant, device) in VARIANTS.into_iter().flat_map(|v| DEVICES.map(|d| (v, d))) {
         let coverage = pick(rng, &[0.0, 0.0, 0.4, 1.0, 1.0, 1.0]);
         // Other variants bear on no standing by themselves, and records are what the test's time goes to.
-        if variant != "base" && rng.random_bool(0.5) {
+        let ablated = must_miss && variant != "base";
+        if variant != "base" && !ablated && rng.random_bool(0.5) {
             continue;
         }
-        let misses = pick(rng, &[0.0, 0.0, 0.15, 0.3]);
+        let misses =
+            pick(rng, if ablated { &[1.0, 1.0, 1.0, 0.8] } else { &[0.0, 0.0, 0.15, 0.3] });
+        let flaws = pick(rng, &[0.0, 0.3, 0.7]);
         let usual = pick(rng, &[Kind::Current, Kind::Current, Kind::Current, Kind::Stale]);
         for seed in 1..=SEEDS {
             let mut add = |ending, kind| runs.push(Run { variant, device, seed, ending, kind });
@@ -68,7 +75,12 @@ fn proof(rng: &mut ChaCha8Rng, id: String) -> Proof {
                     let ending = if rng.random_bool(crashes) {
                         Ending::Crashed
                     } else if rng.random_bool(misses) {
-                        pick(rng, &[Ending::Missed, Ending::Missed, Ending::Diverged])
+                        match rng.random_bool(if ablated { 0.1 } else { 0.4 }) {
+                            true => pick(rng, &[Ending::Diverged, Ending::NoCasing]),
+                            false => Ending::Missed,
+                        }
+                    } else if rng.random_bool(flaws) {
+                        pick(rng, &[Ending::BadCasing, Ending::Low])
                     } else {
                         Ending::Met
                     };
@@ -87,7 +99,11 @@ fn proof(rng: &mut ChaCha8Rng, id: String) -> Proof {
     Proof {
         id,
         runs,
-        known_miss: rng.random_bool(0.2),
+        known_miss: rng.random_bool(0.15),
+        must_miss,
+        excuses_casing,
+        has_mean,
+        excuses_mean: rng.random_bool(0.4),
         damaged_file: rng.random_bool(0.04),
         retracted_damaged_file: rng.random_bool(0.1),
     }

@@ -8,6 +8,8 @@ pub const DEVICES: [&str; 2] = ["cpu", "gpu"];
 pub const VARIANTS: [&str; 2] = ["base", "wide"];
 /// A real run misses at this seed, and meets every other.
 pub const UNLUCKY_SEED: u64 = 4;
+/// The bound on the mean of `level`.
+pub const LEVEL_PERCENT: usize = 70;
 
 #[derive(Debug)]
 pub struct Scenario {
@@ -21,6 +23,7 @@ pub struct Matrix {
     pub seeds: Vec<u64>,
     pub min_pass_percent: usize,
     pub variants: Vec<&'static str>,
+    pub ablations: bool,
     /// Empty to leave the choice to the reader.
     pub devices: Vec<&'static str>,
 }
@@ -29,6 +32,13 @@ pub struct Matrix {
 pub struct Proof {
     pub id: String,
     pub known_miss: bool,
+    /// The variant `wide` must miss.
+    pub must_miss: bool,
+    /// It has a check on `casing`, with a `known_miss`.
+    pub excuses_casing: bool,
+    /// It has a check on the mean of `level`.
+    pub has_mean: bool,
+    pub excuses_mean: bool,
     /// Oldest first.
     pub runs: Vec<Run>,
     pub damaged_file: bool,
@@ -48,6 +58,12 @@ pub struct Run {
 pub enum Ending {
     Met,
     Missed,
+    /// Met, but for `casing`.
+    BadCasing,
+    /// Met, but `casing` is NaN.
+    NoCasing,
+    /// Met, but with a `level` of 0 and not 1.
+    Low,
     Diverged,
     Crashed,
 }
@@ -93,7 +109,7 @@ impl Writer {
                 }
             };
             for (index, run) in proof.runs.iter().enumerate() {
-                let record = self.record(&proof.id, index, run).to_string();
+                let record = self.record(proof, index, run).to_string();
                 write(&format!("run-{index}"), &record, run.kind == Kind::Retracted);
             }
             if proof.damaged_file {
@@ -106,21 +122,30 @@ impl Writer {
         project
     }
 
-    fn record(&self, id: &str, index: usize, run: &Run) -> Value {
+    fn record(&self, proof: &Proof, index: usize, run: &Run) -> Value {
         let mut originals = self.originals.iter();
         let mut record = originals.find(|record| record["variant"] == run.variant).unwrap().clone();
-        record["proof"] = json!(id);
+        record["proof"] = json!(proof.id);
         record["seed"] = json!(run.seed);
         record["started_at"] = json!(format!("2020-01-01T00:{:02}:{:02}Z", index / 60, index % 60));
         record["duration_seconds"] = json!(1.5);
         record["environment"]["accelerator"] = json!(run.device);
         record["environment"]["accelerator_verified"] = json!(true);
-        let (outcome, measurements) = match run.ending {
-            Ending::Met => ("met", json!({"score": 1})),
+        let (outcome, mut measurements) = match run.ending {
+            Ending::Met | Ending::BadCasing | Ending::Low => ("met", json!({"score": 1})),
+            Ending::NoCasing => ("not_met", json!({"score": 1, "casing": "nan"})),
             Ending::Missed => ("not_met", json!({"score": 0.25})),
             Ending::Diverged => ("not_met", json!({"score": "nan"})),
             Ending::Crashed => ("error", json!({})),
         };
+        if ![Ending::Diverged, Ending::Crashed].contains(&run.ending) {
+            if proof.excuses_casing && run.ending != Ending::NoCasing {
+                measurements["casing"] = json!(u8::from(run.ending != Ending::BadCasing));
+            }
+            if proof.has_mean {
+                measurements["level"] = json!(u8::from(run.ending != Ending::Low));
+            }
+        }
         record["outcome"] = json!(outcome);
         record["measurements"] = measurements;
         if run.ending == Ending::Crashed {
@@ -147,25 +172,44 @@ impl Writer {
 /// Every proof runs one script, so that one fingerprint is current for all.
 fn without_records(scenario: &Scenario) -> Project {
     let mut registry = String::from("schema = 1\n[variant.wide]\nwidth = 2\n");
-    for Matrix { name, seeds, min_pass_percent, variants, devices } in &scenario.matrices {
+    for Matrix { name, seeds, min_pass_percent, variants, ablations, devices } in &scenario.matrices
+    {
         let min_pass = *min_pass_percent as f64 / 100.0;
         registry += &format!("[matrix.{name}]\nmin_pass = {min_pass:?}\nvariants = {variants:?}\n");
         registry += &match seeds.iter().copied().eq(1..=seeds.len() as u64) {
             true => format!("count = {}\n", seeds.len()),
             false => format!("seeds = {seeds:?}\n"),
         };
+        registry += &format!("ablations = {ablations}\n");
         if !devices.is_empty() {
             registry += &format!("accelerators = {devices:?}\n");
         }
     }
-    for Proof { id, known_miss, .. } in &scenario.proofs {
-        registry += &crate::project::entry(id).replace(&format!("{id}.sh"), "proof.sh");
-        if *known_miss {
-            registry += "known_miss = \"too small\"\n";
-        }
-    }
+    registry.extend(scenario.proofs.iter().map(entry));
     let project = Project::empty();
     project.write("registry.toml", registry);
-    project.write("proof.sh", score(&format!("$((PROOF_SEED != {UNLUCKY_SEED}))")));
+    let values = format!(r#"$((PROOF_SEED != {UNLUCKY_SEED})), \"casing\": 1, \"level\": 1"#);
+    project.write("proof.sh", score(&values));
     project
+}
+
+fn entry(proof: &Proof) -> String {
+    let mut checks = String::new();
+    if proof.excuses_casing {
+        checks += r#", { measurement = "casing", at_least = 0.5, known_miss = "keeps case" }"#;
+    }
+    if proof.has_mean {
+        let excuse = if proof.excuses_mean { r#", known_miss = "too low""# } else { "" };
+        let bound = format!("at_least = 0.{LEVEL_PERCENT}");
+        checks += &format!(r#", {{ measurement = "level", {bound}, over = "mean"{excuse} }}"#);
+    }
+    let entry = crate::project::entry(&proof.id).replace(&format!("{}.sh", proof.id), "proof.sh");
+    let mut entry = entry.replace("}]", &format!("}}{checks}]"));
+    if proof.known_miss {
+        entry += "known_miss = \"too small\"\n";
+    }
+    if proof.must_miss {
+        entry += "must_miss = [\"wide\"]\n";
+    }
+    entry
 }

@@ -15,6 +15,7 @@ fn each_standing() -> Project {
         seeds: seeds.into(),
         min_pass_percent,
         variants: vec!["base"],
+        ablations: false,
         devices: Vec::new(),
     };
     let proof = |id: &str, kind, endings: &[_]| {
