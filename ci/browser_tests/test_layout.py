@@ -2,6 +2,7 @@
 
 import re
 
+import expectations
 import hostile
 import mishaps
 from case import SiteCase
@@ -44,7 +45,7 @@ class Layout(SiteCase):
         self.start(mishaps.project())
 
     def test_nothing_scrolls_sideways(self) -> None:
-        for project in (mishaps.project(), hostile.project()):
+        for project in (mishaps.project(), hostile.project(), expectations.project()):
             self.start(project)
             for name in self.visit_every_page():
                 for width in (320, 768, 980, 1280):
@@ -58,6 +59,14 @@ class Layout(SiteCase):
             texts = self.page.evaluate(PLOT_TEXTS)
             self.assertIn(whole, "".join(text for text, _, _ in texts).replace(" ", "").replace(">=", "≥"))
             self.assertEqual([text for text, size, inside in texts if size < 11 or not inside], [], name)
+
+    def test_the_trend_is_legible_on_a_phone(self) -> None:
+        self.start(expectations.project())
+        self.page.set_viewport_size(PHONE)
+        self.open("proofs/M1.html")
+        texts = self.page.evaluate(PLOT_TEXTS)
+        self.assertIn(expectations.git(self.project, "rev-parse", "HEAD")[:7], [text for text, _, _ in texts])
+        self.assertEqual([text for text, size, inside in texts if size < 11 or not inside], [])
 
     def test_no_value_needs_hovering(self) -> None:
         self.page.set_viewport_size(PHONE)
@@ -97,5 +106,7 @@ class Layout(SiteCase):
         self.assertEqual({label.strip('"') for label in labels}, {"base", "narrow", *mishaps.HARMLESS})
 
     def test_adjacent_labels_have_a_space_between_them(self) -> None:
-        for name in self.visit_every_page():
-            self.assertEqual(self.page.evaluate(RUN_TOGETHER), [], name)
+        for project in (mishaps.project(), expectations.project()):
+            self.start(project)
+            for name in self.visit_every_page():
+                self.assertEqual(self.page.evaluate(RUN_TOGETHER), [], name)

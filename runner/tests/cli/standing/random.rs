@@ -24,10 +24,19 @@ pub fn scenario(seed: u64) -> Scenario {
             devices: Vec::new(),
         });
     }
-    Scenario {
-        matrices,
-        proofs: (1..=PROOFS).map(|number| proof(rng, format!("X{number:03}"))).collect(),
-    }
+    let mut proofs = Vec::from_iter((1..=PROOFS).map(|number| proof(rng, format!("X{number:03}"))));
+    proofs.push(with_one_miss(rng));
+    Scenario { matrices, proofs }
+}
+
+/// Chance seldom leaves a proof so nearly clean that its matrices alone decide.
+fn with_one_miss(rng: &mut ChaCha8Rng) -> Proof {
+    let (unlucky, device) = (rng.random_range(1..=SEEDS), pick(rng, &DEVICES));
+    let run = |seed| {
+        let ending = if seed == unlucky { Ending::Missed } else { Ending::Met };
+        Run { variant: "base", device, seed, ending, kind: Kind::Current }
+    };
+    Proof { id: "Y001".into(), runs: (1..=SEEDS).map(run).collect(), ..Proof::default() }
 }
 
 fn pick<T: Copy>(rng: &mut ChaCha8Rng, choices: &[T]) -> T {
