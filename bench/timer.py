@@ -19,6 +19,7 @@ class Timing:
     seconds: float
     peak_megabytes: float
     stdout: str
+    cpu_seconds: float
 
 
 def timed(
@@ -49,4 +50,6 @@ def timed(
             output = "".join(file.read()[-ERROR_BYTES_SHOWN:].decode(errors="replace") for file in (stdout, stderr))
             sys.exit(f"{shlex.join(command)} exited with {process.returncode}:\n{output}")
         peak_bytes = int(peak.read()) * 1024 if exact_peak else usage.ru_maxrss * MAXRSS_BYTES
-        return Timing(seconds, peak_bytes / 1e6, stdout.read().decode(errors="replace"))
+        return Timing(
+            seconds, peak_bytes / 1e6, stdout.read().decode(errors="replace"), usage.ru_utime + usage.ru_stime
+        )

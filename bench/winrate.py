@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Time `winrate` on generated battles among 100 models, and report its peak memory.
+"""Measure how `winrate` scales, in processor time and peak memory, on generated files.
 
-The goal is a million battles in under 2 s and 500 MB in every layout, and about ten times
-that at ten million.
+The goals: ten million battles take under 12 times as long as one million, in every layout; a table
+past the limit on comparisons is refused quickly; and JSON that is far larger than its input is
+streamed. Several binaries are measured in turns, so that a busy machine slows them alike.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import math
 import random
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,10 @@ from timer import Timing, timed
 
 MODELS = 100
 STRATA = 10
+# The limits of `winrate`.
+MOST_MODELS = 2_000
+MOST_STRATA = 1_000
+MOST_ITEMS = 1_000
 
 
 @dataclass(frozen=True)
@@ -56,48 +61,81 @@ def battles(count: int) -> Iterator[dict[str, str]]:
         }
 
 
-def write(folder: Path, count: int) -> None:
-    """Write the same battles as battles.csv and battles.jsonl."""
-    with (
-        (folder / "battles.csv").open("w") as table,
-        (folder / "battles.jsonl").open("w") as lines,
-    ):
+def write_battles(stem: Path, count: int) -> None:
+    """Write the same battles as CSV and as JSON Lines."""
+    with stem.with_suffix(".csv").open("w") as table, stem.with_suffix(".jsonl").open("w") as lines:
         for index, battle in enumerate(battles(count)):
             if index == 0:
-                print(",".join(battle), file=table)
-            print(",".join(battle.values()), file=table)
-            print(json.dumps(battle), file=lines)
+                table.write(",".join(battle) + "\n")
+            table.write(",".join(battle.values()) + "\n")
+            lines.write(json.dumps(battle) + "\n")
 
 
-def measure(command: list[str], count: int) -> Timing:
+def analyse(binary: str, stem: Path, layout: Layout, count: int) -> Timing:
     """One run, which must count every battle."""
-    run = timed(command)
+    command = [binary, "winrate", f"{stem}.{layout.suffix}", "--json"]
+    run = timed(command + (["--cluster", layout.cluster] if layout.cluster else []), exact_peak=True)
     if json.loads(run.stdout)["comparisons"] != count:
         sys.exit(f"{' '.join(command)} did not analyse all {count} battles")
     return run
 
 
+def cost(run: Timing) -> str:
+    return f"{run.cpu_seconds:.2f} s, {run.peak_megabytes:,.0f} MB"
+
+
+def median(runs: Sequence[Timing]) -> Timing:
+    return sorted(runs, key=lambda run: run.cpu_seconds)[len(runs) // 2]
+
+
+def growth(binaries: Sequence[str], folder: Path, counts: Sequence[int], repeats: int) -> None:
+    """The cost of the smaller and the larger number of battles, in each layout."""
+    for count in counts:
+        write_battles(folder / str(count), count)
+    print(f"| Binary | Layout | {counts[0]:,} battles | {counts[1]:,} | Ratio |\n|---|---|---:|---:|---:|")
+    for layout in LAYOUTS:
+        for binary in binaries:
+            turns = [[analyse(binary, folder / str(count), layout, count) for count in counts] for _ in range(repeats)]
+            small, large = (median(runs) for runs in zip(*turns, strict=True))
+            ratio = large.cpu_seconds / small.cpu_seconds
+            print(f"| {binary} | {layout.name} | {cost(small)} | {cost(large)} | {ratio:.1f} |", flush=True)
+
+
+def refusal(binary: str, folder: Path) -> Timing:
+    """The most models, on one item more than they can all be compared on."""
+    file = folder / "too-many.csv"
+    with file.open("w") as table:
+        table.write("model,item,score\n")
+        for model in range(MOST_MODELS):
+            table.writelines(f"m{model},i{item},{(model * 31 + item) % 97}\n" for item in range(MOST_ITEMS + 1))
+    return timed([binary, "winrate", str(file), "--shape", "scores"], expected_exit=2, exact_peak=True)
+
+
+def sparse_json(binary: str, folder: Path) -> Timing:
+    """The most models in the most strata, with one battle in each stratum."""
+    file = folder / "sparse.csv"
+    rows = (f"m{2 * stratum},m{2 * stratum + 1},left,s{stratum}\n" for stratum in range(MOST_STRATA))
+    file.write_text("model_a,model_b,winner,stratum\n" + "".join(rows))
+    run = timed([binary, "winrate", str(file), "--json"], exact_peak=True)
+    if run.stdout.count('"win_rate"') < MOST_MODELS * MOST_STRATA:
+        sys.exit(f"{binary} did not list every model in every stratum")
+    return run
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", help="a release build of proof-runner or proofs")
-    parser.add_argument("--battles", type=int, nargs="+", default=[1_000_000, 10_000_000])
-    parser.add_argument("--repeats", type=int, default=3, help="the fastest is shown")
+    parser.add_argument("binaries", nargs="+", metavar="binary", help="a release build of proof-runner or proofs")
+    parser.add_argument("--battles", type=int, nargs=2, default=[1_000_000, 10_000_000], metavar=("FEW", "MANY"))
+    parser.add_argument("--repeats", type=int, default=3, help="runs of each size, of which the median is shown")
     options = parser.parse_args()
 
-    print("| Battles | Layout | Seconds | Peak MB |\n|---:|---|---:|---:|")
-    for count in options.battles:
-        with tempfile.TemporaryDirectory() as folder:
-            write(Path(folder), count)
-            for layout in LAYOUTS:
-                file = f"{folder}/battles.{layout.suffix}"
-                command = [options.binary, "winrate", file, "--json"]
-                if layout.cluster:
-                    command += ["--cluster", layout.cluster]
-                runs = [measure(command, count) for _ in range(options.repeats)]
-                seconds = min(run.seconds for run in runs)
-                peak = max(run.peak_megabytes for run in runs)
-                row = f"| {count:,} | {layout.name} | {seconds:.2f} | {peak:.0f} |"
-                print(row, flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        growth(options.binaries, folder, options.battles, options.repeats)
+        print("\n| Binary | Refusing 2,000 models by 1,001 items | JSON of 2,000 models in 1,000 strata |")
+        print("|---|---:|---:|")
+        for binary in options.binaries:
+            print(f"| {binary} | {cost(refusal(binary, folder))} | {cost(sparse_json(binary, folder))} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ use super::stats::cliff::{self, Crossing, Curve, FirstPass, Flags, Resolution, R
 use crate::project::cell::Target;
 use crate::project::number::Seed;
 use crate::project::registry::{Bound, rule};
-use crate::project::text::label;
+use crate::project::text::{count, label};
 
 pub(crate) const ASSUMPTION: &str =
     "The task, the scoring rule and the environment are the same at every scale.";
@@ -33,7 +33,7 @@ pub(crate) struct Cliff {
     pub first_pass_by_cutoff: Vec<FirstPass>,
     pub whole_answer: Option<WholeAnswer>,
     #[serde(flatten)]
-    pub ladder: Option<Ladder>,
+    origin: Origin,
     assumption: &'static str,
     caveat: &'static str,
 }
@@ -66,21 +66,15 @@ pub(crate) struct WholeAnswer {
 }
 
 impl Cliff {
-    /// There must be a cutoff. With a ladder, the curve is that of its means.
-    pub(super) fn new(
-        subject: String,
-        curve: Curve,
-        cutoffs: &[Bound],
-        ladder: Option<Ladder>,
-    ) -> Self {
-        let apply = |&cutoff| Applied::new(&curve, cutoff, ladder.as_ref());
+    /// There must be a cutoff. With seeds, the curve is that of their means.
+    pub(super) fn new(subject: String, curve: Curve, cutoffs: &[Bound], origin: Origin) -> Self {
+        let apply = |&cutoff| Applied::new(&curve, cutoff, origin.rungs());
         let cutoffs: Vec<Applied> = cutoffs.iter().map(apply).collect();
         Self {
             subject,
-            provenance: if ladder.is_some() {
-                "recorded by the runner"
-            } else {
-                "supplied and unverified"
+            provenance: match origin {
+                Origin::Recorded(_) => "recorded by the runner",
+                Origin::Supplied(_) => "supplied and unverified",
             },
             scale: "scale".into(),
             measurement: "score".into(),
@@ -92,15 +86,19 @@ impl Cliff {
             cutoffs,
             curve,
             whole_answer: None,
-            ladder,
+            origin,
             assumption: ASSUMPTION,
             caveat: CAVEAT,
         }
     }
 
-    /// Empty for supplied numbers.
+    /// Empty without seeds.
     pub(crate) fn rungs(&self) -> &[Rung] {
-        self.ladder.as_ref().map_or(&[], |ladder| &ladder.rungs)
+        self.origin.rungs()
+    }
+
+    pub(crate) fn has_seeds(&self) -> bool {
+        !self.rungs().is_empty()
     }
 
     pub(crate) fn title(&self) -> String {
@@ -109,17 +107,24 @@ impl Cliff {
 
     /// Where the numbers come from, in a sentence.
     pub(crate) fn provenance_note(&self) -> String {
-        let origin = self.ladder.as_ref().map(|Ladder { target, code, environment, .. }| {
-            format!(
+        let detail = match &self.origin {
+            Origin::Recorded(Ladder { target, code, environment, .. }) => format!(
                 ", on {target}, with one code ({code:.8}) and one environment ({environment:.8})"
-            )
-        });
-        format!("Provenance: {}{}.", self.provenance, origin.unwrap_or_default())
+            ),
+            Origin::Supplied(Supplied { skipped_rows: 0, .. }) => String::new(),
+            Origin::Supplied(Supplied { skipped_rows, .. }) => {
+                format!("; {} skipped (no value)", count(*skipped_rows, "row"))
+            }
+        };
+        format!("Provenance: {}{detail}.", self.provenance)
     }
 
-    /// What was left out of a ladder, and why.
+    /// What was left out, and why.
     pub(crate) fn warnings(&self) -> &[String] {
-        self.ladder.as_ref().map_or(&[], |ladder| &ladder.warnings)
+        match &self.origin {
+            Origin::Recorded(Ladder { warnings, .. })
+            | Origin::Supplied(Supplied { warnings, .. }) => warnings,
+        }
     }
 
     /// Every score, seed and cutoff, which an axis has to cover.
@@ -135,19 +140,19 @@ impl Cliff {
     }
 
     pub(crate) fn score_caption(&self) -> String {
-        match (self.continuous, &self.ladder) {
+        match (self.continuous, self.has_seeds()) {
             (false, _) => format!("{}: only 0 or 1, so there is no curve", self.measurement),
-            (true, None) => format!("raw {}", self.measurement),
-            (true, Some(_)) => format!("raw {}: mean and range over seeds", self.measurement),
+            (true, false) => format!("raw {}", self.measurement),
+            (true, true) => format!("raw {}: mean and range over seeds", self.measurement),
         }
     }
 
     pub(crate) fn flag_caption(&self, applied: &Applied) -> String {
-        let mean = if self.ladder.is_some() { "mean " } else { "" };
+        let mean = if self.has_seeds() { "mean " } else { "" };
         format!("flag: {mean}{} {}", self.measurement, rule(applied.cutoff))
     }
 
-    /// Where the flag changes, and for a ladder how sure that is.
+    /// Where the flag changes, and with seeds how sure that is.
     pub(crate) fn crossing_summary(&self, applied: &Applied) -> String {
         const SPELLED_OUT: usize = 3;
         let Flags { crossing_count, first_pass, .. } = applied.flags;
@@ -187,8 +192,8 @@ fn describe(crossing: &Crossing) -> String {
 }
 
 impl Applied {
-    fn new(curve: &Curve, cutoff: Bound, ladder: Option<&Ladder>) -> Self {
-        let seeds = ladder.map(|Ladder { rungs, .. }| {
+    fn new(curve: &Curve, cutoff: Bound, rungs: &[Rung]) -> Self {
+        let seeds = (!rungs.is_empty()).then(|| {
             let crossings = cliff::crossings(rungs, cutoff);
             AcrossSeeds {
                 seeds_passing: rungs.iter().map(|rung| rung.passing(cutoff)).collect(),
@@ -198,6 +203,49 @@ impl Applied {
         });
         let threshold = <[f64; 1]>::try_from(cutoff.thresholds()).ok().map(|[only]| only);
         Self { cutoff, threshold, flags: curve.flags_for(cutoff), seeds }
+    }
+}
+
+/// Where the numbers come from.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub(super) enum Origin {
+    Recorded(Ladder),
+    Supplied(Supplied),
+}
+
+impl Origin {
+    fn rungs(&self) -> &[Rung] {
+        match self {
+            Self::Recorded(Ladder { rungs, .. }) | Self::Supplied(Supplied { rungs, .. }) => rungs,
+        }
+    }
+}
+
+/// What a file adds to a curve.
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Supplied {
+    /// The rows that had no value.
+    pub skipped_rows: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rungs: Vec<Rung>,
+    /// For each rung, the seed of each of its scores.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub seeds: Vec<Vec<SeedName>>,
+    pub warnings: Vec<String>,
+}
+
+/// A file may tell its replicates apart by any name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(untagged)]
+pub(super) enum SeedName {
+    Number(Seed),
+    Text(String),
+}
+
+impl SeedName {
+    pub(super) fn new(text: &str) -> Self {
+        text.parse().map_or_else(|_| Self::Text(text.into()), |seed| Self::Number(Seed(seed)))
     }
 }
 

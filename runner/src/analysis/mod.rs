@@ -4,7 +4,7 @@
 //! |---|---|---|---|
 //! | A file of scores by scale | [`curve_file`] | [`cliff::Cliff`] | `plot::cliff` |
 //! | A proof's ladder | [`ladder`] | the same | the same |
-//! | A file of battles or scores | [`results_file`] | an `Analysis` | `plot::forest` |
+//! | Files of battles or scores | [`results_file`] | an `Analysis` | `plot::forest` |
 //! | The records of variants | [`compare`] | [`compare::Comparison`], which holds one | the same |
 
 pub(crate) mod cliff;

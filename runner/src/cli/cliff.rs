@@ -9,7 +9,7 @@ use super::export::{load, or_unreadable};
 use super::figure::FigureFlag;
 use super::{App, selection};
 use crate::analysis::cliff::Cliff;
-use crate::analysis::curve_file;
+use crate::analysis::curve_file::{self, Reading};
 use crate::analysis::ladder::{self, Choice};
 use crate::analysis::table::Source;
 use crate::present::{plot, terminal};
@@ -20,34 +20,51 @@ use crate::record::project::Project;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A proof; or a file of JSON with scales, scores and threshold, or of CSV with scale and
-    /// score; - for standard input
+    /// A proof; a table, such as a training log in CSV or JSON Lines; or a JSON object with scales,
+    /// scores and threshold; - for standard input
     #[arg(value_name = "ID|FILE")]
     subject: PathBuf,
     /// A cutoff in place of the file's or the check's; may be repeated
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
     threshold: Vec<f64>,
-    /// Read a file's scores as success per token, and add the rate of whole answers of N tokens
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    length: Option<u32>,
+    /// The scale: a table's column [default: scale], or a parameter of a proof's variants
+    /// [default: the ladder's budget]
+    #[arg(long, value_name = "NAME")]
+    scale: Option<String>,
+    /// The score: a table's column [default: score], or a proof's measurement [default: its primary one]
+    #[arg(long, value_name = "NAME")]
+    measurement: Option<String>,
     #[command(flatten)]
     figure: FigureFlag,
+    #[command(flatten)]
+    file: FileFlags,
     #[command(flatten)]
     records: RecordFlags,
 }
 
 #[derive(Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "A file")]
+struct FileFlags {
+    /// The column that tells replicates apart, so that several rows can share a scale
+    #[arg(long, value_name = "COLUMN")]
+    seed: Option<String>,
+    /// A score passes at or below the cutoff, as a loss does
+    #[arg(long)]
+    lower_is_better: bool,
+    /// The words and numbers that stand for no value, whose rows are skipped and counted
+    #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_negative_numbers = true)]
+    skip: Vec<String>,
+    /// Read the scores as success per token, and add the rate of whole answers of N tokens
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    length: Option<u32>,
+}
+
+#[derive(Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "A proof's records")]
 struct RecordFlags {
-    /// The parameter of variants that is the scale [default: the ladder's budget]
-    #[arg(long, value_name = "NAME")]
-    scale: Option<String>,
     /// The variants to join [default: base, or with --scale all that set the parameter]
     #[arg(long, alias = "variant", value_name = "NAMES", value_delimiter = ',')]
     variants: Vec<String>,
-    /// The score [default: the proof's primary measurement]
-    #[arg(long, value_name = "NAME")]
-    measurement: Option<String>,
     /// Whose records to read [default: the first of cpu, gpu and mps that has any]
     #[arg(long, value_name = "KIND", value_parser = super::flags::accelerator())]
     accelerator: Option<Accelerator>,
@@ -60,14 +77,7 @@ impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let (cliff, exit) = match self.proof_id() {
             Some(id) => self.of_records(app, id)?,
-            None => {
-                let only_records = "--scale, --variants, --measurement, --accelerator and --backend go with a proof, not a file";
-                ensure!(self.records == RecordFlags::default(), only_records);
-                (
-                    curve_file::read(Source::open(&self.subject)?, &self.threshold, self.length)?,
-                    Exit::Pass,
-                )
-            }
+            None => (self.of_file()?, Exit::Pass),
         };
         if app.global.json {
             terminal::json(&cliff)?;
@@ -84,13 +94,30 @@ impl Args {
         id.filter(|id| !Path::new(id).is_file())
     }
 
+    fn of_file(&self) -> Result<Cliff> {
+        ensure!(
+            self.records == RecordFlags::default(),
+            "--variants, --accelerator and --backend go with a proof, not a file"
+        );
+        let reading = Reading {
+            scale: &self.scale,
+            measurement: &self.measurement,
+            seed: &self.file.seed,
+            skip: &self.file.skip,
+            thresholds: &self.threshold,
+            lower_is_better: self.file.lower_is_better,
+            length: self.file.length,
+        };
+        curve_file::read(Source::open(&self.subject)?, &reading)
+    }
+
     fn of_records(&self, app: &App, id: &str) -> Result<(Cliff, Exit)> {
         let neither = || format!("`{id}` is neither a file nor a proof");
         let project = app.project().with_context(neither)?;
         let proof = project.registry.proof(id).with_context(neither)?;
         ensure!(
-            self.length.is_none(),
-            "--length goes with a file of per-token scores, not a proof"
+            self.file == FileFlags::default(),
+            "--seed, --lower-is-better, --skip and --length go with a file, not a proof"
         );
         let choice = self.choice(app, &project)?;
         let (evidence, exit) = load(&project, &[proof])?;
@@ -98,7 +125,8 @@ impl Args {
     }
 
     fn choice(&self, app: &App, project: &Project) -> Result<Choice> {
-        let RecordFlags { scale, variants, measurement, accelerator, backend } = &self.records;
+        let Self { scale, measurement, .. } = self;
+        let RecordFlags { variants, accelerator, backend } = &self.records;
         let all = &project.registry.variants;
         let mut variants = variants.clone();
         variants.iter().try_for_each(|variant| project.registry.variant(variant).map(drop))?;

@@ -1,4 +1,4 @@
-//! `winrate`: a board from a file of battles or scores. It needs no project.
+//! `winrate`: a board from files of battles or scores. It needs no project.
 
 use std::path::PathBuf;
 
@@ -11,7 +11,7 @@ use super::layout_flags::LayoutFlags;
 use crate::analysis::results_file::{self, Analysed, Shape};
 use crate::analysis::standings;
 use crate::analysis::stats::winrate::{Analysis, Options, Target};
-use crate::analysis::table::Source;
+use crate::analysis::table;
 use crate::present::plot::forest;
 use crate::present::terminal::{self, prose};
 use crate::project::exit::Exit;
@@ -19,8 +19,9 @@ use crate::project::text::count;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A table in CSV, TSV, JSON Lines or JSON; - for standard input
-    file: PathBuf,
+    /// Tables in CSV, TSV, JSON Lines or JSON, which are read as one; - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     #[command(flatten)]
     figure: FigureFlag,
     #[command(flatten)]
@@ -72,10 +73,12 @@ pub(super) fn json(result: &impl Serialize, analysis: Option<&Analysis>) -> Resu
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let options = self.inference.options();
-        let source = Source::open(&self.file)?;
-        let title = format!("Win rates in {}", source.short_name());
-        let analysed = results_file::analyse(source, &self.layout.layout(), &options)?;
-        analysed.look_alikes().iter().for_each(|warning| warn!("{warning}"));
+        let title = match &self.files[..] {
+            [file] => format!("Win rates in {}", table::short_name(&table::name_of(file))),
+            files => format!("Win rates in {}", count(files.len(), "file")),
+        };
+        let analysed = results_file::analyse(&self.files, &self.layout.layout(), &options)?;
+        analysed.warnings.iter().for_each(|warning| warn!("{warning}"));
         if app.global.json {
             json(&analysed, Some(&analysed.analysis))?;
         } else {
@@ -89,10 +92,11 @@ impl Args {
 }
 
 /// What was counted, and what was not.
-fn basis(Analysed { shape, cluster_column, stratum_column, analysis }: &Analysed) -> String {
-    let (unit, skipped) = match shape {
-        Shape::Battles => ("battle", "no verdict, or a model against itself"),
-        Shape::Scores => ("item", "no score, or no other model on the item"),
+fn basis(Analysed { shape, cluster_column, stratum_column, analysis, .. }: &Analysed) -> String {
+    let (unit, part, skipped) = match shape {
+        Shape::Battles => ("battle", "row", "no verdict, or a model against itself"),
+        Shape::Scores => ("item", "row", "no score, or no other model on the item"),
+        Shape::Wide => ("item", "cell", "no score, or no other model on the item"),
     };
     let clustered = match cluster_column {
         Some(column) => format!("by {column}"),
@@ -105,7 +109,7 @@ fn basis(Analysed { shape, cluster_column, stratum_column, analysis }: &Analysed
     let [comparisons, clusters, rows] = [
         (analysis.comparisons, "comparison"),
         (analysis.clusters, "cluster"),
-        (analysis.skipped_rows, "row"),
+        (analysis.skipped_rows, part),
     ]
     .map(|(number, noun)| count(number as usize, noun));
     let why = if analysis.skipped_rows > 0 { format!(" ({skipped})") } else { String::new() };

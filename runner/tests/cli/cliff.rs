@@ -60,18 +60,24 @@ fn flags_alone_get_no_curve() {
 #[test]
 fn bad_curves_are_refused_at_their_place() {
     for (content, options, message) in [
-        ("scale,score\n1,0.1\n\n1,0.2\n", "--threshold 0.5", "curve, line 4: the scale 1 repeats"),
+        (
+            "scale,score\n1,0.1\n\n1,0.2\n",
+            "--threshold 0.5",
+            "the scale 1 repeats, in line 2, line 4",
+        ),
         ("scale,score\n1,0.1\n2,0.2\n", "", "give one with --threshold"),
         (&CURVE.replace("0.46", "NaN"), "", "curve, point 2: the score NaN is not finite"),
         (
             "{\"scale\": 1, \"score\": NaN}\n{\"scale\": 2, \"score\": 1}\n",
-            "",
-            "line 1: the score NaN",
+            "--threshold 0.5",
+            "without the 1 row with no value: a curve needs at least two points",
         ),
         (&CURVE.replace("0.46,", ""), "", "5 scales but 4 scores"),
         (&CURVE.replace("scores", "values"), "", "missing field `scores`"),
         (CURVE, "--threshold -0.1", "the threshold -0.1 is outside [0, 1]"),
-        (CURVE, "--scale width", "go with a proof"),
+        (&CURVE.replace("3, 4", "4, 3"), "", "point 4: the scale falls"),
+        (&CURVE.replace("0.46", "46"), "", "point 2: the score 46 is outside [0, 1]"),
+        (CURVE, "--variants wide", "go with a proof"),
     ] {
         with_file(content).run(&format!("cliff curve {options}")).exits(2).notes(message);
     }

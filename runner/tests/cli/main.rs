@@ -2,6 +2,7 @@
 
 mod artifacts;
 mod cliff;
+mod cliff_files;
 mod commands;
 mod compare;
 mod compatibility;
@@ -33,5 +34,6 @@ mod sweep;
 mod trend;
 mod upkeep;
 mod winrate;
+mod winrate_files;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_proof-runner");

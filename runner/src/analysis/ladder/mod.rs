@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub(crate) use self::choice::Choice;
 use self::choice::Point;
-use super::cliff::{Cliff, Ladder};
+use super::cliff::{Cliff, Ladder, Origin};
 use super::stats::cliff::{Curve, Rung};
 use crate::evidence::Evidence;
 use crate::project::cell::Target;
@@ -84,7 +84,7 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
         environment: record.fingerprint.environment.clone(),
         warnings,
     };
-    let mut cliff = Cliff::new(proof.id.to_string(), curve, &cutoffs, Some(ladder));
+    let mut cliff = Cliff::new(proof.id.to_string(), curve, &cutoffs, Origin::Recorded(ladder));
     (cliff.scale, cliff.measurement) = (scale.to_owned(), measurement.to_owned());
     Ok(cliff)
 }

@@ -5,7 +5,9 @@ use std::io::{Chain, Cursor, Read, Take};
 use anyhow::{Context, Result, ensure};
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 
-use super::{NOT_UTF8, Peeked, Place, ROW_BYTES, ROW_TOO_LONG, Row, whole_lines};
+use super::column::count_in;
+use super::survey::SURVEYED_ROWS;
+use super::{NOT_UTF8, Peeked, Place, ROW_BYTES, ROW_TOO_LONG, Row, Visit, whole_lines};
 use crate::project::text::count;
 
 /// How far down the header may be, below titles and export notes.
@@ -14,26 +16,36 @@ const HEADER_ROWS: usize = 50;
 /// of the file without a word; then it swallows this too, which shows. No text holds this byte.
 const END: u8 = 0xff;
 
-pub(super) fn read(
-    text: Peeked,
-    row: &mut Row,
-    visit: &mut impl FnMut(&mut Row) -> Result<()>,
-) -> Result<()> {
-    let sample = whole_lines(&text);
-    let line_end = if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
-    let (delimiter, above) = find_header(sample, line_end, row);
+pub(super) fn read(text: Peeked, row: &mut Row, visit: Visit) -> Result<()> {
+    let (delimiter, above) = find_header(whole_lines(&text), row);
     row.decimals.expect_comma = delimiter == b';';
 
-    let mut records = Records::new(text, delimiter, line_end);
+    let mut records = Records::new(text, delimiter);
     for _ in 0..=above {
         ensure!(records.advance(&mut row.place)?, "it has no header");
     }
-    let header = records.headings();
-    let positions = row.locate(&header)?;
+    let header = records.fields();
+    let positions = row.locate(&header, |_| true)?;
+    header.iter().for_each(|name| _ = row.survey.note(name, ""));
+    if row.lacking().next().is_some() {
+        for _ in 0..SURVEYED_ROWS {
+            let Ok(true) = records.advance(&mut None) else { break };
+            header
+                .iter()
+                .zip(records.fields())
+                .for_each(|(name, value)| _ = row.survey.note(name, &value));
+        }
+        return row.check_columns();
+    }
+    let header_record = records.record.clone();
     let named = header.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
 
     while records.advance(&mut row.place)? {
         let record = &records.record;
+        // Files that were joined with `cat` repeat their header.
+        if record.as_slice() == header_record.as_slice() {
+            continue;
+        }
         ensure!(
             record.len() >= named && record.iter().skip(header.len()).all(is_blank),
             "the row has {}, but the header has {named}; complete it, and quote any value that holds {:?}",
@@ -54,17 +66,17 @@ pub(super) fn read(
 ///
 /// The names say more than a sniffer can: by the shape of the rows alone, it takes decimal commas
 /// and the spaces in prompts for delimiters.
-fn find_header(sample: &[u8], line_end: u8, row: &Row) -> (u8, usize) {
+fn find_header(sample: &[u8], row: &Row) -> (u8, usize) {
     let (mut best, mut best_merit) = ((b',', 0), (0, 0));
     for delimiter in *b",\t;|" {
-        let mut records = Records::new(sample, delimiter, line_end);
+        let mut records = Records::new(sample, delimiter);
         for above in 0..HEADER_ROWS {
             let Ok(true) = records.advance(&mut None) else {
                 break;
             };
-            let headings = records.headings();
+            let headings = records.fields();
             let named = headings.iter().filter(|heading| heading.starts_with(char::is_alphabetic));
-            let merit = match row.count_in(&headings) {
+            let merit = match count_in(row.columns, &headings) {
                 0 => (0, named.count()),
                 wanted => (wanted, 0),
             };
@@ -80,20 +92,19 @@ fn find_header(sample: &[u8], line_end: u8, row: &Row) -> (u8, usize) {
 struct Records<R> {
     reader: csv::Reader<Take<Chain<R, Cursor<[u8; 3]>>>>,
     record: ByteRecord,
-    line_end: u8,
 }
 
 impl<R: Read> Records<R> {
-    fn new(text: R, delimiter: u8, line_end: u8) -> Self {
-        let text = text.chain(Cursor::new([line_end, END, line_end])).take(ROW_BYTES);
+    fn new(text: R, delimiter: u8) -> Self {
+        let text = text.chain(Cursor::new([b'\n', END, b'\n'])).take(ROW_BYTES);
         // With one fixed line end, line numbers are exact. The CR of a CRLF is trimmed as a space.
         let reader = ReaderBuilder::new()
             .delimiter(delimiter)
-            .terminator(Terminator::Any(line_end))
+            .terminator(Terminator::Any(b'\n'))
             .has_headers(false)
             .flexible(true)
             .from_reader(text);
-        Self { reader, record: ByteRecord::new(), line_end }
+        Self { reader, record: ByteRecord::new() }
     }
 
     /// Moves to the next record, and sets `place` to the line on which it starts.
@@ -106,15 +117,10 @@ impl<R: Read> Records<R> {
                 return Ok(false);
             }
             let cut_short = self.reader.get_ref().limit() == 0;
-            let unclosed = bytes.ends_with(&[END, self.line_end]);
-            let position = self.reader.position();
-            *place = Some(Place::Line(match self.line_end {
-                b'\n' => {
-                    let inside = bytes.iter().filter(|&&byte| byte == b'\n').count() as u64;
-                    position.line() - inside - u64::from(!cut_short && !unclosed)
-                }
-                _ => position.record(),
-            }));
+            let unclosed = bytes.ends_with(&[END, b'\n']);
+            let inside = bytes.iter().filter(|&&byte| byte == b'\n').count() as u64;
+            let ended = u64::from(!cut_short && !unclosed);
+            *place = Some(Place::Line(self.reader.position().line() - inside - ended));
             ensure!(!cut_short, "{ROW_TOO_LONG}; is a quote left open?");
             ensure!(!unclosed, "a quote opens here and is never closed");
             if !is_blank(bytes) {
@@ -123,7 +129,7 @@ impl<R: Read> Records<R> {
         }
     }
 
-    fn headings(&self) -> Vec<String> {
+    fn fields(&self) -> Vec<String> {
         self.record
             .iter()
             .map(|field| unpad(&String::from_utf8_lossy(field)).trim().to_owned())

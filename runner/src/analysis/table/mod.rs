@@ -1,26 +1,34 @@
-//! Streams the rows of a table as people export them: CSV, TSV, JSON Lines or a JSON array.
+//! Streams the rows of a table as people export them: CSV, TSV, JSON Lines or JSON.
 //!
 //! A [`Source`] turns a file or standard input into UTF-8. The caller names the [`Column`]s that it
 //! wants and is shown one [`Row`] at a time, so the memory needed does not grow with the file.
+//! Only a table that is one JSON object is held whole.
 
+mod column;
 mod decimals;
 mod delimited;
 mod json;
+mod line_ends;
 mod place;
 mod row;
+mod survey;
 #[cfg(test)]
 mod tests;
 
 use std::fs::File;
-use std::io::{self, Chain, Cursor, Read};
+use std::io::{self, BufRead, Chain, Cursor, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-pub(crate) use self::place::{Place, quote};
-pub(crate) use self::row::{Column, Row};
+pub(crate) use self::column::{Column, Need, fold};
+pub(crate) use self::decimals::is_blank;
+use self::line_ends::LineFeeds;
+pub(crate) use self::place::{Place, flag, list_flag, name_of, quote, short_name};
+pub(crate) use self::row::Row;
+pub(crate) use self::survey::{Heading, NoColumn, Survey};
 
 /// How much of the start of a file decides its encoding and format, and holds its header.
 const SAMPLE_BYTES: u64 = 1 << 16;
@@ -28,69 +36,82 @@ const ROW_BYTES: u64 = 16 << 20;
 const ROW_TOO_LONG: &str = "a row is longer than the limit of 16 MiB";
 const NOT_UTF8: &str = "the text is not valid UTF-8; save the file as UTF-8";
 
+/// How files start that are often taken for tables, and what makes a table of each.
+const OTHER_FILES: [(&[u8], &str); 3] = [
+    (
+        b"\x1f\x8b",
+        "compressed; unpack it with gunzip, or pipe it through zcat and give - as the file",
+    ),
+    (b"PAR1\x15", "Parquet; export it as CSV or JSON Lines"),
+    (b"version https://git-lfs", "a Git LFS pointer; fetch the file itself with git lfs pull"),
+];
+
 /// A stream whose start has been looked at, and put back.
 type Peeked = Chain<Cursor<Vec<u8>>, Box<dyn Read>>;
+
+type Visit<'v> = &'v mut dyn FnMut(&mut Row) -> Result<()>;
+
+/// A file's text, by its format.
+enum Content {
+    Delimited(Peeked),
+    Lines(Box<dyn BufRead>),
+    Array(Peeked),
+    Document(json::Document),
+}
 
 /// Text in UTF-8, without a byte-order mark.
 pub(crate) struct Source {
     /// For messages.
     pub name: String,
-    text: Peeked,
+    content: Content,
 }
 
 impl Source {
     /// Opens a file, or standard input for `-`.
     pub(crate) fn open(path: &Path) -> Result<Self> {
+        let name = name_of(path);
         if path == "-" {
-            return Self::new("standard input".into(), Box::new(io::stdin().lock()));
+            return Self::new(name, Box::new(io::stdin().lock()));
         }
-        let name = path.display().to_string();
         let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
         Self::new(name, Box::new(file))
     }
 
     pub(crate) fn new(name: String, bytes: Box<dyn Read>) -> Result<Self> {
-        let text = decode(bytes).with_context(|| format!("cannot read {name}"))?;
-        Ok(Self { name, text })
+        let content =
+            decode(bytes).and_then(recognise).with_context(|| format!("cannot read {name}"))?;
+        Ok(Self { name, content })
     }
 
-    /// The name without its folder, for titles.
-    pub(crate) fn short_name(&self) -> String {
-        let file = Path::new(&self.name).file_name().and_then(|file| file.to_str());
-        file.unwrap_or(&self.name).to_owned()
+    /// All the text, if it is one JSON object that has one of `keys`.
+    pub(crate) fn object_with(&self, keys: &[&str]) -> Option<&str> {
+        match &self.content {
+            Content::Document(document) => document.with_any(keys),
+            _ => None,
+        }
     }
 
-    /// The first lines.
-    pub(crate) fn sample(&self) -> &[u8] {
-        whole_lines(&self.text)
-    }
-
-    /// All the text, for a document that is no table.
-    pub(crate) fn into_text(self) -> Result<String> {
-        let mut text = String::new();
-        let read = self.text.take(ROW_BYTES).read_to_string(&mut text);
-        read.with_context(|| format!("cannot read {}", self.name))?;
-        ensure!(
-            (text.len() as u64) < ROW_BYTES,
-            "{} is larger than the limit of 16 MiB",
-            self.name
-        );
-        Ok(text)
+    /// What the file holds, going by its first rows.
+    pub(crate) fn survey(self) -> Result<Survey> {
+        // A file is surveyed when it lacks a column, and none has this one.
+        match self.read(&[Column::new("\0", "")], |_| Ok(())) {
+            Ok(()) => Ok(Survey::default()),
+            Err(error) => Ok(error.downcast::<NoColumn>()?.survey),
+        }
     }
 
     /// Shows `visit` each row that is not blank, and adds the place to any error.
-    /// Returns each column's name as the file spells it, or `None` for one that it lacks.
     pub(crate) fn read(
         self,
         columns: &[Column],
         mut visit: impl FnMut(&mut Row) -> Result<()>,
-    ) -> Result<Vec<Option<String>>> {
+    ) -> Result<()> {
         let mut row = Row::new(columns);
-        let start = self.sample().iter().filter(|byte| !byte.is_ascii_whitespace());
-        let read = match start.take(2).collect::<Vec<_>>()[..] {
-            [b'{', ..] => json::read_lines(self.text, &mut row, &mut visit),
-            [b'[', b'{'] => json::read_array(self.text, &mut row, &mut visit),
-            _ => delimited::read(self.text, &mut row, &mut visit),
+        let read = match self.content {
+            Content::Delimited(text) => delimited::read(text, &mut row, &mut visit),
+            Content::Lines(text) => json::read_lines(text, &mut row, &mut visit),
+            Content::Array(text) => json::read_array(text, &mut row, &mut visit),
+            Content::Document(document) => document.read(&mut row, &mut visit),
         };
         let read = read.and_then(|()| row.finish());
         read.with_context(|| match row.place {
@@ -100,8 +121,29 @@ impl Source {
     }
 }
 
+fn recognise(text: Peeked) -> Result<Content> {
+    let sample = whole_lines(&text);
+    let start: Vec<u8> =
+        sample.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(2).collect();
+    let has_bare_crs = line_ends::are_bare_crs(sample);
+    let with_line_feeds = |text| peek(Box::new(LineFeeds::new(text)));
+    Ok(match start[..] {
+        [b'{', ..] => json::lines_or_document(with_line_feeds(text)?)?,
+        [b'[', b'{' | b']'] => Content::Array(with_line_feeds(text)?),
+        [b'[', b'['] => bail!(
+            "it is an array of arrays, which names no columns; save it as an array of objects, as \
+             pandas does with to_json(orient=\"records\")"
+        ),
+        _ if has_bare_crs => Content::Delimited(with_line_feeds(text)?),
+        _ => Content::Delimited(text),
+    })
+}
+
 fn decode(bytes: Box<dyn Read>) -> Result<Peeked> {
     let bytes = peek(bytes)?;
+    for (start, problem) in OTHER_FILES {
+        ensure!(!whole_lines(&bytes).starts_with(start), "it is {problem}");
+    }
     let detected = csv_nose::detect_encoding(whole_lines(&bytes)).name;
     // UTF-8 passes through as it is, so that damage further on is an error and not a changed name.
     let encoding = Encoding::for_label(detected.as_bytes()).filter(|&encoding| encoding != UTF_8);
@@ -120,7 +162,7 @@ fn decode(bytes: Box<dyn Read>) -> Result<Peeked> {
     ensure!(!sample.starts_with(b"//"), "it starts with a // comment; remove that line");
     ensure!(
         !sample.iter().take(32).any(|&byte| byte == 0),
-        "it is a workbook, an archive or UTF-16 without a byte-order mark; export it as CSV in UTF-8"
+        "it has NUL bytes, like a workbook, an archive or UTF-16 without a byte-order mark; export it as CSV in UTF-8"
     );
     Ok(text)
 }

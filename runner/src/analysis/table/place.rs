@@ -1,6 +1,7 @@
 //! How a message points at a row and a value of the user's file.
 
 use std::fmt;
+use std::path::Path;
 
 /// Where a row is, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,6 +9,8 @@ pub(crate) enum Place {
     Line(u64),
     /// In a JSON array.
     Element(u64),
+    /// In a table that is one JSON object.
+    Row(u64),
 }
 
 impl fmt::Display for Place {
@@ -15,11 +18,39 @@ impl fmt::Display for Place {
         match self {
             Self::Line(line) => write!(formatter, "line {line}"),
             Self::Element(element) => write!(formatter, "element {element}"),
+            Self::Row(row) => write!(formatter, "row {row}"),
         }
     }
+}
+
+/// What messages call a file.
+pub(crate) fn name_of(path: &Path) -> String {
+    if path == "-" { "standard input".into() } else { path.display().to_string() }
+}
+
+/// A file's name without its folder, for titles.
+pub(crate) fn short_name(name: &str) -> &str {
+    Path::new(name).file_name().and_then(|file| file.to_str()).unwrap_or(name)
 }
 
 /// The start of a value from a file, made safe to show.
 pub(crate) fn quote(value: &str) -> String {
     format!("{:?}", console::truncate_str(value, 60, "…"))
+}
+
+/// An option with a list of columns. A name matches without its commas.
+pub(crate) fn list_flag<'n>(option: &str, names: impl IntoIterator<Item = &'n str>) -> String {
+    let names: Vec<_> = names.into_iter().map(|name| name.replace(',', "")).collect();
+    flag(option, &names.join(","))
+}
+
+/// An option with a value from a file, as it can be typed into a shell.
+pub(crate) fn flag(option: &str, value: &str) -> String {
+    let value = console::truncate_str(value, 2000, "…");
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.,/".contains(c);
+    let word = match !value.is_empty() && value.chars().all(is_plain) {
+        true => value.as_ref().into(),
+        false => shlex::try_quote(&value).unwrap_or_default(),
+    };
+    format!("{option}{}{word}", if value.starts_with('-') { '=' } else { ' ' })
 }

@@ -1,19 +1,14 @@
-//! The wanted columns, and their values in one row.
+//! The values of the wanted columns in one row.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::borrow::Cow;
+
+use anyhow::{Result, anyhow, bail};
 use unicode_normalization::UnicodeNormalization;
 
-use super::decimals::Decimals;
-use super::place::{Place, quote};
-
-/// A column to read. Its name matches in any letter case, and with spaces for underscores.
-#[derive(Clone, Debug)]
-pub(crate) struct Column {
-    pub name: String,
-    pub required: bool,
-    /// The option that names another column.
-    pub option: Option<&'static str>,
-}
+use super::column::{Column, Need};
+use super::decimals::{self, Decimals};
+use super::place::{Place, flag, quote};
+use super::survey::{Heading, NoColumn, Survey};
 
 /// One row, indexed like the wanted columns. Its buffers serve every row in turn.
 pub(crate) struct Row<'a> {
@@ -21,14 +16,35 @@ pub(crate) struct Row<'a> {
     pub(super) columns: &'a [Column],
     /// The file's own name for each column that it has.
     pub(super) headings: Vec<Option<String>>,
+    pub(super) survey: Survey,
     pub(super) decimals: Decimals,
-    values: Vec<String>,
+    pub(super) values: Vec<String>,
+    /// Whether each column's first number ended in `%`.
+    in_percent: Vec<Option<bool>>,
 }
 
 impl<'a> Row<'a> {
     pub(super) fn new(columns: &'a [Column]) -> Self {
-        let values = vec![String::new(); columns.len()];
-        Self { place: None, columns, headings: Vec::new(), decimals: Decimals::default(), values }
+        Self {
+            place: None,
+            columns,
+            headings: vec![None; columns.len()],
+            survey: Survey::default(),
+            decimals: Decimals::default(),
+            values: vec![String::new(); columns.len()],
+            in_percent: vec![None; columns.len()],
+        }
+    }
+
+    /// The file's own name for a column, if it has it.
+    pub(crate) fn heading(&self, column: usize) -> Option<&str> {
+        self.headings[column].as_deref()
+    }
+
+    /// The columns of the file that nobody asked for.
+    pub(crate) fn unused(&self) -> impl Iterator<Item = &Heading> {
+        let is_used = |name: &String| self.headings.iter().flatten().any(|used| used == name);
+        self.survey.headings.iter().filter(move |heading| !is_used(&heading.name))
     }
 
     /// The value without the spaces around it. Empty if the file lacks the column.
@@ -36,28 +52,53 @@ impl<'a> Row<'a> {
         &self.values[column]
     }
 
-    /// A value that cannot be empty.
-    pub(crate) fn name(&self, column: usize) -> Result<&str> {
-        ensure!(
-            !self.text(column).is_empty(),
-            "the column {:?} has no value",
-            self.columns[column].name
-        );
-        Ok(self.text(column))
+    /// Whether the cell is empty, or holds what programs write for an empty cell.
+    pub(crate) fn is_blank(&self, column: usize) -> bool {
+        decimals::is_blank(self.text(column))
     }
 
-    /// Like [`Self::name`], or `None` if the file lacks the column.
-    pub(crate) fn optional_name(&self, column: usize) -> Result<Option<&str>> {
-        self.headings[column].as_ref().map(|_| self.name(column)).transpose()
+    /// The value as an identifier. pandas writes 2 as 2.0 in a column that has gaps.
+    pub(crate) fn key(&self, column: usize) -> Cow<'_, str> {
+        self.decimals.whole_number(self.text(column)).unwrap_or(self.text(column).into())
     }
 
-    /// A number, a Boolean as 0 or 1, or NaN for a missing value.
-    pub(crate) fn number(&mut self, column: usize) -> Result<f64> {
-        let number = self.decimals.parse(&self.values[column], self.place);
-        number.with_context(|| format!("column {:?}", self.columns[column].name))
+    /// A number, a Boolean as 0 or 1, or NaN for a missing value or one that is in `skip`.
+    /// `42%` is 42, if the whole column is written so.
+    pub(crate) fn number(&mut self, column: usize, skip: &[String]) -> Result<f64> {
+        let text = &self.values[column];
+        if skip.iter().any(|word| word.trim().eq_ignore_ascii_case(text)) {
+            return Ok(f64::NAN);
+        }
+        let digits = text.strip_suffix('%').map(str::trim_end).filter(|digits| !digits.is_empty());
+        let problem = match self.decimals.parse(digits.unwrap_or(text), self.place) {
+            Ok(Some(number)) if skip.iter().any(|word| word.trim().parse() == Ok(number)) => {
+                return Ok(f64::NAN);
+            }
+            Ok(Some(number))
+                if number.is_nan()
+                    || *self.in_percent[column].get_or_insert(digits.is_some())
+                        == digits.is_some() =>
+            {
+                return Ok(number);
+            }
+            Ok(Some(_)) => {
+                anyhow!("{} differs from the first number; write % after all or none", quote(text))
+            }
+            Ok(None) => anyhow!(
+                "{} is not a number; {}if it means no value, add {}",
+                quote(text),
+                match text.contains(char::is_numeric) {
+                    true => "write it in plain digits with no unit or thousands separator, or ",
+                    false => "",
+                },
+                flag("--skip", text)
+            ),
+            Err(error) => error,
+        };
+        Err(problem.context(format!("column {:?}", self.columns[column].name)))
     }
 
-    pub(super) fn set(&mut self, column: usize, text: &str) {
+    pub(crate) fn set(&mut self, column: usize, text: &str) {
         let value = &mut self.values[column];
         value.clear();
         match text.trim() {
@@ -67,66 +108,48 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// How many of the wanted columns are among `header`.
-    pub(super) fn count_in(&self, header: &[String]) -> usize {
-        let header: Vec<String> = header.iter().map(|heading| fold(heading)).collect();
-        self.columns.iter().filter(|column| header.contains(&fold(&column.name))).count()
+    /// Looks in `header` for the columns that are not yet found and that `may` be, and returns
+    /// their positions.
+    pub(super) fn locate(
+        &mut self,
+        header: &[String],
+        may: impl Fn(&Column) -> bool,
+    ) -> Result<Vec<Option<usize>>> {
+        let locate = |(column, heading): (&Column, &mut Option<String>)| {
+            if heading.is_some() || !may(column) {
+                return Ok(None);
+            }
+            let position = column.locate(header)?;
+            *heading = position.map(|at| header[at].clone());
+            Ok(position)
+        };
+        self.columns.iter().zip(&mut self.headings).map(locate).collect()
     }
 
-    /// Finds each column's position in `header`.
-    pub(super) fn locate(&mut self, header: &[String]) -> Result<Vec<Option<usize>>> {
-        let positions: Vec<_> =
-            self.columns.iter().map(|column| column.locate(header)).collect::<Result<_>>()?;
-        self.headings =
-            positions.iter().map(|position| position.map(|at| header[at].clone())).collect();
-        Ok(positions)
+    /// The needed columns that are not found.
+    pub(super) fn lacking(&self) -> impl Iterator<Item = &'a Column> {
+        let columns = self.columns.iter().zip(&self.headings);
+        columns.filter(|(_, heading)| heading.is_none()).map(|(column, _)| column).filter(
+            |column| match column.need {
+                Need::Always => true,
+                Need::Never => false,
+                Need::Unless(other) => self.headings[other].is_none(),
+            },
+        )
     }
 
-    pub(super) fn finish(&mut self) -> Result<Vec<Option<String>>> {
+    /// Refuses a file that lacks a needed column.
+    pub(super) fn check_columns(&mut self) -> Result<()> {
+        let Some(Column { name, option, .. }) = self.lacking().next() else { return Ok(()) };
+        let (name, survey) = (name.clone(), std::mem::take(&mut self.survey));
+        bail!(NoColumn { name, option, survey, cure: format!("name the right one with {option}") })
+    }
+
+    pub(super) fn finish(&mut self) -> Result<()> {
         if let Some((place, doubt)) = self.decimals.doubt() {
             self.place = place;
             bail!(doubt);
         }
-        Ok(std::mem::take(&mut self.headings))
+        Ok(())
     }
-}
-
-impl Column {
-    fn locate(&self, header: &[String]) -> Result<Option<usize>> {
-        const LISTED: usize = 40;
-        let Self { name, required, option } = self;
-        let positions = |matches: &dyn Fn(&str) -> bool| {
-            (0..header.len()).filter(|&at| matches(&header[at])).collect()
-        };
-        let exact: Vec<usize> = positions(&|heading| heading == name);
-        let found = if exact.is_empty() {
-            positions(&|heading| fold(heading) == fold(name))
-        } else {
-            exact
-        };
-        match found[..] {
-            [only] => Ok(Some(only)),
-            [] if !required => Ok(None),
-            [] => {
-                let named = header.iter().filter(|heading| !heading.is_empty());
-                let mut listed: Vec<_> =
-                    named.take(LISTED + 1).map(|heading| quote(heading)).collect();
-                if let Some(last) = listed.get_mut(LISTED) {
-                    *last = "and more".into();
-                }
-                let cure = option
-                    .map(|option| format!("; name the right one with {option}"))
-                    .unwrap_or_default();
-                bail!("there is no column {name:?}, only {}{cure}", listed.join(", "))
-            }
-            [first, second, ..] => {
-                bail!("columns {} and {} are both {name:?}; rename one", first + 1, second + 1)
-            }
-        }
-    }
-}
-
-fn fold(name: &str) -> String {
-    let significant = name.nfkc().filter(|&c| !c.is_whitespace() && c != '_' && c != '-');
-    significant.flat_map(char::to_lowercase).collect()
 }

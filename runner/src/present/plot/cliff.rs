@@ -141,7 +141,7 @@ fn flag_panel(
     }
     let legend = "with the share of seeds that pass";
     let room = right - left - svg::width_of(&cliff.flag_caption(applied));
-    if cliff.ladder.is_some() && svg::width_of(legend) < room {
+    if cliff.has_seeds() && svg::width_of(legend) < room {
         svg.text((right, top + 34.0), "small end muted", legend);
     }
     let mut taken = f64::NEG_INFINITY;

@@ -37,7 +37,7 @@ fn points(cliff: &Cliff) -> Figures {
     let numbers = |values: &[f64]| values.iter().copied().map(number).collect();
     columns.push((cliff.scale.clone(), cliff.curve.scales().iter().copied().map(label).collect()));
     columns.push((cliff.measurement.clone(), numbers(cliff.curve.scores())));
-    if cliff.ladder.is_some() {
+    if cliff.has_seeds() {
         let range = cliff
             .rungs()
             .iter()

@@ -67,7 +67,7 @@ impl Curve {
             } else if scale < previous {
                 format!("the scale falls from {previous} to {scale}; list scales in rising order")
             } else if !(low..=high).contains(&score) {
-                format!("the score {score} is outside [{low}, {high}]; write 42% as 0.42")
+                format!("the score {score} is outside [{low}, {high}]")
             } else {
                 previous = scale;
                 continue;

@@ -81,15 +81,18 @@ pub(crate) struct Crossing {
 
 /// Every crossing of `cutoff` by the means of `rungs`, which are in rising order of scale.
 pub(crate) fn crossings(rungs: &[Rung], cutoff: Bound) -> Vec<Crossing> {
+    let settled: Vec<(usize, bool)> = (rungs.iter().enumerate())
+        .filter_map(|(at, rung)| Some((at, rung.settled_flag(cutoff)?)))
+        .collect();
     let crossing = |after: usize| {
         let sides = [&rungs[after - 1], &rungs[after]];
         let [from, to_pass] = sides.map(|rung| cutoff.admits(rung.mean));
         if from == to_pass {
             return None;
         }
-        let settled = |rung: &Rung| Some((rung.scale, rung.settled_flag(cutoff)?));
-        let below = rungs[..after].iter().rev().find_map(settled);
-        let above = rungs[after..].iter().find_map(settled);
+        let (below, above) = settled.split_at(settled.partition_point(|&(at, _)| at < after));
+        let [below, above] = [below.last(), above.first()]
+            .map(|nearest| nearest.map(|&(at, flag)| (rungs[at].scale, flag)));
         let settled_between = [(below, from), (above, to_pass)]
             .map(|(nearest, flag)| nearest.filter(|found| found.1 == flag).map(|found| found.0));
         let between = sides.map(|rung| rung.scale);
