@@ -42,9 +42,11 @@ impl Args {
 
 /// A proof's entry in the registry, as JSON.
 pub(super) fn describe(proof: &Proof) -> Value {
-    let (command, sources) = match &proof.kind {
-        Kind::Command { command, sources, .. } => (Some(command), Some(sources)),
-        Kind::Compiled { .. } => (None, None),
+    let (command, sources, lock) = match &proof.kind {
+        Kind::Command { command, sources, lock, .. } => {
+            (Some(command), Some(sources), lock.as_ref())
+        }
+        Kind::Compiled { .. } => (None, None, None),
     };
     json!({
         "id": proof.id,
@@ -53,6 +55,7 @@ pub(super) fn describe(proof: &Proof) -> Value {
         "module": proof.module(),
         "command": command,
         "sources": sources,
+        "lock": lock,
         "seed": crate::project::number::Seed(proof.seed),
         "checks": proof.checks,
         "primary": proof.primary.as_ref().map(|primary| &primary.measurement),

@@ -8,7 +8,7 @@
 //! - A complete run supersedes errors. Until there is one, the cell stays in the denominator.
 //! - A file that cannot be read might hold a miss, so no verdict passes beside it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,12 +16,14 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Judgement;
+use super::currency::Currency;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::name::ProofId;
 use crate::project::registry::{Check, Proof, Registry};
 use crate::project::suite::Suite;
 use crate::project::text;
 use crate::record::fingerprint::{self, Code, CurrentCode};
+use crate::record::input::Input;
 use crate::record::store::{Damaged, ProofFiles, Retraction, Stored};
 use crate::record::{Outcome, Record};
 
@@ -41,6 +43,7 @@ pub(crate) struct Evidence<'a> {
     pub code: Arc<Code>,
     /// Today's code on each backend that has a record.
     backend_codes: BTreeMap<String, Arc<Code>>,
+    currency: Currency,
     /// Today's `params` fingerprint of each variant.
     params: BTreeMap<&'a str, String>,
     /// Indices of the records of each cell.
@@ -139,6 +142,7 @@ impl<'a> Evidence<'a> {
             proof,
             registry,
             suite,
+            currency: Currency::new(&records, &today.on_any_backend, today.observed),
             records,
             emulated,
             damaged,
@@ -193,16 +197,37 @@ impl<'a> Evidence<'a> {
     }
 
     /// Today's code on the backend that made this record.
-    pub(crate) fn code_for(&self, record: &Record) -> &Code {
+    fn code_for(&self, record: &Record) -> &Code {
         self.backend_codes.get(&record.environment.backend).unwrap_or(&self.code)
     }
 
     /// Whether today's code and parameters made this record.
     pub(crate) fn is_current(&self, record: &Record) -> bool {
         let then = &record.fingerprint;
-        then.scheme == fingerprint::SCHEME
-            && then.code == self.code_for(record).digest
-            && self.same_params(record)
+        let same_code = match self.currency.observes() || !then.observed.is_empty() {
+            true => self.changed_code(record).is_empty(),
+            false => then.code == self.code_for(record).digest,
+        };
+        then.scheme == fingerprint::SCHEME && same_code && self.same_params(record)
+    }
+
+    /// As [`Self::changed`], but for the parameters.
+    pub(crate) fn changed_code(&self, record: &Record) -> Vec<String> {
+        let code = self.code_for(record);
+        let mut changed = self.currency.changed(&record.fingerprint, code).into_owned();
+        if changed.is_empty() && self.currency.observes() {
+            let all = self.indices(&record.cell()).iter().map(|&index| &self.records[index]);
+            let cell = all.filter(|it| it.retraction.is_none() && self.same_params(&it.record));
+            let cell = Vec::from_iter(cell.map(|stored| &stored.record));
+            changed = self.currency.changed_in_cell(record, &cell, code);
+        }
+        let shown = |name: &String| match Input::named(name) {
+            input @ Input::OfFixture { .. } if record.fingerprint.observed.contains(name) => {
+                input.file().unwrap_or(name).to_owned()
+            }
+            _ => name.clone(),
+        };
+        Vec::from_iter(BTreeSet::from_iter(changed.iter().map(shown)))
     }
 
     fn same_params(&self, record: &Record) -> bool {
@@ -211,7 +236,7 @@ impl<'a> Evidence<'a> {
 
     /// The inputs that make a record stale, by name. Empty for a current one.
     pub(crate) fn changed(&self, record: &Record) -> Vec<String> {
-        let mut changed = record.fingerprint.changed_code(self.code_for(record));
+        let mut changed = self.changed_code(record);
         if !self.same_params(record) {
             changed.push("params".to_owned());
         }

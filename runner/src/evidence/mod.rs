@@ -7,6 +7,7 @@
 mod ablation;
 mod attempt;
 mod counting;
+mod currency;
 mod gate;
 mod grade;
 mod group;

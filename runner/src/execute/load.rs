@@ -8,10 +8,10 @@ use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof};
 use crate::project::cell::{Cell, Target};
 use crate::project::plan::Plan;
 use crate::project::registry::Proof;
-use crate::record::Outcome;
-use crate::record::fingerprint::{Code, CurrentCode, Inputs};
+use crate::record::fingerprint::{Code, CurrentCode, Inputs, Today};
 use crate::record::project::Project;
 use crate::record::store::ProofFiles;
+use crate::record::{Outcome, observed};
 
 /// The full and ladder records of a proof. Fails if it cannot be fingerprinted.
 pub(crate) fn evidence<'a>(project: &'a Project, proof: &'a Proof) -> Result<Evidence<'a>> {
@@ -30,6 +30,11 @@ pub(crate) fn evidence_from<'a>(
     let today = CurrentCode {
         by_backend: backends.into_iter().map(code_on).collect::<Result<_>>()?,
         on_any_backend: project.current_code(proof, None)?,
+        observed: observed::today(
+            project,
+            proof,
+            files.records.iter().map(|stored| &stored.record.fingerprint),
+        )?,
     };
     Ok(Evidence::new(&project.registry, project.suite, proof, files, today))
 }
@@ -73,6 +78,7 @@ pub(crate) fn evidence_if_any<'a>(project: &'a Project, proof: &'a Proof) -> Res
     let unknown = CurrentCode {
         on_any_backend: Code::new(Inputs::new()).into(),
         by_backend: BTreeMap::new(),
+        observed: Today::default(),
     };
     Ok(Evidence::new(&project.registry, project.suite, proof, files, unknown))
 }

@@ -14,10 +14,10 @@ use crate::project::device::Accelerator;
 use crate::project::exit::Exit;
 use crate::project::registry::{BASE_VARIANT, Proof};
 use crate::project::text::{self, some_of};
-use crate::record::Record;
 use crate::record::difference::Difference;
 use crate::record::project::Project;
 use crate::record::store::Stored;
+use crate::record::{Record, observed};
 
 /// The device that was asked for. What is left out is as recorded.
 #[derive(Clone, Copy)]
@@ -134,7 +134,9 @@ fn choose(project: &Project, proof: &Proof, wish: Wish) -> Result<Stored> {
 
 /// The inputs in which this binary differs from the one that made the record.
 fn changed_code(project: &Project, proof: &Proof, record: &Record) -> Result<Vec<String>> {
-    Ok(record.fingerprint.changed_code(&*project.code(proof, Some(&record.environment.backend))?))
+    let code = project.code(proof, Some(&record.environment.backend))?;
+    let today = observed::today(project, proof, [&record.fingerprint].into_iter())?;
+    Ok(record.fingerprint.changed_code(&code, &today))
 }
 
 /// What one replay came to.

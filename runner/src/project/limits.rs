@@ -10,6 +10,12 @@ pub(crate) const REGISTRY_BYTES: u64 = 8 * MIB;
 pub(crate) const STORY_BYTES: u64 = MIB;
 /// For each of the two files that a command writes.
 pub(crate) const OUTPUT_BYTES: u64 = 16 * MIB;
+pub(crate) const LOCK_BYTES: u64 = 32 * MIB;
+pub(crate) const INPUTS_FILE_BYTES: u64 = 64 * MIB;
+/// For all the paths that a run reports, which keeps its record within [`RECORD_BYTES`].
+pub(crate) const INPUT_NAMES_BYTES: usize = 8 << 20;
+/// A shorter path counts as this long, for its digest.
+pub(crate) const INPUT_NAME_FLOOR: usize = 64;
 pub(crate) const RECORD_BYTES: u64 = 64 * MIB;
 /// Levels of a command's output, of a variant's parameters and of a model tree.
 pub(crate) const NESTING: usize = 32;

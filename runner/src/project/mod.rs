@@ -12,6 +12,7 @@ pub(crate) mod device;
 pub(crate) mod exit;
 pub(crate) mod json;
 pub(crate) mod limits;
+pub(crate) mod lock;
 pub(crate) mod measurements;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod metrics;

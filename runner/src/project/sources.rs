@@ -43,6 +43,11 @@ pub(crate) fn is_exclusion(pattern: &str) -> bool {
     pattern.starts_with('!')
 }
 
+/// Whether some pattern names files, and does not only exclude them.
+pub(crate) fn lists_any(patterns: &[String]) -> bool {
+    !patterns.iter().all(|pattern| is_exclusion(pattern))
+}
+
 pub(crate) fn is_virtual_environment(folder: &Path) -> bool {
     ENVIRONMENT_MARKS.iter().any(|mark| folder.join(mark).exists())
 }

@@ -3,10 +3,14 @@
 pub(crate) mod ancestry;
 pub(crate) mod difference;
 pub(crate) mod digests;
+pub(crate) mod earlier;
 mod environment;
 pub(crate) mod fingerprint;
 mod format;
+pub(crate) mod input;
+pub(crate) mod observed;
 pub(crate) mod project;
+pub(crate) mod scope;
 mod seal;
 pub(crate) mod store;
 mod strays;

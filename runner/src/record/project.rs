@@ -10,12 +10,16 @@ use proof_runner_build::Sources;
 
 use super::Git;
 use super::digests::Digests;
+use super::earlier::Earlier;
 use super::fingerprint::{self, Code};
+use super::scope::Scope;
 use super::store::Store;
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::device::Accelerator;
+use crate::project::lock::Lock;
 use crate::project::name::ProofId;
 use crate::project::registry::{self, BASE_VARIANT, Kind, Proof, Registry};
+use crate::project::sources::{self, Exclusions};
 use crate::project::suite::Suite;
 use crate::project::{limits, text};
 
@@ -39,9 +43,14 @@ pub(crate) struct Project<'a> {
     /// Whether a cell may run only the code that this process first saw.
     code_is_held: AtomicBool,
     digests: Digests,
+    locks: Mutex<BTreeMap<String, ReadLock>>,
+    earlier: Mutex<BTreeMap<ProofId, Arc<Earlier>>>,
     checkout: Mutex<Option<Arc<Result<Checkout>>>>,
     git: OnceLock<Option<Git>>,
 }
+
+/// A lock, and the digests of the files that it was read from.
+type ReadLock = (Arc<Lock>, Vec<Option<String>>);
 
 /// The sources of the compiled proofs as they are on disk.
 struct Checkout {
@@ -90,6 +99,8 @@ impl<'a> Project<'a> {
             command_codes: Mutex::default(),
             code_is_held: AtomicBool::new(false),
             digests: Digests::default(),
+            locks: Mutex::default(),
+            earlier: Mutex::default(),
             checkout: Mutex::default(),
             git: OnceLock::new(),
         })
@@ -132,8 +143,9 @@ impl<'a> Project<'a> {
         let mut codes = self.command_codes.lock().unwrap_or_else(PoisonError::into_inner);
         if !codes.contains_key(&proof.id) {
             let code = self.read_code(proof, backend)?;
-            if let Kind::Command { command, .. } = &proof.kind
+            if let Kind::Command { command, sources, .. } = &proof.kind
                 && let Some(script) = code.unseen_script(&self.root, command)
+                && !self.will_observe(proof, sources, script)
             {
                 warn_once!(
                     "{}: an edit to {script} would leave its records current; add it to `sources`",
@@ -200,17 +212,67 @@ impl<'a> Project<'a> {
                     self.suite.sources()?.inputs(self.suite.module(module)?.module, backend);
                 Ok(Code::new(inputs.context("the build left no digest of its module")?))
             }
-            Kind::Command { command, sources, .. } => {
-                // The registry is skipped because a changed check must not make records stale.
-                let skipped = [
-                    self.store.root().to_owned(),
-                    self.root.join(RESULTS_FOLDER),
-                    self.root.join(registry::FILE_NAME),
-                ];
-                Code::of_command(&self.root, command, sources, &skipped, &self.digests)
+            Kind::Command { command, sources, lock, .. } => {
+                let has_lock = lock.as_ref().map(|lock| self.lock(lock)).transpose()?.is_some();
+                let skipped = self.skipped();
+                Code::of_command(&self.root, command, sources, has_lock, &skipped, &self.digests)
             }
         };
         code().with_context(|| proof.id.to_string())
+    }
+
+    /// The registry is among them because a changed check must not make records stale.
+    fn skipped(&self) -> [PathBuf; 3] {
+        let in_root = |name| self.root.join(name);
+        [self.store.root().to_owned(), in_root(RESULTS_FOLDER), in_root(registry::FILE_NAME)]
+    }
+
+    fn lock(&self, file: &str) -> Result<Arc<Lock>> {
+        let digests = |lock: &Lock| lock.files.iter().map(|it| self.digests.of(it).ok()).collect();
+        let mut locks = self.locks.lock().unwrap_or_else(PoisonError::into_inner);
+        if locks.get(file).is_none_or(|(lock, then)| *then != digests(lock)) {
+            let lock = Arc::new(Lock::read(&self.root.join(file))?);
+            let now: Vec<_> = digests(&lock);
+            locks.insert(file.to_owned(), (lock, now));
+        }
+        Ok(Arc::clone(&locks[file].0))
+    }
+
+    pub(crate) fn scope<'s>(&'s self, proof: &'s Proof) -> Result<Scope<'s>> {
+        let (sources, lock) = match &proof.kind {
+            Kind::Command { sources, lock, .. } => (sources.as_slice(), lock.as_ref()),
+            Kind::Compiled { .. } => (&[][..], None),
+        };
+        Ok(Scope {
+            root: &self.root,
+            sources,
+            lock: lock.map(|lock| self.lock(lock)).transpose()?,
+            excluded: Exclusions::new(sources)?,
+            skipped: self.skipped(),
+            digests: &self.digests,
+        })
+    }
+
+    pub(super) fn fixture(&self, _name: &str) -> Option<&Proof> {
+        None
+    }
+
+    /// From the records that a command proof had when this process first asked.
+    pub(crate) fn earlier(&self, proof: &Proof) -> Arc<Earlier> {
+        if proof.module().is_some() {
+            return Arc::default();
+        }
+        let read = || Arc::new(Earlier::of(self.store.load(&proof.id).records));
+        let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(earlier.entry(proof.id.clone()).or_insert_with(read))
+    }
+
+    /// Whether a command is expected to report its inputs, the script among them.
+    fn will_observe(&self, proof: &Proof, sources: &[String], script: &str) -> bool {
+        let text = || limits::read_text(&self.root.join(script), limits::STORY_BYTES);
+        !sources::lists_any(sources)
+            || text().is_ok_and(|text| text.contains("proof_runner"))
+            || self.earlier(proof).names.contains(script.trim_start_matches("./"))
     }
 
     /// Where a proof runs on an accelerator. It never probes, and a command proof ignores `backend`.

@@ -8,6 +8,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::inputs::report;
 use crate::project::{Project, Ran, score};
 
 /// The proof does what `$SCRIPT` says, so that runs of the same code can differ.
@@ -31,6 +32,8 @@ struct Run {
     missed: bool,
     /// The files that it depended on, as they were.
     code: Files,
+    /// All the files, as they were.
+    world: Files,
     /// The record's file, or one copy of it.
     file: String,
     retracted: bool,
@@ -40,6 +43,8 @@ struct World {
     project: Project,
     random: ChaCha8Rng,
     files: Files,
+    /// Whether runs report their inputs, which then differ, in place of `sources`.
+    observes: bool,
     /// Only those that missed, or that passed with nothing amiss.
     runs: Vec<Run>,
     /// For the message of a failure.
@@ -47,18 +52,45 @@ struct World {
 }
 
 impl World {
-    fn new(seed: u64) -> Self {
+    fn new(seed: u64, observes: bool) -> Self {
         let project = Project::with_script(PROOF);
-        project.replace(
-            "registry.toml",
-            "sources = [\"X001.sh\"]",
-            "sources = ['X001.sh', 'model*']",
-        );
+        let sources = if observes { "" } else { "sources = ['X001.sh', 'model*']" };
+        project.replace("registry.toml", "sources = [\"X001.sh\"]", sources);
+        project.write("data/first", "");
         let random = ChaCha8Rng::seed_from_u64(seed);
         let history = vec![format!("seed {seed}")];
-        let mut world = Self { project, random, files: Files::new(), runs: Vec::new(), history };
-        world.set(&Files::from([("model", Some("1")), ("model~", None)]));
+        let (files, runs) = (Files::new(), Vec::new());
+        let mut world = Self { project, random, files, observes, runs, history };
+        let optional = [("model~", None), ("plot", Some("1")), ("data/more", None)];
+        world.set(&Files::from_iter(optional.into_iter().chain([("model", Some("1"))])));
         world
+    }
+
+    /// What the next run depends on, and the shell text that reports it.
+    fn choose_inputs(&mut self) -> (Files, String) {
+        let mut inputs = vec![("model", report("inputs", "model"))];
+        if self.observes {
+            let optional =
+                [("plot", report("inputs", "plot")), ("data/more", report("listed", "data"))];
+            inputs.extend(optional.into_iter().filter(|_| self.random.random_bool(0.5)));
+        } else {
+            inputs = vec![("model", String::new()), ("model~", String::new())];
+        }
+        inputs.into_iter().map(|(name, line)| ((name, self.files[name]), line)).unzip()
+    }
+
+    fn edit(&mut self) {
+        let listed = [("model~", Some("")), ("model~", None)];
+        let observed = [
+            ("plot", Some("1")),
+            ("plot", Some("2")),
+            ("plot", Some("3")),
+            ("data/more", Some("")),
+            ("data/more", None),
+        ];
+        let own = if self.observes { &observed[..] } else { &listed };
+        let edit = self.pick(&[own, &[("model", Some("1")), ("model", Some("2"))]].concat());
+        self.set(&Files::from([edit]));
     }
 
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
@@ -83,11 +115,18 @@ impl World {
 
     /// `missed` is `None` for a run that proves nothing.
     fn run(&mut self, seed: u64, script: &str, missed: Option<bool>) {
-        let code = self.files.clone();
-        let ran = self.command(&format!("run X001 --seed {seed}"), script);
+        let ((code, reports), world) = (self.choose_inputs(), self.files.clone());
+        let ran = self.command(&format!("run X001 --seed {seed}"), &(reports + script));
         let file = ran.stdout.lines().find_map(|line| line.strip_prefix("Record: "));
         let file = file.unwrap_or_else(|| panic!("{ran:?}")).to_owned();
-        self.runs.extend(missed.map(|missed| Run { seed, missed, code, file, retracted: false }));
+        self.runs.extend(missed.map(|missed| Run {
+            seed,
+            missed,
+            code,
+            world,
+            file,
+            retracted: false,
+        }));
     }
 
     /// The place in `runs` of one whose file is still there.
@@ -142,15 +181,7 @@ impl World {
                 let edit = "cp -p model kept; sleep 0.02; echo 3 > model; cp -p kept model\n";
                 self.run(seed, &(edit.to_owned() + &score("1")), None);
             }
-            (5 | 6, _) => {
-                let edit = self.pick(&[
-                    ("model", Some("1")),
-                    ("model", Some("2")),
-                    ("model~", Some("")),
-                    ("model~", None),
-                ]);
-                self.set(&Files::from([edit]));
-            }
+            (5 | 6 | 13, _) => self.edit(),
             (7 | 8, _) => drop(self.command("prune", "").exits(0)),
             (9 | 10, Some(place)) => self.copy(place),
             (11, Some(place)) => self.tamper(place),
@@ -159,18 +190,32 @@ impl World {
         }
     }
 
+    /// It takes a pass of today's files. Each miss must be of other files, and the pass either
+    /// read those itself or ran after they had changed.
+    fn has_earned_a_pass(&self, seed: u64) -> bool {
+        let runs = || self.runs.iter().filter(|run| run.seed == seed && !run.retracted);
+        let changed = |run: &Run| {
+            Vec::from_iter(
+                run.code.keys().copied().filter(|name| run.code[name] != self.files[name]),
+            )
+        };
+        let answers = |pass: &Run, miss: &Run| {
+            let changed = changed(miss);
+            let ran_since = changed.iter().all(|name| pass.world[name] == self.files[name]);
+            changed.iter().any(|name| pass.code.contains_key(name))
+                || !changed.is_empty() && ran_since
+        };
+        let mut passes = runs().filter(|run| !run.missed && changed(run).is_empty());
+        passes.any(|pass| runs().filter(|run| run.missed).all(|miss| answers(pass, miss)))
+    }
+
     /// Whether the gate of each seed passes. It may only where the model agrees.
     fn gate(&mut self) -> Vec<bool> {
         let cells = self.project.run("gate --seeds 1,2 --json").json();
         let readable = cells["damaged"].as_array().unwrap().is_empty();
         let check = |(seed, cell): (u64, &serde_json::Value)| {
-            let current = self.runs.iter().filter(|run| {
-                let same_code = run.code.iter().all(|(name, then)| self.files[name] == *then);
-                run.seed == seed && !run.retracted && same_code
-            });
-            let missed = Vec::from_iter(current.map(|run| run.missed));
             let passes = readable && cell["outcome"] == "met";
-            let earned = missed.contains(&false) && !missed.contains(&true);
+            let earned = self.has_earned_a_pass(seed);
             assert!(earned || !passes, "seed {seed} passes after\n{}", self.history.join("\n"));
             passes
         };
@@ -193,6 +238,10 @@ impl World {
             self.set(&code);
             self.run(seed, &score("1"), Some(false));
             self.gate();
+            for _ in 0..2 {
+                self.edit();
+                self.gate();
+            }
             self.retract(place);
         }
         [1, 2].into_iter().for_each(|seed| self.run(seed, &score("1"), Some(false)));
@@ -201,11 +250,10 @@ impl World {
     }
 }
 
-#[test]
-fn no_gate_passes_while_a_miss_of_the_current_code_stands() {
+fn throw_faults(observes: bool) {
     let mut misses = 0;
     for seed in 0..6 {
-        let mut world = World::new(seed);
+        let mut world = World::new(seed, observes);
         for _ in 0..20 {
             world.throw_a_fault();
             world.gate();
@@ -213,4 +261,14 @@ fn no_gate_passes_while_a_miss_of_the_current_code_stands() {
         misses += world.try_to_wash();
     }
     assert!(misses >= 10, "only {misses} misses were put to the test");
+}
+
+#[test]
+fn no_gate_passes_while_a_miss_of_the_listed_sources_stands() {
+    throw_faults(false);
+}
+
+#[test]
+fn no_gate_passes_while_a_miss_of_the_observed_inputs_stands() {
+    throw_faults(true);
 }

@@ -32,7 +32,7 @@ fn a_flawed_proof_is_refused_at_its_line() {
         ("seed = 1", "seed = 1\nmodule = \"a\"", 3, "exactly one of"),
         ("command = [\"sh\", \"X001.sh\"]", "module = \"a\"", 6, "is for command proofs"),
         ("[\"sh\", \"X001.sh\"]", "[]", 5, "needs a program"),
-        ("sources = [\"X001.sh\"]\n", "", 5, "needs `sources`"),
+        ("sources = [\"X001.sh\"]", "lock = \"/uv.lock\"", 6, "relative to the registry"),
         ("sources = [\"X001.sh\"]", "sources = [\"/etc/*\"]", 6, "relative to the registry"),
         ("sources = [\"X001.sh\"]", "sources = [\"[a\"]", 6, "unclosed"),
         ("proof.X001", "proof.\"../X001\"", 3, "not a valid proof ID"),

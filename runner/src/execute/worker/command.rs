@@ -12,6 +12,7 @@ use signal_hook::consts::SIGTERM;
 use super::memory::peak_memory;
 use super::process;
 use super::protocol::{Failure, Report, Request};
+use super::reported::INPUTS_FILE;
 use super::written::{META_FILE, OUTPUT_FILE};
 use crate::record::ErrorKind;
 
@@ -55,6 +56,8 @@ fn prepare(
         .env("PROOF_THREADS", threads.to_string())
         .env("PROOF_PARAMS", serde_json::to_string(params)?)
         .env("PROOF_OUTPUT", scratch.join(OUTPUT_FILE))
+        .env("PROOF_ROOT", std::env::current_dir()?)
+        .env("PROOF_INPUTS", scratch.join(INPUTS_FILE))
         .env("PROOF_META", scratch.join(META_FILE));
     match cell.budget.cap() {
         Some(steps) => command.env("PROOF_STEPS", steps.to_string()),

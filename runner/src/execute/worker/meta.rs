@@ -16,6 +16,9 @@ pub(super) struct Meta {
     pub accelerator: Option<Accelerator>,
     pub device: Option<String>,
     pub versions: BTreeMap<String, String>,
+    pub inputs: Vec<String>,
+    /// Apart from `fault`, because scripts wrote this key before it had a meaning.
+    pub inputs_fault: Option<String>,
     /// By stage.
     pub curves: BTreeMap<String, Curve>,
     /// The first thing that is wrong with the file.
@@ -37,6 +40,7 @@ impl Meta {
                 ("accelerator" | "device", _) => meta.fail(&format!("`{key}` must be a string")),
                 ("versions", Json::Object(versions)) => meta.add_versions(versions),
                 ("versions", _) => meta.fail("`versions` must be an object of names and versions"),
+                ("inputs", _) => meta.add_inputs(value),
                 ("curves", Json::Object(stages)) => {
                     stages.iter().for_each(|(stage, losses)| meta.add_curve(stage, losses));
                 }
@@ -69,6 +73,16 @@ impl Meta {
                 ));
             }
         });
+    }
+
+    fn add_inputs(&mut self, inputs: &Json) {
+        let items = if let Json::List(items) = inputs { items } else { &[Json::Null][..] };
+        for item in items {
+            match item.text().filter(|path| !path.is_empty() && !path.contains('\0')) {
+                Some(path) => self.inputs.push(path.to_owned()),
+                None => self.inputs_fault = Some("`inputs` must be a list of paths".to_owned()),
+            }
+        }
     }
 
     fn add_versions(&mut self, versions: &[(String, Json)]) {

@@ -11,6 +11,7 @@ mod compiled;
 mod inbox;
 mod keeper;
 mod line;
+mod locked;
 mod memory;
 mod meta;
 mod output;
@@ -18,13 +19,15 @@ mod parity_pass;
 mod process;
 mod protocol;
 mod redact;
+mod reported;
 mod serve;
 mod tail;
 mod tree;
 mod watch;
+mod witness;
 mod written;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -39,19 +42,18 @@ pub(crate) use self::parity_pass::ParityPass;
 use self::process::Stop;
 pub(crate) use self::process::own_binary;
 pub(crate) use self::protocol::ARGUMENT;
-use self::protocol::{Failure, Message, Report, Request, Task};
+use self::protocol::{Failure, Message, Request, Task};
 use self::redact::Redactor;
 pub(crate) use self::serve::serve;
-use self::watch::Watch;
+use self::witness::Witness;
 use super::events::{Event, Reporter};
 use crate::evidence::{DIVERGED_LOSS, Ending, Judgement};
 use crate::project::cell::Cell;
 use crate::project::curve::Curve;
 use crate::project::registry::{Kind, Params, Proof};
-use crate::project::text;
-use crate::record::fingerprint::{self, Code, Fingerprint};
+use crate::record::fingerprint::{Fingerprint, Observed};
 use crate::record::project::Project;
-use crate::record::{self, Environment, ErrorKind, Outcome, Record};
+use crate::record::{self, Environment, ErrorKind, Outcome, Record, observed};
 
 /// How to run a cell, apart from what the cell itself says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,7 +88,11 @@ pub(crate) fn run(
     reporter.report(Event::CellStarted { cell });
     let params = project.registry.variant(&cell.variant);
     let ending = match params.and_then(|it| execute(project, cell, it, options, cancel, reporter)) {
-        Ok(Some(record)) => super::save::save(&project.store, record),
+        Ok(Some(mut record)) => {
+            // Without it the cell stays stale, which is better than losing what may be a miss.
+            let _ = observed::inherit(project, &mut record);
+            super::save::save(&project.store, record)
+        }
         Ok(None) => Ending::Interrupted,
         Err(error) => Ending::Unrecorded(format!("{error:#}")),
     };
@@ -117,9 +123,8 @@ pub(crate) fn execute(
         }
         Kind::Command { command, .. } => {
             let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-            bytecode::discard(&project.root, code.inputs.keys());
-            let watch = Watch::start(&project.root, code.inputs.keys());
-            let (scratch, _) = command_run.insert((scratch, watch));
+            let witness = Witness::start(project, proof, command, &code)?;
+            let (scratch, _) = command_run.insert((scratch, witness));
             Task::Command { command: command.clone(), scratch: scratch.path().to_owned() }
         }
     };
@@ -139,10 +144,11 @@ pub(crate) fn execute(
     let ended = ended.context("cannot start a worker")?;
     let duration_seconds = started.elapsed().as_micros() as f64 / 1e6;
     let mut report = inbox.settle(&ended, started_at.into())?;
-    if let Some((scratch, watch)) = &command_run {
+    let mut observed = Observed::default();
+    if let Some((scratch, witness)) = &command_run {
         written::read_meta(scratch.path(), cell.target.accelerator, &mut report);
         written::read_output(scratch.path(), &proof.checks, &mut report);
-        check_sources(project, proof, &code, watch, &mut report);
+        observed = witness.finish(scratch.path(), &mut report);
     }
     if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {
         report.measurements.insert(DIVERGED_LOSS.to_owned(), loss);
@@ -188,6 +194,7 @@ pub(crate) fn execute(
         digest: None,
         curves: report.curves,
     };
+    record.fingerprint.observe(observed);
     let clean = |Failure { kind, cause }| Failure { kind, cause: redactor.clean(&cause) };
     let stderr = redactor.clean(&ended.stderr);
     match report.void {
@@ -207,37 +214,5 @@ fn judge(record: &mut Record, proof: &Proof, failure: Option<Failure>, stderr: &
     if let Some(cause) = error {
         let kind = failure.map_or(ErrorKind::MissingMeasurement, |failure| failure.kind);
         record.fail(kind, &cause, stderr);
-    }
-}
-
-/// A command reads its sources while it runs, so an edit meanwhile leaves it unknown what ran.
-fn check_sources(
-    project: &Project,
-    proof: &Proof,
-    before: &Code,
-    watch: &Watch,
-    report: &mut Report,
-) {
-    let after = match project.code_now(proof, None) {
-        Ok(after) => after,
-        Err(error) => return report.void(format!("{error:#}")),
-    };
-    let mut changed = BTreeSet::from_iter(fingerprint::differing(&before.inputs, &after.inputs));
-    changed.extend(before.inputs.keys().filter(|name| watch.has_changed(name)).cloned());
-    let outdated = bytecode::outdated(&project.root, before.inputs.keys());
-    if !changed.is_empty() {
-        let only_added = !changed.iter().any(|name| before.inputs.contains_key(name));
-        let names = text::some_of(&Vec::from_iter(changed));
-        let cause = format!("sources changed while the command ran: {names}");
-        // Such as an editor's backup. It is no reason to doubt a miss of files that held still.
-        match only_added {
-            true => report.failure = Some(Failure { kind: ErrorKind::Failed, cause }),
-            false => report.void(cause),
-        }
-    } else if !outdated.is_empty() {
-        let names = text::some_of(&outdated);
-        report.void(format!(
-            "Python had older bytecode of {names}; remove __pycache__ and run again"
-        ));
     }
 }

@@ -66,6 +66,9 @@ pub(super) struct Report {
     pub device: Option<String>,
     pub accelerator_verified: bool,
     pub versions: BTreeMap<String, String>,
+    /// From `PROOF_META`, with what is wrong with them.
+    pub inputs: Vec<String>,
+    pub inputs_fault: Option<String>,
     pub models: Vec<Model>,
     pub curves: Vec<Curve>,
     pub peak_memory_bytes: Option<u64>,

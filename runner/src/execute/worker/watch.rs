@@ -1,42 +1,102 @@
 //! Notices files that change while a command runs, which leaves it unknown what ran. Digests alone
 //! would not show an edit that was undone in time.
+//!
+//! What is known beforehand is compared with how it was. The rest goes by the file system's clock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, Metadata};
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use crate::record::digests::{self, Stamp};
+use crate::record::input::Input;
+use crate::record::scope::Scope;
+
+/// How far a file's time may lag behind the clock.
+pub(super) const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 pub(super) struct Watch<'a> {
     root: &'a Path,
     started: SystemTime,
-    /// Of the files that were known beforehand.
-    stamps: BTreeMap<String, Stamp>,
+    /// `None` for a file that was absent.
+    stamps: BTreeMap<String, Option<Stamp>>,
+    pub listings: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl<'a> Watch<'a> {
-    pub(super) fn start<'n>(root: &'a Path, names: impl Iterator<Item = &'n String>) -> Self {
-        let stamp = |name: &String| {
-            let file = root.join(name).metadata().ok().filter(|file| file.is_file())?;
-            Some((name.clone(), Stamp::of(&file)))
-        };
-        Self { root, stamps: names.filter_map(stamp).collect(), started: SystemTime::now() }
+    pub(super) fn start<'n>(scope: &Scope<'a>, known: impl Iterator<Item = Input<'n>>) -> Self {
+        let (mut stamps, mut listings) = (BTreeMap::new(), BTreeMap::new());
+        for input in known {
+            if let Input::Listing(folder) = input {
+                listings.extend(scope.entries(folder).map(|paths| (folder.to_owned(), paths)));
+            } else if let Some(path) = input.file() {
+                stamps.insert(path.to_owned(), stamp(&scope.root.join(path)));
+            }
+        }
+        Self { root: scope.root, stamps, listings, started: SystemTime::now() }
     }
 
-    /// Whether a file was written, replaced or removed since the start. For one that was not known
-    /// then, this rests on the file system's clock.
+    /// Whether a file was written, replaced or removed since the start.
     pub(super) fn has_changed(&self, name: &str) -> bool {
-        let file = self.root.join(name).metadata().ok();
-        let is_new = |file: &_| digests::changed_at(file) > self.started;
-        let mut way = Path::new(name).ancestors().filter(|part| *part != Path::new(""));
-        let relinked = way.any(|part| {
-            let link = self.root.join(part).symlink_metadata();
-            link.is_ok_and(|link| link.is_symlink() && is_new(&link))
-        });
-        relinked
-            || match self.stamps.get(name) {
-                Some(before) => file.as_ref().map(Stamp::of) != Some(*before),
-                None => file.is_some_and(|file| file.is_file() && is_new(&file)),
+        let path = self.root.join(name);
+        match self.stamps.get(name) {
+            Some(before) => stamp(&path) != *before || self.is_rerouted(name, Metadata::is_symlink),
+            None => {
+                // A folder that was moved into place is newer than any change to its entries.
+                let is_moved = |part: &Metadata| {
+                    part.is_dir()
+                        && part.modified().is_ok_and(|time| time < digests::changed_at(part))
+                };
+                path.metadata().is_ok_and(|file| file.is_file() && self.is_new(&file))
+                    || self.is_rerouted(name, |part| part.is_symlink() || is_moved(part))
             }
+        }
     }
+
+    fn is_rerouted(&self, name: &str, can_reroute: impl Fn(&Metadata) -> bool) -> bool {
+        let way = Path::new(name).ancestors().filter(|part| part.file_name().is_some());
+        let mut parts = way.filter_map(|part| self.root.join(part).symlink_metadata().ok());
+        parts.any(|part| self.is_new(&part) && can_reroute(&part))
+    }
+
+    /// Whether a path has been left as it was before the start.
+    pub(super) fn was_there(&self, name: &str) -> bool {
+        let file = self.root.join(name).metadata();
+        file.is_ok_and(|file| digests::changed_at(&file) + CLOCK_TICK < self.started)
+    }
+
+    /// Whether a folder has gained or lost any of its `entries`, but for those in `created`.
+    pub(super) fn listing_has_changed(
+        &self,
+        folder: &str,
+        entries: &BTreeSet<String>,
+        created: &BTreeSet<String>,
+    ) -> bool {
+        if let Some(before) = self.listings.get(folder) {
+            return before.symmetric_difference(entries).any(|path| !created.contains(path));
+        }
+        let whole = self.root.join(folder);
+        if whole.metadata().is_ok_and(|folder| !self.is_new(&folder)) {
+            return false;
+        }
+        // Born since the start, or moved here. One that was only written to is no change.
+        let has_come = |entry: Metadata| {
+            let is_old = |time: std::io::Result<_>| time.is_ok_and(|time| time <= self.started);
+            self.is_new(&entry) && (!is_old(entry.created()) || is_old(entry.modified()))
+        };
+        let mut others = entries.difference(created).map(|path| self.root.join(path));
+        let parent = if folder == "." { Path::new("") } else { Path::new(folder) };
+        let mut all = fs::read_dir(&whole).into_iter().flatten().flatten();
+        let explained = created.iter().any(|path| Path::new(path).parent() == Some(parent))
+            || all.any(|entry| entry.metadata().is_ok_and(|entry| self.is_new(&entry)));
+        !explained || others.any(|path| path.symlink_metadata().is_ok_and(has_come))
+    }
+
+    fn is_new(&self, file: &Metadata) -> bool {
+        digests::changed_at(file) > self.started
+    }
+}
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    path.metadata().ok().filter(Metadata::is_file).as_ref().map(Stamp::of)
 }

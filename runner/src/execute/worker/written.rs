@@ -2,11 +2,12 @@
 //! miss is found however the command and its worker ended.
 
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use super::meta::Meta;
 use super::output::Output;
 use super::protocol::{Failure, Report};
+use super::watch::CLOCK_TICK;
 use crate::project::device::Accelerator;
 use crate::project::registry::Check;
 use crate::project::{limits, text};
@@ -14,8 +15,6 @@ use crate::record::ErrorKind;
 
 pub(super) const OUTPUT_FILE: &str = "output.json";
 pub(super) const META_FILE: &str = "meta.json";
-/// How far a file's time may lag behind the clock.
-const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// Adds `PROOF_META` to the report.
 pub(super) fn read_meta(scratch: &Path, requested: Accelerator, report: &mut Report) {
@@ -34,6 +33,7 @@ pub(super) fn read_meta(scratch: &Path, requested: Accelerator, report: &mut Rep
         fail(report, format!("PROOF_META: {fault}"));
     }
     report.accelerator_verified = meta.accelerator == Some(requested);
+    (report.inputs, report.inputs_fault) = (meta.inputs, meta.inputs_fault);
     report.device = meta.device;
     report.versions = meta.versions;
     report.curves = meta.curves.into_values().collect();
@@ -64,6 +64,6 @@ pub(super) fn read_output(scratch: &Path, checks: &[Check], report: &mut Report)
 }
 
 /// The first failure is the cause of those after it.
-fn fail(report: &mut Report, cause: String) {
+pub(super) fn fail(report: &mut Report, cause: String) {
     report.failure.get_or_insert(Failure { kind: ErrorKind::Failed, cause });
 }

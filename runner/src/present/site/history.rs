@@ -88,7 +88,7 @@ impl<'a> History<'a> {
 }
 
 fn since(evidence: &Evidence, newest: &Record) -> Vec<Change> {
-    let code = newest.fingerprint.changed_code(evidence.code_for(newest));
+    let code = evidence.changed_code(newest);
     let checks = newest.fingerprint.contract != fingerprint::of_checks(&evidence.proof.checks);
     let change = |what, how| Change { what, how };
     let code = (!code.is_empty()).then(|| change(Factor::Code, some_of(&code)));

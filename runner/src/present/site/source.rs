@@ -1,5 +1,6 @@
 //! A proof's source files: highlighted on its page, and beside it to download.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path};
 
 use serde::Serialize;
@@ -7,8 +8,9 @@ use synoptic::TokOpt;
 
 use super::folder::File;
 use super::url_safe;
-use crate::project::limits;
 use crate::project::registry::{Kind, Proof};
+use crate::project::{limits, sources};
+use crate::record::fingerprint;
 use crate::record::project::Project;
 
 /// A larger file is taken to be data, which the site does not publish.
@@ -50,8 +52,15 @@ impl Sources {
                 let module = project.suite.module(module)?;
                 (vec![(module.path.to_owned(), module.source.to_owned())], 0)
             }
-            Kind::Command { command, .. } => {
-                let mut names: Vec<&String> = inputs.filter(|name| *name != "command").collect();
+            Kind::Command { command, sources, .. } => {
+                let has_sources = sources::lists_any(sources);
+                // Other observed inputs are not published, since nobody has chosen them.
+                let scripts = fingerprint::scripts(&project.root, command).map(|(_, name)| name);
+                let scripts = Vec::from_iter(scripts.filter(|_| !has_sources));
+                let files =
+                    inputs.filter(|name| project.root.join(name).is_file() && *name != "command");
+                let all = BTreeSet::from_iter(files.cloned().chain(scripts));
+                let mut names = Vec::from_iter(&all);
                 let is_run =
                     |name: &str| command.iter().any(|word| word.trim_start_matches("./") == name);
                 names.sort_by_key(|name| !is_run(name));

@@ -52,6 +52,7 @@ pub(super) struct Proof {
     pub module: Option<Spanned<String>>,
     pub command: Option<Spanned<Vec<String>>>,
     pub sources: Option<Spanned<Vec<Spanned<String>>>>,
+    pub lock: Option<Spanned<String>>,
     pub story: Option<Spanned<String>>,
     pub seed: Seed,
     pub timeout: Option<Spanned<String>>,

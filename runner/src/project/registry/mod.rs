@@ -60,8 +60,15 @@ pub(crate) struct Proof {
 
 #[derive(Debug)]
 pub(crate) enum Kind {
-    Compiled { module: String },
-    Command { command: Vec<String>, sources: Vec<String>, story: Option<String> },
+    Compiled {
+        module: String,
+    },
+    Command {
+        command: Vec<String>,
+        sources: Vec<String>,
+        lock: Option<String>,
+        story: Option<String>,
+    },
 }
 
 /// The measurement that comparisons and plots use.

@@ -93,6 +93,9 @@ fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
                     "`story` is for command proofs; a module's story is its `//!` comment",
                 ));
             }
+            if let Some(lock) = &entry.lock {
+                return Err(flaw(lock, "`lock` is for command proofs; the build reads Cargo.lock"));
+            }
             Ok(Kind::Compiled { module: module.get_ref().clone() })
         }
         (None, Some(command)) => {
@@ -102,10 +105,11 @@ fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
                 command,
                 "`command` needs a program, as in [\"python\", \"experiment.py\"]",
             )?;
-            let sources = entry.sources.as_ref().filter(|sources| !sources.get_ref().is_empty());
-            let cure =
-                "a command proof needs `sources`: the files whose change makes its records stale";
-            let sources = sources.ok_or_else(|| flaw(command, cure))?.get_ref();
+            let sources = entry.sources.as_ref().map_or(&[][..], |sources| sources.get_ref());
+            if let Some(lock) = &entry.lock {
+                let is_relative = !lock.get_ref().is_empty() && !lock.get_ref().starts_with('/');
+                require(is_relative, lock, "`lock` is a path relative to the registry")?;
+            }
             for pattern in sources {
                 Pattern::new(pattern.get_ref()).map_err(|why| flaw(pattern, why.to_string()))?;
             }
@@ -118,6 +122,7 @@ fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
             Ok(Kind::Command {
                 command: command.get_ref().clone(),
                 sources: sources.iter().map(|pattern| pattern.get_ref().clone()).collect(),
+                lock: entry.lock.clone().map(Spanned::into_inner),
                 story: entry.story.clone().map(Spanned::into_inner),
             })
         }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Environment;
 use super::digests::Digests;
+use super::input::Input;
 use crate::project::registry::{Check, Over, Params};
 use crate::project::sources;
 
@@ -34,6 +35,32 @@ pub(crate) struct Fingerprint {
     pub environment: String,
     #[serde(with = "shared")]
     pub inputs: Arc<Inputs>,
+    /// Those of `inputs` that the run reported. See [`Input`] for their names.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub observed: BTreeSet<String>,
+    /// The inputs that only earlier runs of the cell had, as they were at this one.
+    #[serde(default, skip_serializing_if = "Inputs::is_empty")]
+    pub inherited: Inputs,
+    /// What the proof's runs have put into folders that they list. A listing leaves it out.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub created: BTreeSet<String>,
+}
+
+/// What one run reported, beyond its [`Code`].
+#[derive(Default)]
+pub(crate) struct Observed {
+    pub inputs: Inputs,
+    pub created: BTreeSet<String>,
+}
+
+/// The digests that observed inputs have now. `None` is for one that a `!pattern` now excludes.
+#[derive(Default)]
+pub(crate) struct Today(pub BTreeMap<String, Option<String>>);
+
+impl Today {
+    pub(crate) fn holds(&self, name: &str, then: &str) -> bool {
+        self.0.get(name).is_some_and(|now| now.as_deref().is_none_or(|now| now == then))
+    }
 }
 
 /// What produces a proof's numbers.
@@ -48,6 +75,7 @@ pub(crate) struct CurrentCode {
     pub on_any_backend: Arc<Code>,
     /// For each backend that has a record.
     pub by_backend: BTreeMap<String, Arc<Code>>,
+    pub observed: Today,
 }
 
 impl Code {
@@ -59,6 +87,7 @@ impl Code {
         root: &Path,
         command: &[String],
         sources: &[String],
+        has_lock: bool,
         skipped: &[PathBuf],
         digests: &Digests,
     ) -> Result<Self> {
@@ -72,21 +101,34 @@ impl Code {
         if let Some(namesake) = inputs.insert("command".to_owned(), digest(&command)) {
             inputs.insert("./command".to_owned(), namesake);
         }
+        if has_lock {
+            // A run that was held to no lock says nothing about the locked versions.
+            inputs.insert("registry: lock".to_owned(), digest(&true));
+        }
         Ok(Self::new(inputs))
     }
 
     /// A script that `command` names and that is not among the inputs.
     pub(crate) fn unseen_script<'c>(&self, root: &Path, command: &'c [String]) -> Option<&'c str> {
-        command.iter().map(String::as_str).find(|word| {
-            let parts = Path::new(word).components();
-            let path = PathBuf::from_iter(parts.filter(|part| *part != Component::CurDir));
-            let extension = path.extension().unwrap_or_default();
-            SCRIPT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
-                && path.is_relative()
-                && root.join(&path).is_file()
-                && !self.inputs.contains_key(&*path.to_string_lossy())
-        })
+        let mut unseen = scripts(root, command).filter(|(_, name)| !self.inputs.contains_key(name));
+        unseen.next().map(|(word, _)| word)
     }
+}
+
+/// The words of a command that name a script, each with its path from `root`.
+pub(crate) fn scripts<'c>(
+    root: &Path,
+    command: &'c [String],
+) -> impl Iterator<Item = (&'c str, String)> {
+    command.iter().filter_map(move |word| {
+        let parts = Path::new(word).components();
+        let path = PathBuf::from_iter(parts.filter(|part| *part != Component::CurDir));
+        let extension = path.extension().unwrap_or_default();
+        let is_script = SCRIPT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+            && path.is_relative()
+            && root.join(&path).is_file();
+        is_script.then(|| (word.as_str(), path.to_string_lossy().into_owned()))
+    })
 }
 
 impl Fingerprint {
@@ -103,13 +145,59 @@ impl Fingerprint {
             contract: of_checks(checks),
             environment: digest(&environment.facts()),
             inputs: Arc::clone(&code.inputs),
+            observed: BTreeSet::new(),
+            inherited: Inputs::new(),
+            created: BTreeSet::new(),
         }
     }
 
-    /// The names of the inputs that differ from those of `code`. Empty only if the code is the same.
-    pub(crate) fn changed_code(&self, code: &Code) -> Vec<String> {
+    pub(crate) fn observe(&mut self, Observed { inputs, created }: Observed) {
+        self.created.extend(created);
+        if !inputs.is_empty() {
+            self.observed.extend(inputs.keys().cloned());
+            // A listed source keeps the digest that it had before the run.
+            let all = inputs.into_iter().chain((*self.inputs).clone());
+            Code { digest: self.code, inputs: self.inputs } = Code::new(all.collect());
+        }
+    }
+
+    /// Adds the observed inputs of a fixture that the run used.
+    pub(crate) fn join(&mut self, fixture: &str, other: &Self) {
+        let name = |input: &String| match Input::named(input) {
+            Input::OfFixture { .. } => input.clone(),
+            _ => Input::OfFixture { fixture, input }.to_string(),
+        };
+        let observed = other.inputs.iter().filter(|(input, _)| other.observed.contains(*input));
+        let inputs = observed.map(|(input, digest)| (name(input), digest.clone())).collect();
+        self.observe(Observed { inputs, created: other.created.clone() });
+    }
+
+    /// Whether both may be of one version of the code. Runs can observe different inputs of it.
+    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
+        let only_one_saw = |name: &String| match (self.inputs.get(name), other.inputs.get(name)) {
+            (Some(_), None) => self.observed.contains(name),
+            (None, Some(_)) => other.observed.contains(name),
+            _ => false,
+        };
+        let observes = !(self.observed.is_empty() && other.observed.is_empty());
+        self.code == other.code
+            || observes && differing(&self.inputs, &other.inputs).iter().all(only_one_saw)
+    }
+
+    /// The names of the inputs that differ from today's. Empty only if the code is the same.
+    pub(crate) fn changed_code(&self, code: &Code, today: &Today) -> Vec<String> {
         if self.scheme != SCHEME {
             return vec!["scheme".to_owned()];
+        }
+        if !self.observed.is_empty() {
+            let holds = |name: &String| {
+                self.observed.contains(name)
+                    && !code.inputs.contains_key(name)
+                    && self.inputs.get(name).is_some_and(|then| today.holds(name, then))
+            };
+            let mut changed = differing(&self.inputs, &code.inputs);
+            changed.retain(|name| !holds(name));
+            return changed;
         }
         if self.code == code.digest {
             return Vec::new();
@@ -142,7 +230,7 @@ pub(crate) fn differing<V: PartialEq>(
 }
 
 /// The digest of a value's compact JSON.
-fn digest(value: &impl Serialize) -> String {
+pub(super) fn digest(value: &impl Serialize) -> String {
     let json =
         serde_json::to_vec(value).expect("strings, numbers and maps keyed by strings are JSON");
     blake3::hash(&json).to_string()

@@ -22,6 +22,7 @@ fn code(files: &Files, patterns: &[&str]) -> String {
         &folder.path().canonicalize().unwrap(),
         &["python".to_owned()],
         &patterns,
+        false,
         &[],
         &Digests::default(),
     )
