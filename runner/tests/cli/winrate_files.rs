@@ -191,6 +191,12 @@ fn a_refusal_gives_the_options_that_read_the_file() {
         (LEADERBOARD, "--shape scores", (0.7, 7, 1)),
         (LEADERBOARD, "--shape wide", (0.7, 7, 1)),
         (single, "", (0.75, 2, 0)),
+        (
+            r#"{"0":{"model":"A","task":"x","acc":1},"1":{"model":"B","task":"x","acc":0}}"#,
+            "",
+            (1.0, 1, 0),
+        ),
+        ("model,seed,law\nA,1,3\nA,2,1\nB,1,2\nB,2,1\n", "", (0.75, 2, 0)),
         ("task,A,B\nx,1,0\ny,1,1\n", "", (0.75, 2, 0)),
         (r#"{"law":{"A":3,"B":1},"code":{"A":2,"B":2}}"#, "", (0.75, 2, 0)),
     ] {
@@ -204,6 +210,9 @@ fn a_refusal_gives_the_options_that_read_the_file() {
     let cure =
         advice(&with_file(single), "winrate f --shape scores --item question_id", "repeats, give ");
     assert_eq!(cure.trim(), "--item question_id,turn");
+
+    let unknown = with_file("model,seed,puzzle,points\nA,1,1,5\nA,1,2,6\n");
+    unknown.run("winrate f").exits(2).notes("use --shape scores").omits("read it with");
 
     let named = "model_a,model_b,winner\nA,B,A\nB,A,A\nA,B,tie\nA,B,B\n";
     with_file(named).run("winrate f").exits(2).notes("add --winner-is-name");

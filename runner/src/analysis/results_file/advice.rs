@@ -38,11 +38,14 @@ const SUMMARIES: &[&str] = &["", "index", "id", "Unnamed: 0", "rank", "average",
 
 /// Replaces the cure where a default name was not found. One that the user gave is a slip.
 pub(super) fn improve(lack: &mut NoColumn, layout: &Layout, files: usize) {
-    if ["model_a", "model_b", "winner", "model", "item", "score"].contains(&lack.name.as_str())
-        && let Some(cure) = reading(&lack.survey, layout, files)
-    {
-        lack.cure = cure;
-    }
+    let shapes = match lack.name.as_str() {
+        "model_a" => "; or if the rows hold scores, use --shape scores or --shape wide",
+        "item" | "score" => "; or if several columns hold scores, use --shape wide",
+        "model" => "; or if each file holds one model, use --model-from-path",
+        "model_b" | "winner" => "",
+        _ => return,
+    };
+    lack.cure = reading(&lack.survey, layout, files).unwrap_or(format!("{}{shapes}", lack.cure));
 }
 
 /// What the file looks like, and all the options that such a file needs.
@@ -94,7 +97,6 @@ fn scores(survey: &Survey, layout: &Layout, files: usize) -> Option<(&'static st
         let others = numeric.filter(|heading| heading.name != label.name && !is_aside(heading));
         others.map(|heading| heading.name.as_str()).collect()
     };
-    let repeat = survey.find(REPEATS).map(|repeat| repeat.name.as_str());
     let Some(item) = item else {
         let is_label = |heading: &&Heading| !heading.is_numeric() && !heading.examples.is_empty();
         let model = model.or_else(|| survey.headings.iter().find(is_label))?;
@@ -102,10 +104,16 @@ fn scores(survey: &Survey, layout: &Layout, files: usize) -> Option<(&'static st
         let mut options =
             vec!["--shape wide".into(), flag("--model", &model.name), list_flag("--items", items)];
         if model.repeats() {
-            options.push(flag("--item", repeat?));
+            let repeat = survey.find(REPEATS)?;
+            let mut seen = foldhash::HashSet::default();
+            if !model.examples.iter().zip(&repeat.examples).all(|row| seen.insert(row)) {
+                return None;
+            }
+            options.push(flag("--item", &repeat.name));
         }
         return Some(("a row for each model and a column for each benchmark", options));
     };
+    let repeat = survey.find(REPEATS).map(|repeat| repeat.name.as_str());
     let key = list_flag("--item", [item.name.as_str()].into_iter().chain(repeat));
     let score = find(survey, &given.score, SCORES).map(|score| score.name.as_str());
     let model = match model {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::project::shell;
+
 /// Where a row is, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
@@ -50,7 +52,7 @@ pub(crate) fn flag(option: &str, value: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.,/".contains(c);
     let word = match !value.is_empty() && value.chars().all(is_plain) {
         true => value.as_ref().into(),
-        false => shlex::try_quote(&value).unwrap_or_default(),
+        false => shell::word(&value),
     };
     format!("{option}{}{word}", if value.starts_with('-') { '=' } else { ' ' })
 }

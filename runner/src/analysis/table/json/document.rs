@@ -97,8 +97,9 @@ impl<'a> Layout<'a> {
                 .push((named(&mut top.iter().flat_map(|member| keys(member.1))), Self::Labelled));
         }
         let is_mostly_nested = 2 * outer(true).count() > top.len();
+        let are_row_numbers = top.iter().all(|(key, _)| text(key).parse::<u64>().is_ok());
         match named(&mut outer(true).map(|member| member.0)) {
-            0 if !is_mostly_nested => {}
+            0 if !is_mostly_nested || are_row_numbers => {}
             count => layouts.push((count, Self::Columns)),
         }
         for &(_, rows) in top.iter().filter(|(_, value)| is_list_of(value, '{')) {
