@@ -14,6 +14,7 @@ use crate::project::device::Accelerator;
 use crate::project::limits;
 use crate::project::registry::{Proof, any_compiled, parse_timeout};
 use crate::record::project::Project;
+use crate::record::{DEFAULT_HASH_SEED, HASH_SEED_VARIABLE};
 
 /// Which proofs a command is about.
 #[derive(Args)]
@@ -73,6 +74,12 @@ fn accelerator_named(name: &str) -> Option<Accelerator> {
     Accelerator::ALL.into_iter().find(|accelerator| accelerator.to_string() == name)
 }
 
+/// The user's own, or else a fixed one. Python takes an empty one for none.
+fn python_hash_seed() -> String {
+    let own = std::env::var(HASH_SEED_VARIABLE).ok().filter(|seed| !seed.is_empty());
+    own.unwrap_or_else(|| DEFAULT_HASH_SEED.to_owned())
+}
+
 /// How workers are run.
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Workers")]
@@ -95,6 +102,9 @@ impl WorkerFlags {
             timeout: self.timeout,
             env: Vec::new(),
             no_capture: self.no_capture,
+            python_hash_seed: Some(python_hash_seed()),
+            rebuilds_fixtures: false,
+            built: Default::default(),
         }
     }
 }

@@ -33,20 +33,31 @@ impl Args {
         if !self.dry_run {
             pruning.remove()?;
         }
-        let Pruning { stale, smoke, drafts, damaged, kept, stale_misses } = pruning;
+        let Pruning { stale, smoke, drafts, artifacts, fixtures, damaged, kept, stale_misses } =
+            pruning;
         damaged.iter().for_each(|damaged| warn!("{damaged}; it was left in place"));
-        let [stale, smoke, drafts] = [stale, smoke, drafts]
-            .map(|paths| Vec::from_iter(paths.iter().map(|path| text::path(path))));
+        let fixtures = Vec::from_iter(fixtures.into_iter().map(|outdated| outdated.path));
+        let [stale, smoke, drafts, artifacts, fixtures] =
+            [stale, smoke, drafts, artifacts, fixtures]
+                .map(|paths| Vec::from_iter(paths.iter().map(|path| text::path(path))));
         if app.global.json {
             terminal::json(
-                &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "drafts": drafts, "kept": kept, "stale_misses": stale_misses, "damaged": damaged }),
+                &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "drafts": drafts, "artifacts": artifacts, "fixtures": fixtures, "kept": kept, "stale_misses": stale_misses, "damaged": damaged }),
             )?;
         } else {
-            stale.iter().chain(&smoke).chain(&drafts).for_each(|path| say!("{}", plain(path)));
+            let paths = [&stale, &smoke, &drafts, &artifacts, &fixtures];
+            paths.into_iter().flatten().for_each(|path| say!("{}", plain(path)));
             let verb = if self.dry_run { "Would remove" } else { "Removed" };
-            let drafts = match drafts.len() {
-                0 => String::new(),
-                drafts => format!(", with {}", count(drafts, "unfinished file")),
+            let others = [
+                (drafts, "unfinished file"),
+                (artifacts, "artifact folder"),
+                (fixtures, "outdated fixture"),
+            ];
+            let others = others.iter().filter(|(paths, _)| !paths.is_empty());
+            let others = match Vec::from_iter(others.map(|(paths, noun)| count(paths.len(), noun)))
+            {
+                counts if counts.is_empty() => String::new(),
+                counts => format!(", with {}", counts.join(" and ")),
             };
             let misses = match stale_misses {
                 0 => String::new(),
@@ -54,7 +65,7 @@ impl Args {
                 misses => format!(", among them {misses} stale misses, which --misses removes"),
             };
             say!(
-                "{verb} {} and {}{drafts}; kept {kept}{misses}",
+                "{verb} {} and {}{others}; kept {kept}{misses}",
                 count(stale.len(), "stale record"),
                 count(smoke.len(), "smoke record")
             );

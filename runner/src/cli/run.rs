@@ -43,6 +43,9 @@ pub(super) struct Args {
     /// The variant whose parameters the proof gets
     #[arg(long, value_name = "NAME", default_value = BASE_VARIANT)]
     variant: String,
+    /// Build the fixtures anew, though they are current
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     device: DeviceChoice,
     #[command(flatten)]
@@ -67,7 +70,8 @@ impl Args {
         }
 
         let cancel = worker::cancel_on_signals()?;
-        let (options, bars) = (self.workers.options(), Bars::default());
+        let options = worker::Options { rebuilds_fixtures: self.force, ..self.workers.options() };
+        let bars = Bars::default();
         let reporter = |event: Event<'_>| {
             match event {
                 Event::CellStarted { cell } if bars.is_hidden() || options.no_capture => {
@@ -195,6 +199,7 @@ fn present(
         terminal::run::heading(proof);
         terminal::run::print(record, &run.judgement);
         terminal::run::expectations(proof, &run);
+        terminal::run::artifacts(&project.store, record);
     }
     let mut grade = Grade::of_run(proof, &run);
     if evidence::is_emulated(record) {

@@ -10,6 +10,8 @@ use crate::execute::load;
 use crate::present::status::Row;
 use crate::present::{show, terminal};
 use crate::project::exit::Exit;
+use crate::project::text;
+use crate::record::artifacts;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -43,11 +45,18 @@ impl Args {
             let mut document = list::describe(proof);
             document["story"] = json!(story);
             document["record"] = json!(run.map(|run| &run.stored.record));
+            let files = run
+                .into_iter()
+                .flat_map(|run| artifacts::files(&project.store, &run.stored.record));
+            document["artifacts"] =
+                files.map(|(name, file)| (name, file.map(|it| text::path(&it)))).collect();
             document["status"] = json!(judged.map(|(_, row)| row));
             terminal::json(&document)?;
         } else {
             show::claim(proof, story.as_deref());
-            judged.inspect(|(standing, row)| show::evidence(standing, row, &selection::rerun(app)));
+            judged.inspect(|(standing, row)| {
+                show::evidence(standing, row, &project.store, &selection::rerun(app))
+            });
         }
         Ok(Exit::Pass)
     }

@@ -37,7 +37,7 @@ pub(super) struct Args {
     /// Run only part m of n, and leave the verdict to `gate`
     #[arg(long, value_name = "M/N")]
     shard: Option<Shard>,
-    /// Run cells that have current evidence too. This cannot erase a miss
+    /// Run cells that have current evidence too, and build their fixtures anew. This cannot erase a miss
     #[arg(long)]
     force: bool,
     /// Start no more cells once the sweep can no longer pass
@@ -85,7 +85,7 @@ impl Args {
         } else {
             let scheduler = Scheduler {
                 project: &project,
-                options: self.workers.options(),
+                options: self.options(),
                 jobs: self.jobs,
                 cancel: &cancel,
                 reporter: &Live::new(queue.len(), &before, &rerun, self.workers.no_capture),
@@ -135,7 +135,7 @@ impl Args {
         for group in &plan.groups {
             project.registry.check_variant(group.proof, &group.first().variant)?;
         }
-        self.shard.inspect(|shard| plan.narrow(*shard));
+        self.shard.inspect(|shard| plan.narrow(*shard, &project.registry));
         Ok(plan)
     }
 
@@ -152,9 +152,13 @@ impl Args {
         rerun
     }
 
+    fn options(&self) -> worker::Options {
+        worker::Options { rebuilds_fixtures: self.force, ..self.workers.options() }
+    }
+
     fn work(&self, cells: Vec<Cell>) -> Work {
         let jobs = self.jobs.or(self.slurm.gpus.map(|gpus| gpus.get().into())).unwrap_or(1);
-        Work { cells, force: self.force, jobs, options: self.workers.options() }
+        Work { cells, force: self.force, jobs, options: self.options() }
     }
 
     fn detach(&self, app: &App, project: &Project, queue: Vec<Cell>) -> Result<()> {

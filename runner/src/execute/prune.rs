@@ -1,16 +1,19 @@
 //! Finds and removes the files that no verdict needs. What still counts, a miss, and what was
 //! retracted stay.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
 
 use super::load;
+use super::worker::{self, Outdated};
 use crate::project::cell::Mode;
 use crate::project::exit::Fault;
 use crate::project::registry::Proof;
 use crate::project::text;
+use crate::record::artifacts::removable;
 use crate::record::fingerprint;
 use crate::record::project::Project;
 use crate::record::store::Damaged;
@@ -19,6 +22,9 @@ pub(crate) struct Pruning {
     pub stale: Vec<PathBuf>,
     pub smoke: Vec<PathBuf>,
     pub drafts: Vec<PathBuf>,
+    /// The folders of those stale and smoke records.
+    pub artifacts: Vec<PathBuf>,
+    pub fixtures: Vec<Outdated>,
     /// They might hold a miss, and so stay.
     pub damaged: Vec<Damaged>,
     pub kept: usize,
@@ -29,7 +35,7 @@ pub(crate) struct Pruning {
 impl Pruning {
     pub(crate) fn find(project: &Project, proofs: &[&Proof], with_misses: bool) -> Result<Self> {
         let (mut stale, mut smoke, mut damaged, mut kept) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        let (mut drafts, mut stale_misses) = (Vec::new(), 0);
+        let (mut drafts, mut artifacts, mut stale_misses) = (Vec::new(), BTreeSet::new(), 0);
         for proof in proofs {
             drafts.extend(project.store.abandoned_drafts(&proof.id));
             let mut files = project.store.load(&proof.id);
@@ -46,6 +52,7 @@ impl Pruning {
                     kept += 1;
                 } else if record.mode == Mode::Smoke {
                     smoke.push(stored.path.clone());
+                    artifacts.extend(removable(&project.store, record));
                 } else if evidence.is_current(record) {
                     kept += 1;
                 } else if !with_misses && evidence.holds_miss(record) {
@@ -53,19 +60,25 @@ impl Pruning {
                     stale_misses += 1;
                 } else {
                     stale.push(stored.path.clone());
+                    artifacts.extend(removable(&project.store, record));
                 }
             }
         }
-        Ok(Self { stale, smoke, drafts, damaged, kept, stale_misses })
+        let (artifacts, fixtures) = (Vec::from_iter(artifacts), worker::outdated_fixtures(project));
+        Ok(Self { stale, smoke, drafts, artifacts, fixtures, damaged, kept, stale_misses })
     }
 
     pub(crate) fn remove(&self) -> Result<()> {
-        self.stale.iter().chain(&self.smoke).chain(&self.drafts).try_for_each(remove)
+        self.fixtures.iter().for_each(Outdated::remove);
+        // Before their records, which are all that leads to them.
+        self.artifacts.iter().try_for_each(|path| removed(path, fs::remove_dir_all(path)))?;
+        let mut files = self.stale.iter().chain(&self.smoke).chain(&self.drafts);
+        files.try_for_each(|path| removed(path, fs::remove_file(path)))
     }
 }
 
-fn remove(path: &PathBuf) -> Result<()> {
-    match fs::remove_file(path) {
+fn removed(path: &Path, result: io::Result<()>) -> Result<()> {
+    match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         removed => removed.with_context(|| Fault(format!("cannot remove {}", text::path(path)))),
     }

@@ -65,6 +65,9 @@ impl<'p> Replay<'p> {
         reporter: &dyn Reporter,
     ) -> Finding {
         let Self { cell, record, .. } = self;
+        let python_hash_seed = record.environment.python_hash_seed.clone();
+        let options =
+            &worker::Options { python_hash_seed, rebuilds_fixtures: true, ..options.clone() };
         match worker::execute(project, cell, &record.params, options, cancel, reporter) {
             Ok(Some(again)) => match again.error.as_ref().filter(|_| !again.has_result()) {
                 Some(error) => Finding::Error(format!("the replay failed: {error}")),

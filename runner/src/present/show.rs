@@ -8,6 +8,11 @@ use super::terminal;
 use crate::evidence::{ProofStanding, State};
 use crate::project::registry::{Kind, Proof};
 use crate::project::text::{self, plain};
+use crate::record::store::Store;
+use crate::record::{Outcome, artifacts};
+
+/// The site links to those of every run.
+const ARTIFACT_FOLDERS: usize = 10;
 
 pub(crate) fn claim(proof: &Proof, story: Option<&str>) {
     print_entry(proof);
@@ -37,6 +42,7 @@ fn print_entry(proof: &Proof) {
     let facts = [
         ("Family", proof.family.clone()),
         runs,
+        ("Needs", Some(proof.needs.join(", ")).filter(|needs| !needs.is_empty())),
         ("Seed", Some(proof.seed.to_string())),
         ("Control", proof.builds_on.as_ref().map(ToString::to_string)),
         (
@@ -66,7 +72,7 @@ fn print_story(story: &str) {
     }
 }
 
-pub(crate) fn evidence(proof: &ProofStanding, row: &Row, rerun: &Rerun) {
+pub(crate) fn evidence(proof: &ProofStanding, row: &Row, store: &Store, rerun: &Rerun) {
     let ProofStanding { evidence, default_cell: cell, default_seed, .. } = proof;
     section(&format!("Evidence: {} for the default seed", default_seed.state));
     if let Some(judged) = &default_seed.judged {
@@ -81,6 +87,7 @@ pub(crate) fn evidence(proof: &ProofStanding, row: &Row, rerun: &Rerun) {
             say!("The accelerator is unverified: the command did not report it");
         }
         say!("Record: {}", plain(&text::path(&judged.stored.path)));
+        terminal::run::artifacts(store, record);
     }
     section(&format!("Standing: {}", in_colour(proof.standing)));
     let seeds = proof.seeds();
@@ -89,10 +96,26 @@ pub(crate) fn evidence(proof: &ProofStanding, row: &Row, rerun: &Rerun) {
     }
     proof.matrices.iter().for_each(|matrix| say!("Matrix {}", plain(&matrix_line(matrix))));
     row.notes.iter().for_each(|note| say!("Note: {note}"));
+    print_other_artifacts(proof, store);
     for retracted in evidence.retracted() {
         say!("{}", plain(&retracted.to_string()));
     }
     if default_seed.state != State::Current {
         say!("To get current evidence: {}", rerun.command(cell));
+    }
+}
+
+/// Those of the other cells that count, misses first.
+fn print_other_artifacts(proof: &ProofStanding, store: &Store) {
+    let cells = proof.groups.iter().flat_map(|group| &group.cells);
+    let others = cells.filter(|(cell, _)| **cell != proof.default_cell);
+    let runs = others.filter_map(|(_, standing)| {
+        standing.judged.as_ref().filter(|_| standing.outcome.is_some())
+    });
+    let mut runs = Vec::from_iter(runs.filter(|run| !run.stored.record.artifacts.is_empty()));
+    runs.sort_by_key(|run| run.counts_as() == Outcome::Met);
+    for run in runs.into_iter().take(ARTIFACT_FOLDERS) {
+        let folder = text::path(&artifacts::folder(store, &run.stored.record));
+        say!("Artifacts of {} ({}): {}", run.stored.record.cell(), run.counts_as(), plain(&folder));
     }
 }

@@ -29,6 +29,11 @@ pub(crate) const SEEDS: u64 = 1_000_000;
 /// In one plan.
 pub(crate) const CELLS: u64 = 1_000_000;
 pub(crate) const THREADS: u64 = 4096;
+pub(crate) const FIXTURES: usize = 100;
+/// For all the artifacts of one run. What is past either is left out, not refused.
+pub(crate) const ARTIFACT_BYTES: u64 = 10 * MIB;
+pub(crate) const ARTIFACTS: usize = 100;
+pub(crate) const ARTIFACT_NAME_BYTES: usize = 200;
 pub(crate) const CURVES: usize = 1000;
 /// Longer curves are thinned, not refused.
 pub(crate) const CURVE_POINTS: usize = 100;
@@ -36,7 +41,7 @@ pub(crate) const CURVE_POINTS: usize = 100;
 pub(crate) const TRACE_POINTS: usize = 100;
 /// For each digest of a trace.
 pub(crate) const DIGEST_BYTES: usize = 128;
-/// How much of the end of standard error a record keeps.
+/// How much of the end of an output stream a record keeps.
 pub(crate) const STDERR_BYTES: usize = 8192;
 
 /// Reads a regular file of at most `limit` bytes.

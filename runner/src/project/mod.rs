@@ -10,6 +10,7 @@ pub(crate) mod context;
 pub(crate) mod curve;
 pub(crate) mod device;
 pub(crate) mod exit;
+pub(crate) mod hands;
 pub(crate) mod json;
 pub(crate) mod limits;
 pub(crate) mod lock;

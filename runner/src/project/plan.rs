@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 
 use super::cell::{Budget, Cell, Mode};
 use super::device::Accelerator;
+use super::hands::hands;
 use super::limits;
 use super::registry::{Matrix, Proof, Registry, Seeds};
 use super::suite::Suite;
@@ -97,8 +98,11 @@ impl<'a> Plan<'a> {
     }
 
     /// Keeps one shard's cells, which may be none.
-    pub(crate) fn narrow(&mut self, shard: Shard) {
-        shard.keep(self.groups.iter_mut().map(|group| &mut group.cells));
+    pub(crate) fn narrow(&mut self, shard: Shard, registry: &Registry) {
+        let mut hands = hands(registry, self.cells()).into_iter();
+        for group in &mut self.groups {
+            group.cells.retain(|_| hands.next().is_some_and(|hand| shard.holds(hand)));
+        }
         self.groups.retain(|group| !group.cells.is_empty());
         self.shard = Some(shard);
     }
@@ -167,12 +171,9 @@ impl Shard {
         (1..=count).contains(&number).then_some(Self { number, count })
     }
 
-    /// Deals the items out like cards, so that the seeds of a slow proof spread over the shards.
-    pub(crate) fn keep<'l, T: 'l>(self, lists: impl IntoIterator<Item = &'l mut Vec<T>>) {
-        let mut turns = (1..=self.count).cycle();
-        for list in lists {
-            list.retain(|_| turns.next() == Some(self.number));
-        }
+    /// Hands are dealt out in turn, so that the seeds of a slow proof spread over the shards.
+    pub(crate) fn holds(self, hand: usize) -> bool {
+        hand % self.count + 1 == self.number
     }
 }
 
@@ -189,32 +190,5 @@ impl FromStr for Shard {
 impl fmt::Display for Shard {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}/{}", self.number, self.count)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn shards_partition_any_plan_evenly(sizes in prop::collection::vec(1..12_usize, 0..12), count in 1..40_usize) {
-            let plan: Vec<Vec<_>> = sizes.iter().enumerate().map(|(group, &size)| (0..size).map(|seed| (group, seed)).collect()).collect();
-            let whole = plan.concat();
-            let mut joined = Vec::new();
-            for number in 1..=count {
-                let mut part = plan.clone();
-                Shard::new(number, count).unwrap().keep(&mut part);
-                prop_assert!((whole.len() / count..=whole.len().div_ceil(count)).contains(&part.concat().len()));
-                joined.extend(part.concat());
-            }
-            joined.sort_unstable();
-            prop_assert_eq!(joined, whole);
-        }
     }
 }

@@ -10,6 +10,9 @@ use super::seal::unique_keys;
 use crate::project::cell::{COMMAND_BACKEND, Target};
 use crate::project::device::Accelerator;
 
+pub(crate) const HASH_SEED_VARIABLE: &str = "PYTHONHASHSEED";
+pub(crate) const DEFAULT_HASH_SEED: &str = "0";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Environment {
     pub accelerator: Accelerator,
@@ -24,6 +27,9 @@ pub(crate) struct Environment {
     pub cpu_features: Vec<String>,
     /// Of a compiled proof.
     pub compiler: Option<String>,
+    /// What a command got, which orders Python's sets. Older records lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub python_hash_seed: Option<String>,
     /// How a compiled proof was compiled, such as its `profile` and `rustflags`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
     pub build: BTreeMap<String, String>,
@@ -45,6 +51,7 @@ impl Environment {
             cpu_features: cpu_features(),
             compiler: (target.backend != COMMAND_BACKEND)
                 .then(|| env!("PROOF_RUNNER_COMPILER").to_owned()),
+            python_hash_seed: None,
             build: BTreeMap::new(),
             versions: BTreeMap::new(),
         }
@@ -83,6 +90,11 @@ impl Environment {
             ("arch", Some(self.arch.clone())),
             ("cpu_features", Some(self.cpu_features.join(" "))),
             ("compiler", self.compiler.clone()),
+            // The default is no news, and must not set a record apart from older ones.
+            (
+                "python_hash_seed",
+                self.python_hash_seed.clone().filter(|it| it != DEFAULT_HASH_SEED),
+            ),
         ];
         let own = own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
         let versions = self

@@ -1,5 +1,6 @@
 //! The record that a run leaves: one immutable JSON file, described by `docs/record.schema.json`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::{Result, bail, ensure};
@@ -49,10 +50,23 @@ pub(crate) struct Record {
     pub git: Option<Git>,
     pub peak_memory_bytes: Option<u64>,
     pub models: Vec<Model>,
+    /// Kept for a miss.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<Printed>,
+    /// The bytes of each file that was kept with the record.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
+    pub artifacts: BTreeMap<String, u64>,
     /// Of the rest, however it is laid out. The store adds it, and older records lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
     pub curves: Vec<Curve>,
+}
+
+/// The end of what a run printed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Printed {
+    pub stdout: String,
+    pub stderr: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -182,6 +196,14 @@ impl Record {
     /// The cause of an error, and the end of standard error, which may be empty.
     pub(crate) fn cause_and_stderr(&self) -> Option<(&str, &str)> {
         self.error.as_deref().map(Self::split_error)
+    }
+
+    /// What is kept of standard output and of standard error.
+    pub(crate) fn printed(&self) -> [&str; 2] {
+        match &self.output {
+            Some(Printed { stdout, stderr }) => [stdout, stderr],
+            None => ["", self.cause_and_stderr().map_or("", |(_, stderr)| stderr)],
+        }
     }
 
     pub(crate) fn split_error(error: &str) -> (&str, &str) {

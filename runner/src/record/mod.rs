@@ -1,6 +1,7 @@
 //! The record that a run leaves, its fingerprints, and the store that keeps it.
 
 pub(crate) mod ancestry;
+pub(crate) mod artifacts;
 pub(crate) mod difference;
 pub(crate) mod digests;
 pub(crate) mod earlier;
@@ -17,5 +18,5 @@ mod strays;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::environment::{Environment, Git};
-pub(crate) use self::format::{CheckResult, ErrorKind, Outcome, Record, SCHEMA};
+pub(crate) use self::environment::{DEFAULT_HASH_SEED, Environment, Git, HASH_SEED_VARIABLE};
+pub(crate) use self::format::{CheckResult, ErrorKind, Outcome, Printed, Record, SCHEMA};

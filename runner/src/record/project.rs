@@ -205,7 +205,18 @@ impl<'a> Project<'a> {
         self.read_code(proof, backend)
     }
 
+    /// With the inputs of its fixtures.
     fn read_code(&self, proof: &Proof, backend: Option<&str>) -> Result<Code> {
+        let add = |code: Code, fixture: &Proof| {
+            Ok(code.with_fixture(&fixture.id, &self.read_own_code(fixture, None)?))
+        };
+        self.registry
+            .fixtures_of(proof)
+            .into_iter()
+            .try_fold(self.read_own_code(proof, backend)?, add)
+    }
+
+    fn read_own_code(&self, proof: &Proof, backend: Option<&str>) -> Result<Code> {
         let code = || match &proof.kind {
             Kind::Compiled { module } => {
                 let inputs =
@@ -253,13 +264,13 @@ impl<'a> Project<'a> {
         })
     }
 
-    pub(super) fn fixture(&self, _name: &str) -> Option<&Proof> {
-        None
+    pub(crate) fn fixture(&self, name: &str) -> Option<&Proof> {
+        self.registry.fixtures.iter().find(|fixture| *fixture.id == *name)
     }
 
     /// From the records that a command proof had when this process first asked.
     pub(crate) fn earlier(&self, proof: &Proof) -> Arc<Earlier> {
-        if proof.module().is_some() {
+        if proof.module().is_some() || self.fixture(&proof.id).is_some() {
             return Arc::default();
         }
         let read = || Arc::new(Earlier::of(self.store.load(&proof.id).records));
@@ -273,6 +284,11 @@ impl<'a> Project<'a> {
         !sources::lists_any(sources)
             || text().is_ok_and(|text| text.contains("proof_runner"))
             || self.earlier(proof).names.contains(script.trim_start_matches("./"))
+    }
+
+    /// The digest of any file, which is hashed once for as long as it is untouched.
+    pub(crate) fn digests(&self) -> &Digests {
+        &self.digests
     }
 
     /// Where a proof runs on an accelerator. It never probes, and a command proof ignores `backend`.

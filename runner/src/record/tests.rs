@@ -38,6 +38,8 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
         error: None,
         error_kind: None,
         unfinished: None,
+        output: None,
+        artifacts: Default::default(),
         digest: None,
         measurements,
         checks: vec![result],

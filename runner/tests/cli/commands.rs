@@ -1,7 +1,7 @@
 //! Commands as people write them: launchers, progress bars, large variants and full disks.
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::{Pid, getpgid};
 
 use crate::project::{Project, Ran, eventually, is_running, score};
 
@@ -76,4 +76,70 @@ fn seeds_do_not_wrap() {
     }
     project.run("run X001 --seed 0").exits(0);
     assert_eq!(project.run("status --json").json()[0]["matrices"]["three"], "incomplete");
+}
+
+#[test]
+fn a_command_that_exits_0_on_a_signal_from_outside_is_no_full_run() {
+    for (value, to_group) in [("1", true), ("0", true), ("1", false)] {
+        let project = Project::with_script(&format!(
+            "finish() {{\n{}exit 0\n}}\ntrap finish TERM\necho $$ > pid\n\
+             until [ -e go ]; do sleep 0.01; done; finish",
+            score(value)
+        ));
+        let runner = project.spawn(&mut project.command("run X001"));
+        let worker = getpgid(Some(Pid::from_raw(project.pid("pid")))).unwrap();
+        if to_group {
+            killpg(worker, Signal::SIGTERM).unwrap();
+        } else {
+            kill(worker, Signal::SIGTERM).unwrap();
+            project.write("go", "");
+        }
+        Ran::from(runner.wait_with_output().unwrap()).exits(3).prints("after SIGTERM");
+    }
+}
+
+/// Starts two ranks at once, as torchrun does. The second waits until the first has written.
+fn ranks(script: &str) -> Project {
+    let project = Project::with_script("RANK=0 sh rank.sh & RANK=1 sh rank.sh & wait");
+    let wait = "[ $RANK = 0 ] || until [ -e first ]; do sleep 0.01; done\n";
+    project.write("rank.sh", format!("{wait}{script}\nsleep 0.3; : > first"));
+    project
+}
+
+#[test]
+fn the_last_of_several_ranks_does_not_win() {
+    let mark = ": > \"$PROOF_OUTPUT.writer.$$\"\n";
+    ranks(&(mark.to_owned() + &score("1"))).run("run X001").exits(3).prints("2 processes wrote");
+    let only_first = format!("[ $RANK = 0 ] || exit 0\n{mark}{}{}", score("0"), score("1"));
+    ranks(&only_first).run("run X001").exits(0).omits("rank");
+    if cfg!(target_os = "linux") {
+        // On a machine too busy to read the first result in time, it is a warning.
+        let ran = ranks(&score("$RANK")).run("run X001");
+        assert!(ran.code == Some(3) || ran.stderr.contains("more than once"), "{ran:?}");
+        let each_epoch = format!("{}{}", score("0"), score("1"));
+        Project::with_script(&each_epoch).run("run X001").exits(0).notes("only the last counts");
+    }
+}
+
+#[test]
+fn pythons_hash_seed_is_fixed_recorded_and_replayed() {
+    let project = Project::with_script(&score("1${PYTHONHASHSEED-9}"));
+    for (seed, given, used) in [(1, None, "0"), (2, Some(""), "0"), (3, Some("7"), "7")] {
+        let mut run = project.command(&format!("run X001 --seed {seed}"));
+        Ran::of(run.envs(given.map(|given| ("PYTHONHASHSEED", given)))).exits(0);
+        let record = project.records("X001").pop().unwrap();
+        assert_eq!(record["environment"]["python_hash_seed"], used);
+        assert_eq!(record["measurements"]["score"], format!("1{used}").parse::<f64>().unwrap());
+    }
+    project.run("replay X001").exits(0);
+
+    // As the first release wrote it.
+    let project = Project::with_script(&score("1${PYTHONHASHSEED-9}"));
+    project.run("run X001").exits(0);
+    let record = &project.files("results/X001")[0];
+    project.replace(record, "\"python_hash_seed\": \"0\",", "");
+    project.replace(record, "\"score\": 10.0", "\"score\": 19.0");
+    project.unseal(record);
+    project.run("replay X001").exits(0);
+    project.run("sweep").exits(0).prints("1 reused").omits("unstable");
 }

@@ -115,9 +115,11 @@ fn interrupt(project: &Project, script: &str) {
 
 #[test]
 fn an_interrupt_keeps_a_miss_but_not_what_is_written_while_winding_down() {
-    let project = puppet();
-    interrupt(&project, &meta(r#"{"curves": {"a": [NaN]}}"#));
-    assert_outlasts_a_rerun(&project);
+    for miss in [meta(r#"{"curves": {"a": [NaN]}}"#), score("0") + "sleep 0.1\n"] {
+        let project = puppet();
+        interrupt(&project, &miss);
+        assert_outlasts_a_rerun(&project);
+    }
 
     let project = puppet();
     interrupt(

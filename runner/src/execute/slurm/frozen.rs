@@ -38,15 +38,23 @@ pub(crate) struct Work {
 pub(crate) struct Frozen<W = Work> {
     work: W,
     tasks: usize,
+    /// Of each cell.
+    hands: Vec<usize>,
     inputs: BTreeMap<String, Inputs>,
     variants: BTreeMap<String, Params>,
 }
 
 /// Makes the folder of a submission, which is removed again unless it is kept.
-pub(super) fn freeze(project: &Project, work: &Work, tasks: usize) -> Result<TempDir> {
+pub(super) fn freeze(
+    project: &Project,
+    work: &Work,
+    hands: &[usize],
+    tasks: usize,
+) -> Result<TempDir> {
     let mut frozen = Frozen {
         work,
         tasks,
+        hands: hands.to_vec(),
         inputs: BTreeMap::new(),
         variants: project.registry.variants.clone(),
     };
@@ -95,10 +103,12 @@ impl Frozen {
     /// The share of task `index`, from 0, provided that its sources are still those it was planned for.
     pub(crate) fn thaw(path: &Path, index: usize, project: &Project) -> Result<Work> {
         let read = || Ok::<Self, anyhow::Error>(serde_json::from_slice(&fs::read(path)?)?);
-        let Self { mut work, tasks, mut inputs, mut variants } =
+        let Self { mut work, tasks, hands, mut inputs, mut variants } =
             read().with_context(|| format!("cannot read {}", path.display()))?;
         let shard = Shard::new(index.saturating_add(1), tasks);
-        shard.with_context(|| format!("the array has no task {index}"))?.keep([&mut work.cells]);
+        let shard = shard.with_context(|| format!("the array has no task {index}"))?;
+        let mut hands = hands.into_iter();
+        work.cells.retain(|_| hands.next().is_some_and(|hand| shard.holds(hand)));
 
         let mut changed = Vec::from_iter(project.outdated());
         for cell in &work.cells {

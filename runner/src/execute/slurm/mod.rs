@@ -19,6 +19,7 @@ pub(crate) use self::frozen::{Frozen, TASK_COMMAND, Work};
 pub(crate) use self::ledger::Ledger;
 use super::jobs;
 use crate::project::exit::Fault;
+use crate::project::hands::hands;
 use crate::project::text::{self, count, plain};
 use crate::record::project::Project;
 
@@ -48,15 +49,19 @@ pub(crate) struct Request {
 pub(crate) struct Array {
     pub job: Job,
     pub tasks: usize,
+    /// Of each cell in the queue.
+    hands: Vec<usize>,
     /// Holds the frozen binary and plan, and the log of each task.
     pub folder: PathBuf,
 }
 
 impl Array {
     pub(crate) fn submit(project: &Project, work: &Work, request: &Request) -> Result<Self> {
-        let wanted = request.max_tasks.map_or(work.cells.len().div_ceil(work.jobs), NonZero::get);
-        let tasks = wanted.min(work.cells.len()).min(cluster::largest_array()?);
-        let folder = frozen::freeze(project, work, tasks)?;
+        let hands = hands(&project.registry, work.cells.iter());
+        let parts = hands.iter().max().map_or(0, |last| last + 1);
+        let wanted = request.max_tasks.map_or(parts.div_ceil(work.jobs), NonZero::get);
+        let tasks = wanted.min(parts).min(cluster::largest_array()?);
+        let folder = frozen::freeze(project, work, &hands, tasks)?;
         let throttle = request.throttle.map(|limit| format!("%{limit}")).unwrap_or_default();
         let accelerators = work.cells.iter().map(|cell| cell.target.accelerator);
         let cores = accelerators.map(|kind| jobs::cores_per_worker(kind, work.options.threads));
@@ -89,7 +94,7 @@ impl Array {
         let job = job.with_context(|| {
             Fault(format!("sbatch gave no job ID. The job may be queued, and needs {}; use `gate` when it has ended", text::path(&folder)))
         })?;
-        let array = Self { job, tasks, folder };
+        let array = Self { job, tasks, hands, folder };
         note!(
             "Submitted job {}: {} in {}, with logs in {}",
             array.job.id,
@@ -160,7 +165,8 @@ impl Array {
             return;
         }
         let _ = fs::remove_file(frozen::binary(&self.folder));
-        let tasks: BTreeSet<usize> = lost.iter().map(|place| place % self.tasks).collect();
+        let tasks: BTreeSet<usize> =
+            lost.iter().map(|place| self.hands[*place] % self.tasks).collect();
         for task in tasks.into_iter().take(LOGS_SHOWN) {
             let path = self.folder.join(format!("task-{task}.log"));
             let log = fs::read(&path).unwrap_or_default();

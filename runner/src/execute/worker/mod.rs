@@ -8,6 +8,7 @@
 mod bytecode;
 mod command;
 mod compiled;
+mod fixtures;
 mod inbox;
 mod keeper;
 mod line;
@@ -18,9 +19,11 @@ mod output;
 mod parity_pass;
 mod process;
 mod protocol;
+mod ranks;
 mod redact;
 mod reported;
 mod serve;
+mod signals;
 mod tail;
 mod tree;
 mod watch;
@@ -36,13 +39,15 @@ use anyhow::{Context, Result};
 use chrono::{SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGINT, SIGTERM};
+use tempfile::TempDir;
 
+pub(crate) use self::fixtures::{Outdated, outdated_fixtures};
 use self::inbox::Inbox;
 pub(crate) use self::parity_pass::ParityPass;
 use self::process::Stop;
 pub(crate) use self::process::own_binary;
 pub(crate) use self::protocol::ARGUMENT;
-use self::protocol::{Failure, Message, Request, Task};
+use self::protocol::{Failure, Folders, Message, Request, Task};
 use self::redact::Redactor;
 pub(crate) use self::serve::serve;
 use self::witness::Witness;
@@ -53,7 +58,7 @@ use crate::project::curve::Curve;
 use crate::project::registry::{Kind, Params, Proof};
 use crate::record::fingerprint::{Fingerprint, Observed};
 use crate::record::project::Project;
-use crate::record::{self, Environment, ErrorKind, Outcome, Record, observed};
+use crate::record::{self, Environment, ErrorKind, Outcome, Printed, Record, observed};
 
 /// How to run a cell, apart from what the cell itself says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,6 +70,29 @@ pub(crate) struct Options {
     pub env: Vec<(String, String)>,
     /// Passes what the proof prints on to standard error.
     pub no_capture: bool,
+    /// For a command. `None` leaves the variable as it is, as it was for older records.
+    pub python_hash_seed: Option<String>,
+    /// Builds each fixture anew, once.
+    pub rebuilds_fixtures: bool,
+    #[serde(skip)]
+    pub built: fixtures::BuiltHere,
+}
+
+/// One cell to run, as its proof and its fixtures all see it.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    project: &'a Project<'a>,
+    cell: &'a Cell,
+    params: &'a Params,
+    options: &'a Options,
+    cancel: &'a AtomicBool,
+    reporter: &'a dyn Reporter,
+}
+
+/// A record, and the scratch folder of its command.
+struct Finished {
+    record: Record,
+    scratch: Option<TempDir>,
 }
 
 /// A flag that Ctrl-C and SIGTERM set from now on, in place of ending the process.
@@ -87,11 +115,13 @@ pub(crate) fn run(
 ) -> Ending {
     reporter.report(Event::CellStarted { cell });
     let params = project.registry.variant(&cell.variant);
-    let ending = match params.and_then(|it| execute(project, cell, it, options, cancel, reporter)) {
-        Ok(Some(mut record)) => {
+    let job = params.map(|params| Job { project, cell, params, options, cancel, reporter });
+    let ending = match job.and_then(fixtures::run) {
+        Ok(Some(Finished { mut record, scratch })) => {
             // Without it the cell stays stale, which is better than losing what may be a miss.
             let _ = observed::inherit(project, &mut record);
-            super::save::save(&project.store, record)
+            let staged = scratch.as_ref().map(|it| it.path().join(written::ARTIFACTS_FOLDER));
+            super::save::save(&project.store, record, staged.as_deref())
         }
         Ok(None) => Ending::Interrupted,
         Err(error) => Ending::Unrecorded(format!("{error:#}")),
@@ -110,10 +140,17 @@ pub(crate) fn execute(
     cancel: &AtomicBool,
     reporter: &dyn Reporter,
 ) -> Result<Option<Record>> {
+    let finished = fixtures::run(Job { project, cell, params, options, cancel, reporter })?;
+    Ok(finished.map(|finished| finished.record))
+}
+
+/// Runs a proof, or one of its fixtures, in one worker.
+fn run_once(job: Job, proof: &Proof, folders: &Folders) -> Result<Option<Finished>> {
+    let Job { project, cell, params, options, cancel, reporter } = job;
+    let is_fixture = folders.to_build.is_some();
     if cancel.load(Ordering::Relaxed) {
         return Ok(None);
     }
-    let proof = project.registry.proof(&cell.proof)?;
     let code = project.code_to_run(proof, &cell.target.backend)?;
     let git = project.git();
     let mut command_run = None;
@@ -125,11 +162,20 @@ pub(crate) fn execute(
             let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
             let witness = Witness::start(project, proof, command, &code)?;
             let (scratch, _) = command_run.insert((scratch, witness));
-            Task::Command { command: command.clone(), scratch: scratch.path().to_owned() }
+            Task::Command {
+                command: command.clone(),
+                scratch: scratch.path().to_owned(),
+                folders: folders.clone(),
+                python_hash_seed: options.python_hash_seed.clone(),
+            }
         }
     };
-    let request =
-        Request { cell: cell.clone(), params: params.clone(), threads: options.threads, task };
+    let request = Request {
+        cell: Cell { proof: proof.id.clone(), ..cell.clone() },
+        params: params.clone(),
+        threads: options.threads,
+        task,
+    };
 
     let (started_at, started) = (Utc::now().trunc_subsecs(6), Instant::now());
     let mut inbox = Inbox::default();
@@ -147,7 +193,9 @@ pub(crate) fn execute(
     let mut observed = Observed::default();
     if let Some((scratch, witness)) = &command_run {
         written::read_meta(scratch.path(), cell.target.accelerator, &mut report);
-        written::read_output(scratch.path(), &proof.checks, &mut report);
+        if !is_fixture || scratch.path().join(written::OUTPUT_FILE).exists() {
+            written::read_output(scratch.path(), &proof.checks, &mut report);
+        }
         observed = witness.finish(scratch.path(), &mut report);
     }
     if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {
@@ -168,11 +216,12 @@ pub(crate) fn execute(
             Kind::Compiled { .. } => project.suite.sources()?.compilation(),
             Kind::Command { .. } => BTreeMap::new(),
         },
+        python_hash_seed: options.python_hash_seed.clone().filter(|_| command_run.is_some()),
         ..Environment::here(&cell.target, options.threads)
     };
     let mut record = Record {
         schema: record::SCHEMA,
-        proof: cell.proof.clone(),
+        proof: proof.id.clone(),
         variant: cell.variant.clone(),
         params: params.clone(),
         seed: cell.seed,
@@ -191,6 +240,8 @@ pub(crate) fn execute(
         git,
         peak_memory_bytes: report.peak_memory_bytes,
         models: report.models,
+        output: None,
+        artifacts: BTreeMap::new(),
         digest: None,
         curves: report.curves,
     };
@@ -201,8 +252,16 @@ pub(crate) fn execute(
         Some(why) => record.fail(ErrorKind::Failed, &redactor.clean(&why), &stderr),
         None => judge(&mut record, proof, report.failure.map(clean), &stderr),
     }
+    if Judgement::of(&record, &proof.checks).counts_as(record.mode) == Outcome::NotMet {
+        let stdout = redactor.clean(&ended.stdout);
+        let printed =
+            Printed { stdout: stdout.trim_end().into(), stderr: stderr.trim_end().into() };
+        record.output = Some(printed).filter(|it| it.stdout.len() + it.stderr.len() > 0);
+    }
     let cancelled = ended.stopped == Some(Stop::Cancelled);
-    Ok((!cancelled || record.outcome == Outcome::NotMet).then_some(record))
+    let (is_kept, scratch) =
+        (!cancelled || record.outcome == Outcome::NotMet, command_run.map(|it| it.0));
+    Ok(is_kept.then_some(Finished { record, scratch }))
 }
 
 /// Gives a record its outcome. A miss stands whatever failed, since a rerun would supersede an error.

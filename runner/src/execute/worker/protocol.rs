@@ -33,14 +33,21 @@ pub(super) struct Request {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
     /// `code` is the fingerprint that the record will bear.
-    Compiled {
-        module: String,
-        code: String,
-    },
+    Compiled { module: String, code: String },
     Command {
         command: Vec<String>,
         scratch: PathBuf,
+        folders: Folders,
+        python_hash_seed: Option<String>,
     },
+}
+
+/// The folders of fixtures that a command is given.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Folders {
+    /// The one to fill, if the command is itself a fixture's.
+    pub to_build: Option<PathBuf>,
+    pub needs: BTreeMap<String, PathBuf>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -43,8 +43,9 @@ pub(crate) fn serve(suite: &Suite) -> Result<()> {
     let line = Line::new(socket);
     match &request.task {
         Task::Compiled { module, code } => compiled::run(suite, module, code, &request, &line),
-        Task::Command { command, scratch } => {
-            line.finish(command::run(command, scratch, &request)?)
+        Task::Command { command, scratch, folders, python_hash_seed } => {
+            let command = command::prepare(command, scratch, folders, python_hash_seed, &request);
+            line.finish(command::run(command, scratch));
         }
     }
     Ok(())

@@ -15,6 +15,7 @@ use crate::record::ErrorKind;
 
 pub(super) const OUTPUT_FILE: &str = "output.json";
 pub(super) const META_FILE: &str = "meta.json";
+pub(super) const ARTIFACTS_FOLDER: &str = "artifacts";
 
 /// Adds `PROOF_META` to the report.
 pub(super) fn read_meta(scratch: &Path, requested: Accelerator, report: &mut Report) {

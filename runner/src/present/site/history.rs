@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::failure::Failure;
+use super::leavings::Leavings;
 use super::parts::Status;
 use super::run;
 use crate::evidence::{Ablation, Evidence, Grade};
 use crate::project::cell::Mode;
 use crate::project::text::{number, some_of};
 use crate::record::difference::{Difference, Factor};
-use crate::record::store::Stored;
+use crate::record::store::{Store, Stored};
 use crate::record::{Record, fingerprint};
 
 #[derive(Serialize)]
@@ -55,18 +56,19 @@ struct Row<'a> {
     overturned: Option<String>,
     retraction: Option<&'a str>,
     error: Option<Failure>,
+    leavings: Leavings<'a>,
     value: Option<String>,
     record: String,
 }
 
 impl<'a> History<'a> {
-    pub(super) fn of(evidence: &'a Evidence) -> Self {
+    pub(super) fn of(store: &Store, evidence: &'a Evidence) -> Self {
         let measurement = evidence.proof.leading_measurement().unwrap_or_default();
         let mut periods: Vec<Period> = Vec::new();
         let mut previous = Previous::default();
         for stored in &evidence.records {
             let changes = previous.changes(&stored.record);
-            let row = Row::of(evidence, stored, measurement);
+            let row = Row::of(store, evidence, stored, measurement);
             let stale = !evidence.is_current(&stored.record);
             match periods.last_mut().filter(|_| changes.is_empty()) {
                 Some(period) => {
@@ -129,7 +131,7 @@ impl<'a> Previous<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn of(evidence: &Evidence, stored: &'a Stored, measurement: &str) -> Self {
+    fn of(store: &Store, evidence: &Evidence, stored: &'a Stored, measurement: &str) -> Self {
         let (record, judged) = (&stored.record, evidence.judge(stored));
         let aside = match (record.mode, record.steps_override) {
             _ if stored.retraction.is_some() => Some("retracted".to_owned()),
@@ -157,6 +159,7 @@ impl<'a> Row<'a> {
             overturned: judged.overturned().map(|outcome| outcome.to_string()),
             retraction: stored.retraction.as_ref().map(|retraction| retraction.reason.as_str()),
             error: Failure::of(&judged),
+            leavings: Leavings::of(store, record),
             value: record.value(measurement).map(number),
             record: run::record_path(stored),
         }

@@ -12,6 +12,7 @@ mod folder;
 mod history;
 mod incidents;
 mod index;
+mod leavings;
 mod parts;
 mod proof;
 mod run;
@@ -90,6 +91,8 @@ pub(crate) fn build(
             path: run::record_path(stored),
             content: Content::Copy(stored.path.clone()),
         }));
+        let records = evidence.records.iter();
+        files.extend(records.flat_map(|stored| leavings::files(&project.store, &stored.record)));
         Ok(files)
     };
     let proofs: Result<Vec<_>> = (0..order.len()).into_par_iter().map(of_proof).collect();

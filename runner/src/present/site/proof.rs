@@ -142,7 +142,7 @@ impl<'a> Page<'a> {
             .iter()
             .position(|other| Some(&other.evidence.proof.id) == proof.builds_on.as_ref());
         let story = project.story(proof)?;
-        let history = History::of(evidence);
+        let history = History::of(&project.store, evidence);
         let varies = judged.groups.iter().any(|group| !group.is_base() && group.has_run());
         let variants = parts::groups(judged).filter(|_| varies);
         let damaged = evidence.damaged.iter();
@@ -179,7 +179,7 @@ impl<'a> Page<'a> {
                 .collect(),
             story: story
                 .map_or_else(Story::default, |text| Story::parse(&text, proof, &project.registry)),
-            run: standing.judged.as_ref().map(|judged| Run::of(evidence, judged)),
+            run: standing.judged.as_ref().map(|judged| Run::of(&project.store, evidence, judged)),
             checks: proof.checks.iter().map(Rule::of).collect(),
             trend: Trend::of(judged, places),
             devices: parts::groups(judged)

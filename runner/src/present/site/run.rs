@@ -4,6 +4,7 @@ use minijinja::Value;
 use serde::Serialize;
 
 use super::failure::Failure;
+use super::leavings::Leavings;
 use super::parts::Status;
 use super::{file_name, url_safe};
 use crate::evidence::{Evidence, JudgedRecord};
@@ -12,7 +13,7 @@ use crate::project::node::Node;
 use crate::project::registry::{Bound, rule};
 use crate::project::text::{count, number, signed, some_of};
 use crate::project::trace::Trace;
-use crate::record::store::Stored;
+use crate::record::store::{Store, Stored};
 use crate::record::{CheckResult, Git, Record};
 
 /// A run of many stages shows the first few. The rest are in its record.
@@ -33,6 +34,7 @@ pub(super) struct Run<'a> {
     /// The recorded outcome, when today's checks give another.
     overturned: Option<String>,
     error: Option<Failure>,
+    leavings: Leavings<'a>,
     checks: Vec<Check>,
     checks_met: usize,
     measurements: Vec<(&'a str, String)>,
@@ -86,7 +88,7 @@ pub(super) fn given_name<'a>(name: &'a str, measurement: &str, bound: Bound) -> 
 }
 
 impl<'a> Run<'a> {
-    pub(super) fn of(evidence: &Evidence, judged: &JudgedRecord<'a>) -> Self {
+    pub(super) fn of(store: &Store, evidence: &Evidence, judged: &JudgedRecord<'a>) -> Self {
         let (record, judgement) = (&judged.stored.record, &judged.judgement);
         let current = evidence.is_current(record);
         let fingerprint = &record.fingerprint;
@@ -107,6 +109,7 @@ impl<'a> Run<'a> {
             git: record.git.as_ref(),
             overturned: judged.overturned().map(|outcome| outcome.to_string()),
             error: Failure::of(judged),
+            leavings: Leavings::of(store, record),
             checks: judgement.checks_and_excuses().map(Check::of).collect(),
             checks_met: judgement.checks_met(),
             measurements: measurements

@@ -199,12 +199,6 @@ impl<'a> Entry<'a> {
     pub(crate) fn is_complete(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Met | Outcome::NotMet))
     }
-
-    /// The end of standard error, for a cell that is an error.
-    pub(crate) fn stderr(&self) -> &str {
-        let error = self.judged.as_ref().and_then(|judged| judged.stored.record.cause_and_stderr());
-        error.map_or("", |(_, stderr)| stderr)
-    }
 }
 
 /// Every number of a run, in full, for when no record holds them.

@@ -74,9 +74,8 @@ fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
     if let Some(judged) = entry.judged.as_ref().filter(|_| entry.outcome.is_some()) {
         let record = &judged.stored.record;
         case.time = Duration::try_from_secs_f64(record.duration_seconds).ok();
-        case.system_err = Some(entry.stderr())
-            .filter(|stderr| !stderr.is_empty())
-            .map(|stderr| text(stderr).into());
+        let kept = |stream: &str| (!stream.is_empty()).then(|| text(stream).into());
+        [case.system_out, case.system_err] = record.printed().map(kept);
     }
     case
 }

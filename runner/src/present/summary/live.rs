@@ -8,13 +8,11 @@ use super::{Rerun, document};
 use crate::evidence::{self, Ablation, Ending, EvidenceByProof, Grade};
 use crate::execute::events::{Event, Reporter};
 use crate::present::terminal::progress::Bars;
+use crate::present::terminal::run::{OUTPUT_LINES, last_printed};
 use crate::project::cell::{Cell, Mode};
 use crate::project::diagnostics::write_lines;
-use crate::project::text::{plain, quoted};
+use crate::project::text::plain;
 use crate::record::Outcome;
-
-/// The rest of a failed cell's standard error is in its record.
-const STDERR_LINES: usize = 10;
 
 pub(crate) struct Live<'a> {
     by_proof: &'a EvidenceByProof<'a>,
@@ -42,19 +40,22 @@ impl<'a> Live<'a> {
 
     fn finished(&self, cell: &Cell, ending: &Ending) {
         let (evidence, mut ablation) = (&self.by_proof[&cell.proof], None);
-        let (outcome, mut faults, stderr) = match ending {
+        let (outcome, mut faults, printed) = match ending {
             Ending::Recorded(stored) => {
                 let judged = evidence.judge(stored);
                 ablation = Grade::of_run(evidence.proof, &judged).ablation;
-                let stderr = stored.record.cause_and_stderr().map_or("", |(_, stderr)| stderr);
-                (judged.counts_as(), document::faults(&judged), stderr)
+                (
+                    judged.counts_as(),
+                    document::faults(&judged),
+                    last_printed(&stored.record, OUTPUT_LINES),
+                )
             }
             Ending::Unrecorded(reason) => {
-                (Outcome::Error, vec![format!("left no record: {reason}")], "")
+                (Outcome::Error, vec![format!("left no record: {reason}")], Vec::new())
             }
             Ending::Unsaved(record, reason) => {
                 let faults = vec![format!("left no record: {reason}"), document::measured(record)];
-                (Outcome::Error, faults, "")
+                (Outcome::Error, faults, Vec::new())
             }
             Ending::Interrupted => return,
         };
@@ -77,8 +78,7 @@ impl<'a> Live<'a> {
         faults.extend(ablation.map(|ablation| ablation.to_string()));
         let outcome = style(outcome).red().bold().for_stderr();
         let mut lines = vec![format!("{text}{outcome}: {}", plain(&faults.join("; ")))];
-        let stderr = quoted(stderr);
-        lines.extend_from_slice(&stderr[stderr.len().saturating_sub(STDERR_LINES)..]);
+        lines.extend(printed);
         lines.push(format!("  {}", plain(&self.rerun.command(cell))));
         self.total.suspend(|| write_lines(lines));
     }

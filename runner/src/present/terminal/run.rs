@@ -6,11 +6,13 @@ use super::{Table, coloured};
 use crate::evidence::{JudgedRecord, Judgement, must_miss};
 use crate::project::cell::Mode;
 use crate::project::registry::{BASE_VARIANT, Over, Proof};
-use crate::project::text::{number, plain, quoted, signed};
-use crate::record::{Outcome, Record};
+use crate::project::text::{self, number, plain, quoted, signed};
+use crate::record::store::Store;
+use crate::record::{Outcome, Record, artifacts};
 
 /// The rest are in the record.
 const UNCHECKED_SHOWN: usize = 40;
+pub(crate) const OUTPUT_LINES: usize = 10;
 
 pub(crate) fn heading(proof: &Proof) {
     say!("{}", style(format!("{}  {}", proof.id, plain(&proof.title))).bold());
@@ -29,8 +31,20 @@ pub(crate) fn print(record: &Record, judgement: &Judgement) {
         say!("The miss stands, though the run also failed: {}", plain(cause));
     }
     say!("{}", coloured(summary(record, judgement), judgement.counts_as(record.mode)).bold());
-    if let Some((_, stderr)) = record.cause_and_stderr() {
-        quoted(stderr).iter().for_each(|line| say!("{line}"));
+    let shown = if record.output.is_some() { OUTPUT_LINES } else { usize::MAX };
+    last_printed(record, shown).iter().for_each(|line| say!("{line}"));
+}
+
+/// The last lines of each stream that a record keeps, quoted.
+pub(crate) fn last_printed(record: &Record, lines: usize) -> Vec<String> {
+    let last = |mut all: Vec<String>| all.split_off(all.len().saturating_sub(lines));
+    record.printed().into_iter().map(quoted).flat_map(last).collect()
+}
+
+pub(crate) fn artifacts(store: &Store, record: &Record) {
+    for (name, file) in artifacts::files(store, record) {
+        let place = file.map_or_else(|| format!("{name} (not here)"), |file| text::path(&file));
+        say!("Artifact: {}", plain(&place));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::project::limits;
 /// The keys that mean nothing to a compiled proof.
 const COMMAND_KEYS: &[&str] = &["command", "sources", "story", "lock", "needs"];
 /// The keys that a proof must have and `[defaults]` need not, with values that parse.
-const REQUIRED: &str = "title = ''\nseed = 0";
+pub(super) const REQUIRED: &str = "title = ''\nseed = 0";
 
 pub(super) fn apply(document: &mut DeTable) -> Parsed<()> {
     let Some(place) = document.get_mut("defaults") else {

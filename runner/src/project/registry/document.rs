@@ -29,6 +29,8 @@ pub(super) struct Document {
     pub variant: BTreeMap<Spanned<String>, BTreeMap<String, Spanned<toml::Value>>>,
     #[serde(default)]
     pub proof: BTreeMap<Spanned<ProofId>, Proof>,
+    #[serde(default)]
+    pub fixture: BTreeMap<Spanned<String>, Proof>,
 }
 
 #[derive(Deserialize)]
@@ -53,6 +55,8 @@ pub(super) struct Proof {
     pub command: Option<Spanned<Vec<String>>>,
     pub sources: Option<Spanned<Vec<Spanned<String>>>>,
     pub lock: Option<Spanned<String>>,
+    #[serde(default)]
+    pub needs: Vec<Spanned<String>>,
     pub story: Option<Spanned<String>>,
     pub seed: Seed,
     pub timeout: Option<Spanned<String>>,

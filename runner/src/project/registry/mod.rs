@@ -7,6 +7,7 @@ mod defaults;
 mod document;
 mod flaw;
 mod parse;
+mod parse_fixture;
 mod parse_proof;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,6 +32,8 @@ pub(crate) type Params = BTreeMap<String, serde_json::Value>;
 pub(crate) struct Registry {
     /// Sorted by ID.
     pub proofs: Vec<Proof>,
+    /// Each is a command with no checks, and comes after those that it needs.
+    pub fixtures: Vec<Proof>,
     pub matrices: BTreeMap<String, Matrix>,
     /// Includes [`BASE_VARIANT`].
     pub variants: BTreeMap<String, Params>,
@@ -47,6 +50,8 @@ pub(crate) struct Proof {
     /// Empty for a proof that is still being written, which can have no evidence. The check that all
     /// measurements are finite is not among them.
     pub checks: Vec<Check>,
+    /// The fixtures whose folders it is given.
+    pub needs: Vec<String>,
     /// The variants that ought to break it. Never the base variant.
     pub must_miss: Vec<String>,
     pub primary: Option<Primary>,
@@ -181,6 +186,19 @@ impl Registry {
         }
         ensure!(!selected.is_empty(), "the registry has no proofs; add one with `new`");
         Ok(selected)
+    }
+
+    /// The fixtures that a proof or a fixture rests on, directly or not, in the order of building.
+    pub(crate) fn fixtures_of(&self, proof: &Proof) -> Vec<&Proof> {
+        let (mut needed, mut found) = (Vec::from_iter(&proof.needs), Vec::new());
+        for fixture in self.fixtures.iter().rev() {
+            if needed.iter().any(|name| **name == *fixture.id) {
+                needed.extend(&fixture.needs);
+                found.push(fixture);
+            }
+        }
+        found.reverse();
+        found
     }
 
     pub(crate) fn matrix(&self, name: &str) -> Result<&Matrix> {

@@ -9,7 +9,7 @@ use toml::de::{DeTable, Deserializer};
 
 use super::flaw::{Flaw, Parsed, flaw, require};
 use super::parse_proof::proof;
-use super::{BASE_VARIANT, Matrix, Params, Registry, Seeds, defaults, document};
+use super::{BASE_VARIANT, Matrix, Params, Registry, Seeds, defaults, document, parse_fixture};
 use crate::project::{limits, name};
 
 const SCHEMA: i64 = 1;
@@ -25,6 +25,7 @@ impl Registry {
 fn read(text: &str) -> Parsed<document::Document> {
     let mut table = DeTable::parse(text)?;
     defaults::apply(table.get_mut())?;
+    parse_fixture::complete(table.get_mut())?;
     Ok(document::Document::deserialize(Deserializer::from(table))?)
 }
 
@@ -60,8 +61,9 @@ fn registry(text: &str) -> Parsed<Registry> {
             return Err(flaw(id, format!("this ID differs from `{twin}` only in letter case")));
         }
     }
+    let fixtures = parse_fixture::fixtures(&document, &ids)?;
     let proofs = document.proof.iter().map(|(id, entry)| proof(id, entry, &ids, &variants));
-    Ok(Registry { proofs: proofs.collect::<Parsed<_>>()?, matrices, variants })
+    Ok(Registry { proofs: proofs.collect::<Parsed<_>>()?, fixtures, matrices, variants })
 }
 
 fn known_schema(schema: &Spanned<i64>) -> Parsed<()> {

@@ -43,6 +43,7 @@ pub(super) fn proof(
         timeout: timeout.transpose()?,
         primary: primary(entry, &checks)?,
         checks,
+        needs: entry.needs.iter().map(|name| name.get_ref().clone()).collect(),
         must_miss: must_miss(&entry.must_miss, variants)?,
         known_miss: reason(entry.known_miss.as_ref(), "proof")?,
         limitation: entry.limitation,
@@ -95,6 +96,9 @@ fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
             }
             if let Some(lock) = &entry.lock {
                 return Err(flaw(lock, "`lock` is for command proofs; the build reads Cargo.lock"));
+            }
+            if let Some(name) = entry.needs.first() {
+                return Err(flaw(name, "`needs` is for command proofs"));
             }
             Ok(Kind::Compiled { module: module.get_ref().clone() })
         }

@@ -22,6 +22,9 @@ use crate::project::sources;
 /// Raised whenever the same inputs would be digested differently, which makes every record stale.
 pub(crate) const SCHEME: u32 = 1;
 
+/// The input that says that a command is held to a lock.
+const HAS_LOCK: &str = "registry: lock";
+
 /// A word of a command that ends in one of these is code, and not a file that the command writes.
 const SCRIPT_EXTENSIONS: &[&str] =
     &["bash", "ipynb", "jl", "js", "lua", "m", "mjs", "pl", "py", "r", "rb", "sh", "ts"];
@@ -103,9 +106,21 @@ impl Code {
         }
         if has_lock {
             // A run that was held to no lock says nothing about the locked versions.
-            inputs.insert("registry: lock".to_owned(), digest(&true));
+            inputs.insert(HAS_LOCK.to_owned(), digest(&true));
         }
         Ok(Self::new(inputs))
+    }
+
+    /// Adds the files of a fixture, and its other inputs under names of its own.
+    pub(crate) fn with_fixture(self, name: &str, fixture: &Self) -> Self {
+        let mut inputs = Arc::unwrap_or_clone(self.inputs);
+        inputs.extend(fixture.inputs.iter().map(|(input, digest)| match input.as_str() {
+            "command" | HAS_LOCK => {
+                (Input::OfFixture { fixture: name, input }.to_string(), digest.clone())
+            }
+            _ => (input.clone(), digest.clone()),
+        }));
+        Self::new(inputs)
     }
 
     /// A script that `command` names and that is not among the inputs.
@@ -143,7 +158,7 @@ impl Fingerprint {
             code: code.digest.clone(),
             params: of_params(params),
             contract: of_checks(checks),
-            environment: digest(&environment.facts()),
+            environment: of_environment(environment),
             inputs: Arc::clone(&code.inputs),
             observed: BTreeSet::new(),
             inherited: Inputs::new(),
@@ -205,6 +220,10 @@ impl Fingerprint {
         let changed = differing(&self.inputs, &code.inputs);
         if changed.is_empty() { vec!["code".to_owned()] } else { changed }
     }
+}
+
+pub(crate) fn of_environment(environment: &Environment) -> String {
+    digest(&environment.facts())
 }
 
 pub(crate) fn of_params(params: &Params) -> String {

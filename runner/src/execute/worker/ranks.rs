@@ -1,0 +1,146 @@
+//! Notices when several processes of a command write `PROOF_OUTPUT`, as the ranks of a launcher do,
+//! and the last would win.
+//!
+//! A writer may leave a mark, which settles it. Otherwise Linux tells of each write but not whose it
+//! was, so rewrites are an error only where each rank seems to have had its turn, and else a warning.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
+use std::{env, fs};
+
+use super::protocol::Report;
+use super::written::{self, OUTPUT_FILE};
+
+/// What torchrun, MPI and srun number their processes with.
+const VARIABLES: [&str; 6] =
+    ["RANK", "LOCAL_RANK", "NODE_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"];
+/// Made in the scratch folder to end the watch, after every earlier event.
+const END_FILE: &str = "ended";
+const CURE: &str = "combine the results, and write them once, from rank 0";
+
+/// The ranks that the runner itself was started with. They say nothing about a command's processes.
+pub(super) fn inherited() -> BTreeMap<&'static str, String> {
+    VARIABLES.into_iter().filter_map(|name| Some((name, env::var(name).ok()?))).collect()
+}
+
+pub(super) struct Writes {
+    scratch: PathBuf,
+    watch: Option<JoinHandle<Seen>>,
+}
+
+#[derive(Default)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+struct Seen {
+    writes: usize,
+    /// Whether a whole document was replaced by another.
+    differed: bool,
+    /// Whether one was replaced before it could be read.
+    missed: bool,
+    ranks: usize,
+}
+
+impl Writes {
+    pub(super) fn watch(scratch: &Path) -> Self {
+        #[cfg(target_os = "linux")]
+        let watch = linux::watch(scratch.to_owned());
+        #[cfg(not(target_os = "linux"))]
+        let watch = None;
+        Self { scratch: scratch.to_owned(), watch }
+    }
+
+    pub(super) fn finish(self, report: &mut Report) {
+        let watch = self.watch.filter(|_| fs::write(self.scratch.join(END_FILE), "").is_ok());
+        let Seen { writes, differed, missed, ranks } =
+            watch.and_then(|watch| watch.join().ok()).unwrap_or_default();
+        let mark = format!("{OUTPUT_FILE}.writer.");
+        let files = fs::read_dir(&self.scratch).into_iter().flatten().flatten();
+        match files.filter(|file| file.file_name().to_string_lossy().starts_with(&mark)).count() {
+            0 if differed && writes <= ranks => {
+                written::fail(report, format!("{writes} ranks wrote different results to PROOF_OUTPUT; {CURE}"));
+            }
+            0 if differed || missed => report.notes.push(format!(
+                "PROOF_OUTPUT was written more than once, and only the last counts. If several ranks wrote it, {CURE}"
+            )),
+            0 | 1 => {}
+            marks => written::fail(report, format!("{marks} processes wrote PROOF_OUTPUT; {CURE}")),
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::path::PathBuf;
+    use std::thread::{self, JoinHandle};
+
+    use nix::errno::Errno;
+    use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, InotifyEvent};
+    use nix::unistd::Pid;
+
+    use super::{END_FILE, OUTPUT_FILE, Seen, VARIABLES, fs, inherited};
+    use crate::execute::worker::tree;
+    use crate::project::json::Json;
+    use crate::project::limits;
+    use crate::project::number::quote_non_finite;
+
+    /// The writes after which processes are no longer looked at.
+    const LOOKS: usize = 16;
+
+    pub(super) fn watch(scratch: PathBuf) -> Option<JoinHandle<Seen>> {
+        let inotify = Inotify::init(InitFlags::IN_CLOEXEC).ok()?;
+        // Equal events in a row are merged, so those between the writes are asked for too.
+        let between = AddWatchFlags::IN_MODIFY | AddWatchFlags::IN_MOVED_FROM;
+        inotify.add_watch(&scratch, written() | between).ok()?;
+        thread::Builder::new().spawn(move || follow(&inotify, scratch)).ok()
+    }
+
+    fn written() -> AddWatchFlags {
+        AddWatchFlags::IN_CLOSE_WRITE | AddWatchFlags::IN_MOVED_TO
+    }
+
+    fn follow(inotify: &Inotify, scratch: PathBuf) -> Seen {
+        let is =
+            |event: &InotifyEvent, name: &str| event.name.as_ref().is_some_and(|it| it == name);
+        let (mut seen, mut last, mut read) = (Seen::default(), None, 0);
+        loop {
+            let events = match inotify.read_events() {
+                Err(Errno::EINTR) => continue,
+                events => events.unwrap_or_default(),
+            };
+            let is_write = |event: &&InotifyEvent| event.mask.intersects(written());
+            let writes = events.iter().filter(is_write).filter(|it| is(it, OUTPUT_FILE)).count();
+            if writes > 0 {
+                seen.writes += writes;
+                let text = limits::read_text(&scratch.join(OUTPUT_FILE), limits::OUTPUT_BYTES);
+                let text = text.unwrap_or_default();
+                // Part of a document is being built up by appending, and none is being replaced.
+                read += usize::from(!text.is_empty());
+                if Json::read(&quote_non_finite(&text)).1.is_ok() {
+                    seen.differed |= last.replace(text.clone()).is_some_and(|last| last != text);
+                }
+                seen.missed = seen.writes > read.max(1);
+                if seen.writes <= LOOKS {
+                    seen.ranks = tree::descendants()
+                        .filter_map(rank)
+                        .fold(seen.ranks, |ranks, rank| ranks.max(rank.saturating_add(1)));
+                }
+            }
+            // An event without a name means that the folder is gone, or that events were lost.
+            if events.is_empty() || events.iter().any(|it| it.name.is_none() || is(it, END_FILE)) {
+                return seen;
+            }
+        }
+    }
+
+    fn rank(process: Pid) -> Option<usize> {
+        let (environment, inherited) =
+            (fs::read(format!("/proc/{process}/environ")).ok()?, inherited());
+        let variables = environment.split(|byte| *byte == 0);
+        let own = variables.filter_map(|it| str::from_utf8(it).ok()?.split_once('=')).filter(
+            |(name, value)| {
+                VARIABLES.contains(name) && inherited.get(name).is_none_or(|it| it != value)
+            },
+        );
+        own.filter_map(|(_, value)| value.parse().ok()).max()
+    }
+}
