@@ -12,8 +12,8 @@ class Expectations(SiteCase):
 
     def test_a_proof_that_nothing_breaks_is_marked(self) -> None:
         self.expect_in_view(self.row("B1"), "broken by blind")
-        self.page.get_by_role("link", name="2 never seen to break").click()
-        self.expect_listed("K1", "U1")
+        self.page.get_by_role("link", name="1 never seen to break").click()
+        self.expect_listed("U1")
         self.open("proofs/U1.html")
         self.expect_in_view(self.page.locator(".verdict"), "Never seen to break")
 
@@ -22,7 +22,7 @@ class Expectations(SiteCase):
         for id_, count in {"B1": 5, "V1": 0}.items():
             self.open(f"proofs/{id_}.html")
             variant = self.page.locator("#variants tr", has_text="blind")
-            self.expect_in_view(variant, f"{count}/5 missed")
+            self.expect_in_view(variant, f"{count}/5 as required")
             expect(variant.locator(".pips .met")).to_have_count(count)
             expect(self.page.locator("#history tr", has_text="blind").locator(".badge.met")).to_have_count(count)
         self.open("compare.html")

@@ -159,8 +159,9 @@ impl<'a> ProofStanding<'a> {
 
     /// Whether it passes although no seed and no variant shows that its ordinary checks can fail.
     pub(crate) fn is_never_broken(&self) -> bool {
-        let in_part =
-            self.standing == Standing::KnownMiss && self.evidence.proof.known_miss.is_none();
+        let proof = self.evidence.proof;
+        let guarded = proof.checks.iter().any(|check| check.known_miss.is_none());
+        let in_part = self.standing == Standing::KnownMiss && proof.known_miss.is_none() && guarded;
         let seeds = self.seeds();
         (self.standing == Standing::Met || in_part)
             && seeds.current() > 0

@@ -82,8 +82,9 @@ fn it_shows_each_seeds_worst_full_run_of_base_on_the_device() {
     project.append("registry.toml", "[variant.wide]\nwidth = 2\n");
     run_scoring(&project, "0", "");
     run_scoring(&project, "1", "");
-    project.append("X001.sh", "true\n");
-    let runs = [("1", ""), ("NaN", "--seed 2"), ("", "--seed 3"), ("7", "--seed 4 --variant wide")];
+    project.append("X001.sh", "test $PROOF_SEED != 3\n");
+    let runs =
+        [("1", ""), ("NaN", "--seed 2"), ("1", "--seed 3"), ("7", "--seed 4 --variant wide")];
     for (score, flags) in runs.into_iter().chain([("8", "--seed 4 --accelerator gpu")]) {
         run_scoring(&project, score, flags);
     }

@@ -114,7 +114,8 @@ fn gate(
     judged: &ProofStanding,
 ) -> Option<(String, String)> {
     // A gate that passes would mislead beside one that cannot.
-    let lost = judged.matrices.iter().find(|matrix| matrix.is_lost()).map(|matrix| matrix.name);
+    let lost = judged.matrices.iter().find(|matrix| matrix.is_lost() || matrix.tally.survived > 0);
+    let lost = lost.map(|matrix| matrix.name);
     let matrix = lost.or(judged.promotion())?;
     let mut gate = format!("gate {} --matrix {matrix}", judged.evidence.proof.id);
     let (named, target) = (&project.registry.matrices[matrix], judged.target());

@@ -118,10 +118,16 @@ impl<'a> Commit<'a> {
         commits
     }
 
+    /// A run that did not finish can show a miss, and never a pass.
     fn values(&self, check: &Check) -> impl Iterator<Item = (u64, Option<f64>)> {
-        self.seeds
-            .iter()
-            .map(|(seed, runs)| (*seed, evidence::worst_value(check, runs.iter().copied())))
+        let counts = |run: &&Record| {
+            run.finished()
+                || run.value(&check.measurement).is_some_and(|it| !check.bound.admits(it))
+        };
+        let worst = move |runs: &[&Record]| {
+            evidence::worst_value(check, runs.iter().copied().filter(counts))
+        };
+        self.seeds.iter().map(move |(seed, runs)| (*seed, worst(runs)))
     }
 
     fn column(&self, check: &Check) -> Column<'_> {

@@ -117,8 +117,8 @@ fn verdict(summary: &Summary, mode: Mode) -> String {
 fn groups(summary: &Summary, mode: Mode) -> Sheet {
     let full = mode == Mode::Full;
     let line = |row: &Row| {
-        let missed = if row.must_miss { " missed" } else { "" };
-        let mut line = vec![name(row), format!("{}/{}{missed}", row.tally.met, row.tally.cells())];
+        let how = if row.must_miss { " as required" } else { "" };
+        let mut line = vec![name(row), format!("{}/{}{how}", row.tally.met, row.tally.cells())];
         if full {
             line.push(
                 row.interval

@@ -42,7 +42,7 @@ fn a_bound_that_nothing_can_miss_is_marked_and_then_fails_its_ablation() {
     project.run("status").prints("X001   not met").prints("variant blind at seeds 1, 2, 3");
     project.run("gate").exits(0).prints("the proof's standing is not met");
     let page = page(&project);
-    assert!(page.contains("0/4 missed") && page.contains("did not miss"), "{page}");
+    assert!(page.contains("0/4 as required") && page.contains("did not miss"), "{page}");
 
     project.replace("registry.toml", "-1.0", "0.5");
     project.run("gate --matrix core").exits(0).prints("8 of 8 cells as required");
@@ -96,7 +96,7 @@ fn min_pass_covers_a_seed_that_base_misses_but_not_one_that_survives() {
     scoring("$((PROOF_SEED != 2))", "0").run("sweep --matrix core").exits(0);
     let project = scoring("1", "$((PROOF_SEED == 2))");
     project.run("sweep --matrix core --fail-fast --jobs 1").exits(1).notes("Stopped");
-    project.run("sweep --matrix core --junit junit.xml").exits(1).prints("3/4 missed");
+    project.run("sweep --matrix core --junit junit.xml").exits(1).prints("3/4 as required");
     assert_eq!(project.read("junit.xml").matches("<failure").count(), 1);
     project.replace("registry.toml", "seed = 1", "seed = 1\nknown_miss = \"too small\"");
     project.run("gate --matrix core").exits(1);
