@@ -25,18 +25,30 @@ pub fn scenario(seed: u64) -> Scenario {
         });
     }
     let mut proofs = Vec::from_iter((1..=PROOFS).map(|number| proof(rng, format!("X{number:03}"))));
-    proofs.push(with_one_miss(rng));
+    if seed == 0 {
+        add_a_miss_that_only_one_matrix_allows(&mut matrices, &mut proofs);
+    }
     Scenario { matrices, proofs }
 }
 
-/// Chance seldom leaves a proof so nearly clean that its matrices alone decide.
-fn with_one_miss(rng: &mut ChaCha8Rng) -> Proof {
-    let (unlucky, device) = (rng.random_range(1..=SEEDS), pick(rng, &DEVICES));
-    let run = |seed| {
-        let ending = if seed == unlucky { Ending::Missed } else { Ending::Met };
-        Run { variant: "base", device, seed, ending, kind: Kind::Current }
-    };
-    Proof { id: "Y001".into(), runs: (1..=SEEDS).map(run).collect(), ..Proof::default() }
+/// Chance seldom leaves a proof so nearly clean that a lost matrix alone decides.
+fn add_a_miss_that_only_one_matrix_allows(matrices: &mut Vec<Matrix>, proofs: &mut Vec<Proof>) {
+    let [missed, met, absent] = [1, 2, 3].map(|offset| SEEDS + offset);
+    for (name, other, min_pass_percent) in [("loose", met, 50), ("strict", absent, 100)] {
+        let (seeds, variants, devices) = (vec![missed, other], vec!["base"], Vec::new());
+        matrices.push(Matrix {
+            name,
+            seeds,
+            min_pass_percent,
+            variants,
+            ablations: false,
+            devices,
+        });
+    }
+    let run =
+        |seed, ending| Run { variant: "base", device: "cpu", seed, ending, kind: Kind::Current };
+    let runs = vec![run(missed, Ending::Missed), run(met, Ending::Met)];
+    proofs.push(Proof { id: "Y001".into(), runs, ..Proof::default() });
 }
 
 fn pick<T: Copy>(rng: &mut ChaCha8Rng, choices: &[T]) -> T {
