@@ -211,7 +211,7 @@ fn present(
         if evidence.is_disputed(record) {
             warn!("{cell} is unstable: its current records disagree, so it is not met");
         }
-        if run.counts_as() != Outcome::Error && evidence.is_current(record) {
+        if grade.outcome != Some(Outcome::Error) && evidence.is_current(record) {
             grade = evidence.grade(&cell, &evidence.standing(&cell));
         }
     }

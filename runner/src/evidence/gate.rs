@@ -148,7 +148,7 @@ fn after_attempt<'a>(
         }
         Some(Ending::Interrupted) => (State::Missing, None, None),
         Some(Ending::Recorded(stored)) => match evidence.judge(stored) {
-            judged if judged.counts_as() == Outcome::Error => {
+            judged if Grade::of_run(evidence.proof, &judged).outcome == Some(Outcome::Error) => {
                 (standing.state, Some(Outcome::Error), Some(judged))
             }
             _ if is_emulated(&stored.record) => (State::Missing, None, None),

@@ -84,6 +84,9 @@ fn a_run_that_misses_and_then_crashes_or_leaves_out_a_measurement_breaks_nothing
     assert_eq!(row(&project)["never_broken"], true);
     project.write("mended", "");
     project.run("sweep --variants base,blind").exits(0).prints("1 ran, 1 reused");
+    std::fs::remove_file(project.path("mended")).unwrap();
+    project.run("sweep --variants blind --force").exits(3);
+    project.run(BLIND).exits(3);
 
     let project = self::project();
     measuring(&project, "score=1 casing=1", "run X001").exits(0);
