@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::App;
 use crate::execute::doctor::{self, Examined};
+use crate::execute::programs::{self, Program};
 use crate::present::terminal::{self, Table, coloured};
 use crate::project::device::Accelerator;
 use crate::project::exit::Exit;
@@ -25,14 +26,17 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let devices = doctor::devices(app.suite, self.accelerator, self.backend.as_deref())?;
-        let (summary, mut problems) = match app.project() {
-            Ok(project) => (describe(&project), doctor::problems(&project)),
+        let project = app.project();
+        let programs = project.as_ref().map(programs::examine).unwrap_or_default();
+        let (summary, mut problems) = match &project {
+            Ok(project) => (describe(project), doctor::problems(project)),
             Err(error) if error.is::<NoProject>() => (error.to_string(), Vec::new()),
             Err(error) => (
                 "the registry cannot be read".to_owned(),
                 vec![(Exit::Usage, format!("{error:#}"))],
             ),
         };
+        problems.extend(programs.iter().filter_map(Program::problem).map(|why| (Exit::Usage, why)));
         for Examined { target, error, .. } in
             devices.iter().filter(|examined| examined.device.is_some() && !examined.ok)
         {
@@ -54,15 +58,20 @@ impl Args {
         if app.global.json {
             let problems: Vec<&String> = problems.iter().map(|(_, problem)| problem).collect();
             terminal::json(
-                &json!({ "ok": problems.is_empty(), "problems": problems, "devices": devices, "hint": hint }),
+                &json!({ "ok": problems.is_empty(), "problems": problems, "devices": devices, "programs": programs, "hint": hint }),
             )?;
         } else {
             print(&devices);
             hint.inspect(|hint| {
                 terminal::write_block(&format!("Hint: {}", text::plain_lines(hint)))
             });
+            programs.iter().for_each(|program| say!("{}", plain(&introduce(program))));
             say!("Project: {}", plain(&summary));
-            problems.iter().for_each(|(_, problem)| terminal::error(problem));
+            // It is the first problem, and may quote lines of the registry.
+            let unopened = project.err().filter(|error| !error.is::<NoProject>());
+            unopened.iter().for_each(terminal::failure);
+            let others = problems.iter().skip(unopened.iter().len());
+            others.for_each(|(_, problem)| terminal::error(problem));
             say!(
                 "{} found",
                 if problems.is_empty() {
@@ -105,6 +114,20 @@ fn print(devices: &[Examined]) {
     }
     table.print();
     say!();
+}
+
+fn introduce(Program { command, path, python, used_by, .. }: &Program) -> String {
+    let found = match (python, path) {
+        (Some(python), _) => format!(
+            "Python {} at {}, {} proof_runner",
+            python.version,
+            python.executable,
+            if python.package { "with" } else { "without" }
+        ),
+        (None, Some(path)) => path.display().to_string(),
+        (None, None) => "not found".to_owned(),
+    };
+    format!("`{}` ({}) is {found}", command.join(" "), text::some_of(used_by))
 }
 
 fn describe(project: &Project) -> String {

@@ -6,8 +6,10 @@
 pub(crate) mod doctor;
 pub(crate) mod events;
 mod gpus;
+pub(crate) mod interpreter;
 pub(crate) mod jobs;
 pub(crate) mod load;
+pub(crate) mod programs;
 pub(crate) mod prune;
 pub(crate) mod remote;
 pub(crate) mod replay;

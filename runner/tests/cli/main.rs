@@ -27,6 +27,7 @@ mod report;
 mod reporters;
 mod run;
 mod scaffold;
+mod setup;
 mod source_patterns;
 mod sources;
 mod standing;

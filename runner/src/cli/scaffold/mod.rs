@@ -3,7 +3,9 @@
 mod changes;
 mod dependency;
 mod id;
+mod origin;
 mod rust;
+pub(crate) mod workflow;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +15,7 @@ use minijinja::{AutoEscape, Environment, Value, context};
 
 pub(crate) use self::changes::Changes;
 use self::dependency::Dependency;
+use crate::execute::interpreter;
 use crate::project::name::ProofId;
 use crate::project::registry::{self, Registry};
 use crate::project::{limits, text};
@@ -22,7 +25,7 @@ const PYTHON_FOLDER: &str = "experiments";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Language {
-    /// A command proof, which needs only python3
+    /// A command proof, which uses the proof_runner package if python3 has it
     Python,
     /// A proof compiled into the project's own binary
     Rust,
@@ -141,12 +144,13 @@ fn add(
         Language::Python => {
             // The ID in front keeps a name such as `random` from hiding a standard module.
             let stem = format!("{PYTHON_FOLDER}/{}_{name}", id.to_lowercase());
-            changes.create(
-                root.join(format!("{stem}.py")),
-                include_str!("templates/proof.py.jinja"),
-            )?;
+            // A runner from Cargo or `uv tool` brings no package, and the proof must pass there too.
+            let python = interpreter::ask(&["python3".to_owned()], Path::new("."));
+            let package = python.is_ok_and(|python| python.package);
+            let script = render(include_str!("templates/proof.py.jinja"), context! { package })?;
+            changes.create(root.join(format!("{stem}.py")), script)?;
             changes.create(root.join(format!("{stem}.md")), story)?;
-            context! { stem }
+            context! { stem, package }
         }
         Language::Rust => {
             let source = render(include_str!("templates/proof.rs.jinja"), context! { story })?;
