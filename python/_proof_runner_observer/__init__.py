@@ -17,12 +17,19 @@ from .places import Places
 _observer: Observer | None = None
 
 
+def at_startup() -> None:
+    # This is how uv asks an interpreter about itself, with modules that it then removes.
+    if not (sys.flags.isolated and sys.argv[:1] == ["-c"]):
+        watch()
+
+
 def watch(*, late: bool = False) -> Observer:
     """The observer of this process. With `late`, a new one first catches up on the imports so far."""
     global _observer
     if _observer is None:
         _observer = Observer(Places(os.environ), Journal(os.path.dirname(os.environ.get("PROOF_META", ""))))
         sys.addaudithook(_observer.hook())
+        sys.meta_path.append(_observer)
         if late:
             _observer.catch_up()
     return _observer

@@ -28,12 +28,16 @@ class Journal:
     def publish(self, target: str) -> None:
         """Moves the lines to `target`, and leaves a link that sends later ones there too."""
         with Lock(self._scratch):
-            if not os.path.islink(self.path):
+            if not self.is_published():
                 with open(self.path, "a+b") as held, open(target, "ab") as published:
                     held.seek(0)
-                    published.write(held.read())
+                    # Without this word that none has been imported, the whole lock file would be an input.
+                    published.write(b'{"distributions":{}}\n' + held.read())
                 os.remove(self.path)
                 os.symlink(target, self.path)
+
+    def is_published(self) -> bool:
+        return os.path.islink(self.path)
 
     def _add(self, line: bytes) -> None:
         if line in self._lines:

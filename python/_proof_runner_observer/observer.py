@@ -6,18 +6,19 @@ import os
 import sys
 from _thread import _local
 
-from .distributions import Distributions
+from . import bytecode
+from .distributions import Distributions, read
 from .journal import Journal
 from .places import Places, absolute, split_installed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from types import CodeType
+    from collections.abc import Callable, Sequence
+    from types import CodeType, FrameType
     from typing import Any
 
 IMPORTERS = ("importlib._bootstrap", "_frozen_importlib", "runpy")
-# They list every folder on `sys.path` to find one name. A file that is added there changes nothing.
+# They list every folder on `sys.path` to find one name, so an unrelated file would make the run stale.
 PATH_SCANNERS = (*IMPORTERS, "importlib.metadata", "importlib_metadata", "pkg_resources")
 
 
@@ -27,6 +28,7 @@ class Observer:
         self._places = places
         self._distributions = Distributions()
         self._thread = _local()
+        self._refusal: str | None = None
 
     def hook(self) -> Callable[[str, tuple[Any, ...]], None]:
         handlers: dict[str, Callable[..., None]] = {
@@ -39,7 +41,8 @@ class Observer:
             "os.rename": self._on_rename,
             "os.link": self._on_link,
             "os.symlink": self._on_symlink,
-            "ctypes.dlopen": self._on_library,
+            "ctypes.dlopen": self._on_native_read,
+            "subprocess.Popen": self._on_program,
             "sqlite3.connect": self._on_database,
         }
         thread = self._thread
@@ -67,10 +70,25 @@ class Observer:
         finally:
             self._thread.busy = False
 
+    def publish(self, target: str) -> None:
+        """The script uses the package, so the runner is to hear of all this."""
+        self.quietly(self.journal.publish, target)
+        self._refuse_if_published()
+
+    def find_spec(self, module: str, folders: Sequence[str] | None, _target: object = None) -> None:
+        """As the last of `sys.meta_path`, it hears of each import that fails. An optional one may succeed later."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame and str(frame.f_globals.get("__name__")).startswith(("importlib", "_frozen_importlib")):
+            frame = frame.f_back
+        if frame and not getattr(self._thread, "busy", False):
+            self.quietly(self._not_found, module, frame.f_code.co_filename, sys.path if folders is None else folders)
+
     def catch_up(self) -> None:
         for module in list(sys.modules.values()):
             # Not `getattr`, which would load a lazy module.
-            file = object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, type(sys)) else None
+            file = (
+                object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, type(sys)) else None
+            )
             if isinstance(file, str):
                 self.quietly(self._loaded, file, True)
 
@@ -86,8 +104,11 @@ class Observer:
         if path is None:
             return
         reads = flags & os.O_ACCMODE != os.O_WRONLY
-        if path.endswith(".pyc") and reads:
-            self._drop_outdated_bytecode(path)
+        source = bytecode.source_of(path) if path.endswith(".pyc") else None
+        if source is not None:
+            if reads and self._report_module(source):
+                bytecode.discard_if_doubtful(path, source)
+            return
         # Generated code may be imported next, and then it would count wherever it lies.
         generates_code = path.endswith(".py") and flags & os.O_CREAT
         name = self._places.name_module(path) if generates_code else self._places.name(path)
@@ -108,16 +129,19 @@ class Observer:
                 self.journal.add_path("absent", name)
 
     def _on_exec(self, code: CodeType) -> None:
-        # Bytecode is read in place of a module's source, so only this event names every module.
         file = getattr(code, "co_filename", "<")
         if not file.startswith("<"):
             self._loaded(file, self._thread.caller.startswith(IMPORTERS))
 
     def _on_import(self, _module: str, extension: str | None, *_: object) -> None:
+        # It counts only within the project, since compilers such as PyTorch's load theirs from a cache.
         if extension is not None:
-            self._loaded(extension, True)
+            self._loaded(extension, False)
 
     def _on_list(self, given: object) -> None:
+        # `shutil.rmtree` goes by descriptors, and what it removes is no input.
+        if isinstance(given, int) and self._thread.caller != "shutil":
+            given = os.readlink(f"/proc/self/fd/{given}")
         path = "." if given is None else _text(given)
         if path is not None and not self._thread.caller.startswith(PATH_SCANNERS):
             if os.path.isdir(path):
@@ -132,12 +156,13 @@ class Observer:
 
     def _on_rename(self, source: object, target: object, _source_folder: int, target_folder: int) -> None:
         old, new = _text(source), _text(target)
+        self._on_link(old)
         # `shutil.move` tries this first, and it fails where the target is a folder with files in it.
         if old is not None and new is not None and target_folder == -1 and not os.path.isdir(new):
             self._report("created", new)
 
     def _on_link(self, source: object, *_: object) -> None:
-        """What is read through the link may seem to be the run's own."""
+        """What is read under the new name would seem to be the run's own."""
         path = _text(source)
         if path is not None and os.path.exists(path):
             self._report("inputs", path)
@@ -145,7 +170,12 @@ class Observer:
     def _on_symlink(self, source: object, link: object, *_: object) -> None:
         self._on_link(os.path.join(os.path.dirname(_text(link) or ""), _text(source) or ""))
 
-    def _on_library(self, given: object) -> None:
+    def _on_program(self, program: object, _arguments: object, folder: object, _environment: object) -> None:
+        path = _text(program) or ""
+        if "/" in path:
+            self._on_native_read(os.path.join(_text(folder) or "", path))
+
+    def _on_native_read(self, given: object) -> None:
         path = _text(given)
         if path is not None and os.path.isfile(path):
             self._report("inputs", path)
@@ -153,35 +183,53 @@ class Observer:
     def _on_database(self, given: object) -> None:
         path = _text(given) or ":memory:"
         if path.startswith("file:"):
-            self._on_library(path[len("file:") :].partition("?")[0])
+            self._on_native_read(path[len("file:") :].partition("?")[0])
         elif path != ":memory:":
             self._report("inputs" if os.path.isfile(path) else "created", path)
 
     def _loaded(self, file: str, is_imported: bool) -> None:
         installed = split_installed(file)
         if installed is not None:
-            distribution = self._distributions.newly_imported(*installed)
-            if distribution is not None:
-                self.journal.add_distribution(*distribution)
+            self._loaded_installed(*installed)
+        elif is_imported:
+            self._report_module(file)
+        else:
+            self._on_native_read(file)
+
+    def _loaded_installed(self, site: str, file: str) -> None:
+        owner = self._distributions.owner(site, file)
+        if owner is None:
             return
-        name = self._places.name_module(file) if is_imported else self._places.name(file)
-        if name is not None and os.path.isfile(file):
-            self.journal.add_path("inputs", name)
+        source = owner.source_of(file)
+        name = None if source is None else self._places.name(source)
+        if source is None or name is None:
+            self.journal.add_distribution(owner.name, owner.version)
+            return
+        # The project has installed a copy of itself, and it is the original that people edit.
+        self.journal.add_path("inputs", name)
+        if read(source) != read(site + file):
+            self._refusal = f"the installed {owner.name} differs from {name}; install it again, with `pip install -e`"
+            self._refuse_if_published()
 
-    def _drop_outdated_bytecode(self, path: str) -> None:
-        """Python trusts bytecode while its source keeps its size and its time in whole seconds.
+    def _refuse_if_published(self) -> None:
+        if self._refusal is not None and self.journal.is_published():
+            raise RuntimeError(self._refusal)
 
-        After a quick edit the old code would run, under the digest of the new.
-        """
-        cache, file = os.path.split(path)
-        folder, cache_name = os.path.split(cache)
-        source = os.path.join(folder, file.partition(".")[0] + ".py")
-        if cache_name == "__pycache__" and self._places.name_module(source) is not None:
-            try:
-                if os.stat(source).st_ctime_ns >= os.stat(path).st_mtime_ns:
-                    os.remove(path)
-            except OSError:
-                pass  # There is no bytecode yet, or the folder is read-only.
+    def _not_found(self, module: str, importer: str, folders: Sequence[str]) -> None:
+        if not importer.startswith("<") and self._places.name(importer) is not None:
+            for folder in folders:
+                stem = os.path.join(folder, module.rpartition(".")[2])
+                for path in (stem + ".py", stem + "/__init__.py"):
+                    if not os.path.lexists(path):
+                        self._report("absent", path)
+
+    def _report_module(self, file: str) -> bool:
+        """Returns whether it is the project's."""
+        name = self._places.name_module(file)
+        if name is None or not os.path.isfile(file):
+            return False
+        self.journal.add_path("inputs", name)
+        return True
 
     def _report(self, kind: str, given: object) -> None:
         path = _text(given)

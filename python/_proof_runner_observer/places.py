@@ -33,13 +33,18 @@ class Places:
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._root = as_folder(os.path.realpath(environment.get("PROOF_ROOT", ".")))
         self._home = as_folder(os.path.realpath(os.path.expanduser("~")))
-        self._project: tuple[str, ...] = (self._root, self._enclosing(".git") or self._enclosing("pyproject.toml") or self._root)
+        self._project: tuple[str, ...] = (
+            self._root,
+            self._enclosing(".git") or self._enclosing("pyproject.toml") or self._root,
+        )
         self._links: list[tuple[str, str]] | None = None
 
         foreign = [os.path.dirname(os.__file__), os.path.dirname(__file__), "/proc", "/sys", "/dev"]
         foreign += [os.path.join(os.path.dirname(os.path.dirname(__file__)), "proof_runner")]
         foreign += [environment.get(name, "") for name in ("PROOF_DIRECTORY", "PROOF_ARTIFACTS")]
-        foreign += [os.path.dirname(environment.get("PROOF_META", ""))]
+        foreign += [os.path.dirname(environment.get("PROOF_META", "")), sys.pycache_prefix or ""]
+        # Fixtures, where their cache is a link to another disk.
+        foreign += [self._root + ".proof-runner"]
         for prefix in {sys.prefix, sys.base_prefix}:
             # A project may lie within the prefix, as /usr/src/app does.
             holds_project = self._root.startswith(as_folder(os.path.realpath(prefix)))

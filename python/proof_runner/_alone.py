@@ -8,6 +8,8 @@ from pathlib import Path
 
 from . import _devices
 
+FIXTURES = ".proof-runner/fixtures"
+
 
 class Alone:
     def __init__(self) -> None:
@@ -42,10 +44,22 @@ class Alone:
 
 
 class BuiltFixtures(dict[str, Path]):
-    """Falls back on what the runner built last."""
+    """Falls back on what the runner built last for this seed."""
+
+    def __init__(self, given: dict[str, Path], seed: int) -> None:
+        super().__init__(given)
+        self._seed = seed
 
     def __missing__(self, name: str) -> Path:
-        raise KeyError(name)
+        starts = Path.cwd(), Path(sys.argv[0]).absolute().parent
+        for folder in (folder for start in starts for folder in (start, *start.parents)):
+            builds = folder / FIXTURES / name
+            for build in (builds / f"seed-{self._seed}", builds / "latest"):
+                if build.is_dir():
+                    _note(f"using the fixture in {build}, which may be out of date")
+                    self[name] = build
+                    return build
+        raise KeyError(f"the fixture {name!r} has not been built; run a proof that needs it with `proof-runner run`")
 
 
 def _note(text: str) -> None:

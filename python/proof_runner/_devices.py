@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 
@@ -36,8 +37,10 @@ def is_rank_zero() -> bool:
         _joined_as = distributed.get_rank()
     if _joined_as is not None:
         return _joined_as == 0
+    # A rank that the runner itself had, as one task of `srun`, says nothing of this process.
+    inherited = json.loads(os.environ.get("PROOF_INHERITED_RANKS") or "{}")
     for names in RANK_VARIABLES:
-        ranks = [os.environ[name] for name in names if os.environ.get(name)]
+        ranks = [os.environ[name] for name in names if os.environ.get(name) not in (None, "", inherited.get(name))]
         if ranks:
             return all(rank in ("0", "-1") for rank in ranks)
     return True

@@ -7,6 +7,7 @@ import json
 import math
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ class Reporter:
 
         self._observer = watch(late=True)
         if "PROOF_INPUTS" in os.environ:
-            self._observer.quietly(self._observer.journal.publish, os.environ["PROOF_INPUTS"])
+            self._observer.publish(os.environ["PROOF_INPUTS"])
         when_imported("torch.serialization", self._observe_saves)
         atexit.register(self._write, self._write_meta)
 
@@ -60,7 +61,7 @@ class Reporter:
         # A child of `multiprocessing` runs no exit handlers.
         self._write(self._write_meta)
 
-    def _write(self, write: Any) -> None:
+    def _write(self, write: Callable[[], None]) -> None:
         if _devices.is_rank_zero():
             self._observer.quietly(write)
 
@@ -96,7 +97,7 @@ class Reporter:
 
     def _observe_saves(self, serialization: Any) -> None:
         """`torch.save` writes from native code, so a checkpoint that is loaded again would seem to be an input."""
-        open_writer = getattr(serialization, "_open_zipfile_writer", None)
+        open_writer: Any = getattr(serialization, "_open_zipfile_writer", None)
 
         def noting(target: object, *arguments: object, **options: object) -> object:
             self._observer.note_created(target)

@@ -52,7 +52,7 @@ class Run:
         self.threads = _setting("PROOF_THREADS", int, 1)
         self._cap: int | None = _setting("PROOF_STEPS", int, None)
         needs = {name: Path(folder) for name, folder in _setting("PROOF_NEEDS", dict, {}).items()}
-        self.needs = BuiltFixtures(needs) if is_alone else _Needs(needs)
+        self.needs = BuiltFixtures(needs, self.seed) if is_alone else _Needs(needs)
         self._measured: set[str] = set()
         self._curves = Curves()
         self._sink = Alone() if is_alone else Reporter(self._curves)
@@ -103,13 +103,20 @@ class Run:
     def measure(self, values: Mapping[str, object] | None = None, /, **named: object) -> None:
         """Reports final numbers, each name once. Mappings, lists, arrays and tensors get dotted names."""
         new: dict[str, float] = {}
-        for name, number in (*_numbers.flatten(values), *_numbers.flatten(named)):
-            # A notebook's cell is run again and again.
-            if name in new or (name in self._measured and not self._sink.is_interactive()):
-                raise ValueError(f"`{name}` is measured twice; give each value a name of its own")
-            new[name] = number
+        faults: list[Exception] = []
+        for name, value in (*_numbers.flatten(values), *_numbers.flatten(named)):
+            try:
+                # A notebook's cell is run again and again.
+                if name in new or (name in self._measured and not self._sink.is_interactive()):
+                    raise ValueError(f"`{name}` is measured twice; give each value a name of its own")
+                new[name] = _numbers.number(value, f"`{name}`")
+            except (TypeError, ValueError) as fault:
+                faults.append(fault)
+        # The sound values go out first, since one of them may be a miss.
         self._measured.update(new)
         self._sink.measure(new)
+        if faults:
+            raise faults[0]
 
     def input(self, path: str | os.PathLike[str]) -> Path:
         """Declares a file or folder that is read where it cannot be seen, as by native code, and returns it."""

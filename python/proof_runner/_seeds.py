@@ -20,6 +20,7 @@ def seed_everything(seed: int) -> None:
         torch.manual_seed(derive(seed, "global/torch"))
         torch.use_deterministic_algorithms(True)
         torch.backends.cudnn.benchmark = False
+        torch.backends.cudnn.deterministic = True
 
     # Without it, cuBLAS chooses kernels whose sums have no fixed order.
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
