@@ -1,7 +1,8 @@
 """Follows a page of the manual in an empty folder, and fails where it no longer holds.
 
 In a `console` block, each `$` line must exit 0 and print the lines below it in order, with `…` for
-any text. A `diff` block edits the file that its first line names.
+any text. A `diff` block edits the file that its first line names. A `python` or `toml` block whose first
+line is such as `# train.py` is added to that file.
 
 With `--suite`, the binary stands in for `cargo run --release --`, and a record's name
 matches any other.
@@ -32,6 +33,13 @@ def edit(block: str, folder: Path) -> None:
     path.write_text(text.replace(old, new))
 
 
+def add(block: str, folder: Path) -> None:
+    named = re.match(r"# (\S+\.(?:py|toml))\n", block)
+    if named:
+        with (folder / named[1]).open("a") as file:
+            file.write(block)
+
+
 def without_record_names(line: str) -> str:
     return " ".join(re.sub(r"[^/ ]+\.json", "#", line).split())
 
@@ -50,15 +58,15 @@ def run(words: list[str], expected: list[str], folder: Path, masked: Callable[[s
 def follow(page: str, binary: str, folder: Path, is_suite: bool) -> int:
     """Returns how many commands ran."""
     commands = 0
-    for kind, block in re.findall(r"^```(console|diff)\n(.*?)^```", page, flags=re.DOTALL | re.MULTILINE):
-        if kind == "diff":
-            edit(block, folder)
+    for kind, block in re.findall(r"^```(console|diff|python|toml)\n(.*?)^```", page, flags=re.DOTALL | re.MULTILINE):
+        if kind != "console":
+            (edit if kind == "diff" else add)(block, folder)
             continue
         for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, *expected = step.splitlines()
             print(f"$ {command}", flush=True)
             commands += 1
-            match shlex.split(command):
+            match shlex.split(os.path.expandvars(command)):
                 case ["cd", place]:
                     folder = (folder / place).resolve(strict=True)
                 case ["proof-runner", *arguments]:

@@ -1,23 +1,14 @@
 """Does a GRU learn which of two symbols came first? The checks are in registry.toml."""
 
-import hashlib
-import json
-import os
-from pathlib import Path
-
 import torch
 from torch import Tensor, nn
+
+import proof_runner
 
 STEPS = 300
 LENGTH = 8
 SYMBOLS = 8
 A, B = 0, 1
-
-
-def stream(name: str) -> torch.Generator:
-    """A generator for each purpose. All draw on the CPU, so that every device gets the same data."""
-    digest = hashlib.sha256(f"{os.environ['PROOF_SEED']}/{name}".encode()).digest()
-    return torch.Generator().manual_seed(int.from_bytes(digest[:8], "little"))
 
 
 def permutations(rng: torch.Generator, count: int) -> Tensor:
@@ -46,44 +37,33 @@ class Reader(nn.Module):  # type: ignore[misc, unused-ignore]
 
 
 def main() -> None:
-    device = torch.device({"cpu": "cpu", "gpu": "cuda", "mps": "mps"}[os.environ["PROOF_ACCELERATOR"]])
-    steps = min(STEPS, int(os.environ.get("PROOF_STEPS", STEPS)))
-    torch.set_num_threads(int(os.environ["PROOF_THREADS"]))
-    # On a GPU, cuDNN and cuBLAS otherwise choose kernels whose sums have no fixed order.
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    torch.use_deterministic_algorithms(True)
-    torch.manual_seed(stream("weights").initial_seed())
-    model = Reader(json.loads(os.environ["PROOF_PARAMS"]).get("width", 16)).to(device)
+    run = proof_runner.start()
+    run.seed_everything()
 
+    def stream(name: str) -> torch.Generator:
+        """All draw on the CPU, so that every device gets the same data."""
+        return torch.Generator().manual_seed(run.seed_for(name))
+
+    model = Reader(run.params.get("width", 16)).to(run.device)
     optimiser = torch.optim.AdamW(model.parameters(), lr=0.01)
-    batches, losses = stream("train"), []
-    for _ in range(steps):
-        sequences, labels = draw(batches, 64)
-        loss = nn.functional.binary_cross_entropy_with_logits(model(sequences.to(device)), labels.float().to(device))
+    batches = stream("train")
+    for _ in range(run.steps(STEPS)):
+        sequences, labels = (part.to(run.device) for part in draw(batches, 64))
+        loss = nn.functional.binary_cross_entropy_with_logits(model(sequences), labels.float())
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()
-        losses.append(loss.item())
+        run.loss(loss)
+
+    test, truth = draw(stream("test"), 2000)
+
+    def accuracy(rows: Tensor) -> Tensor:
+        with torch.no_grad():
+            return ((model(rows.to(run.device)).cpu() > 0) == truth).double().mean()
 
     # The controls keep each row's symbols and label, and change only the order.
-    test, truth = draw(stream("test"), 2000)
-    tests = {
-        "accuracy": test,
-        "shuffled_accuracy": test.gather(1, permutations(stream("control"), len(test))),
-        "reversed_accuracy": test.flip(1),
-    }
-    with torch.no_grad():
-        answers = {name: model(rows.to(device)).cpu() > 0 for name, rows in tests.items()}
-    measured = {name: (answer == truth).double().mean().item() for name, answer in answers.items()}
-
-    meta = {
-        "accelerator": str(model.head.weight.device.type),
-        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper(),
-        "versions": {"torch": torch.__version__},
-        "curves": {"train": losses},
-    }
-    Path(os.environ["PROOF_OUTPUT"]).write_text(json.dumps(measured))
-    Path(os.environ["PROOF_META"]).write_text(json.dumps(meta))
+    shuffled = test.gather(1, permutations(stream("control"), len(test)))
+    run.measure(accuracy=accuracy(test), shuffled_accuracy=accuracy(shuffled), reversed_accuracy=accuracy(test.flip(1)))
 
 
 if __name__ == "__main__":

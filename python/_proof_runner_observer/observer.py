@@ -143,11 +143,15 @@ class Observer:
         if isinstance(given, int) and self._thread.caller != "shutil":
             given = os.readlink(f"/proc/self/fd/{given}")
         path = "." if given is None else _text(given)
-        if path is not None and not self._thread.caller.startswith(PATH_SCANNERS):
-            if os.path.isdir(path):
-                self._report("listed", path)
-            elif not os.path.exists(path):
-                self._report("absent", path)
+        if path is None or self._thread.caller.startswith(PATH_SCANNERS):
+            return
+        if self._thread.caller.startswith("_pytest") and _names_only_files(sys.argv[1:]):
+            # pytest lists each folder on the way to a test, where only a new conftest.py would matter.
+            path = os.path.join(path, "conftest.py")
+        if os.path.isdir(path):
+            self._report("listed", path)
+        elif not os.path.exists(path):
+            self._report("absent", path)
 
     def _on_mkdir(self, given: object, _mode: int, folder: int) -> None:
         path = _text(given)
@@ -236,6 +240,11 @@ class Observer:
         name = None if path is None else self._places.name(path)
         if name is not None:
             self.journal.add_path(kind, name)
+
+
+def _names_only_files(arguments: Sequence[str]) -> bool:
+    paths = [argument.partition("::")[0] for argument in arguments]
+    return any(path.endswith(".py") for path in paths) and not any(map(os.path.isdir, paths))
 
 
 def _text(path: object) -> str | None:

@@ -1,0 +1,110 @@
+"""Whole paths through the product: the wheel, the manual, the example and the generated workflow."""
+
+import os
+import re
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+import yaml
+from project import REPOSITORY, START, Project
+
+WALKTHROUGH = f"{sys.executable} {REPOSITORY}/ci/walkthrough.py $(command -v proof-runner)"
+PROOFS = ["S001", "S002", "S003"]
+
+
+def test_getting_started_needs_only_the_wheel(fresh: Project) -> None:
+    fresh.shell(f"{WALKTHROUGH} {REPOSITORY}/docs/getting-started.md")
+
+
+@pytest.mark.parametrize("recipe", ["Lightning", "pytest", "uv"])
+def test_a_recipe_holds(project: Project, tmp_path: Path, recipe: str) -> None:
+    if recipe == "Lightning" and find_spec("lightning") is None:
+        pytest.skip("Lightning is not installed")
+    sections = (REPOSITORY / "docs/recipes.md").read_text().split("\n## ")
+    project.write("page.md", next(section for section in sections if section.startswith(recipe)))
+    project.shell(f"{WALKTHROUGH} page.md", UV_CACHE_DIR=str(tmp_path / "uv"))
+
+
+def test_the_first_proof_of_the_readme_is_met(project: Project) -> None:
+    readme = (REPOSITORY / "README.md").read_text()
+    project.shell("proof-runner init")
+    for block, name in re.findall(r"^```\w+\n(# (\S+)\n.*?)^```", readme, flags=re.DOTALL | re.MULTILINE):
+        project.append(name, block)
+    assert "scikit-learn" in project.json("run X002")[0]["environment"]["versions"]
+
+
+def test_as_a_tool_it_starts_a_project_that_needs_no_package(project: Project, tmp_path: Path) -> None:
+    project.shell(f"uv venv --python {sys.executable} {tmp_path}/bare")
+    folders = {"UV_TOOL_DIR": f"{tmp_path}/tools", "UV_TOOL_BIN_DIR": f"{tmp_path}/bin"}
+    project.environment |= folders
+    project.shell("uv tool install --offline $WHEEL")
+    project.environment["PATH"] = f"{tmp_path}/bin:{tmp_path}/bare/bin:{os.defpath}"
+    project.shell("proof-runner init && proof-runner run X001")
+    assert "without proof_runner" in project.shell("proof-runner doctor").stdout
+
+    project.write("experiments/x001_finds_the_signal.py", START)
+    assert f"{tmp_path}/bare/bin/python3 lacks" in project.json("doctor", exits=2)["problems"][0]
+
+
+@pytest.fixture
+def example(fresh: Project) -> Project:
+    """examples/numpy, where its requirements and the wheel are all that is installed."""
+    shutil.copytree(REPOSITORY / "examples/numpy", fresh.root, dirs_exist_ok=True)
+    fresh.shell(f"{sys.executable} -m uv pip install --python ../environment --requirements requirements.txt")
+    return fresh
+
+
+def test_three_claims_take_under_forty_lines() -> None:
+    folder = REPOSITORY / "examples/numpy"
+    files = {folder / "registry.toml", *folder.glob("*.py")} - {folder / "sentiment.py"}
+    assert sum(bool(line) for file in files for line in file.read_text().splitlines()) < 40
+
+
+def test_three_claims_share_a_training_and_go_stale_with_what_they_used(example: Project) -> None:
+    example.append("train.py", "print(run.seed, file=open('trainings.log', 'a'))\n")
+    example.shell("proof-runner sweep --seeds 1,2,3 --jobs 2")
+    assert sorted((example.root / "trainings.log").read_text().split()) == ["1", "2", "3"]
+    assert example.shell("python3 casing.py").stdout == "change = 0\n"
+
+    for file, stale in {
+        "README.md": [],
+        "unused.py": [],
+        "casing.py": ["S003"],
+        "sentiment.py": PROOFS,
+        "adjectives.csv": PROOFS,
+        "train.py": PROOFS,
+    }.items():
+        example.shell(f"touch {file}; cp {file} ../kept; echo >> {file}")
+        assert example.stale() == stale, file
+        example.shell("proof-runner gate --seeds 1,2,3", exits=3 if stale else 0)
+        example.shell(f"mv ../kept {file}")
+    example.write("requirements.txt", "numpy==2.0.0\n")
+    assert example.stale() == PROOFS
+
+
+def test_the_workflow_passes_and_names_a_dead_shard(project: Project, tmp_path: Path) -> None:
+    """Runs the shell steps as GitHub would. One folder stands in for the artifacts."""
+    project.shell("proof-runner init --ci github --runner $WHEEL")
+    workflow = yaml.safe_load((project.root / ".github/workflows/proofs.yml").read_text())
+    files = {name: str(tmp_path / name) for name in ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_STEP_SUMMARY")}
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/uv").symlink_to(str(shutil.which("uv")))
+    project.environment |= files | workflow["env"] | {"RUNNER_TEMP": str(tmp_path), "UV_PYTHON": sys.executable}
+    project.environment["PATH"] = f"{tmp_path}/bin:{os.defpath}"
+
+    def job(name: str, exits: int = 0, shard: str = "") -> None:
+        project.shell("rm -rf .venv; : > $GITHUB_ENV; : > $GITHUB_PATH")
+        exports = 'set -a; eval "$(sed \'s/=\\(.*\\)/="\\1"/\' $GITHUB_ENV)"; PATH=$(cat $GITHUB_PATH):$PATH\n'
+        steps = [step["run"] for step in workflow["jobs"][name]["steps"] if "run" in step and "if" not in step]
+        for step in steps:
+            project.shell(exports + step, exits if step is steps[-1] else 0, SHARD=shard)
+
+    for shard in (2, 3, 4):
+        job("shard", shard=f"{shard}/4")
+    job("gate", exits=3)
+    job("shard", shard="1/4")
+    job("gate")
+    assert "3 of 3" in Path(files["GITHUB_STEP_SUMMARY"]).read_text()
