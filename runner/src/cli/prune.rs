@@ -1,4 +1,4 @@
-//! `prune`: removes stale and smoke records. What still counts, or was retracted, stays.
+//! `prune`: removes stale and smoke records. What still counts, a miss, and what was retracted stay.
 
 use anyhow::{Result, bail};
 use serde_json::json;
@@ -17,6 +17,9 @@ pub(super) struct Args {
     /// List what would be removed, and remove nothing
     #[arg(long)]
     dry_run: bool,
+    /// Remove stale misses too, though an undone edit would make them current again
+    #[arg(long)]
+    misses: bool,
 }
 
 impl Args {
@@ -26,27 +29,43 @@ impl Args {
         if let Some(outdated) = project.outdated() {
             bail!(outdated);
         }
-        let pruning = Pruning::find(&project, &self.proofs.select(&project)?)?;
+        let pruning = Pruning::find(&project, &self.proofs.select(&project)?, self.misses)?;
         if !self.dry_run {
             pruning.remove()?;
         }
-        let Pruning { stale, smoke, drafts, damaged, kept } = pruning;
+        let Pruning { stale, smoke, drafts, artifacts, fixtures, damaged, kept, stale_misses } =
+            pruning;
         damaged.iter().for_each(|damaged| warn!("{damaged}; it was left in place"));
-        let [stale, smoke, drafts] = [stale, smoke, drafts]
-            .map(|paths| Vec::from_iter(paths.iter().map(|path| text::path(path))));
+        let fixtures = Vec::from_iter(fixtures.into_iter().map(|outdated| outdated.path));
+        let [stale, smoke, drafts, artifacts, fixtures] =
+            [stale, smoke, drafts, artifacts, fixtures]
+                .map(|paths| Vec::from_iter(paths.iter().map(|path| text::path(path))));
         if app.global.json {
             terminal::json(
-                &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "drafts": drafts, "kept": kept, "damaged": damaged }),
+                &json!({ "dry_run": self.dry_run, "stale": stale, "smoke": smoke, "drafts": drafts, "artifacts": artifacts, "fixtures": fixtures, "kept": kept, "stale_misses": stale_misses, "damaged": damaged }),
             )?;
         } else {
-            stale.iter().chain(&smoke).chain(&drafts).for_each(|path| say!("{}", plain(path)));
+            let paths = [&stale, &smoke, &drafts, &artifacts, &fixtures];
+            paths.into_iter().flatten().for_each(|path| say!("{}", plain(path)));
             let verb = if self.dry_run { "Would remove" } else { "Removed" };
-            let drafts = match drafts.len() {
+            let others = [
+                (drafts, "unfinished file"),
+                (artifacts, "artifact folder"),
+                (fixtures, "outdated fixture"),
+            ];
+            let others = others.iter().filter(|(paths, _)| !paths.is_empty());
+            let others = match Vec::from_iter(others.map(|(paths, noun)| count(paths.len(), noun)))
+            {
+                counts if counts.is_empty() => String::new(),
+                counts => format!(", with {}", counts.join(" and ")),
+            };
+            let misses = match stale_misses {
                 0 => String::new(),
-                drafts => format!(", with {}", count(drafts, "unfinished file")),
+                1 => ", among them a stale miss, which --misses removes".to_owned(),
+                misses => format!(", among them {misses} stale misses, which --misses removes"),
             };
             say!(
-                "{verb} {} and {}{drafts}; kept {kept}",
+                "{verb} {} and {}{others}; kept {kept}{misses}",
                 count(stale.len(), "stale record"),
                 count(smoke.len(), "smoke record")
             );

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::Ordering;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::App;
@@ -18,7 +18,7 @@ use crate::present::summary::{Live, Rerun};
 use crate::present::terminal;
 use crate::project::cell::{Budget, Cell};
 use crate::project::device::Accelerator;
-use crate::project::exit::Exit;
+use crate::project::exit::{Exit, Fault};
 use crate::project::plan::{Plan, Shard};
 use crate::project::registry::any_compiled;
 use crate::project::text::count;
@@ -37,7 +37,7 @@ pub(super) struct Args {
     /// Run only part m of n, and leave the verdict to `gate`
     #[arg(long, value_name = "M/N")]
     shard: Option<Shard>,
-    /// Run cells that have current evidence too. This cannot erase a miss
+    /// Run cells that have current evidence too, and build their fixtures anew. This cannot erase a miss
     #[arg(long)]
     force: bool,
     /// Start no more cells once the sweep can no longer pass
@@ -85,7 +85,7 @@ impl Args {
         } else {
             let scheduler = Scheduler {
                 project: &project,
-                options: self.workers.options(),
+                options: self.options(),
                 jobs: self.jobs,
                 cancel: &cancel,
                 reporter: &Live::new(queue.len(), &before, &rerun, self.workers.no_capture),
@@ -94,11 +94,14 @@ impl Args {
             (scheduler.run(&queue), scheduler.fail_fast.is_some_and(|watch| watch.has_failed()))
         };
 
+        // The verdict is on the sources as they are now, which may have been edited meanwhile.
+        project.look_again();
         let after = match self.steps {
-            Some(_) => load::smoke_evidence(&project, &plan, &attempts)?,
-            None if attempts.is_empty() => before,
-            None => load::plan_evidence(&project, &plan)?,
+            Some(_) => load::smoke_evidence(&project, &plan, &attempts),
+            None if attempts.is_empty() => Ok(before),
+            None => load::plan_evidence(&project, &plan),
         };
+        let after = after.context(Fault("the sources changed during the sweep".to_owned()))?;
         let mut gate = Gate::of(&plan, &after, &attempts);
         if stopped {
             note!("Stopped by --fail-fast");
@@ -129,7 +132,10 @@ impl Args {
             }
         }
         let mut plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
-        self.shard.inspect(|shard| plan.narrow(*shard));
+        for group in &plan.groups {
+            project.registry.check_variant(group.proof, &group.first().variant)?;
+        }
+        self.shard.inspect(|shard| plan.narrow(*shard, &project.registry));
         Ok(plan)
     }
 
@@ -146,9 +152,13 @@ impl Args {
         rerun
     }
 
+    fn options(&self) -> worker::Options {
+        worker::Options { rebuilds_fixtures: self.force, ..self.workers.options() }
+    }
+
     fn work(&self, cells: Vec<Cell>) -> Work {
         let jobs = self.jobs.or(self.slurm.gpus.map(|gpus| gpus.get().into())).unwrap_or(1);
-        Work { cells, force: self.force, jobs, options: self.workers.options() }
+        Work { cells, force: self.force, jobs, options: self.options() }
     }
 
     fn detach(&self, app: &App, project: &Project, queue: Vec<Cell>) -> Result<()> {
@@ -156,7 +166,7 @@ impl Args {
             note!("Nothing to submit: every cell has a current record");
             None
         } else {
-            Some(Array::submit(project, &self.work(queue), &self.slurm.request())?.job)
+            Some(Array::submit(project, &self.work(queue), &self.slurm.request())?.job.id)
         };
         if app.global.json {
             return terminal::json(&serde_json::json!({ "job_id": job }));
@@ -174,22 +184,27 @@ fn preview(app: &App, plan: &Plan, queue: &[Cell]) -> Result<()> {
         cell: &'a Cell,
     }
     let pending: HashSet<&Cell> = queue.iter().collect();
-    let reused = plan
-        .cells()
-        .filter(|cell| !pending.contains(cell))
-        .map(|cell| Step { action: "reuse", cell });
+    let left = plan.groups.iter().flat_map(|group| {
+        let action = if group.proof.checks.is_empty() { "skip" } else { "reuse" };
+        group
+            .cells
+            .iter()
+            .filter(|cell| !pending.contains(cell))
+            .map(move |cell| Step { action, cell })
+    });
     let steps: Vec<Step> =
-        reused.chain(queue.iter().map(|cell| Step { action: "run", cell })).collect();
+        left.chain(queue.iter().map(|cell| Step { action: "run", cell })).collect();
     if app.global.json {
         return terminal::json(&steps);
     }
     let lines: String =
         steps.iter().map(|Step { action, cell }| format!("{action:5}  {cell}\n")).collect();
+    terminal::write_out(&lines);
     say!(
-        "{lines}{}: {} to run, {} to reuse",
+        "{}: {} to run, {} to reuse",
         count(steps.len(), "cell"),
         queue.len(),
-        steps.len() - queue.len()
+        steps.iter().filter(|step| step.action == "reuse").count()
     );
     Ok(())
 }

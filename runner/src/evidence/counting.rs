@@ -8,7 +8,7 @@
 //! - A complete run supersedes errors. Until there is one, the cell stays in the denominator.
 //! - A file that cannot be read might hold a miss, so no verdict passes beside it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,12 +16,14 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Judgement;
+use super::currency::Currency;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::name::ProofId;
-use crate::project::registry::{Proof, Registry};
+use crate::project::registry::{Check, Proof, Registry};
 use crate::project::suite::Suite;
 use crate::project::text;
 use crate::record::fingerprint::{self, Code, CurrentCode};
+use crate::record::input::Input;
 use crate::record::store::{Damaged, ProofFiles, Retraction, Stored};
 use crate::record::{Outcome, Record};
 
@@ -41,6 +43,7 @@ pub(crate) struct Evidence<'a> {
     pub code: Arc<Code>,
     /// Today's code on each backend that has a record.
     backend_codes: BTreeMap<String, Arc<Code>>,
+    currency: Currency,
     /// Today's `params` fingerprint of each variant.
     params: BTreeMap<&'a str, String>,
     /// Indices of the records of each cell.
@@ -66,8 +69,9 @@ pub(crate) struct CellStanding<'a> {
     pub outcome: Option<Outcome>,
     /// Current records disagree.
     pub unstable: bool,
-    /// The record that speaks for the cell: the newest current miss, or else the newest current
-    /// pass, or else the newest current error, or else the newest stale record.
+    /// The record that speaks for the cell: the newest current miss (one that no check's
+    /// `known_miss` excuses, if there is one), or else the newest current pass, or else the newest
+    /// current error, or else the newest stale record.
     pub judged: Option<JudgedRecord<'a>>,
     /// An error more recent than every complete run.
     pub newer_error: Option<&'a Stored>,
@@ -138,6 +142,7 @@ impl<'a> Evidence<'a> {
             proof,
             registry,
             suite,
+            currency: Currency::new(&records, &today.on_any_backend, today.observed),
             records,
             emulated,
             damaged,
@@ -192,16 +197,37 @@ impl<'a> Evidence<'a> {
     }
 
     /// Today's code on the backend that made this record.
-    pub(crate) fn code_for(&self, record: &Record) -> &Code {
+    fn code_for(&self, record: &Record) -> &Code {
         self.backend_codes.get(&record.environment.backend).unwrap_or(&self.code)
     }
 
     /// Whether today's code and parameters made this record.
     pub(crate) fn is_current(&self, record: &Record) -> bool {
         let then = &record.fingerprint;
-        then.scheme == fingerprint::SCHEME
-            && then.code == self.code_for(record).digest
-            && self.same_params(record)
+        let same_code = match self.currency.observes() || !then.observed.is_empty() {
+            true => self.changed_code(record).is_empty(),
+            false => then.code == self.code_for(record).digest,
+        };
+        then.scheme == fingerprint::SCHEME && same_code && self.same_params(record)
+    }
+
+    /// As [`Self::changed`], but for the parameters.
+    pub(crate) fn changed_code(&self, record: &Record) -> Vec<String> {
+        let code = self.code_for(record);
+        let mut changed = self.currency.changed(&record.fingerprint, code).into_owned();
+        if changed.is_empty() && self.currency.observes() {
+            let all = self.indices(&record.cell()).iter().map(|&index| &self.records[index]);
+            let cell = all.filter(|it| it.retraction.is_none() && self.same_params(&it.record));
+            let cell = Vec::from_iter(cell.map(|stored| &stored.record));
+            changed = self.currency.changed_in_cell(record, &cell, code);
+        }
+        let shown = |name: &String| match Input::named(name) {
+            input @ Input::OfFixture { .. } if record.fingerprint.observed.contains(name) => {
+                input.file().unwrap_or(name).to_owned()
+            }
+            _ => name.clone(),
+        };
+        Vec::from_iter(BTreeSet::from_iter(changed.iter().map(shown)))
     }
 
     fn same_params(&self, record: &Record) -> bool {
@@ -210,7 +236,7 @@ impl<'a> Evidence<'a> {
 
     /// The inputs that make a record stale, by name. Empty for a current one.
     pub(crate) fn changed(&self, record: &Record) -> Vec<String> {
-        let mut changed = record.fingerprint.changed_code(self.code_for(record));
+        let mut changed = self.changed_code(record);
         if !self.same_params(record) {
             changed.push("params".to_owned());
         }
@@ -222,6 +248,18 @@ impl<'a> Evidence<'a> {
         self.is_current(record) && self.standing(&record.cell()).unstable
     }
 
+    /// Whether a record could keep a gate from passing, by today's checks or by those of its day.
+    pub(crate) fn holds_miss(&self, record: &Record) -> bool {
+        let fails = |check: &Check| {
+            record.value(&check.measurement).is_some_and(|value| !check.bound.admits(value))
+        };
+        // To be met is the finding of a variant that must miss.
+        let survived = record.has_result() && self.proof.must_miss.contains(&record.variant);
+        let by_checks =
+            record.outcome == Outcome::NotMet || survived || self.proof.checks.iter().any(fails);
+        record.diverged() || record.mode == Mode::Full && by_checks
+    }
+
     pub(crate) fn judge<'s>(&self, stored: &'s Stored) -> JudgedRecord<'s> {
         JudgedRecord { stored, judgement: Judgement::of(&stored.record, &self.proof.checks) }
     }
@@ -230,15 +268,27 @@ impl<'a> Evidence<'a> {
         self.count(self.indices(cell))
     }
 
+    /// The unretracted runs of a cell that today's code made, oldest first.
+    pub(super) fn current_runs(&self, cell: &Cell) -> Vec<JudgedRecord<'_>> {
+        let all = self.indices(cell).iter().map(|&index| &self.records[index]);
+        let counts =
+            |stored: &&Stored| stored.retraction.is_none() && self.is_current(&stored.record);
+        all.filter(counts).map(|stored| self.judge(stored)).collect()
+    }
+
     fn count(&self, indices: &[usize]) -> CellStanding<'_> {
         let all = indices.iter().map(|&index| &self.records[index]);
         let retracted = all.clone().filter(|stored| stored.retraction.is_some()).collect();
         let mut records = all.filter(|stored| stored.retraction.is_none());
         let (mut met, mut missed, mut partial, mut error) = (None, None, None, None);
+        let mut excused = None;
         for stored in records.clone().filter(|stored| self.is_current(&stored.record)) {
             let judged = self.judge(stored);
             match judged.counts_as() {
                 Outcome::Met => (met, error) = (Some(judged), None),
+                Outcome::NotMet if judged.judgement.is_excused() => {
+                    (excused, error) = (Some(judged), None)
+                }
                 Outcome::NotMet => (missed, error) = (Some(judged), None),
                 Outcome::Error => {
                     let miss = Judgement::partial_miss(&stored.record, &self.proof.checks);
@@ -248,9 +298,9 @@ impl<'a> Evidence<'a> {
             }
         }
         // A pass supersedes the error of a run that left out a measurement, but not its miss.
-        let missed = missed.or(partial.filter(|_| met.is_some()));
-        let unstable = met.is_some() && missed.is_some();
-        let complete = missed.or(met);
+        let missed = missed.or(partial.filter(|_| met.is_some() || excused.is_some()));
+        let unstable = [&met, &excused, &missed].into_iter().flatten().count() > 1;
+        let complete = missed.or(excused).or(met);
         let newer_error = complete.as_ref().and(error.as_ref()).map(|error| error.stored);
         let current = complete.or(error);
         let outcome = current.as_ref().map(JudgedRecord::counts_as);
@@ -280,6 +330,12 @@ impl CellStanding<'_> {
     /// Whether there is a current run that is not an error, so that a sweep can skip the cell.
     pub(crate) fn is_complete(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Met | Outcome::NotMet))
+    }
+
+    /// Whether it misses nothing but checks that have a `known_miss`, in any of its runs.
+    pub(crate) fn is_excused(&self) -> bool {
+        let miss = self.judged.as_ref().filter(|_| self.outcome == Some(Outcome::NotMet));
+        miss.is_some_and(|run| run.judgement.is_excused())
     }
 
     /// The record whose measurements count for the cell, if it is complete.

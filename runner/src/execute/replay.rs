@@ -14,10 +14,10 @@ use crate::project::device::Accelerator;
 use crate::project::exit::Exit;
 use crate::project::registry::{BASE_VARIANT, Proof};
 use crate::project::text::{self, some_of};
-use crate::record::Record;
 use crate::record::difference::Difference;
 use crate::record::project::Project;
 use crate::record::store::Stored;
+use crate::record::{Record, observed};
 
 /// The device that was asked for. What is left out is as recorded.
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ impl<'p> Replay<'p> {
         };
         let path = text::path(&path);
         ensure!(
-            record.finished(),
+            record.has_result(),
             "{path} is the record of an error, with no measurements to compare"
         );
         let proof = project.registry.proof(&record.proof)?;
@@ -65,8 +65,11 @@ impl<'p> Replay<'p> {
         reporter: &dyn Reporter,
     ) -> Finding {
         let Self { cell, record, .. } = self;
+        let python_hash_seed = record.environment.python_hash_seed.clone();
+        let options =
+            &worker::Options { python_hash_seed, rebuilds_fixtures: true, ..options.clone() };
         match worker::execute(project, cell, &record.params, options, cancel, reporter) {
-            Ok(Some(again)) => match again.error.as_ref().filter(|_| !again.finished()) {
+            Ok(Some(again)) => match again.error.as_ref().filter(|_| !again.has_result()) {
                 Some(error) => Finding::Error(format!("the replay failed: {error}")),
                 None => Finding::Compared(Box::new(Difference::between(record, &again))),
             },
@@ -103,7 +106,9 @@ fn choose(project: &Project, proof: &Proof, wish: Wish) -> Result<Stored> {
     let evidence = load::evidence(project, proof)?;
     evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));
     let usable = |stored: &&Stored| {
-        stored.retraction.is_none() && stored.record.mode == Mode::Full && stored.record.finished()
+        stored.retraction.is_none()
+            && stored.record.mode == Mode::Full
+            && stored.record.has_result()
     };
     let (moved, reference) = (wish.applies_to(proof), project.default_cell(proof)?.target);
     let mut devices = BTreeMap::new();
@@ -132,7 +137,9 @@ fn choose(project: &Project, proof: &Proof, wish: Wish) -> Result<Stored> {
 
 /// The inputs in which this binary differs from the one that made the record.
 fn changed_code(project: &Project, proof: &Proof, record: &Record) -> Result<Vec<String>> {
-    Ok(record.fingerprint.changed_code(&*project.code(proof, Some(&record.environment.backend))?))
+    let code = project.code(proof, Some(&record.environment.backend))?;
+    let today = observed::today(project, proof, [&record.fingerprint].into_iter())?;
+    Ok(record.fingerprint.changed_code(&code, &today))
 }
 
 /// What one replay came to.

@@ -10,15 +10,23 @@ use anyhow::Result;
 
 use super::events::Reporter;
 use super::{jobs, worker};
-use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof, Tally, Verdict};
+use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof, Grade, Tally, Verdict};
 use crate::project::cell::{COMMAND_BACKEND, Cell, Mode};
 use crate::project::plan::{Group, Plan};
 use crate::record::Outcome;
 use crate::record::project::Project;
 
-/// Whether a sweep has to run a cell, or can reuse its record.
+/// Whether a sweep has to run a cell, or can reuse its record. With no checks, a full run would
+/// leave no evidence.
 pub(crate) fn must_run(cell: &Cell, evidence: &Evidence, force: bool) -> bool {
-    force || cell.budget.mode() == Mode::Smoke || !evidence.standing(cell).is_complete()
+    if evidence.proof.checks.is_empty() && cell.budget.mode() == Mode::Full {
+        return false;
+    }
+    let standing = evidence.standing(cell);
+    // A miss before a crash is complete, but does not do for a cell that must miss.
+    let done =
+        standing.is_complete() && evidence.grade(cell, &standing).outcome != Some(Outcome::Error);
+    force || cell.budget.mode() == Mode::Smoke || !done
 }
 
 /// The cells to run, longest first, so that no long one is left to run alone at the end.
@@ -74,7 +82,17 @@ pub(crate) struct Scheduler<'a> {
 
 impl Scheduler<'_> {
     pub(crate) fn run(&self, queue: &[Cell]) -> Attempts {
-        let attempt = |cell: &Cell, options: &_| (cell.clone(), self.attempt(cell, options));
+        let cannot_save = AtomicBool::new(false);
+        let attempt = |cell: &Cell, options: &_| {
+            let ending = match cannot_save.load(Ordering::Relaxed) {
+                true => Ending::Interrupted,
+                false => self.attempt(cell, options),
+            };
+            if matches!(ending, Ending::Unsaved(..)) && !cannot_save.swap(true, Ordering::Relaxed) {
+                warn!("starting no more cells, as their records could not be kept");
+            }
+            (cell.clone(), ending)
+        };
         let accelerator = |cell: &Cell| cell.target.accelerator;
         jobs::run(queue, accelerator, self.jobs, &self.options, attempt).into_iter().collect()
     }
@@ -109,10 +127,9 @@ impl<'a> FailFast<'a> {
         let this = Self { plan, by_proof, best_cases, failed: AtomicBool::new(false) };
         for cell in plan.cells() {
             let evidence = &by_proof[&cell.proof];
-            if !must_run(cell, evidence, force)
-                && evidence.standing(cell).outcome == Some(Outcome::NotMet)
-            {
-                this.count_miss(cell);
+            let grade = evidence.grade(cell, &evidence.standing(cell));
+            if !must_run(cell, evidence, force) && grade.is_unexcused_miss() {
+                this.count_miss(cell, grade);
             }
         }
         this
@@ -123,27 +140,28 @@ impl<'a> FailFast<'a> {
     }
 
     fn observe(&self, cell: &Cell, ending: &Ending) {
-        let outcome = match ending {
-            Ending::Recorded(stored) => self.by_proof[&cell.proof].judge(stored).counts_as(),
-            Ending::Unrecorded(_) => Outcome::Error,
+        let evidence = &self.by_proof[&cell.proof];
+        let grade = match ending {
+            Ending::Recorded(stored) => Grade::of_run(evidence.proof, &evidence.judge(stored)),
+            Ending::Unrecorded(_) | Ending::Unsaved(..) => Some(Outcome::Error).into(),
             Ending::Interrupted => return,
         };
-        match outcome {
-            Outcome::Met => {}
-            Outcome::NotMet => self.count_miss(cell),
-            Outcome::Error => self.failed.store(true, Ordering::Relaxed),
+        if grade.outcome == Some(Outcome::Error) {
+            self.failed.store(true, Ordering::Relaxed);
+        } else if grade.is_unexcused_miss() {
+            self.count_miss(cell, grade);
         }
     }
 
-    fn count_miss(&self, cell: &Cell) {
+    fn count_miss(&self, cell: &Cell, grade: Grade) {
         let index = self.plan.groups.partition_point(|group| group.first() <= cell) - 1;
         let group = &self.plan.groups[index];
         let best = &mut self.best_cases.lock().unwrap_or_else(PoisonError::into_inner)[index];
         best.met -= 1;
-        best.not_met += 1;
+        best.add(grade);
         // A shard has only some of a group's seeds, and so cannot tell.
         if self.plan.shard.is_none()
-            && best.verdict(group.proof, group.mode(), self.plan.min_pass) == Verdict::Miss
+            && best.verdict(group.proof, group.first(), self.plan.min_pass) == Verdict::Miss
         {
             self.failed.store(true, Ordering::Relaxed);
         }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use chrono::SecondsFormat;
 use serde::Serialize;
 
-use crate::evidence::{Evidence, ProofStanding, Standing};
+use crate::evidence::{Evidence, ProofStanding, Standing, must_miss};
 use crate::project::cell::Mode;
 use crate::project::device::Accelerator;
 use crate::project::number::{Number, Seed};
@@ -18,7 +18,7 @@ use crate::record::store::Stored;
 use crate::record::{CheckResult, Outcome};
 
 /// The fields of [`Row`], for a table that has none.
-const COLUMNS: [&str; 27] = [
+const COLUMNS: [&str; 30] = [
     "proof",
     "family",
     "variant",
@@ -46,6 +46,9 @@ const COLUMNS: [&str; 27] = [
     "error",
     "record",
     "standing",
+    "dirty",
+    "accelerator_verified",
+    "must_miss",
 ];
 
 #[derive(Clone, Serialize)]
@@ -81,6 +84,11 @@ pub(crate) struct Row<'a> {
     record: Cow<'a, str>,
     /// The proof's, as `status` gives it for the run's device.
     standing: Standing,
+    /// The project differed from `revision`. `None` outside a repository.
+    dirty: Option<bool>,
+    accelerator_verified: bool,
+    /// For such a run, an `outcome` of `met` is a failure.
+    must_miss: bool,
 }
 
 /// The rows of a proof's full and ladder runs, oldest first.
@@ -162,6 +170,9 @@ impl<'a> Row<'a> {
             error: judgement.error.map(Cow::from),
             record: name,
             standing,
+            dirty: record.git.as_ref().map(|git| git.dirty),
+            accelerator_verified: record.environment.accelerator_verified,
+            must_miss: must_miss(evidence.proof, &record.cell()),
         };
         if record.measurements.is_empty() {
             return vec![run];

@@ -10,6 +10,12 @@ pub(crate) const REGISTRY_BYTES: u64 = 8 * MIB;
 pub(crate) const STORY_BYTES: u64 = MIB;
 /// For each of the two files that a command writes.
 pub(crate) const OUTPUT_BYTES: u64 = 16 * MIB;
+pub(crate) const LOCK_BYTES: u64 = 32 * MIB;
+pub(crate) const INPUTS_FILE_BYTES: u64 = 64 * MIB;
+/// For all the paths that a run reports, which keeps its record within [`RECORD_BYTES`].
+pub(crate) const INPUT_NAMES_BYTES: usize = 8 << 20;
+/// A shorter path counts as this long, for its digest.
+pub(crate) const INPUT_NAME_FLOOR: usize = 64;
 pub(crate) const RECORD_BYTES: u64 = 64 * MIB;
 /// Levels of a command's output, of a variant's parameters and of a model tree.
 pub(crate) const NESTING: usize = 32;
@@ -17,10 +23,17 @@ pub(crate) const MEASUREMENTS: usize = 10_000;
 pub(crate) const MEASUREMENT_NAME_BYTES: usize = 256;
 /// For IDs and for the names of variants and matrices.
 pub(crate) const NAME_BYTES: usize = 64;
+/// Of a JSON object in a command's environment. Linux takes 128 KiB for a variable with its name.
+pub(crate) const PARAMS_BYTES: usize = (128 << 10) - "PROOF_PARAMS=\0".len();
 pub(crate) const SEEDS: u64 = 1_000_000;
 /// In one plan.
 pub(crate) const CELLS: u64 = 1_000_000;
 pub(crate) const THREADS: u64 = 4096;
+pub(crate) const FIXTURES: usize = 100;
+/// For all the artifacts of one run. What is past either is left out, not refused.
+pub(crate) const ARTIFACT_BYTES: u64 = 10 * MIB;
+pub(crate) const ARTIFACTS: usize = 100;
+pub(crate) const ARTIFACT_NAME_BYTES: usize = 200;
 pub(crate) const CURVES: usize = 1000;
 /// Longer curves are thinned, not refused.
 pub(crate) const CURVE_POINTS: usize = 100;
@@ -28,7 +41,7 @@ pub(crate) const CURVE_POINTS: usize = 100;
 pub(crate) const TRACE_POINTS: usize = 100;
 /// For each digest of a trace.
 pub(crate) const DIGEST_BYTES: usize = 128;
-/// How much of the end of standard error a record keeps.
+/// How much of the end of an output stream a record keeps.
 pub(crate) const STDERR_BYTES: usize = 8192;
 
 /// Reads a regular file of at most `limit` bytes.

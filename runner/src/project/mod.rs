@@ -10,7 +10,10 @@ pub(crate) mod context;
 pub(crate) mod curve;
 pub(crate) mod device;
 pub(crate) mod exit;
+pub(crate) mod hands;
+pub(crate) mod json;
 pub(crate) mod limits;
+pub(crate) mod lock;
 pub(crate) mod measurements;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod metrics;

@@ -6,8 +6,12 @@ use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
+use super::seal::unique_keys;
 use crate::project::cell::{COMMAND_BACKEND, Target};
 use crate::project::device::Accelerator;
+
+pub(crate) const HASH_SEED_VARIABLE: &str = "PYTHONHASHSEED";
+pub(crate) const DEFAULT_HASH_SEED: &str = "0";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Environment {
@@ -23,9 +27,13 @@ pub(crate) struct Environment {
     pub cpu_features: Vec<String>,
     /// Of a compiled proof.
     pub compiler: Option<String>,
+    /// What a command got, which orders Python's sets. Older records lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub python_hash_seed: Option<String>,
     /// How a compiled proof was compiled, such as its `profile` and `rustflags`.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
     pub build: BTreeMap<String, String>,
+    #[serde(deserialize_with = "unique_keys")]
     pub versions: BTreeMap<String, String>,
 }
 
@@ -43,6 +51,7 @@ impl Environment {
             cpu_features: cpu_features(),
             compiler: (target.backend != COMMAND_BACKEND)
                 .then(|| env!("PROOF_RUNNER_COMPILER").to_owned()),
+            python_hash_seed: None,
             build: BTreeMap::new(),
             versions: BTreeMap::new(),
         }
@@ -81,6 +90,11 @@ impl Environment {
             ("arch", Some(self.arch.clone())),
             ("cpu_features", Some(self.cpu_features.join(" "))),
             ("compiler", self.compiler.clone()),
+            // The default is no news, and must not set a record apart from older ones.
+            (
+                "python_hash_seed",
+                self.python_hash_seed.clone().filter(|it| it != DEFAULT_HASH_SEED),
+            ),
         ];
         let own = own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
         let versions = self
@@ -113,10 +127,20 @@ pub(crate) struct Git {
 }
 
 impl Git {
+    /// `git`, in the repository that holds `folder`. A hook's variables would point it elsewhere.
+    pub(crate) fn command(folder: &Path) -> Command {
+        let mut git = Command::new("git");
+        for name in ["DIR", "WORK_TREE", "COMMON_DIR", "INDEX_FILE", "OBJECT_DIRECTORY", "PREFIX"] {
+            git.env_remove(format!("GIT_{name}"));
+        }
+        git.env_remove("GIT_LITERAL_PATHSPECS").current_dir(folder).stdin(Stdio::null());
+        git
+    }
+
     /// `None` without git, a repository or a first commit.
     pub(crate) fn of(root: &Path, results: &Path) -> Option<Self> {
         root.ancestors().find(|folder| folder.join(".git").exists())?;
-        let mut git = Command::new("git");
+        let mut git = Self::command(root);
         git.args([
             "--no-optional-locks",
             "status",
@@ -129,7 +153,7 @@ impl Git {
         if let Ok(inside) = results.strip_prefix(root) {
             git.arg(format!(":(exclude,literal){}", inside.display()));
         }
-        let output = git.current_dir(root).stdin(Stdio::null()).output().ok()?;
+        let output = git.output().ok()?;
         let status = String::from_utf8_lossy(&output.stdout);
         let revision = status.lines().find_map(|line| line.strip_prefix("# branch.oid "))?;
         let dirty = status.lines().any(|line| !line.starts_with('#'));

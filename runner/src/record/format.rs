@@ -1,5 +1,6 @@
 //! The record that a run leaves: one immutable JSON file, described by `docs/record.schema.json`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::{Result, bail, ensure};
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::environment::{Environment, Git};
 use super::fingerprint::Fingerprint;
+use super::seal::unique_keys;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::curve::Curve;
 use crate::project::name::ProofId;
@@ -25,6 +27,7 @@ pub(crate) struct Record {
     pub schema: u32,
     pub proof: ProofId,
     pub variant: String,
+    #[serde(deserialize_with = "unique_keys")]
     pub params: Params,
     #[serde(with = "seed")]
     pub seed: u64,
@@ -36,6 +39,10 @@ pub(crate) struct Record {
     pub outcome: Outcome,
     pub error: Option<String>,
     pub error_kind: Option<ErrorKind>,
+    /// What went wrong in a run whose measurements can still make it a miss, and never a pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<String>,
+    #[serde(deserialize_with = "unique_keys")]
     pub measurements: Values,
     pub checks: Vec<CheckResult>,
     pub fingerprint: Fingerprint,
@@ -43,7 +50,23 @@ pub(crate) struct Record {
     pub git: Option<Git>,
     pub peak_memory_bytes: Option<u64>,
     pub models: Vec<Model>,
+    /// Kept for a miss.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<Printed>,
+    /// The bytes of each file that was kept with the record.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
+    pub artifacts: BTreeMap<String, u64>,
+    /// Of the rest, however it is laid out. The store adds it, and older records lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
     pub curves: Vec<Curve>,
+}
+
+/// The end of what a run printed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Printed {
+    pub stdout: String,
+    pub stderr: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -142,9 +165,19 @@ impl Record {
         }
     }
 
-    /// Whether the proof ran to its end, so that its measurements can be judged.
-    pub(crate) fn finished(&self) -> bool {
+    /// Whether it came to a result: a miss, or measurements that checks can judge.
+    pub(crate) fn has_result(&self) -> bool {
         self.outcome != Outcome::Error || self.error_kind == Some(ErrorKind::MissingMeasurement)
+    }
+
+    /// Whether the proof ran to its end, or diverged, after which nothing else matters.
+    pub(crate) fn finished(&self) -> bool {
+        self.has_result() && (self.unfinished.is_none() || self.diverged())
+    }
+
+    /// Whether a measurement is not finite.
+    pub(crate) fn diverged(&self) -> bool {
+        self.measurements.values().any(|value| !value.0.is_finite())
     }
 
     pub(crate) fn value(&self, measurement: &str) -> Option<f64> {
@@ -162,8 +195,19 @@ impl Record {
 
     /// The cause of an error, and the end of standard error, which may be empty.
     pub(crate) fn cause_and_stderr(&self) -> Option<(&str, &str)> {
-        let error = self.error.as_deref()?;
-        Some(error.split_once(STDERR_HEADING).unwrap_or((error, "")))
+        self.error.as_deref().map(Self::split_error)
+    }
+
+    /// What is kept of standard output and of standard error.
+    pub(crate) fn printed(&self) -> [&str; 2] {
+        match &self.output {
+            Some(Printed { stdout, stderr }) => [stdout, stderr],
+            None => ["", self.cause_and_stderr().map_or("", |(_, stderr)| stderr)],
+        }
+    }
+
+    pub(crate) fn split_error(error: &str) -> (&str, &str) {
+        error.split_once(STDERR_HEADING).unwrap_or((error, ""))
     }
 }
 

@@ -1,13 +1,22 @@
 //! The record that a run leaves, its fingerprints, and the store that keeps it.
 
+pub(crate) mod ancestry;
+pub(crate) mod artifacts;
 pub(crate) mod difference;
+pub(crate) mod digests;
+pub(crate) mod earlier;
 mod environment;
 pub(crate) mod fingerprint;
 mod format;
+pub(crate) mod input;
+pub(crate) mod observed;
 pub(crate) mod project;
+pub(crate) mod scope;
+mod seal;
 pub(crate) mod store;
+mod strays;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::environment::{Environment, Git};
-pub(crate) use self::format::{CheckResult, ErrorKind, Outcome, Record, SCHEMA};
+pub(crate) use self::environment::{DEFAULT_HASH_SEED, Environment, Git, HASH_SEED_VARIABLE};
+pub(crate) use self::format::{CheckResult, ErrorKind, Outcome, Printed, Record, SCHEMA};

@@ -37,6 +37,10 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
         outcome: if result.met { Outcome::Met } else { Outcome::NotMet },
         error: None,
         error_kind: None,
+        unfinished: None,
+        output: None,
+        artifacts: Default::default(),
+        digest: None,
         measurements,
         checks: vec![result],
         fingerprint: Fingerprint::new(

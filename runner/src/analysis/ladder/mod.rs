@@ -8,10 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub(crate) use self::choice::Choice;
 use self::choice::Point;
-use super::cliff::{Cliff, Ladder};
+use super::cliff::{Cliff, Ladder, Origin};
 use super::stats::cliff::{Curve, Rung};
 use crate::evidence::Evidence;
 use crate::project::cell::Target;
+use crate::project::diagnostics::Lines;
 use crate::project::name;
 use crate::project::number::Seed;
 use crate::project::text::{count, label, some_of};
@@ -55,7 +56,7 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
             None => format!("{} has no current records to plot by {scale}.", proof.id),
         };
         let cure = format!("Run: {}", choice.sweep(proof, points.iter().chain(&stale)));
-        bail!("{}", [vec![found], warnings, vec![cure]].concat().join("\n"));
+        bail!(Lines([vec![found], warnings, vec![cure]].concat()));
     }
     choice.check_joinable(proof, &points)?;
     let measured: BTreeSet<&str> = points
@@ -83,7 +84,7 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
         environment: record.fingerprint.environment.clone(),
         warnings,
     };
-    let mut cliff = Cliff::new(proof.id.to_string(), curve, &cutoffs, Some(ladder));
+    let mut cliff = Cliff::new(proof.id.to_string(), curve, &cutoffs, Origin::Recorded(ladder));
     (cliff.scale, cliff.measurement) = (scale.to_owned(), measurement.to_owned());
     Ok(cliff)
 }

@@ -2,46 +2,63 @@
 //!
 //! A worker is this same binary, started again as the leader of a new process group. It runs a
 //! compiled proof itself and a command proof as its child. In the runner, [`process`] holds the
-//! deadline; in the worker, [`serve`] ends the group when the runner dies.
+//! deadline; in the worker, [`serve`] ends the group when the runner dies; and between the two, a
+//! [`keeper`] ends whatever has left the group.
 
+mod bytecode;
 mod command;
 mod compiled;
+mod fixtures;
 mod inbox;
+mod keeper;
 mod line;
+mod locked;
 mod memory;
+mod meta;
 mod output;
 mod parity_pass;
 mod process;
 mod protocol;
+mod ranks;
 mod redact;
+mod reported;
 mod serve;
+mod signals;
+mod tail;
+mod tree;
+mod watch;
+mod witness;
+mod written;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use chrono::{SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGINT, SIGTERM};
+use tempfile::TempDir;
 
+pub(crate) use self::fixtures::{Outdated, outdated_fixtures};
 use self::inbox::Inbox;
 pub(crate) use self::parity_pass::ParityPass;
 use self::process::Stop;
 pub(crate) use self::process::own_binary;
 pub(crate) use self::protocol::ARGUMENT;
-use self::protocol::{Failure, Message, Request, Task};
+use self::protocol::{Failure, Folders, Message, Request, Task};
 use self::redact::Redactor;
 pub(crate) use self::serve::serve;
+use self::witness::Witness;
 use super::events::{Event, Reporter};
-use crate::evidence::{Ending, Judgement};
+use crate::evidence::{DIVERGED_LOSS, Ending, Judgement};
 use crate::project::cell::Cell;
+use crate::project::curve::Curve;
 use crate::project::registry::{Kind, Params, Proof};
-use crate::project::text;
-use crate::record::fingerprint::{self, Code, Fingerprint};
+use crate::record::fingerprint::{Fingerprint, Observed};
 use crate::record::project::Project;
-use crate::record::{self, Environment, ErrorKind, Record};
+use crate::record::{self, Environment, ErrorKind, Outcome, Printed, Record, observed};
 
 /// How to run a cell, apart from what the cell itself says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,6 +70,29 @@ pub(crate) struct Options {
     pub env: Vec<(String, String)>,
     /// Passes what the proof prints on to standard error.
     pub no_capture: bool,
+    /// For a command. `None` leaves the variable as it is, as it was for older records.
+    pub python_hash_seed: Option<String>,
+    /// Builds each fixture anew, once.
+    pub rebuilds_fixtures: bool,
+    #[serde(skip)]
+    pub built: fixtures::BuiltHere,
+}
+
+/// One cell to run, as its proof and its fixtures all see it.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    project: &'a Project<'a>,
+    cell: &'a Cell,
+    params: &'a Params,
+    options: &'a Options,
+    cancel: &'a AtomicBool,
+    reporter: &'a dyn Reporter,
+}
+
+/// A record, and the scratch folder of its command.
+struct Finished {
+    record: Record,
+    scratch: Option<TempDir>,
 }
 
 /// A flag that Ctrl-C and SIGTERM set from now on, in place of ending the process.
@@ -74,13 +114,15 @@ pub(crate) fn run(
     reporter: &dyn Reporter,
 ) -> Ending {
     reporter.report(Event::CellStarted { cell });
-    let stored = project
-        .registry
-        .variant(&cell.variant)
-        .and_then(|params| execute(project, cell, params, options, cancel, reporter))
-        .and_then(|record| record.map(|record| project.store.save(record)).transpose());
-    let ending = match stored {
-        Ok(Some(stored)) => Ending::Recorded(Box::new(stored)),
+    let params = project.registry.variant(&cell.variant);
+    let job = params.map(|params| Job { project, cell, params, options, cancel, reporter });
+    let ending = match job.and_then(fixtures::run) {
+        Ok(Some(Finished { mut record, scratch })) => {
+            // Without it the cell stays stale, which is better than losing what may be a miss.
+            let _ = observed::inherit(project, &mut record);
+            let staged = scratch.as_ref().map(|it| it.path().join(written::ARTIFACTS_FOLDER));
+            super::save::save(&project.store, record, staged.as_deref())
+        }
         Ok(None) => Ending::Interrupted,
         Err(error) => Ending::Unrecorded(format!("{error:#}")),
     };
@@ -88,7 +130,8 @@ pub(crate) fn run(
     ending
 }
 
-/// Runs a cell, reporting only its progress, and stores nothing. `None` means it was cancelled.
+/// Runs a cell, reporting only its progress, and stores nothing. `None` means it was cancelled
+/// before it had missed.
 pub(crate) fn execute(
     project: &Project,
     cell: &Cell,
@@ -97,24 +140,42 @@ pub(crate) fn execute(
     cancel: &AtomicBool,
     reporter: &dyn Reporter,
 ) -> Result<Option<Record>> {
+    let finished = fixtures::run(Job { project, cell, params, options, cancel, reporter })?;
+    Ok(finished.map(|finished| finished.record))
+}
+
+/// Runs a proof, or one of its fixtures, in one worker.
+fn run_once(job: Job, proof: &Proof, folders: &Folders) -> Result<Option<Finished>> {
+    let Job { project, cell, params, options, cancel, reporter } = job;
+    let is_fixture = folders.to_build.is_some();
     if cancel.load(Ordering::Relaxed) {
         return Ok(None);
     }
-    let proof = project.registry.proof(&cell.proof)?;
-    let code = project.code_now(proof, Some(&cell.target.backend))?;
+    let code = project.code_to_run(proof, &cell.target.backend)?;
     let git = project.git();
-    let scratch;
+    let mut command_run = None;
     let task = match &proof.kind {
         Kind::Compiled { module } => {
             Task::Compiled { module: module.clone(), code: code.digest.clone() }
         }
         Kind::Command { command, .. } => {
-            scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-            Task::Command { command: command.clone(), scratch: scratch.path().to_owned() }
+            let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+            let witness = Witness::start(project, proof, command, &code)?;
+            let (scratch, _) = command_run.insert((scratch, witness));
+            Task::Command {
+                command: command.clone(),
+                scratch: scratch.path().to_owned(),
+                folders: folders.clone(),
+                python_hash_seed: options.python_hash_seed.clone(),
+            }
         }
     };
-    let request =
-        Request { cell: cell.clone(), params: params.clone(), threads: options.threads, task };
+    let request = Request {
+        cell: Cell { proof: proof.id.clone(), ..cell.clone() },
+        params: params.clone(),
+        threads: options.threads,
+        task,
+    };
 
     let (started_at, started) = (Utc::now().trunc_subsecs(6), Instant::now());
     let mut inbox = Inbox::default();
@@ -128,13 +189,19 @@ pub(crate) fn execute(
     let ended = process::supervise(&request, &project.root, options, timeout, cancel, listen);
     let ended = ended.context("cannot start a worker")?;
     let duration_seconds = started.elapsed().as_micros() as f64 / 1e6;
-    if ended.stopped == Some(Stop::Cancelled) {
-        return Ok(None);
+    let mut report = inbox.settle(&ended, started_at.into())?;
+    let mut observed = Observed::default();
+    if let Some((scratch, witness)) = &command_run {
+        written::read_meta(scratch.path(), cell.target.accelerator, &mut report);
+        if !is_fixture || scratch.path().join(written::OUTPUT_FILE).exists() {
+            written::read_output(scratch.path(), &proof.checks, &mut report);
+        }
+        observed = witness.finish(scratch.path(), &mut report);
     }
-    let mut report = inbox.settle(&ended)?;
-    if let Err(error) = sources_held(project, proof, &code) {
-        report.failure = Some(error.into());
+    if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {
+        report.measurements.insert(DIVERGED_LOSS.to_owned(), loss);
     }
+    report.notes.iter().for_each(|note| warn_once!("{}: {note}", proof.id));
 
     let redactor = Redactor::new(&project.root);
     let environment = Environment {
@@ -149,12 +216,12 @@ pub(crate) fn execute(
             Kind::Compiled { .. } => project.suite.sources()?.compilation(),
             Kind::Command { .. } => BTreeMap::new(),
         },
+        python_hash_seed: options.python_hash_seed.clone().filter(|_| command_run.is_some()),
         ..Environment::here(&cell.target, options.threads)
     };
-    let judgement = Judgement::of_values(&report.measurements, &proof.checks);
     let mut record = Record {
         schema: record::SCHEMA,
-        proof: cell.proof.clone(),
+        proof: proof.id.clone(),
         variant: cell.variant.clone(),
         params: params.clone(),
         seed: cell.seed,
@@ -162,36 +229,49 @@ pub(crate) fn execute(
         steps_override: cell.budget.cap(),
         started_at,
         duration_seconds,
-        outcome: judgement.outcome,
+        outcome: Outcome::Error,
         error: None,
         error_kind: None,
+        unfinished: None,
         measurements: report.measurements,
-        checks: if report.failure.is_none() { judgement.checks } else { Vec::new() },
+        checks: Vec::new(),
         fingerprint: Fingerprint::new(&code, params, &proof.checks, &environment),
         environment,
         git,
         peak_memory_bytes: report.peak_memory_bytes,
         models: report.models,
+        output: None,
+        artifacts: BTreeMap::new(),
+        digest: None,
         curves: report.curves,
     };
-    let unjudged =
-        judgement.error.map(|cause| Failure { kind: ErrorKind::MissingMeasurement, cause });
-    if let Some(Failure { kind, cause }) = report.failure.or(unjudged) {
-        record.fail(kind, &redactor.clean(&cause), &redactor.clean(&ended.stderr));
+    record.fingerprint.observe(observed);
+    let clean = |Failure { kind, cause }| Failure { kind, cause: redactor.clean(&cause) };
+    let stderr = redactor.clean(&ended.stderr);
+    match report.void {
+        Some(why) => record.fail(ErrorKind::Failed, &redactor.clean(&why), &stderr),
+        None => judge(&mut record, proof, report.failure.map(clean), &stderr),
     }
-    Ok(Some(record))
+    if Judgement::of(&record, &proof.checks).counts_as(record.mode) == Outcome::NotMet {
+        let stdout = redactor.clean(&ended.stdout);
+        let printed =
+            Printed { stdout: stdout.trim_end().into(), stderr: stderr.trim_end().into() };
+        record.output = Some(printed).filter(|it| it.stdout.len() + it.stderr.len() > 0);
+    }
+    let cancelled = ended.stopped == Some(Stop::Cancelled);
+    let (is_kept, scratch) =
+        (!cancelled || record.outcome == Outcome::NotMet, command_run.map(|it| it.0));
+    Ok(is_kept.then_some(Finished { record, scratch }))
 }
 
-/// A command reads its sources while it runs, so an edit meanwhile leaves it unknown what ran.
-fn sources_held(project: &Project, proof: &Proof, before: &Code) -> Result<()> {
-    if proof.module().is_none() {
-        let changed =
-            fingerprint::differing(&before.inputs, &project.code_now(proof, None)?.inputs);
-        ensure!(
-            changed.is_empty(),
-            "sources changed while the command ran: {}",
-            text::some_of(&changed)
-        );
+/// Gives a record its outcome. A miss stands whatever failed, since a rerun would supersede an error.
+fn judge(record: &mut Record, proof: &Proof, failure: Option<Failure>, stderr: &str) {
+    record.outcome = Outcome::Met;
+    record.unfinished = failure.as_ref().map(|failure| failure.cause.clone());
+    let Judgement { outcome, checks, error, .. } = Judgement::of(record, &proof.checks);
+    (record.outcome, record.checks) = (outcome, checks);
+    if let Some(cause) = error {
+        let kind = failure.map_or(ErrorKind::MissingMeasurement, |failure| failure.kind);
+        record.fail(kind, &cause, stderr);
     }
-    Ok(())
 }

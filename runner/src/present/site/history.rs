@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::failure::Failure;
+use super::leavings::Leavings;
 use super::parts::Status;
 use super::run;
-use crate::evidence::Evidence;
+use crate::evidence::{Ablation, Evidence, Grade};
 use crate::project::cell::Mode;
 use crate::project::text::{number, some_of};
 use crate::record::difference::{Difference, Factor};
-use crate::record::store::Stored;
+use crate::record::store::{Store, Stored};
 use crate::record::{Record, fingerprint};
 
 #[derive(Serialize)]
@@ -50,21 +51,24 @@ struct Row<'a> {
     aside: Option<String>,
     /// By today's checks.
     status: Status,
+    /// What to call the status of a run that must miss.
+    label: Option<&'static str>,
     overturned: Option<String>,
     retraction: Option<&'a str>,
     error: Option<Failure>,
+    leavings: Leavings<'a>,
     value: Option<String>,
     record: String,
 }
 
 impl<'a> History<'a> {
-    pub(super) fn of(evidence: &'a Evidence) -> Self {
+    pub(super) fn of(store: &Store, evidence: &'a Evidence) -> Self {
         let measurement = evidence.proof.leading_measurement().unwrap_or_default();
         let mut periods: Vec<Period> = Vec::new();
         let mut previous = Previous::default();
         for stored in &evidence.records {
             let changes = previous.changes(&stored.record);
-            let row = Row::of(evidence, stored, measurement);
+            let row = Row::of(store, evidence, stored, measurement);
             let stale = !evidence.is_current(&stored.record);
             match periods.last_mut().filter(|_| changes.is_empty()) {
                 Some(period) => {
@@ -86,7 +90,7 @@ impl<'a> History<'a> {
 }
 
 fn since(evidence: &Evidence, newest: &Record) -> Vec<Change> {
-    let code = newest.fingerprint.changed_code(evidence.code_for(newest));
+    let code = evidence.changed_code(newest);
     let checks = newest.fingerprint.contract != fingerprint::of_checks(&evidence.proof.checks);
     let change = |what, how| Change { what, how };
     let code = (!code.is_empty()).then(|| change(Factor::Code, some_of(&code)));
@@ -127,7 +131,7 @@ impl<'a> Previous<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn of(evidence: &Evidence, stored: &'a Stored, measurement: &str) -> Self {
+    fn of(store: &Store, evidence: &Evidence, stored: &'a Stored, measurement: &str) -> Self {
         let (record, judged) = (&stored.record, evidence.judge(stored));
         let aside = match (record.mode, record.steps_override) {
             _ if stored.retraction.is_some() => Some("retracted".to_owned()),
@@ -135,16 +139,27 @@ impl<'a> Row<'a> {
             (Mode::Full, _) => None,
             (mode, steps) => Some(format!("{mode}, {} steps", steps.unwrap_or(0))),
         };
+        let grade = aside.is_none().then(|| Grade::of_run(evidence.proof, &judged));
+        let (status, label) = match grade.and_then(|grade| grade.ablation) {
+            Some(Ablation::Survived) => (Status::NotMet, Some("did not miss")),
+            Some(_) if evidence.ablation(&record.cell()) == Some(Ablation::Broken) => {
+                (Status::Met, Some("missed, as it must"))
+            }
+            _ if judged.judgement.is_excused() => (Status::KnownMiss, None),
+            _ => (judged.judgement.outcome.into(), None),
+        };
         Self {
             date: run::date(record),
             seed: record.seed.to_string(),
             variant: &record.variant,
             target: record.environment.target().to_string(),
             aside,
-            status: judged.judgement.outcome.into(),
+            status,
+            label,
             overturned: judged.overturned().map(|outcome| outcome.to_string()),
             retraction: stored.retraction.as_ref().map(|retraction| retraction.reason.as_str()),
             error: Failure::of(&judged),
+            leavings: Leavings::of(store, record),
             value: record.value(measurement).map(number),
             record: run::record_path(stored),
         }

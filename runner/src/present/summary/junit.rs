@@ -1,4 +1,4 @@
-//! The summary as JUnit XML: a suite for each group, and a case for each cell.
+//! The summary as JUnit XML: a suite for each group, and a case for each cell and each mean.
 
 use std::time::Duration;
 
@@ -7,6 +7,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::document::{Entry, Row, Summary};
 use super::{Rerun, outline};
+use crate::evidence::{Ablation, Mean, Verdict};
 use crate::project::text::{self, plain_lines};
 use crate::record::Outcome;
 
@@ -17,14 +18,19 @@ pub(super) fn render(summary: &Summary, rerun: &Rerun) -> Result<String> {
         if let Some(standing) = row.standing {
             suite.add_property(("standing".to_owned(), standing.to_string().replace(' ', "_")));
         }
+        // Strict schemas allow a time stamp here, and not on a case.
+        let runs =
+            row.cells.iter().filter(|entry| entry.outcome.is_some()).flat_map(|it| it.judged);
+        suite.timestamp = runs.map(|judged| judged.stored.record.started_at.into()).min();
         suite.add_test_cases(row.cells.iter().map(|entry| case(row, entry, rerun)));
+        suite.add_test_cases(row.means.iter().map(|mean| mean_case(row, mean)));
         report.add_test_suite(suite);
     }
     if !summary.damaged.is_empty() {
         let mut suite = TestSuite::new("unreadable records");
         for damaged in summary.damaged {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status.set_type("unreadable").set_message(text(&damaged.problem));
+            explain(&mut status, "unreadable", &damaged.problem, None);
             suite.add_test_case(TestCase::new(text(&text::path(&damaged.path)), status));
         }
         report.add_test_suite(suite);
@@ -34,11 +40,20 @@ pub(super) fn render(summary: &Summary, rerun: &Rerun) -> Result<String> {
 
 fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
     let mut remarks = entry.remarks.clone();
-    let (mut status, kind) = match (entry.outcome, row.known_miss) {
+    let (mut status, kind) = match (entry.counts_as, row.known_miss) {
+        (None, _) if entry.ablation == Some(Ablation::Unpaired) => match row.verdict {
+            // The base variant may be in another shard.
+            None => (TestCaseStatus::skipped(), "unpaired"),
+            Some(_) => (TestCaseStatus::non_success(NonSuccessKind::Error), "unpaired"),
+        },
         (Some(Outcome::Met), _) => (TestCaseStatus::success(), "met"),
         (Some(Outcome::NotMet), Some(why)) => {
             remarks.insert(0, format!("known miss: {why}"));
             (TestCaseStatus::skipped(), "known_miss")
+        }
+        (Some(Outcome::NotMet), None) if entry.excused => (TestCaseStatus::skipped(), "known_miss"),
+        (Some(Outcome::NotMet), None) if row.must_miss => {
+            (TestCaseStatus::non_success(NonSuccessKind::Failure), "must_miss")
         }
         (Some(Outcome::NotMet), None) => {
             (TestCaseStatus::non_success(NonSuccessKind::Failure), "not_met")
@@ -49,21 +64,41 @@ fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
             (TestCaseStatus::non_success(NonSuccessKind::Error), "missing")
         }
     };
-    status
-        .set_type(kind)
-        .set_message(text(&remarks.join("; ")))
-        .set_description(text(&rerun.command(entry.cell)));
+    explain(&mut status, kind, &remarks.join("; "), Some(&rerun.command(entry.cell)));
     let mut case = TestCase::new(text(&entry.cell.to_string()), status);
     case.set_classname(&**row.proof);
+    if entry.unverified {
+        case.add_property(("accelerator", "unverified"));
+        case.set_system_out("unverified: the command did not report its accelerator");
+    }
     if let Some(judged) = entry.judged.as_ref().filter(|_| entry.outcome.is_some()) {
         let record = &judged.stored.record;
-        case.set_timestamp(record.started_at);
         case.time = Duration::try_from_secs_f64(record.duration_seconds).ok();
-        case.system_err = Some(entry.stderr())
-            .filter(|stderr| !stderr.is_empty())
-            .map(|stderr| text(stderr).into());
+        let kept = |stream: &str| (!stream.is_empty()).then(|| text(stream).into());
+        [case.system_out, case.system_err] = record.printed().map(kept);
     }
     case
+}
+
+fn mean_case(row: &Row, mean: &Mean) -> TestCase {
+    let (mut status, kind) = match mean.verdict {
+        Verdict::Pass | Verdict::UnexpectedPass => (TestCaseStatus::success(), "met"),
+        Verdict::KnownMiss => (TestCaseStatus::skipped(), "known_miss"),
+        Verdict::Miss => (TestCaseStatus::non_success(NonSuccessKind::Failure), "not_met"),
+        Verdict::Incomplete => (TestCaseStatus::non_success(NonSuccessKind::Error), "unjudged"),
+    };
+    explain(&mut status, kind, &outline::mean(mean), None);
+    let name = format!("{}: mean {}", outline::name(row), mean.check.name);
+    let mut case = TestCase::new(text(&name), status);
+    case.set_classname(&**row.proof);
+    case
+}
+
+/// GitLab shows only the element's text, and others only its `message`, so the reason is in both.
+fn explain(status: &mut TestCaseStatus, kind: &str, reason: &str, command: Option<&str>) {
+    let reason = text::plain(reason);
+    let lines = Vec::from_iter([&*reason].into_iter().chain(command));
+    status.set_type(kind).set_message(text(&reason)).set_description(text(&lines.join("\n")));
 }
 
 /// Beside control characters, XML forbids two that `quick_junit` lets through.

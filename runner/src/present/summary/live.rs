@@ -5,15 +5,14 @@ use console::style;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Rerun, document};
-use crate::evidence::{self, Ending, EvidenceByProof};
+use crate::evidence::{self, Ablation, Ending, EvidenceByProof, Grade};
 use crate::execute::events::{Event, Reporter};
 use crate::present::terminal::progress::Bars;
+use crate::present::terminal::run::{OUTPUT_LINES, last_printed};
 use crate::project::cell::{Cell, Mode};
-use crate::project::text::{plain, plain_lines};
+use crate::project::diagnostics::write_lines;
+use crate::project::text::plain;
 use crate::record::Outcome;
-
-/// The rest of a failed cell's standard error is in its record.
-const STDERR_LINES: usize = 10;
 
 pub(crate) struct Live<'a> {
     by_proof: &'a EvidenceByProof<'a>,
@@ -40,38 +39,48 @@ impl<'a> Live<'a> {
     }
 
     fn finished(&self, cell: &Cell, ending: &Ending) {
-        let (outcome, faults, stderr) = match ending {
+        let (evidence, mut ablation) = (&self.by_proof[&cell.proof], None);
+        let (outcome, mut faults, printed) = match ending {
             Ending::Recorded(stored) => {
-                let judged = self.by_proof[&cell.proof].judge(stored);
-                let stderr = stored.record.cause_and_stderr().map_or("", |(_, stderr)| stderr);
-                (judged.counts_as(), document::faults(&judged), stderr)
+                let judged = evidence.judge(stored);
+                ablation = Grade::of_run(evidence.proof, &judged).ablation;
+                (
+                    judged.counts_as(),
+                    document::faults(&judged),
+                    last_printed(&stored.record, OUTPUT_LINES),
+                )
             }
             Ending::Unrecorded(reason) => {
-                (Outcome::Error, vec![format!("left no record: {reason}")], "")
+                (Outcome::Error, vec![format!("left no record: {reason}")], Vec::new())
+            }
+            Ending::Unsaved(record, reason) => {
+                let faults = vec![format!("left no record: {reason}"), document::measured(record)];
+                (Outcome::Error, faults, Vec::new())
             }
             Ending::Interrupted => return,
         };
         self.total.inc(1);
-        let mut text =
+        let text =
             format!("[{}/{}] {cell}: ", self.total.position(), self.total.length().unwrap_or(0));
-        if outcome == Outcome::Met {
+        // Whether the base variant meets the seed is left to the summary.
+        if ablation.map_or(outcome == Outcome::Met, |ablation| ablation == Ablation::Unpaired) {
             if self.total.is_hidden() {
-                let word = if cell.budget.mode() == Mode::Full { "met" } else { "finite" };
+                let word = match cell.budget.mode() {
+                    Mode::Full if ablation.is_some() => "missed, as it must",
+                    Mode::Full => "met",
+                    _ => "finite",
+                };
                 let emulated = matches!(ending, Ending::Recorded(stored) if evidence::is_emulated(&stored.record));
                 note!("{text}{word}{}", if emulated { " (emulated, so not evidence)" } else { "" });
             }
             return;
         }
-        text += &format!(
-            "{}: {}\n",
-            style(outcome).red().bold().for_stderr(),
-            plain(&faults.join("; "))
-        );
-        let stderr = plain_lines(&stderr.replace('\r', "\n"));
-        for line in stderr.lines().skip(stderr.lines().count().saturating_sub(STDERR_LINES)) {
-            text += &format!("  | {line}\n");
-        }
-        self.total.suspend(|| note!("{text}  {}", plain(&self.rerun.command(cell))));
+        faults.extend(ablation.map(|ablation| ablation.to_string()));
+        let outcome = style(outcome).red().bold().for_stderr();
+        let mut lines = vec![format!("{text}{outcome}: {}", plain(&faults.join("; ")))];
+        lines.extend(printed);
+        lines.push(format!("  {}", plain(&self.rerun.command(cell))));
+        self.total.suspend(|| write_lines(lines));
     }
 }
 

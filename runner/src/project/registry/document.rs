@@ -29,6 +29,8 @@ pub(super) struct Document {
     pub variant: BTreeMap<Spanned<String>, BTreeMap<String, Spanned<toml::Value>>>,
     #[serde(default)]
     pub proof: BTreeMap<Spanned<ProofId>, Proof>,
+    #[serde(default)]
+    pub fixture: BTreeMap<Spanned<String>, Proof>,
 }
 
 #[derive(Deserialize)]
@@ -52,6 +54,9 @@ pub(super) struct Proof {
     pub module: Option<Spanned<String>>,
     pub command: Option<Spanned<Vec<String>>>,
     pub sources: Option<Spanned<Vec<Spanned<String>>>>,
+    pub lock: Option<Spanned<String>>,
+    #[serde(default)]
+    pub needs: Vec<Spanned<String>>,
     pub story: Option<Spanned<String>>,
     pub seed: Seed,
     pub timeout: Option<Spanned<String>>,

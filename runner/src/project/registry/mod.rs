@@ -7,6 +7,7 @@ mod defaults;
 mod document;
 mod flaw;
 mod parse;
+mod parse_fixture;
 mod parse_proof;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +18,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 pub(crate) use self::check::{Better, Bound, Check, Over, rule};
 pub(crate) use self::parse_proof::parse_timeout;
 use super::device::Accelerator;
+use super::limits;
 use super::name::{self, ProofId};
 
 pub(crate) const FILE_NAME: &str = "registry.toml";
@@ -30,6 +32,8 @@ pub(crate) type Params = BTreeMap<String, serde_json::Value>;
 pub(crate) struct Registry {
     /// Sorted by ID.
     pub proofs: Vec<Proof>,
+    /// Each is a command with no checks, and comes after those that it needs.
+    pub fixtures: Vec<Proof>,
     pub matrices: BTreeMap<String, Matrix>,
     /// Includes [`BASE_VARIANT`].
     pub variants: BTreeMap<String, Params>,
@@ -46,6 +50,8 @@ pub(crate) struct Proof {
     /// Empty for a proof that is still being written, which can have no evidence. The check that all
     /// measurements are finite is not among them.
     pub checks: Vec<Check>,
+    /// The fixtures whose folders it is given.
+    pub needs: Vec<String>,
     /// The variants that ought to break it. Never the base variant.
     pub must_miss: Vec<String>,
     pub primary: Option<Primary>,
@@ -59,8 +65,15 @@ pub(crate) struct Proof {
 
 #[derive(Debug)]
 pub(crate) enum Kind {
-    Compiled { module: String },
-    Command { command: Vec<String>, sources: Vec<String>, story: Option<String> },
+    Compiled {
+        module: String,
+    },
+    Command {
+        command: Vec<String>,
+        sources: Vec<String>,
+        lock: Option<String>,
+        story: Option<String>,
+    },
 }
 
 /// The measurement that comparisons and plots use.
@@ -94,10 +107,19 @@ pub(crate) enum Seeds {
 impl Seeds {
     pub(crate) fn of(&self, proof: &Proof) -> Vec<u64> {
         match self {
-            Self::Count(count) => {
-                (0..*count).map(|offset| proof.seed.wrapping_add(offset)).collect()
-            }
+            Self::Count(count) => (proof.seed..=u64::MAX).take(*count as usize).collect(),
             Self::List(seeds) => seeds.clone(),
+        }
+    }
+
+    /// Fails if a proof's own seed leaves no room for the rest.
+    pub(crate) fn check(&self, Proof { id, seed, .. }: &Proof) -> Result<()> {
+        match self {
+            Self::Count(count) if seed.checked_add(count - 1).is_none() => bail!(
+                "{id}: {count} seeds from {seed} would pass the largest, {}; give it a smaller `seed`",
+                u64::MAX
+            ),
+            _ => Ok(()),
         }
     }
 }
@@ -166,8 +188,33 @@ impl Registry {
         Ok(selected)
     }
 
+    /// The fixtures that a proof or a fixture rests on, directly or not, in the order of building.
+    pub(crate) fn fixtures_of(&self, proof: &Proof) -> Vec<&Proof> {
+        let (mut needed, mut found) = (Vec::from_iter(&proof.needs), Vec::new());
+        for fixture in self.fixtures.iter().rev() {
+            if needed.iter().any(|name| **name == *fixture.id) {
+                needed.extend(&fixture.needs);
+                found.push(fixture);
+            }
+        }
+        found.reverse();
+        found
+    }
+
     pub(crate) fn matrix(&self, name: &str) -> Result<&Matrix> {
         entry("matrix", name, &self.matrices)
+    }
+
+    /// Fails if a proof cannot be given a variant's parameters.
+    pub(crate) fn check_variant(&self, proof: &Proof, name: &str) -> Result<()> {
+        let bytes = serde_json::to_vec(self.variant(name)?)?.len();
+        ensure!(
+            proof.module().is_some() || bytes <= limits::PARAMS_BYTES,
+            "the variant `{name}` is {bytes} bytes of JSON, and PROOF_PARAMS has a limit of {}; put \
+             the data in a file, and name the file in the variant",
+            limits::PARAMS_BYTES
+        );
+        Ok(())
     }
 
     pub(crate) fn variant(&self, name: &str) -> Result<&Params> {
