@@ -76,9 +76,9 @@ impl Block {
             projections: Operands { queries, keys, values: weights.affine("values", [width, width]) },
             query_gain,
             key_gain,
-            head_scales: weights.constant("head_scales", [1, heads], 1.0),
+            head_scales: weights.constant("head_scales", [1, heads], if matches!(comparison, Comparison::Tied | Comparison::Untied) { crate::knob("SHARP", 1.0) as f32 } else { 1.0 }),
             head_width,
-            output: weights.affine("output", [width, width]),
+            output: if crate::knob("ZERO_OUT", 0.0) > 0.0 { Affine { weight: weights.linear("output", [width, width], crate::knob("ZERO_OUT", 0.0) as f32).weight, bias: Some(weights.constant("output_bias", [1, width], 0.0)) } } else { weights.affine("output", [width, width]) },
             refinement: Refinement::new(weights),
             comparison,
         }

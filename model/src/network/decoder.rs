@@ -21,6 +21,7 @@ pub(super) struct Decoder {
     /// The members of the target's item that have exactly one token, and what refines their mean.
     siblings: Option<(Vec<usize>, Refinement)>,
     is_hidden: bool,
+    through_summary: bool,
     queries: Var,
     reader: Reader,
     head: Head,
@@ -51,6 +52,7 @@ impl Decoder {
             path,
             siblings: (!siblings.is_empty()).then(|| (siblings, Refinement::new(weights))),
             is_hidden: target.hidden,
+            through_summary: target.masked_at.is_some() && slots == 1,
             queries: weights.queries(slots),
             reader: Reader::new(
                 Block::stack(target.decoder_layers, owner.heads, comparison, weights),
@@ -69,15 +71,17 @@ impl Decoder {
         }
         let owner = lineage[self.path.len() - 1];
         lineage.truncate(self.path.len() + usize::from(!self.is_hidden));
+        let mode = if self.through_summary { crate::knob("BOTTLE", 0.0) as u8 } else { 0 };
+        if mode & 1 != 0 { lineage.truncate(1); }
         let parts =
-            lineage.iter().flat_map(|step| [&step.output].into_iter().chain(&step.summarised));
+            lineage.iter().flat_map(|step| [&step.output].into_iter().chain(step.summarised.iter().filter(|_| mode & 1 == 0)));
         let memory = pass
             .gather(&Grid::side_by_side(&Vec::from_iter(parts.map(|part| part.regrouped(rows)))));
 
         let context = self.siblings.as_ref().map(|(siblings, refinement)| {
-            let mean = pass.mean(&Grid::side_by_side(
+            let mean = if mode & 2 != 0 { pass.mean(&root.output) } else { pass.mean(&Grid::side_by_side(
                 siblings.iter().map(|&sibling| &owner.members[sibling].output),
-            ));
+            )) };
             mean.in_matrix(refinement.apply(pass, mean.var))
         });
         let (column, slots) = (&batch.columns[self.field], batch.slots(self.field));

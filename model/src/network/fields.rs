@@ -74,7 +74,7 @@ impl Embedder {
             },
             &Codec::Vector(length) => Parts::Vector {
                 states: states("states", width),
-                map: weights.affine("components", [length, width]),
+                map: Affine { weight: weights.linear("components", [length, width], crate::knob("VEC", 1.0) as f32).weight, bias: Some(weights.constant("bias", [1, width], 0.0)) },
             },
             Codec::Labels(known) => Parts::Labels(LabelTable::new(field, index, known, weights)),
             Codec::Boolean => Parts::Boolean { states: states("states", width) },
