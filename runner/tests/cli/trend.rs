@@ -98,3 +98,15 @@ fn it_shows_each_seeds_worst_full_run_of_base_on_the_device() {
     }
     assert_eq!(project.run("export --json").json()[0]["dirty"], json!(null));
 }
+
+#[test]
+fn seeds_that_read_different_files_of_one_version_share_a_column() {
+    let report = r#"echo "{\"inputs\": [\"data$PROOF_SEED\", \"common\"]}" > "$PROOF_META""#;
+    let project = Project::with_script(&format!("{}{report}\n", score("1")));
+    for version in ["old", "new"] {
+        ["data1", "data2", "common"].iter().for_each(|file| project.write(file, version));
+        project.run("sweep --seeds 1,2").exits(0);
+    }
+    let (marks, section) = trend(&project);
+    assert_eq!((marks.len(), section.matches("<dt>").count()), (4, 2));
+}

@@ -53,6 +53,7 @@ struct Row {
 struct Commit<'a> {
     label: String,
     first: &'a Record,
+    last: &'a Record,
     current: bool,
     seeds: BTreeMap<u64, Vec<&'a Record>>,
 }
@@ -95,27 +96,39 @@ impl Trend {
 impl<'a> Commit<'a> {
     /// In the order of their first runs. Stale runs are the point, but retracted ones are left out.
     fn all(judged: &ProofStanding<'a>) -> Vec<Self> {
-        let (mut commits, mut indices) = (Vec::<Self>::new(), HashMap::new());
-        let standing = judged.evidence.records.iter().filter(|stored| stored.retraction.is_none());
-        for record in standing.map(|stored| &stored.record) {
+        let mut commits = Vec::<Self>::new();
+        let kept = judged.evidence.records.iter().filter(|stored| stored.retraction.is_none());
+        for record in kept.map(|stored| &stored.record) {
             let here = record.environment.target() == *judged.target();
             if !(here && record.mode == Mode::Full && record.variant == BASE_VARIANT) {
                 continue;
             }
-            let (code, current) = (&record.fingerprint.code, judged.evidence.is_current(record));
-            // Only a clean checkout's commit says what ran.
-            let (label, state) = match &record.git {
-                Some(git) if git.dirty => (format!("{:.7}*", git.revision), code),
-                Some(git) => (format!("{:.7}", git.revision), &git.revision),
-                None => (format!("#{code:.6}"), code),
-            };
-            let index = *indices.entry((label.clone(), state, current)).or_insert(commits.len());
-            if index == commits.len() {
-                commits.push(Self { label, first: record, current, seeds: BTreeMap::new() });
-            }
+            let current = judged.evidence.is_current(record);
+            let index = commits.iter().rposition(|commit| commit.takes(record, current));
+            let index = index.unwrap_or_else(|| {
+                commits.push(Self::starting_with(record, current));
+                commits.len() - 1
+            });
+            commits[index].last = record;
             commits[index].seeds.entry(record.seed).or_default().push(record);
         }
         commits
+    }
+
+    fn starting_with(first: &'a Record, current: bool) -> Self {
+        let label = match &first.git {
+            Some(git) => format!("{:.7}{}", git.revision, if git.dirty { "*" } else { "" }),
+            None => format!("#{:.6}", first.fingerprint.code),
+        };
+        Self { label, first, last: first, current, seeds: BTreeMap::new() }
+    }
+
+    /// A commit does not say all that ran: there are uncommitted changes, and files that git ignores.
+    fn takes(&self, record: &Record, current: bool) -> bool {
+        let same_code = |own: &Record| own.fingerprint.agrees_with(&record.fingerprint);
+        (&self.first.git, self.current) == (&record.git, current)
+            && same_code(self.first)
+            && same_code(self.last)
     }
 
     /// A run that did not finish can show a miss, and never a pass.
