@@ -6,6 +6,7 @@
 
 mod ablation;
 mod attempt;
+mod breakage;
 mod counting;
 mod currency;
 mod gate;

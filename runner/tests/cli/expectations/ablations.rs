@@ -68,8 +68,8 @@ fn only_a_finite_miss_of_an_ordinary_check_where_base_is_met_will_do() {
     for (base, runs, code, ablation) in cases {
         let project = project();
         measuring(&project, base, "run X001");
-        let last = runs.iter().map(|values| measuring(&project, values, BLIND)).last();
-        last.unwrap().exits(code);
+        let mut ran = Vec::from_iter(runs.iter().map(|values| measuring(&project, values, BLIND)));
+        ran.pop().unwrap().exits(code);
         let gate = project.run("gate --variants blind --json").exits(code).json();
         assert_eq!(gate["groups"][0]["cells"][0]["ablation"], ablation, "{base} {runs:?}");
         assert_eq!(row(&project)["broken_by"] == json!(["blind"]), code == 0, "{base} {runs:?}");

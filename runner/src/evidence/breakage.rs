@@ -1,0 +1,53 @@
+//! What has been seen to break a proof, and what was meant to.
+
+use std::collections::BTreeSet;
+
+use super::ablation::{Ablation, must_miss};
+use super::standing::{ProofStanding, Standing};
+use crate::project::cell::{Cell, Target};
+
+impl<'a> ProofStanding<'a> {
+    /// What each complete cell of a variant does to the proof, on every device.
+    fn ablations(&self) -> impl Iterator<Item = (&'a Cell, Ablation)> {
+        let cells = self.groups.iter().flat_map(|group| &group.cells);
+        cells.filter_map(|(cell, _)| Some((*cell, self.evidence.ablation(cell)?)))
+    }
+
+    /// Those of [`Self::ablations`] that must miss.
+    pub(crate) fn demanded_ablations(&self) -> impl Iterator<Item = (&'a Cell, Ablation)> {
+        self.ablations().filter(|(cell, _)| must_miss(self.evidence.proof, cell))
+    }
+
+    /// The variants that must miss, and have no complete run on any device.
+    pub(crate) fn untried_ablations(&self) -> impl Iterator<Item = &'a String> {
+        let tried = BTreeSet::from_iter(self.demanded_ablations().map(|(cell, _)| &cell.variant));
+        self.evidence.proof.must_miss.iter().filter(move |variant| !tried.contains(variant))
+    }
+
+    /// The variants that break the proof at some seed or by a mean, whether or not they must.
+    pub(crate) fn broken_by(&self) -> BTreeSet<&str> {
+        let broken = self.ablations().filter(|(_, ablation)| *ablation == Ablation::Broken);
+        let by_mean = self.matrices.iter().flat_map(|matrix| matrix.breaking_a_mean(self.target()));
+        let mut variants = BTreeSet::from_iter(by_mean);
+        variants.extend(broken.map(|(cell, _)| &*cell.variant));
+        variants
+    }
+
+    /// Whether a variant on this device misses a mean that the base variant meets.
+    pub(crate) fn breaks_a_mean(&self, variant: &str, target: &Target) -> bool {
+        let mut variants = self.matrices.iter().flat_map(|matrix| matrix.breaking_a_mean(target));
+        target == self.target() && variants.any(|name| name == variant)
+    }
+
+    /// Whether it passes although no seed and no variant shows that its ordinary checks can fail.
+    pub(crate) fn is_never_broken(&self) -> bool {
+        let proof = self.evidence.proof;
+        let guarded = proof.checks.iter().any(|check| check.known_miss.is_none());
+        let in_part = self.standing == Standing::KnownMiss && proof.known_miss.is_none() && guarded;
+        let seeds = self.seeds();
+        (self.standing == Standing::Met || in_part)
+            && seeds.current() > 0
+            && seeds.not_met == seeds.excused
+            && self.broken_by().is_empty()
+    }
+}
