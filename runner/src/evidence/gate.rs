@@ -1,5 +1,7 @@
 //! A plan set against the records: what each cell and each group comes to, and the verdict.
 
+use std::collections::BTreeMap;
+
 use super::ablation::must_miss;
 use super::attempt::{Attempts, Ending};
 use super::counting::{CellStanding, Evidence, EvidenceByProof, Retracted, State, is_emulated};
@@ -8,6 +10,7 @@ use super::group::values;
 use super::mean::Mean;
 use super::standing::{ProofStanding, Standing};
 use super::tally::{Tally, Verdict};
+use super::versions::MixedVersions;
 use crate::project::cell::{Cell, Mode};
 use crate::project::exit::Exit;
 use crate::project::plan::{Group, Plan};
@@ -40,6 +43,8 @@ pub(crate) struct GatedGroup<'a> {
     pub grades: Vec<Grade>,
     /// Empty in a shard.
     pub means: Vec<Mean>,
+    /// Over all the proof's groups on the device. Only the first of them has it.
+    pub mixed_versions: MixedVersions,
 }
 
 impl<'a> Gate<'a> {
@@ -52,7 +57,8 @@ impl<'a> Gate<'a> {
         let judge = |planned: &'a Group| {
             GatedGroup::of(plan, planned, &by_proof[&planned.proof.id], attempts)
         };
-        let groups: Vec<GatedGroup> = plan.groups.iter().map(judge).collect();
+        let mut groups: Vec<GatedGroup> = plan.groups.iter().map(judge).collect();
+        note_mixed_versions(&mut groups);
         let retracted = |evidence: &'a Evidence| {
             evidence.retracted().filter(move |retracted| {
                 retracted.record.is_none_or(|record| {
@@ -107,6 +113,7 @@ impl<'a> GatedGroup<'a> {
             cells,
             grades,
             means: Vec::new(),
+            mixed_versions: MixedVersions::default(),
         };
         if plan.shard.is_some() {
             // No gate will ever see a capped run, so its shard must not pass in silence.
@@ -132,6 +139,18 @@ impl<'a> GatedGroup<'a> {
     pub(crate) fn hidden_failure(&self) -> Option<Standing> {
         let passes = self.verdict.is_some_and(|verdict| verdict.exit() == Exit::Pass);
         self.standing.filter(|standing| passes && standing.is_failure())
+    }
+}
+
+fn note_mixed_versions(groups: &mut [GatedGroup]) {
+    let mut alike = BTreeMap::<_, Vec<usize>>::new();
+    for (index, group) in groups.iter().enumerate() {
+        let Cell { proof, target, .. } = group.planned.first();
+        alike.entry((proof, target)).or_default().push(index);
+    }
+    for indices in alike.into_values() {
+        let cells = indices.iter().flat_map(|&index| &groups[index].cells);
+        groups[indices[0]].mixed_versions = MixedVersions::of(cells.map(|(_, standing)| standing));
     }
 }
 

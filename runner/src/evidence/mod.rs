@@ -17,6 +17,7 @@ mod matrix;
 mod mean;
 mod standing;
 mod tally;
+mod versions;
 
 pub(crate) use self::ablation::{Ablation, must_miss};
 pub(crate) use self::attempt::{Attempts, Ending};
@@ -31,3 +32,4 @@ pub(crate) use self::matrix::MatrixStanding;
 pub(crate) use self::mean::{Mean, mean, worst_value};
 pub(crate) use self::standing::{ProofStanding, Standing};
 pub(crate) use self::tally::{Tally, Verdict};
+pub(crate) use self::versions::MixedVersions;

@@ -11,6 +11,7 @@ use super::group::GroupStanding;
 use super::matrix::MatrixStanding;
 use super::mean::Mean;
 use super::tally::{Tally, Verdict};
+use super::versions::MixedVersions;
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::registry::{BASE_VARIANT, Check, Over};
 use crate::record::Outcome;
@@ -150,6 +151,12 @@ impl<'a> ProofStanding<'a> {
     /// The cells of [`Self::base`].
     pub(crate) fn base_cells(&self) -> impl Iterator<Item = &CellStanding<'a>> {
         self.base().into_iter().flat_map(|base| &base.cells).map(|(_, standing)| standing)
+    }
+
+    /// Over every variant on this device.
+    pub(crate) fn mixed_versions(&self) -> MixedVersions {
+        let here = self.groups.iter().filter(|group| group.target == self.target());
+        MixedVersions::of(here.flat_map(|group| &group.cells).map(|(_, standing)| standing))
     }
 
     /// How many seeds count as something other than what was recorded.

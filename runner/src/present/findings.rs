@@ -30,6 +30,10 @@ pub(crate) fn of(judged: &ProofStanding) -> Vec<Finding> {
     if judged.awaits_matrix() {
         note("a check on a mean is unjudged until a matrix is complete".to_owned());
     }
+    let versions = judged.mixed_versions();
+    if !versions.is_empty() {
+        note(versions.to_string());
+    }
     for (check, missed) in judged.known_misses() {
         let (name, why) = (&check.name, check.known_miss.as_deref().unwrap_or_default());
         let unexpected = if missed { "" } else { "unexpected pass of a " };

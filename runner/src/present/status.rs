@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::findings::{self, NEVER_BROKEN};
 use super::terminal::{Table, coloured};
 use crate::evidence::{
-    Ablation, CellStanding, Evidence, MatrixStanding, Mean, ProofStanding, SeedState, Standing,
-    State, Tally, Verdict,
+    Ablation, CellStanding, Evidence, MatrixStanding, Mean, MixedVersions, ProofStanding,
+    SeedState, Standing, State, Tally, Verdict,
 };
 use crate::project::cell::{Cell, Target};
 use crate::project::name::ProofId;
@@ -35,6 +35,7 @@ pub(crate) struct Row {
     must_miss: Vec<String>,
     broken_by: Vec<String>,
     never_broken: bool,
+    mixed_versions: MixedVersions,
     limitation: bool,
     #[serde(rename = "control")]
     builds_on: Option<Primitive>,
@@ -113,6 +114,7 @@ impl Row {
             must_miss: proof.must_miss.clone(),
             broken_by: judged.broken_by().into_iter().map(String::from).collect(),
             never_broken: judged.is_never_broken(),
+            mixed_versions: judged.mixed_versions(),
             limitation: proof.limitation,
             builds_on: proof.builds_on.clone().map(|proof| Primitive { proof, outcome: primitive }),
             retracted: evidence.retracted().count(),

@@ -1,4 +1,4 @@
-//! What was stored under schema 1 keeps opening, whole. The files in `schema-1` are never edited.
+//! What was stored under schema 1 keeps opening, whole. The files in `schema-1*` are never edited.
 
 use std::fs;
 use std::path::Path;
@@ -9,8 +9,12 @@ use walkdir::WalkDir;
 use crate::project::Project;
 
 pub fn frozen() -> Project {
+    copy_of("tests/schema-1")
+}
+
+fn copy_of(folder: &str) -> Project {
     let project = Project::empty();
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/schema-1");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     for entry in WalkDir::new(&folder).into_iter().map(Result::unwrap) {
         if entry.file_type().is_file() {
             let name = entry.path().strip_prefix(&folder).unwrap().to_str().unwrap();
@@ -75,4 +79,31 @@ fn a_command_is_fingerprinted_as_it_always_was() {
     let keys =
         |record: &Value| Vec::from_iter(record["environment"].as_object().unwrap().keys().cloned());
     assert_eq!(keys(again), keys(&stored));
+}
+
+#[test]
+fn sealed_records_with_observed_inputs_still_count() {
+    let project = copy_of("tests/schema-1-observed");
+    let changed = || project.run("status --json").json()[0]["changed"].take();
+    project.run("gate").exits(0);
+    // Under another name, only the digest inside vouches for a record.
+    for (index, file) in project.files("results/X001").iter().enumerate() {
+        fs::rename(project.path(file), project.path(&format!("results/X001/{index}.json")))
+            .unwrap();
+    }
+    project.run("gate").exits(0);
+
+    let edits = [
+        ("data/train.csv", "label", "class", "data/train.csv"),
+        ("requirements.txt", "2.3.1", "2.3.2", "lock: numpy"),
+        ("registry.toml", "!*.log", "!*.tmp", "sources: !*.log"),
+        ("plot.cfg", "new", "newer", "plot.cfg"),
+    ];
+    for (file, old, new, name) in edits {
+        project.replace(file, old, new);
+        assert_eq!(changed(), serde_json::json!([name]));
+        project.replace(file, new, old);
+    }
+    project.replace("plot.cfg", "new", "old");
+    project.run("gate").exits(1).prints("and then: the command exited with code 9");
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::inputs::{self, assert_changed, meta, run};
-use crate::project::Project;
+use crate::project::{Project, Ran, score};
 
 fn project() -> Project {
     let project = inputs::project("sources = ['X001.sh']\nlock = 'requirements.txt'");
@@ -71,4 +71,29 @@ fn a_record_that_was_held_to_no_lock_is_stale_under_one() {
     }
     project.write("uv.lock", "version = 1\n[[package]]\nname = 'numpy'\nversion = '2.0'\n");
     assert_changed(&project, &["registry: lock"]);
+}
+
+#[test]
+fn a_matrix_that_mixes_versions_is_named() {
+    for other in ["--seed 2", "--variant wide"] {
+        let project = inputs::project("sources = ['X001.sh']");
+        let matrix = "[variant.wide]\n[matrix.both]\ncount = 2\nvariants = ['base', 'wide']\n";
+        project.append("registry.toml", matrix);
+        let on = |numpy: &str, arguments: &str| {
+            let script = meta(json!({"versions": {"numpy": numpy, "scipy": "1"}})) + &score("1");
+            Ran::of(project.command(arguments).env("SCRIPT", script)).exits(0)
+        };
+        on("1.26", &format!("run X001 {other}"));
+        for command in ["sweep --matrix both", "gate --matrix both", "status"] {
+            on("2.3", command).prints("mix versions of numpy (1.26, 2.3)").omits("scipy");
+        }
+        let mixed = json!({"numpy": ["1.26", "2.3"]});
+        assert_eq!(on("", "status --json").json()[0]["mixed_versions"], mixed);
+        assert_eq!(
+            on("", "gate --matrix both --json").json()["groups"][0]["mixed_versions"],
+            mixed
+        );
+        on("2.3", "gate").omits("mix versions");
+        on("2.3", "sweep --matrix both --force").omits("mix versions");
+    }
 }

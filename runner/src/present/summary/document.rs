@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::analysis::spread::{self, Spread};
 use crate::evidence::{
     Ablation, Attempts, CellStanding, Ending, Evidence, Gate, GatedGroup, Grade, JudgedRecord,
-    Mean, Retracted, Standing, State, Tally, Verdict, must_miss,
+    Mean, MixedVersions, Retracted, Standing, State, Tally, Verdict, must_miss,
 };
 use crate::present::findings::NO_CHECKS;
 use crate::project::cell::{Budget, Cell, Mode, Target};
@@ -58,6 +58,7 @@ pub(crate) struct Row<'a> {
     /// Those that each seed is held to.
     pub checks: Vec<Spread<'a>>,
     pub means: &'a [Mean],
+    pub mixed_versions: &'a MixedVersions,
     pub cells: Vec<Entry<'a>>,
 }
 
@@ -130,6 +131,7 @@ impl<'a> Row<'a> {
                 .then(|| spread::exact_interval(tally.met, tally.cells())),
             checks: proof.checks.iter().filter(by_seed).filter_map(spread).collect(),
             means: &group.means,
+            mixed_versions: &group.mixed_versions,
             cells: group.cells.iter().zip(&group.grades).map(entry).collect(),
         }
     }

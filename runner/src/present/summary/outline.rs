@@ -205,6 +205,10 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
         notices
             .push(format!("{name}: unverified: the command did not report its accelerator").into());
     }
+    if !row.mixed_versions.is_empty() {
+        let versions = row.mixed_versions;
+        notices.push(format!("{name}: {versions}; `sweep --force` runs them all on one").into());
+    }
     notices.extend(row.hidden_failure.map(|standing| Notice {
         text: format!("{name}: these cells pass, but the proof's standing is {standing}"),
         command: Some(rerun.status(row)),
