@@ -124,10 +124,17 @@ pub(crate) mod seed {
 /// Measurements by name.
 pub(crate) type Values = BTreeMap<String, Number>;
 
-/// Turns the bare words that Python writes for non-finite numbers into a record's strings.
+/// Turns the bare words that Python and `printf` write for non-finite numbers into a record's strings.
 pub(crate) fn quote_non_finite(text: &str) -> String {
-    const WORDS: [(&str, &str); 3] =
-        [("NaN", "\"nan\""), ("Infinity", "\"inf\""), ("-Infinity", "\"-inf\"")];
+    const WORDS: [(&str, &str); 7] = [
+        ("NaN", "\"nan\""),
+        ("nan", "\"nan\""),
+        ("-nan", "\"nan\""),
+        ("Infinity", "\"inf\""),
+        ("inf", "\"inf\""),
+        ("-Infinity", "\"-inf\""),
+        ("-inf", "\"-inf\""),
+    ];
     let mut json = String::with_capacity(text.len());
     let (mut rest, mut quoted, mut escaped) = (text, false, false);
     while let Some(next) = rest.chars().next() {

@@ -30,7 +30,7 @@ impl Earlier {
         earlier
     }
 
-    /// What the proof's runs have put into folders that they list.
+    /// As [`Fingerprint::created`].
     pub(crate) fn created(&self) -> BTreeSet<String> {
         self.created.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }

@@ -67,6 +67,21 @@ impl fmt::Display for Input<'_> {
     }
 }
 
+/// The digest of a path at which there is nothing.
+pub(super) fn absent() -> String {
+    marker("absent")
+}
+
+/// The digest of a path at which there is something other than a regular file.
+pub(super) fn irregular() -> String {
+    marker("not a regular file")
+}
+
+/// A digest that no file has.
+fn marker(state: &str) -> String {
+    blake3::Hash::from(blake3::derive_key("proof-runner input state", state.as_bytes())).to_string()
+}
+
 #[test]
 fn no_path_is_taken_for_anything_else() {
     for path in ["a/b.py", "../a", "command", "lock: *", "sources: !a", "fixture a: b", "a: b", "."]

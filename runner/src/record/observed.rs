@@ -26,16 +26,17 @@ pub(crate) fn today<'r>(
             names.extend(&fingerprint.observed);
         }
     }
-    digests(project, proof, names, &created)
+    digests(project, proof, names, created)
 }
 
 fn digests(
     project: &Project,
     proof: &Proof,
     names: BTreeSet<&String>,
-    created: &BTreeSet<String>,
+    created: BTreeSet<String>,
 ) -> Result<Today> {
-    let (mut today, mut scopes) = (Today::default(), BTreeMap::<&str, Scope>::new());
+    let (mut today, mut scopes) =
+        (Today { created, ..Today::default() }, BTreeMap::<&str, Scope>::new());
     for name in names {
         let (key, owner, input) = match Input::named(name) {
             Input::OfFixture { fixture, input } => {
@@ -48,8 +49,8 @@ fn digests(
             (Entry::Vacant(entry), Some(owner)) => entry.insert(project.scope(owner)?),
             (Entry::Vacant(_), None) => continue,
         };
-        match scope.digest(input, created) {
-            Ok(digest) => drop(today.0.insert(name.clone(), digest)),
+        match scope.digest(input, &today.created) {
+            Ok(digest) => drop(today.digests.insert(name.clone(), digest)),
             Err(error) => {
                 warn_once!("cannot read the input {name}, so it counts as changed: {error}")
             }
@@ -81,7 +82,7 @@ pub(crate) fn inherit(project: &Project, record: &mut Record) -> Result<()> {
     let others = earlier.by_cell.get(&cell).into_iter().flatten().filter(|it| it.agrees_with(own));
     let names = others.flat_map(|other| &other.observed);
     let names = names.filter(|name| !own.inputs.contains_key(*name)).collect();
-    let Today(today) = digests(project, proof, names, &earlier.created())?;
+    let today = digests(project, proof, names, earlier.created())?.digests;
     let known = today.into_iter().filter_map(|(name, digest)| Some((name, digest?)));
     record.fingerprint.inherited = known.collect();
     Ok(())

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::digests::Digests;
 use super::fingerprint::digest;
-use super::input::Input;
+use super::input::{self, Input};
 use crate::project::lock::Lock;
 use crate::project::sources::{self, Exclusions};
 
@@ -70,7 +70,7 @@ impl Scope<'_> {
                 // To open a named pipe would block for ever.
                 path.metadata().and_then(|file| match file.is_file() {
                     true => self.digests.of(&path),
-                    false => Ok(marker("not a regular file")),
+                    false => Ok(input::irregular()),
                 })
             }
             Input::Listing(folder) => {
@@ -85,14 +85,9 @@ impl Scope<'_> {
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
             {
-                Ok(Some(marker("absent")))
+                Ok(Some(input::absent()))
             }
             found => found.map(Some),
         }
     }
-}
-
-/// A digest that no file has.
-fn marker(state: &str) -> String {
-    blake3::Hash::from(blake3::derive_key("proof-runner input state", state.as_bytes())).to_string()
 }

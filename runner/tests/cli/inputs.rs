@@ -226,6 +226,15 @@ fn what_a_rerun_adds_to_a_listed_folder_leaves_a_miss_current() {
 }
 
 #[test]
+fn a_checkpoint_that_a_rerun_saves_leaves_current_the_miss_that_found_none() {
+    let (project, looks) = (project(""), report("inputs", "a") + &report("absent", "last.pt"));
+    run(&project, &looks, "NaN").exits(1);
+    let saves = looks + &report("created", "last.pt") + "echo 1 > last.pt";
+    run(&project, &saves, "1").exits(1).notes("unstable");
+    run(&project, &report("inputs", "last.pt"), "1").exits(1).notes("unstable");
+}
+
+#[test]
 fn a_path_is_recorded_from_the_registry_however_it_is_put() {
     let project = project("");
     let outside = project.root.with_file_name("outside");

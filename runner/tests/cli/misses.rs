@@ -44,6 +44,8 @@ fn a_failing_or_non_finite_measurement_is_a_miss_whatever_follows() {
         score("0") + &meta("{"),
         score("0") + ": > X001.sh~",
         score("null"),
+        score("nan"),
+        score("-inf"),
         output(r#"{"score": "NaN"}"#),
         output(r#"{"other": null, "score": 0}"#),
         output(r#"{"score": 0, "other": "#),

@@ -38,6 +38,17 @@ fn a_source_that_is_edited_and_restored_during_the_run_is_an_error() {
 }
 
 #[test]
+fn a_miss_is_held_against_the_sources_only_if_it_came_before_the_edit() {
+    let project = reading_value("", "sleep 0.02; printf 1 > value");
+    project.run("run X001").exits(1).prints("sources changed while the command ran: value");
+    project.run("gate").exits(3);
+    project.write("value", "0");
+    project.run("gate").exits(1);
+
+    reading_value("printf 0.1 > value", "").run("run X001").exits(3);
+}
+
+#[test]
 fn a_source_that_is_edited_after_its_cell_leaves_the_sweep_incomplete() {
     for (edit, said) in
         [("echo true >> X001.sh", "X001.sh changed"), ("rm X001.sh", "matches no file")]

@@ -59,6 +59,11 @@ impl<'a> Watch<'a> {
         parts.any(|part| self.is_new(&part) && can_reroute(&part))
     }
 
+    /// Whether a known input was no file at the start.
+    pub(super) fn was_absent(&self, name: &str) -> bool {
+        self.stamps.get(name) == Some(&None)
+    }
+
     /// Whether a path has been left as it was before the start.
     pub(super) fn was_there(&self, name: &str) -> bool {
         let file = self.root.join(name).metadata();

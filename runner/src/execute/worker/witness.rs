@@ -9,10 +9,11 @@ use anyhow::Result;
 use super::protocol::Report;
 use super::reported::{Reader, Reported};
 use super::watch::Watch;
-use super::written::fail;
+use super::written::{self, fail};
 use super::{bytecode, locked};
 use crate::project::registry::Proof;
 use crate::project::{sources, text};
+use crate::record::digests::changed_at;
 use crate::record::earlier::Earlier;
 use crate::record::fingerprint::{self, Code, Observed};
 use crate::record::input::Input;
@@ -50,7 +51,8 @@ impl<'a> Witness<'a> {
 
     /// Fails or voids the report, where it is not known what ran.
     pub(super) fn finish(&self, scratch: &Path, report: &mut Report) -> Observed {
-        let observed = self.check_sources(report).and_then(|()| self.observe(scratch, report));
+        let observed =
+            self.check_sources(scratch, report).and_then(|()| self.observe(scratch, report));
         let observed = observed.unwrap_or_else(|error| {
             report.void(format!("{error:#}"));
             Observed::default()
@@ -66,17 +68,29 @@ impl<'a> Witness<'a> {
         observed
     }
 
-    fn check_sources(&self, report: &mut Report) -> Result<()> {
+    fn check_sources(&self, scratch: &Path, report: &mut Report) -> Result<()> {
         let (before, after) = (&self.code.inputs, self.project.code_now(self.proof, None)?.inputs);
         let mut changed = BTreeSet::from_iter(fingerprint::differing(before, &after));
         let files = before.keys().filter(|name| *name != "command");
         changed.extend(files.filter(|name| self.watch.has_changed(name)).cloned());
-        if !changed.is_empty() {
-            let only_added = !changed.iter().any(|name| before.contains_key(name));
-            let names = text::some_of(&Vec::from_iter(changed));
-            let cause = format!("sources changed while the command ran: {names}");
-            // Such as an editor's backup. It is no reason to doubt a miss of files that held still.
-            if only_added { fail(report, cause) } else { report.void(cause) }
+        if changed.is_empty() {
+            return Ok(());
+        }
+        // Neither a new file, such as an editor's backup, nor an edit that follows a miss puts the
+        // miss in doubt. One that was undone may have been made at any time.
+        let written_at = written::result_time(scratch);
+        let came_later = |name: &String| {
+            let file = self.project.root.join(name).metadata().ok();
+            let is_later = file.zip(written_at).is_some_and(|(file, at)| changed_at(&file) > at);
+            !before.contains_key(name) || is_later && before.get(name) != after.get(name)
+        };
+        let miss_stands = changed.iter().all(came_later);
+        let names = text::some_of(&Vec::from_iter(changed));
+        let cause = format!("sources changed while the command ran: {names}");
+        if miss_stands {
+            fail(report, cause)
+        } else {
+            report.void(cause)
         }
         Ok(())
     }
@@ -168,12 +182,13 @@ impl<'a> Witness<'a> {
         }
     }
 
-    /// What the proof's runs have added to folders that they list. Were it in the listing, a rerun
-    /// would make the run before it stale.
+    /// What the proof's runs have added to a folder that they list, or put where they found nothing.
+    /// Were that a change, a rerun would make the run before it stale.
     fn created(&self, scope: &Scope, reported: &Reported) -> BTreeSet<String> {
         let is_addition = |path: &&String| {
             let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder);
             match self.watch.listings.get(folder) {
+                _ if self.watch.was_absent(path) => true,
                 Some(before) => !before.contains(*path),
                 None => reported.listed.contains(folder),
             }

@@ -64,6 +64,12 @@ pub(super) fn read_output(scratch: &Path, checks: &[Check], report: &mut Report)
     report.measurements = output.values;
 }
 
+/// When the command last wrote its measurements, or else its losses.
+pub(super) fn result_time(scratch: &Path) -> Option<SystemTime> {
+    let file = [OUTPUT_FILE, META_FILE].iter().find_map(|name| scratch.join(name).metadata().ok());
+    file?.modified().ok()
+}
+
 /// The first failure is the cause of those after it.
 pub(super) fn fail(report: &mut Report, cause: String) {
     report.failure.get_or_insert(Failure { kind: ErrorKind::Failed, cause });

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Environment;
 use super::digests::Digests;
-use super::input::Input;
+use super::input::{self, Input};
 use crate::project::registry::{Check, Over, Params};
 use crate::project::sources;
 
@@ -44,7 +44,8 @@ pub(crate) struct Fingerprint {
     /// The inputs that only earlier runs of the cell had, as they were at this one.
     #[serde(default, skip_serializing_if = "Inputs::is_empty")]
     pub inherited: Inputs,
-    /// What the proof's runs have put into folders that they list. A listing leaves it out.
+    /// What the proof's runs have put into folders that they list, or where they found nothing.
+    /// It is no change to such a listing or absence.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub created: BTreeSet<String>,
 }
@@ -56,13 +57,20 @@ pub(crate) struct Observed {
     pub created: BTreeSet<String>,
 }
 
-/// The digests that observed inputs have now. `None` is for one that a `!pattern` now excludes.
+/// The observed inputs as they are now.
 #[derive(Default)]
-pub(crate) struct Today(pub BTreeMap<String, Option<String>>);
+pub(crate) struct Today {
+    /// `None` is for one that a `!pattern` now excludes.
+    pub digests: BTreeMap<String, Option<String>>,
+    /// What any record of the proof has as `created`.
+    pub created: BTreeSet<String>,
+}
 
 impl Today {
     pub(crate) fn holds(&self, name: &str, then: &str) -> bool {
-        self.0.get(name).is_some_and(|now| now.as_deref().is_none_or(|now| now == then))
+        let is_own = || Input::named(name).file().is_some_and(|path| self.created.contains(path));
+        self.digests.get(name).is_some_and(|now| now.as_deref().is_none_or(|now| now == then))
+            || is_own() && then == input::absent()
     }
 }
 
