@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::change::{Change, Pair, Scale};
 use super::remedy::Sweep;
+use super::scope::Subject;
 use super::stats::winrate::{Analysis, Error, Options, Scores};
 use crate::evidence::{CellStanding, DIVERGED_LOSS, Evidence, State};
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::device::Accelerator;
-use crate::project::registry::{Better, Primary, Proof, Seeds};
+use crate::project::registry::{BASE_VARIANT, Better, Primary, Proof, Seeds};
 use crate::project::text::{count, some_of};
 use crate::record::Outcome;
 use crate::record::project::Project;
@@ -54,6 +56,10 @@ pub(crate) struct Comparison {
     /// `None` until two variants have a record of one proof and seed.
     #[serde(flatten)]
     pub analysis: Option<Analysis>,
+    /// The variant that effects are measured from: the base, or else the first that was named.
+    pub reference: String,
+    /// What each other variant does to each proof's primary measurement.
+    pub effects: Vec<Change>,
     /// The proofs that cannot be compared, each with the reason.
     pub left_out: BTreeMap<String, &'static str>,
     /// Cells that crashed or diverged, and so lose to every finished one.
@@ -108,6 +114,9 @@ pub(crate) fn compare<'a>(
         "a comparison needs two variants; name them with --variants, as in --variants base,narrow"
     );
     comparison.variants = variants.into_iter().cloned().collect();
+    let base = comparison.variants.iter().find(|variant| *variant == BASE_VARIANT);
+    comparison.reference =
+        base.or(request.variants.first()).unwrap_or(&comparison.variants[0]).clone();
 
     let mut scores = Scores::new();
     for (evidence, primary, target) in &usable {
@@ -115,7 +124,9 @@ pub(crate) fn compare<'a>(
         comparison.damaged.extend((!evidence.damaged.is_empty()).then(|| id.to_string()));
         let mut scored = Vec::new();
         let cluster = (request.cluster == Cluster::Proof).then_some(&**id);
-        for cell in cells(evidence, target, &comparison.variants, request.seeds.as_ref()) {
+        let cells = cells(evidence, target, &comparison.variants, request.seeds.as_ref());
+        comparison.effects.extend(effects(evidence, primary, &cells, &comparison.reference));
+        for cell in cells {
             if let Some(score) = comparison.score(&cell, &evidence.standing(&cell), primary) {
                 scored.extend((!score.is_nan()).then_some(cell.seed));
                 let item = format!("{id} {}", cell.seed);
@@ -132,6 +143,7 @@ pub(crate) fn compare<'a>(
             comparison.proofs.push(id.to_string());
         }
     }
+    Change::judge(&mut comparison.effects);
     comparison.analysis = match scores.analyse(&request.options) {
         Err(Error::NoComparisons) => None,
         analysis => Some(analysis?),
@@ -185,6 +197,26 @@ fn cells(
         .into_iter()
         .flat_map(|seed| variants.iter().map(move |variant| cell(seed, variant)))
         .collect()
+}
+
+/// Each variant beside the reference, on the seeds where both came to a result.
+fn effects(evidence: &Evidence, primary: &Primary, cells: &[Cell], reference: &str) -> Vec<Change> {
+    let mut pairs: BTreeMap<Subject, Vec<Pair>> = BTreeMap::new();
+    for cell in cells.iter().filter(|cell| cell.variant != reference) {
+        let partner = Cell { variant: reference.to_owned(), ..cell.clone() };
+        let (before, after) = (evidence.results(&partner), evidence.results(cell));
+        if !before.is_empty() && !after.is_empty() {
+            pairs.entry(Subject::of(cell)).or_default().push(Pair {
+                seed: cell.seed,
+                before,
+                after,
+            });
+        }
+    }
+    let scale = Scale::Value(primary.better);
+    let effect =
+        |(subject, pairs): (_, Vec<_>)| Change::of(subject, &primary.measurement, &scale, &pairs);
+    pairs.into_iter().filter_map(effect).collect()
 }
 
 /// One command for each set of proofs that lack the same variants and seeds.

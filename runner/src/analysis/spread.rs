@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 use statrs::distribution::{Beta, ContinuousCDF};
-use statrs::statistics::Statistics;
 
+use super::stats::sample;
 use crate::project::number::{Number, seed};
-use crate::project::registry::Check;
+use crate::project::registry::{Bound, Check};
+
+/// More deviations than this are not told apart.
+const MOST_DEVIATIONS: f64 = 100.0;
 
 /// The exact 95% interval for the chance of a success (Clopper and Pearson, Biometrika, 1934).
 pub(crate) fn exact_interval(successes: usize, trials: usize) -> [f64; 2] {
@@ -32,10 +35,13 @@ pub(crate) struct Spread<'a> {
     pub worst_seed: u64,
     /// That of the worst seed.
     pub margin: Number,
-    /// Every seed meets the check, the worst by less than one standard deviation.
+    /// Every seed meets the check, the worst by less than one standard deviation or by nothing.
     pub fragile: bool,
     #[serde(skip)]
     all_met: bool,
+    /// The worst seed meets it with no margin, where it could have had one.
+    #[serde(skip)]
+    on_bound: bool,
 }
 
 impl<'a> Spread<'a> {
@@ -51,8 +57,9 @@ impl<'a> Spread<'a> {
         values.sort_by(f64::total_cmp);
         let count = values.len();
         let (min, max) = (values[0], values[count - 1]);
-        let deviation = (count > 1).then(|| if min == max { 0.0 } else { values.iter().std_dev() });
+        let deviation = sample::deviation(&values);
         let all_met = values.iter().all(|&value| check.bound.admits(value));
+        let on_bound = all_met && margin == 0.0 && !matches!(check.bound, Bound::Equals(_));
         Some(Self {
             check,
             min: Number(min),
@@ -61,25 +68,47 @@ impl<'a> Spread<'a> {
             deviation: deviation.map(Number),
             worst_seed,
             margin: Number(margin),
-            fragile: all_met && deviation.is_some_and(|deviation| margin < deviation),
+            fragile: all_met && deviation.is_some_and(|deviation| on_bound || margin < deviation),
             all_met,
+            on_bound,
         })
     }
 
-    /// The margin in standard deviations, where the seeds differ.
+    /// The margin in standard deviations, where the seeds differ or all sit on the bound.
     pub(crate) fn deviations(&self) -> Option<f64> {
-        Some(self.margin.0 / self.deviation?.0).filter(|ratio| ratio.is_finite())
+        let deviation = self.deviation?.0;
+        let ratio = if self.on_bound { 0.0 } else { self.margin.0 / deviation };
+        Some(ratio).filter(|ratio| ratio.is_finite())
     }
 
-    /// A missed check before any other, and then the one that is fewest deviations from failing.
+    /// [`Self::deviations`] for a reader. A huge figure would only say that the spread is tiny.
+    pub(crate) fn spell_deviations(&self, spell: impl Fn(f64) -> String) -> Option<String> {
+        self.deviations().map(|ratio| match ratio.abs() > MOST_DEVIATIONS {
+            true => format!("over {MOST_DEVIATIONS}"),
+            false => spell(ratio),
+        })
+    }
+
+    /// Such as `+0.05 (2.5 sd)`, given the margin's own spelling.
+    pub(crate) fn with_deviations(&self, margin: String) -> String {
+        match self.spell_deviations(|ratio| format!("{ratio:.1}")) {
+            Some(deviations) => format!("{margin} ({deviations} sd)"),
+            None => margin,
+        }
+    }
+
+    /// How many deviations it is from failing. With no spread that is none, or infinitely many either way.
+    pub(crate) fn safety(&self) -> f64 {
+        self.deviations().unwrap_or(match self.all_met {
+            false => f64::NEG_INFINITY,
+            true if self.on_bound => 0.0,
+            true => f64::INFINITY,
+        })
+    }
+
+    /// A missed check before any other, and then the one that is least safe.
     pub(crate) fn thinnest(spreads: &[Self]) -> Option<&Self> {
-        let rank = |spread: &Self| {
-            (
-                spread.all_met,
-                spread.deviations().unwrap_or(f64::INFINITY),
-                nan_first(spread.margin.0),
-            )
-        };
+        let rank = |spread: &Self| (spread.all_met, spread.safety(), nan_first(spread.margin.0));
         spreads.iter().reduce(|best, next| if rank(next) < rank(best) { next } else { best })
     }
 }
@@ -91,7 +120,6 @@ fn nan_first(margin: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::project::registry::Bound;
 
     fn check(bound: Bound) -> Check {
         Check::new("score", bound)
@@ -135,5 +163,42 @@ mod tests {
         let check = check(Bound::Within(0.0, 1.0));
         let spread = Spread::of(&check, &[(1, -5.0), (2, f64::NAN), (3, 0.5)]).unwrap();
         assert!(spread.worst_seed == 2 && spread.median.0.is_nan() && !spread.fragile);
+    }
+
+    #[test]
+    fn seeds_that_sit_on_the_bound_are_the_least_safe() {
+        let (floor, exact) = (check(Bound::AtLeast(3.0)), check(Bound::Equals(3.0)));
+        let of =
+            |check, values: [f64; 2]| Spread::of(check, &[(1, values[0]), (2, values[1])]).unwrap();
+        let spreads = [
+            of(&floor, [4.0, 4.0]),
+            of(&floor, [3.1, 5.0]),
+            of(&floor, [3.0, 3.0]),
+            of(&floor, [2.0, 2.0]),
+            // An exact value has no margin to lose.
+            of(&exact, [3.0, 3.0]),
+        ];
+        assert_eq!(
+            spreads.each_ref().map(|spread| spread.fragile),
+            [false, true, true, false, false]
+        );
+        let [safe, _, on_bound, missed, exact] = spreads.each_ref().map(Spread::safety);
+        assert_eq!(
+            [safe, on_bound, missed, exact],
+            [f64::INFINITY, 0.0, f64::NEG_INFINITY, f64::INFINITY]
+        );
+        assert_eq!(Spread::thinnest(&spreads[..3]).unwrap().max, Number(3.0));
+    }
+
+    #[test]
+    fn a_tiny_spread_does_not_make_a_huge_figure() {
+        let check = check(Bound::AtLeast(0.0));
+        let shown = |other| {
+            Spread::of(&check, &[(1, 0.3), (2, other)]).unwrap().with_deviations("m".into())
+        };
+        assert_eq!(
+            [0.4, 0.300_000_1, 0.1 + 0.2].map(shown),
+            ["m (4.2 sd)", "m (over 100 sd)", "m"]
+        );
     }
 }

@@ -128,6 +128,7 @@ fn print(comparison: &Comparison, options: &Options) {
             ));
         }
     }
+    terminal::effects::print(comparison);
     comparison.notes().iter().for_each(|note| prose::paragraph(note));
     if !comparison.missing.is_empty() {
         say!("To run what is missing:");

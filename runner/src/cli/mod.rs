@@ -1,5 +1,6 @@
 //! The command line. Each command is a module with its `Args` and their `run`.
 
+mod calibrate;
 mod cliff;
 mod compare;
 mod completions;
@@ -15,6 +16,7 @@ mod layout_flags;
 mod list;
 mod new;
 mod prune;
+mod regress;
 mod replay;
 mod report;
 mod retract;
@@ -88,6 +90,10 @@ enum Command {
     SlurmTask(slurm_task::Args),
     /// Say whether each proof's evidence is current, and what it comes to under today's checks
     Status(status::Args),
+    /// Say from the stored seeds how likely each check is to be met again, and what bound would be
+    Calibrate(calibrate::Args),
+    /// Say whether any checked measurement has got worse since a baseline, seed by seed
+    Regress(regress::Args),
     /// Run recorded cells again and compare their measurements and traces bit for bit
     Replay(replay::Args),
     /// Show what moved between two records, and why
@@ -141,6 +147,8 @@ impl Command {
             Self::Winrate(args) => args.run(app),
             Self::Compare(args) => args.run(app),
             Self::Status(args) => args.run(app),
+            Self::Calibrate(args) => args.run(app),
+            Self::Regress(args) => args.run(app),
             Self::Replay(args) => args.run(app),
             Self::Diff(args) => args.run(app),
             Self::Retract(args) => args.run(app),

@@ -1,4 +1,4 @@
-//! The flags with which `sweep` and `gate` choose the same cells.
+//! The flags with which `sweep`, `gate`, `calibrate` and `regress` choose the same cells.
 
 use anyhow::{Result, bail};
 
@@ -32,6 +32,11 @@ pub(super) struct Selection {
 }
 
 impl Selection {
+    /// Whether a matrix or a list says which seeds.
+    pub(super) fn has_seeds(&self) -> bool {
+        self.matrix.is_some() || self.seeds.is_some()
+    }
+
     /// Refuses a binary that is older than its checkout, whose verdict would be on other code.
     pub(super) fn resolve<'p>(&self, project: &'p Project) -> Result<(Vec<&'p Proof>, Axes)> {
         let proofs = self.proofs.select(project)?;

@@ -3,6 +3,7 @@
 //! [`schedule`] runs the cells of a plan that lack evidence, each in a [`worker`], or [`slurm`] does
 //! on a cluster. [`load`] then reads the records back.
 
+pub(crate) mod baseline;
 pub(crate) mod doctor;
 pub(crate) mod events;
 mod gpus;

@@ -3,6 +3,7 @@
 #[macro_use]
 pub(crate) mod terminal;
 
+pub(crate) mod changes;
 pub(crate) mod export;
 pub(crate) mod findings;
 pub(crate) mod plot;

@@ -119,6 +119,12 @@ pub(crate) fn label(value: f64) -> String {
     rounded(value, 12)
 }
 
+/// The significant digits, four or more, at which a difference of this size shows in a value.
+pub(crate) fn digits_to_show(value: f64, difference: f64) -> usize {
+    let needed = (value / difference).abs().log10().ceil() + 1.0;
+    if needed.is_finite() { needed.clamp(4.0, 12.0) as usize } else { 4 }
+}
+
 /// A number to at most so many significant digits, with an exponent only if it is huge or tiny.
 pub(crate) fn rounded(value: f64, digits: usize) -> String {
     let value = format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0;

@@ -11,6 +11,7 @@ mod format;
 pub(crate) mod input;
 pub(crate) mod observed;
 pub(crate) mod project;
+pub(crate) mod revision;
 pub(crate) mod scope;
 mod seal;
 pub(crate) mod store;

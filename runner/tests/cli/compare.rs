@@ -121,3 +121,27 @@ fn a_run_that_gives_up_on_a_nan_loses() {
     let found = project.run("compare --variants base,wide --json").json();
     assert_eq!(rate(&found, "raw"), 0.0);
 }
+
+#[test]
+fn an_effect_is_in_the_measurements_own_units_and_paired_by_seed() {
+    // The seeds differ by far more than the variants, which only pairing can see past.
+    let slight =
+        "case $value in 0.9) value=$PROOF_SEED.01$PROOF_SEED ;; *) value=$PROOF_SEED ;; esac";
+    let lower = "primary = \"score\"\nbetter = \"lower\"\n";
+    let project = project(&[("A1", MANY, slight), ("B1", lower, "")]);
+    project.run("sweep --variants base,wide --seeds 1..=3").exits(0);
+    project.run("sweep --seeds 4").exits(0);
+    let found = project.run("compare --variants wide,base --json").exits(3).json();
+    assert_eq!(found["reference"], "base");
+    for (index, change, verdict) in [(0, 0.012, "better"), (1, 0.3, "worse")] {
+        let effect = &found["effects"][index];
+        assert_eq!((&effect["variant"], &effect["pairs"]), (&json!("wide"), &json!(3)));
+        assert!((effect["change"].as_f64().unwrap() - change).abs() < 1e-9, "{effect}");
+        assert_eq!(effect["verdict"], verdict);
+    }
+    project
+        .run("compare --seeds 1..=3")
+        .exits(0)
+        .prints("Effects beside base")
+        .prints("+0.00952 to +0.0145");
+}

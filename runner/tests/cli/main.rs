@@ -1,6 +1,7 @@
 //! Tests of the real binary, in temporary projects.
 
 mod artifacts;
+mod calibrate;
 mod cliff;
 mod cliff_files;
 mod commands;
@@ -22,6 +23,7 @@ mod protocol;
 mod provenance;
 mod records;
 mod registry;
+mod regress;
 mod replay;
 mod report;
 mod reporters;

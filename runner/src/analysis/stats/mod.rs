@@ -6,5 +6,11 @@
 //! The results serialise to the keys that the commands print with `--json`.
 
 pub mod cliff;
+pub(crate) mod forecast;
+mod normality;
+pub(crate) mod paired;
+pub(crate) mod sample;
+#[cfg(test)]
+mod simulated;
 mod student;
 pub mod winrate;

@@ -2,9 +2,12 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// P(T > t) on `df` degrees of freedom, or NaN where those are undefined.
+/// P(T > t) on `df` degrees of freedom, or NaN where either is undefined.
 pub(super) fn upper_tail(t: f64, df: f64) -> f64 {
-    StudentsT::new(0.0, 1.0, df).map_or(f64::NAN, |student| student.sf(t))
+    StudentsT::new(0.0, 1.0, df)
+        .ok()
+        .filter(|_| !t.is_nan())
+        .map_or(f64::NAN, |student| student.sf(t))
 }
 
 /// The t that |T| exceeds with probability `alpha`.

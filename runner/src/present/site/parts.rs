@@ -260,12 +260,16 @@ impl Margin {
         let sign = if spread.margin.0 > 0.0 { "+" } else { "" };
         let ends = [spread.min.0, spread.max.0];
         let missed = !ends.into_iter().all(|end| spread.check.bound.admits(end));
-        let unknown = if missed { "-Infinity" } else { "Infinity" };
+        let order = match spread.safety() {
+            f64::INFINITY => "Infinity".to_owned(),
+            f64::NEG_INFINITY => "-Infinity".to_owned(),
+            ratio => rounded(ratio, 6),
+        };
         Self {
-            order: spread.deviations().map_or(unknown.to_owned(), |ratio| rounded(ratio, 6)),
+            order,
             measurement: spread.check.measurement.clone(),
             value: format!("{sign}{}", rounded(spread.margin.0, 3)),
-            deviations: spread.deviations().map(|ratio| rounded(ratio, 2)),
+            deviations: spread.spell_deviations(|ratio| rounded(ratio, 2)),
             seed: spread.worst_seed.to_string(),
             missed,
             fragile: spread.fragile,

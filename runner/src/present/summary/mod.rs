@@ -6,17 +6,20 @@ mod junit;
 mod live;
 mod markdown;
 mod outline;
+mod regression;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use console::style;
+use serde::Serialize;
 
 use self::document::{Row, Summary};
 pub(crate) use self::live::Live;
 use self::outline::Outline;
 use super::terminal::{self, Table};
+use crate::analysis::regress::Regression;
 use crate::evidence::Gate;
 use crate::project::cell::Cell;
 use crate::project::exit::{Exit, Fault};
@@ -66,23 +69,30 @@ impl Files {
     pub(crate) fn present(&self, gate: &Gate, rerun: &Rerun, json: bool) -> Result<()> {
         let summary = &Summary::of(gate);
         let outline = Outline::of(summary, rerun);
-        if json {
-            terminal::json(summary)?;
-            note!("{}", outline.verdict);
-        } else {
-            print(&outline, gate.exit());
-        }
-        let write = |path: &PathBuf, text| {
-            fs::write(path, text).with_context(|| Fault(format!("cannot write {}", path.display())))
-        };
+        self.publish(&outline, json.then_some(summary), gate.exit())?;
         if let Some(path) = &self.junit {
             write(path, junit::render(summary, rerun)?)?;
         }
-        if let Some(path) = &self.markdown {
-            write(path, markdown::render(&outline))?;
-        }
         Ok(())
     }
+
+    pub(crate) fn present_regression(&self, found: &Regression, json: bool) -> Result<()> {
+        self.publish(&regression::outline(found), json.then_some(found), found.exit())
+    }
+
+    fn publish(&self, outline: &Outline, json: Option<&impl Serialize>, exit: Exit) -> Result<()> {
+        if let Some(document) = json {
+            terminal::json(document)?;
+            note!("{}", outline.verdict);
+        } else {
+            print(outline, exit);
+        }
+        self.markdown.iter().try_for_each(|path| write(path, markdown::render(outline)))
+    }
+}
+
+fn write(path: &Path, text: String) -> Result<()> {
+    fs::write(path, text).with_context(|| Fault(format!("cannot write {}", path.display())))
 }
 
 /// The most important comes last, where the terminal leaves it in view.

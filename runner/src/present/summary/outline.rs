@@ -159,11 +159,7 @@ fn measurements(summary: &Summary) -> Sheet {
 }
 
 fn margin(spread: &Spread) -> String {
-    let margin = signed(spread.margin.0);
-    match spread.deviations() {
-        Some(deviations) => format!("{margin} ({deviations:.1} sd)"),
-        None => margin,
-    }
+    spread.with_deviations(signed(spread.margin.0))
 }
 
 fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {

@@ -7,8 +7,10 @@ macro_rules! say {
     ($($argument:tt)*) => { $crate::present::terminal::write_out(&$crate::project::text::one_line(&format!($($argument)*))) };
 }
 
+pub(crate) mod calibration;
 pub(crate) mod cliff;
 pub(crate) mod difference;
+pub(crate) mod effects;
 mod figures;
 pub(crate) mod progress;
 pub(crate) mod prose;

@@ -105,6 +105,13 @@ pub(crate) enum Seeds {
 }
 
 impl Seeds {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Count(count) => *count as usize,
+            Self::List(seeds) => seeds.len(),
+        }
+    }
+
     pub(crate) fn of(&self, proof: &Proof) -> Vec<u64> {
         match self {
             Self::Count(count) => (proof.seed..=u64::MAX).take(*count as usize).collect(),

@@ -1,0 +1,116 @@
+//! Reads the earlier records that today's are compared with, from a folder or from a commit.
+
+use std::collections::BTreeMap;
+use std::path::{self, Path};
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::load;
+use crate::evidence::{Evidence, EvidenceByProof, Measured, of_newest_fingerprint};
+use crate::project::name::ProofId;
+use crate::project::{registry, text};
+use crate::record::project::{Project, RESULTS_FOLDER};
+use crate::record::revision::{self, Revision};
+use crate::record::store::{Damaged, Store};
+
+#[derive(Default)]
+pub(crate) struct Baseline {
+    /// As it was given.
+    pub name: String,
+    /// `None` for a folder.
+    pub commit: Option<String>,
+    pub cells: Measured,
+    /// Why a proof's records are of no use, where that is known.
+    pub unusable: BTreeMap<ProofId, String>,
+    pub damaged: Vec<Damaged>,
+}
+
+impl Baseline {
+    /// For the proofs of `today`.
+    pub(crate) fn load(project: &Project, today: &EvidenceByProof, name: &Path) -> Result<Self> {
+        let commit = revision::commit(&project.root, name.as_os_str());
+        let mut baseline = Self { name: name.display().to_string(), commit, ..Self::default() };
+        let shown = baseline.name.clone();
+        match (name.is_dir(), baseline.commit.clone()) {
+            (true, None) => baseline.read_folder(project, today, &path::absolute(name)?),
+            (false, Some(commit)) => baseline
+                .read_commit(project, today, &commit)
+                .with_context(|| format!("cannot use the revision {shown} as a baseline"))?,
+            (true, Some(commit)) => bail!(
+                "--baseline {shown} is both a folder and a revision; write ./{shown} or {commit:.12}"
+            ),
+            (false, None) => bail!(
+                "--baseline {shown} is neither a folder of records nor a revision of the project's \
+                 git repository; a shallow clone may have to fetch it first"
+            ),
+        }
+        baseline.cells.retain(|cell, runs| {
+            runs.retain(|run| !today[&cell.proof].retracts(run));
+            !runs.is_empty()
+        });
+        Ok(baseline)
+    }
+
+    fn read_folder(&mut self, project: &Project, today: &EvidenceByProof, folder: &Path) {
+        let is_project = folder.join(registry::FILE_NAME).is_file();
+        let folder = if is_project { folder.join(RESULTS_FOLDER) } else { folder.to_owned() };
+        let store = Store::of_registry(folder, &project.registry);
+        for id in today.keys() {
+            let files = store.load(id);
+            self.cells.extend(of_newest_fingerprint(&files.records));
+            self.damaged.extend(files.damaged);
+        }
+    }
+
+    fn read_commit(&mut self, now: &Project, today: &EvidenceByProof, commit: &str) -> Result<()> {
+        let revision = Revision::check_out(now, commit)?;
+        let then = Project::open(now.suite, Some(&revision.root), Some(&revision.results))?;
+        for (&id, today) in today {
+            let read = then
+                .registry
+                .proof(id)
+                .map_err(|_| anyhow!("it was not in the registry"))
+                .and_then(|proof| {
+                    let committed = load::evidence(&then, proof)?;
+                    Ok((committed, load::evidence_from(&then, proof, now.store.load(id))?))
+                });
+            match read {
+                Ok((committed, local)) => {
+                    let has_code = local.proof.module().is_none() || revision.has_crate();
+                    self.add(&revision, today, &committed, &local, has_code);
+                }
+                Err(error) => _ = self.unusable.insert(id.clone(), format!("{error:#}")),
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes each cell from the commit's records, or else from those of today's folder that fit its code.
+    fn add(
+        &mut self,
+        revision: &Revision,
+        today: &Evidence,
+        committed: &Evidence,
+        local: &Evidence,
+        has_code: bool,
+    ) {
+        let (own, id) = (committed.measured(), &today.proof.id);
+        let stale = committed.history().last().map(|newest| committed.changed(newest));
+        let stale = stale.filter(|changed| own.is_empty() && !changed.is_empty());
+        // What changed may be something that git does not hold, and then today's own records
+        // would pass for the commit's.
+        let is_blind = stale.is_some() || !has_code;
+        let earlier = local.measured().into_iter();
+        let earlier = earlier.filter(|(_, runs)| !(is_blind && today.is_current(&runs[0])));
+        self.cells.extend(earlier.chain(own).filter(|(cell, _)| cell.proof == *id));
+        if let Some(changed) = stale {
+            let why = format!("its records were stale ({} changed)", text::some_of(&changed));
+            self.unusable.insert(id.clone(), why);
+        }
+        for Damaged { path, problem } in &committed.damaged {
+            let below = path.strip_prefix(&revision.root).unwrap_or(path);
+            let path = format!("{}:{}", self.name, below.display()).into();
+            self.damaged.push(Damaged { path, problem: problem.clone() });
+        }
+    }
+}
