@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::counting::{Evidence, is_emulated};
 use crate::project::cell::{Budget, Cell};
+use crate::record::fingerprint::Fingerprint;
 use crate::record::store::Stored;
 use crate::record::{Outcome, Record};
 
@@ -54,10 +55,15 @@ pub(crate) fn of_newest_fingerprint(records: &[Stored]) -> Measured {
     let (mut codes, mut params, mut measured) = (BTreeMap::new(), BTreeMap::new(), Measured::new());
     for record in counting(records).rev() {
         let (own, backend) = (&record.fingerprint, &record.environment.backend);
-        if *codes.entry(backend).or_insert(&own.code) == &own.code
-            && *params.entry((backend, &record.variant)).or_insert(&own.params) == &own.params
-            && has_result(record)
+        // Seeds of one version may each observe other inputs, and so differ in `code`.
+        let newest: &mut BTreeMap<&str, &Fingerprint> = codes.entry(backend).or_default();
+        if !newest.contains_key(&*own.code) && !newest.values().all(|newer| newer.agrees_with(own))
         {
+            continue;
+        }
+        newest.insert(&own.code, own);
+        let params = params.entry((backend, &record.variant)).or_insert(&own.params);
+        if **params == own.params && has_result(record) {
             measured.entry(record.cell()).or_default().insert(0, record.clone());
         }
     }

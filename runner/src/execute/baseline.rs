@@ -1,6 +1,6 @@
 //! Reads the earlier records that today's are compared with, from a folder or from a commit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{self, Path};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -9,6 +9,7 @@ use super::load;
 use crate::evidence::{Evidence, EvidenceByProof, Measured, of_newest_fingerprint};
 use crate::project::name::ProofId;
 use crate::project::{registry, text};
+use crate::record::input::Input;
 use crate::record::project::{Project, RESULTS_FOLDER};
 use crate::record::revision::{self, Revision};
 use crate::record::store::{Damaged, Store};
@@ -64,6 +65,11 @@ impl Baseline {
 
     fn read_commit(&mut self, now: &Project, today: &EvidenceByProof, commit: &str) -> Result<()> {
         let revision = Revision::check_out(now, commit)?;
+        let runs = today.values().flat_map(Evidence::history);
+        for name in BTreeSet::from_iter(runs.flat_map(|run| run.fingerprint.inputs.keys())) {
+            revision
+                .borrow_if_outside(&now.root.join(Input::named(name).file().unwrap_or(name)))?;
+        }
         let then = Project::open(now.suite, Some(&revision.root), Some(&revision.results))?;
         for (&id, today) in today {
             let read = then

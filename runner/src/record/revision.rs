@@ -19,7 +19,11 @@ pub(crate) struct Revision {
     pub root: PathBuf,
     /// Where the commit has its records, if it has any.
     pub results: PathBuf,
+    /// The repository's own folder, and its twin for the commit.
+    top: PathBuf,
     tree: PathBuf,
+    /// Stands for the root of the file system, so that paths may lead out of the tree.
+    mirror: PathBuf,
     _folder: TempDir,
 }
 
@@ -39,11 +43,12 @@ impl Revision {
         let top = output(Git::command(&project.root).args(["rev-parse", "--show-toplevel"]))?;
         let top = path(top.strip_suffix(b"\n").unwrap_or(&top)).canonicalize()?;
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let tree = folder.path().canonicalize()?.join("tree");
-        fs::create_dir(&tree)?;
+        let mirror = folder.path().canonicalize()?.join("mirror");
+        let tree = mirror.join(top.strip_prefix("/")?);
+        fs::create_dir_all(&tree)?;
         let git = || {
             let mut git = Git::command(&top);
-            git.env("GIT_INDEX_FILE", tree.with_file_name("index"));
+            git.env("GIT_INDEX_FILE", mirror.with_file_name("index"));
             git.args(["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"]);
             git
         };
@@ -64,8 +69,8 @@ impl Revision {
         let own = as_it_was(project.store.root()).ok().filter(|results| results.is_dir());
         let results = own.unwrap_or(root.join(RESULTS_FOLDER));
         fs::create_dir_all(&results)?;
-        let revision = Self { root, results, tree, _folder: folder };
-        revision.borrow_unversioned(&top)?;
+        let revision = Self { root, results, top, tree, mirror, _folder: folder };
+        revision.borrow_unversioned()?;
         Ok(revision)
     }
 
@@ -75,8 +80,22 @@ impl Revision {
         folders.any(|folder| folder.join("Cargo.toml").is_file())
     }
 
+    /// Links in an input of today's project if it lies outside the repository, as a data set may.
+    pub(crate) fn borrow_if_outside(&self, input: &Path) -> Result<()> {
+        let Ok(real) = input.canonicalize() else { return Ok(()) };
+        let fork = real.ancestors().take_while(|above| !self.top.starts_with(above)).last();
+        if let Some(fork) = fork.filter(|fork| !fork.starts_with(&self.top)) {
+            let link = self.mirror.join(fork.strip_prefix("/")?);
+            if link.symlink_metadata().is_err() {
+                symlink(fork, link)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Links in today's ignored files and submodules, such as data, which a commit does not hold.
-    fn borrow_unversioned(&self, top: &Path) -> Result<()> {
+    fn borrow_unversioned(&self) -> Result<()> {
+        let top = &self.top;
         let list = |flags: &[&str]| output(Git::command(top).args(["ls-files", "-z"]).args(flags));
         let ignored = list(&["--others", "--ignored", "--exclude-standard", "--directory"])?;
         let staged = list(&["--stage"])?;

@@ -48,6 +48,8 @@ fn verdict(regression: &Regression) -> String {
     let (unpaired, damaged) = (regression.unpaired.len(), regression.damaged.len());
     counts.extend((unpaired > 0).then(|| format!("{} with no partner", count(unpaired, "cell"))));
     counts.extend((damaged > 0).then(|| count(damaged, "unreadable file")));
+    let left_out = regression.not_compared.len();
+    counts.extend((left_out > 0).then(|| format!("{left_out} not compared")));
     format!("Verdict: {word}. {}", counts.join(", "))
 }
 

@@ -82,3 +82,23 @@ fn a_rerun_of_the_same_code_is_compared_and_a_retracted_record_is_not() {
     project.run(&format!("retract {first} --reason 'bad driver'")).exits(0);
     assert_eq!(changes(&project, "--baseline HEAD", 1)[0]["pairs"], 4);
 }
+
+#[test]
+fn observed_inputs_may_differ_by_seed_and_lie_outside_the_repository() {
+    let observes = r#"echo "{\"inputs\": [\"level\", \"../data/$PROOF_SEED\"]}" > "$PROOF_META"; "#;
+    let project = Project::with_script(&format!("{observes}{}", score("$(cat level)")));
+    (1..=5).for_each(|seed| project.write(&format!("../data/{seed}"), "rows"));
+    for level in ["0.9", "0.8"] {
+        project.write("level", level);
+        project.run("sweep --seeds 1..=5").exits(0);
+    }
+    commit(&project);
+    run_git(&project, "clone . ../other");
+    project.write("level", "0.6");
+    project.run("sweep --seeds 1..=5").exits(0);
+    for baseline in ["HEAD", "../other"] {
+        let change = &changes(&project, &format!("--baseline {baseline}"), 1)[0];
+        assert_eq!((change["pairs"].as_u64(), change["before"].as_f64()), (Some(5), Some(0.8)));
+    }
+    assert_eq!(project.read("../data/1"), "rows");
+}
