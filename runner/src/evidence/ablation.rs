@@ -44,11 +44,14 @@ impl Ablation {
                 && ordinary
                     .all(|check| value(&check.measurement).is_some_and(|it| check.bound.admits(it)))
         };
+        // A run that leaves out a measurement finishes too, as an error.
+        let misses_whole =
+            |run: &JudgedRecord| run.stored.record.finished() && run.counts_as() == Outcome::NotMet;
         if runs.iter().any(survives) {
             Self::Survived
         } else if runs.iter().any(|run| run.stored.record.diverged()) {
             Self::Diverged
-        } else if runs.iter().any(|run| run.stored.record.finished() && !run.is_partial()) {
+        } else if runs.iter().any(misses_whole) {
             Self::Unpaired
         } else {
             Self::Unfinished

@@ -87,7 +87,8 @@ pub(super) fn values(
         return samples(cells, &check.measurement);
     }
     let complete = cells.iter().filter(|(_, standing)| standing.is_complete());
-    complete.map(|(cell, _)| (cell.seed, evidence.worst_value(cell, check))).collect()
+    let complete = Vec::from_iter(complete.map(|(cell, _)| *cell));
+    complete.iter().map(|cell| cell.seed).zip(evidence.worst_values(&complete, check)).collect()
 }
 
 pub(super) fn samples(cells: &[(&Cell, CellStanding)], measurement: &str) -> Vec<(u64, f64)> {

@@ -9,7 +9,7 @@ use super::counting::Evidence;
 use super::tally::Verdict;
 use crate::project::cell::{Budget, Cell};
 use crate::project::number::Number;
-use crate::project::registry::{Check, Over};
+use crate::project::registry::{Bound, Check, Over};
 use crate::project::text;
 use crate::record::Record;
 
@@ -31,8 +31,7 @@ impl Mean {
         let applies = first.budget == Budget::Full && !must_miss(proof, first);
         let cells = cells.filter(|_| evidence.damaged.is_empty());
         let judge = |check: &Check| {
-            let worst = |cell: &&Cell| evidence.worst_value(cell, check);
-            let value = cells.map(|cells| mean(&Vec::from_iter(cells.iter().map(worst))));
+            let value = cells.map(|cells| mean(&evidence.worst_values(cells, check)));
             let verdict = match value.map(|value| (value.is_finite(), check.bound.admits(value))) {
                 None => Verdict::Incomplete,
                 Some((true, true)) if check.known_miss.is_some() => Verdict::UnexpectedPass,
@@ -53,14 +52,27 @@ impl Mean {
 }
 
 impl Evidence<'_> {
-    /// What a complete cell adds to a mean, so that no rerun improves it. The value of a run that
-    /// did not finish can only worsen that of one that did.
-    pub(super) fn worst_value(&self, cell: &Cell, check: &Check) -> f64 {
+    /// What each complete cell adds to a mean, so that no rerun improves it. For a bound with two
+    /// sides they are all the lowest or all the highest: a low rerun must not offset a high seed.
+    pub(super) fn worst_values(&self, cells: &[&Cell], check: &Check) -> Vec<f64> {
+        let by = |bound| {
+            let check = Check::new(&check.measurement, bound);
+            Vec::from_iter(cells.iter().map(|cell| self.worst_value(cell, &check)))
+        };
+        if check.bound.better().is_some() {
+            return by(check.bound);
+        }
+        let (lowest, highest) = (by(Bound::AtLeast(0.0)), by(Bound::AtMost(0.0)));
+        let margin = |values: &[f64]| check.bound.margin(mean(values));
+        if margin(&highest) < margin(&lowest) { highest } else { lowest }
+    }
+
+    /// The value of a run that did not finish can only worsen that of one that did.
+    fn worst_value(&self, cell: &Cell, check: &Check) -> f64 {
         let runs = self.current_runs(cell);
         let records = || runs.iter().map(|run| &run.stored.record);
-        worst_value(check, records())
-            .filter(|_| records().any(Record::finished))
-            .unwrap_or(f64::NAN)
+        let finished = worst_value(check, records().filter(|record| record.finished()));
+        finished.and(worst_value(check, records())).unwrap_or(f64::NAN)
     }
 }
 

@@ -95,6 +95,19 @@ fn a_run_that_misses_and_then_crashes_or_leaves_out_a_measurement_breaks_nothing
 }
 
 #[test]
+fn a_rerun_that_measures_nothing_does_not_make_a_crashed_miss_whole() {
+    let project = project();
+    project.append("X001.sh", "test ! -e crash\n");
+    measuring(&project, "score=1 casing=1", "run X001").exits(0);
+    project.write("crash", "");
+    measuring(&project, "score=0 casing=1", BLIND).exits(3);
+    std::fs::remove_file(project.path("crash")).unwrap();
+    measuring(&project, "other=1", BLIND).exits(3);
+    project.run("gate --variants blind").exits(3);
+    assert_eq!(row(&project)["never_broken"], true);
+}
+
+#[test]
 fn min_pass_covers_a_seed_that_base_misses_but_not_one_that_survives() {
     scoring("$((PROOF_SEED != 2))", "0").run("sweep --matrix core").exits(0);
     let project = scoring("1", "$((PROOF_SEED == 2))");

@@ -60,6 +60,17 @@ fn a_rerun_can_only_worsen_it() {
 }
 
 #[test]
+fn a_low_rerun_cannot_pull_a_high_mean_into_a_band() {
+    let project = scored(&["0.75", "0.75", "0.75"]);
+    project.replace("registry.toml", "at_least = 0.7", "within = [0.4, 0.6]");
+    project.run("gate --matrix core").exits(1);
+    measuring(&project, "score=0", "run X001 --seed 2");
+    project.run("gate --matrix core").exits(1).prints("the mean of score is 0.75");
+    project.replace("registry.toml", "[0.4, 0.6]", "[0.6, 0.8]");
+    project.run("gate --matrix core").exits(1).prints("the mean of score is 0.5");
+}
+
+#[test]
 fn a_value_that_is_not_finite_is_never_averaged_away_or_excused() {
     for value in ["NaN", "Infinity"] {
         let project = scored(&["1", "1", value]);
@@ -77,6 +88,15 @@ fn a_run_that_missed_and_crashed_cannot_lift_it() {
     project.append("X001.sh", "test $PROOF_SEED != 3\n");
     measuring(&project, "score=0.6 other=1", "sweep --seeds 1,2");
     measuring(&project, "score=1 other=0", "sweep --matrix core").exits(1).prints("1 mean not met");
+    // Nor once a rerun has finished without the measurement.
+    let project = scored(&[]);
+    project.replace("registry.toml", "[{", r#"[{ measurement = "other", at_least = 1 }, {"#);
+    project.append("X001.sh", "test ! -e crash\n");
+    measuring(&project, "score=0.6 other=1", "sweep --seeds 1,2");
+    measuring(&project, "other=1", "run X001 --seed 3").exits(3);
+    project.write("crash", "");
+    measuring(&project, "score=1 other=0", "run X001 --seed 3").exits(1);
+    project.run("gate --matrix core").exits(1).prints("1 mean not met");
 }
 
 #[test]
