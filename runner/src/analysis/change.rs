@@ -98,6 +98,7 @@ impl Change {
         let (mut count, mut finite) = (0, Vec::new());
         let (mut became_non_finite, mut became_finite) = (Vec::new(), Vec::new());
         for Pair { seed, before, after } in pairs {
+            let finished = after.iter().any(|run| run.finished());
             match (scale.read(before, measurement), scale.read(after, measurement)) {
                 (Some(before), Some(after)) if before.is_finite() && after.is_finite() => {
                     finite.push((before, after))
@@ -107,6 +108,10 @@ impl Change {
                 }
                 (Some(_), Some(after)) if after.is_finite() => became_finite.push(Seed(*seed)),
                 (Some(_), Some(_)) => {}
+                // It missed another check and crashed. To drop the pair would keep only the survivors.
+                (Some(before), None) if before.is_finite() && !finished => {
+                    became_non_finite.push(Seed(*seed))
+                }
                 // Such as the loss that the runner adds when it diverges.
                 (None, Some(after)) if !after.is_finite() => became_non_finite.push(Seed(*seed)),
                 _ => continue,

@@ -99,6 +99,15 @@ fn a_known_miss_hides_no_fall() {
 }
 
 #[test]
+fn a_seed_that_misses_and_crashes_is_worse_in_what_it_left_unmeasured() {
+    let whole = "echo '{\"score\": 0.9, \"other\": 1}' > \"$PROOF_OUTPUT\"\n";
+    let crash = format!("if [ $PROOF_SEED = 3 ]; then {}\nexit 1; fi\n", score("0.1"));
+    let project = project(whole, &(crash + whole));
+    project.replace("registry.toml", "}]", "}, { measurement = \"other\", at_least = 0.9 }]");
+    project.run("regress --baseline old").exits(1).prints("other is no longer finite at seed 3");
+}
+
+#[test]
 fn a_cell_with_no_partner_leaves_no_verdict() {
     let crashes = format!("[ -e mended ] || [ $PROOF_SEED != 4 ] || exit 1\n{}", scoring(700));
     let project = project(&scoring(700), &crashes);
