@@ -137,3 +137,22 @@ fn only_current_seeds_count_but_any_full_run_shows_a_failure() {
     project.run("calibrate --matrix core").exits(0).prints("Left out").prints("torn.json");
     project.run("calibrate X001 --all").exits(2);
 }
+
+/// Against `scipy.stats.t(4, mean, sd * sqrt(1.2)).cdf(0.5)`, for the variant's five values.
+#[test]
+fn an_ablation_that_barely_misses_adds_to_the_false_alarm() {
+    let off = "set -- 0.40 0.44 0.38 0.47 0.42; shift $((PROOF_SEED - 1)); v=$1";
+    let script = format!("case $PROOF_PARAMS in *off*) {off} ;; *) v=1 ;; esac\n{}", score("$v"));
+    let project = Project::with_script(&script);
+    project.append("registry.toml", "must_miss = [\"off\"]\n[variant.off]\noff = true\n");
+    project.append("registry.toml", "[matrix.core]\ncount = 5\nmin_pass = 0.8\nablations = true\n");
+    project.append("registry.toml", "[matrix.plain]\ncount = 5\n");
+    project.run("sweep --matrix plain").exits(0);
+    assert_eq!(project.run("calibrate --json").json()["matrices"][0]["unknown"], 2);
+
+    project.run("sweep --matrix core").exits(0);
+    let matrices = project.run("calibrate --json").json()["matrices"].take();
+    assert_near(&matrices[0]["false_alarm"], 1.0 - 0.944_437_473_f64.powi(5));
+    assert_eq!(matrices[1]["false_alarm"], Value::Null);
+    project.run("calibrate --matrix core").exits(0).prints("X001 off 24.9%");
+}

@@ -3,11 +3,13 @@
 use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
+use super::ablation::Ablated;
 use super::check::Calibrated;
 use crate::analysis::scope::Subject;
 use crate::evidence::{Tally, Verdict};
+use crate::project::cell::Cell;
 use crate::project::plan::Group;
-use crate::project::registry::{Matrix, Over};
+use crate::project::registry::{Matrix, Over, Proof};
 
 #[derive(Serialize)]
 pub(crate) struct FalseAlarm<'a> {
@@ -18,7 +20,7 @@ pub(crate) struct FalseAlarm<'a> {
     pub false_alarm: Option<f64>,
     /// The likeliest to miss first.
     pub proofs: Vec<Share>,
-    /// How many checks it leaves out, because they have one seed or none, or the same value on all.
+    /// How many checks and ablations it leaves out, because they have one seed or none, or the same value on all.
     pub unknown: usize,
 }
 
@@ -35,9 +37,11 @@ impl<'a> FalseAlarm<'a> {
         name: &'a str,
         matrix: &Matrix,
         groups: &[(&Group, Vec<Calibrated>)],
+        ablations: &[Ablated],
     ) -> Option<Self> {
         let seeds = matrix.seeds.len();
-        let mut planned = groups.iter().filter(|(group, _)| plans(matrix, group)).peekable();
+        let mut planned =
+            groups.iter().filter(|(group, _)| plans(matrix, group.proof, group.first())).peekable();
         planned.peek()?;
         let (mut proofs, mut unknown) = (Vec::new(), 0);
         for (group, checks) in planned.filter(|(group, _)| group.proof.known_miss.is_none()) {
@@ -57,6 +61,14 @@ impl<'a> FalseAlarm<'a> {
                 false_alarm: 1.0 - means * misses.cdf(misses_allowed(matrix, group) as u64),
             }));
         }
+        // Whatever `min_pass` allows, one seed that does not miss fails the gate.
+        for ablated in ablations.iter().filter(|one| plans(matrix, one.proof, &one.first)) {
+            unknown += usize::from(ablated.chance.is_none());
+            proofs.extend(ablated.chance.map(|chance| Share {
+                subject: Subject::of(&ablated.first),
+                false_alarm: 1.0 - chance.powf(seeds as f64),
+            }));
+        }
         proofs.sort_by(|a, b| b.false_alarm.total_cmp(&a.false_alarm));
         let none: f64 = proofs.iter().map(|share| 1.0 - share.false_alarm).product();
         let false_alarm = (!proofs.is_empty()).then_some(1.0 - none);
@@ -64,10 +76,10 @@ impl<'a> FalseAlarm<'a> {
     }
 }
 
-fn plans(matrix: &Matrix, group: &Group) -> bool {
-    let (cell, Matrix { accelerators, backends, .. }) = (group.first(), matrix);
-    let any_backend = backends.is_empty() || group.proof.module().is_none();
-    matrix.variants_of(group.proof).contains(cell.variant.as_str())
+fn plans(matrix: &Matrix, proof: &Proof, cell: &Cell) -> bool {
+    let Matrix { accelerators, backends, .. } = matrix;
+    let any_backend = backends.is_empty() || proof.module().is_none();
+    matrix.variants_of(proof).contains(cell.variant.as_str())
         && (accelerators.is_empty() || accelerators.contains(&cell.target.accelerator))
         && (any_backend || backends.contains(&cell.target.backend))
 }

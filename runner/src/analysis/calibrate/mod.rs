@@ -1,16 +1,18 @@
 //! What the stored seeds say of each check's bound, and of each matrix's chance of a false alarm.
 
+mod ablation;
 mod check;
 mod false_alarm;
 
 use serde::Serialize;
 
+use self::ablation::Ablated;
 pub(crate) use self::check::{Calibrated, ENOUGH_SEEDS, FRAGILE_CHANCE, Finding};
 pub(crate) use self::false_alarm::FalseAlarm;
 use super::scope::Scope;
 use crate::evidence::EvidenceByProof;
 use crate::project::cell::Cell;
-use crate::project::registry::{Matrix, Registry};
+use crate::project::registry::{BASE_VARIANT, Matrix, Registry};
 use crate::record::store::Damaged;
 
 #[derive(Serialize)]
@@ -32,7 +34,7 @@ impl<'a> Calibration<'a> {
     ) -> Self {
         let smallest = registry.matrices.values().map(|matrix| matrix.seeds.len()).min();
         let averaged = matrix.map(|matrix| matrix.seeds.len()).or(smallest).unwrap_or(1);
-        let (mut groups, mut left_out) = (Vec::new(), Vec::new());
+        let (mut groups, mut ablations, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
         for group in scope.groups() {
             let evidence = &by_proof[&group.proof.id];
             let is_current = |cell: &&Cell| {
@@ -45,11 +47,15 @@ impl<'a> Calibration<'a> {
             let (complete, lacking): (Vec<&Cell>, Vec<&Cell>) =
                 cells.into_iter().partition(|cell| evidence.standing(cell).is_complete());
             left_out.extend(lacking);
+            if group.first().variant == BASE_VARIANT {
+                ablations.extend(Ablated::all(evidence, group.first(), &complete));
+            }
             let calibrate =
                 |check| Calibrated::of(evidence, group.first(), &complete, check, averaged);
             groups.push((group, Vec::from_iter(group.proof.checks.iter().map(calibrate))));
         }
-        let false_alarm = |(name, matrix): (&'a String, _)| FalseAlarm::of(name, matrix, &groups);
+        let false_alarm =
+            |(name, matrix): (&'a String, _)| FalseAlarm::of(name, matrix, &groups, &ablations);
         Self {
             matrices: registry.matrices.iter().filter_map(false_alarm).collect(),
             checks: groups.into_iter().flat_map(|(_, checks)| checks).collect(),

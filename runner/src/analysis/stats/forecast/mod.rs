@@ -70,7 +70,7 @@ impl Forecast {
         let is_long = sides.iter().any(|(side, _)| side.is_long());
         let (proposed, far_from_normal) = (Some(proposed), rejected || is_long);
         // The bound lies among the values, where a count needs no shape.
-        if far_from_normal && fresh == 1 && met < values.len() {
+        if far_from_normal && fresh == 1 && (1..values.len()).contains(&met) {
             return Self { proposed, far_from_normal, ..counted };
         }
         let risk: f64 = sides.iter().map(|(side, at)| side.risk(*at)).sum();

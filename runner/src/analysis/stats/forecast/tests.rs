@@ -53,6 +53,8 @@ fn values_that_fit_no_curve_are_counted() {
     counted(&[1.0, 2.0, f64::NAN, f64::INFINITY], Bound::AtLeast(0.9), 3.0 / 6.0, &[]);
     counted(&[0.0, 0.0, 1.0], Bound::Equals(0.0), 3.0 / 5.0, &[]);
     counted(&TRAILING, Bound::Below(0.1), 6.0 / 8.0, &[0.591_428_62]);
+    // A count would give one chance in eight to a bound that no value comes near.
+    assert!(Forecast::of(&TRAILING, Bound::Below(-5.0), 1).chance.unwrap() < 1e-6);
     assert_eq!(Forecast::of(&[1.0], Bound::AtLeast(0.9), 1).chance, None);
 }
 

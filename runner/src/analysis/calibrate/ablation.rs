@@ -1,0 +1,72 @@
+//! The chance that a variant that must miss does so on a fresh seed.
+
+use crate::analysis::stats::forecast::Forecast;
+use crate::analysis::stats::sample;
+use crate::evidence::{Evidence, worst_value};
+use crate::project::cell::Cell;
+use crate::project::registry::{Bound, Check, Proof};
+
+pub(super) struct Ablated<'a> {
+    pub proof: &'a Proof,
+    /// Stands for the variant and the device.
+    pub first: Cell,
+    /// That it fails the ordinary check that it is likeliest to fail. `None` if the seeds are too
+    /// few, or fail one with no noise to estimate a chance from.
+    pub chance: Option<f64>,
+}
+
+impl<'a> Ablated<'a> {
+    /// Each of the proof's, on the device of `first` and at the seeds of `cells`.
+    pub(super) fn all(evidence: &Evidence<'a>, first: &Cell, cells: &[&Cell]) -> Vec<Self> {
+        let of_variant = |variant: &String| {
+            let twin = |cell: &Cell| Cell { variant: variant.clone(), ..cell.clone() };
+            let twins = cells.iter().copied().map(twin);
+            let twins = Vec::from_iter(twins.filter(|cell| evidence.standing(cell).is_complete()));
+            let ordinary = evidence.proof.checks.iter().filter(|check| check.is_ordinary());
+            let chances: Option<Vec<f64>> =
+                ordinary.map(|check| chance_of_failing(evidence, &twins, check)).collect();
+            let chance = chances.and_then(|all| all.into_iter().reduce(f64::max));
+            Self { proof: evidence.proof, first: twin(first), chance }
+        };
+        evidence.proof.must_miss.iter().map(of_variant).collect()
+    }
+}
+
+fn chance_of_failing(evidence: &Evidence, cells: &[Cell], check: &Check) -> Option<f64> {
+    let worst_by = |check: &Check| {
+        let worst = |cell| worst_value(check, evidence.results(cell).into_iter());
+        Vec::from_iter(cells.iter().map(|cell| worst(cell).unwrap_or(f64::NAN)))
+    };
+    let failure = opposite(check.bound, sample::mean(&worst_by(check)));
+    let values = worst_by(&Check::new(&check.measurement, failure));
+    let is_certain = sample::deviation(&values) == Some(0.0) && failure.admits(values[0]);
+    Forecast::of(&values, failure, 1).chance.filter(|_| !is_certain)
+}
+
+/// The values that fail a bound. Where they lie on two sides, those on the side nearer to `centre`.
+fn opposite(bound: Bound, centre: f64) -> Bound {
+    match bound {
+        Bound::AtLeast(at) => Bound::Below(at),
+        Bound::Above(at) => Bound::AtMost(at),
+        Bound::AtMost(at) => Bound::Above(at),
+        Bound::Below(at) => Bound::AtLeast(at),
+        Bound::Within(low, high) if centre < low.midpoint(high) => Bound::Below(low),
+        Bound::Within(_, high) => Bound::Above(high),
+        Bound::Equals(at) => opposite(Bound::Within(at, at), centre),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_opposite_of_a_bound_admits_a_value_just_when_the_bound_does_not() {
+        let one_sided = [Bound::AtLeast, Bound::Above, Bound::AtMost, Bound::Below, Bound::Equals];
+        for bound in one_sided.map(|kind| kind(1.0)).into_iter().chain([Bound::Within(1.0, 3.0)]) {
+            for value in [0.0, 1.0, 2.0, 3.0, 4.0] {
+                assert_ne!(opposite(bound, value).admits(value), bound.admits(value), "{bound}");
+            }
+        }
+    }
+}
