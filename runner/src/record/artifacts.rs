@@ -7,8 +7,9 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::Record;
+use super::fingerprint::digest;
 use super::store::Store;
+use super::{Environment, Record};
 use crate::project::cell::Mode;
 use crate::project::{limits, text};
 
@@ -19,9 +20,12 @@ const UNPORTABLE: &str = "\"*:<>?\\|";
 
 /// The folder of a record's artifacts. Only what is known to be harmless in a path goes into it.
 pub(crate) fn folder(store: &Store, record: &Record) -> PathBuf {
-    let run = blake3::hash(format!("{} {}", record.started_at, record.cell()).as_bytes()).to_hex();
-    let name =
-        format!("{}-seed{}-{run:.8}", record.started_at.format("%Y-%m-%dT%H%M%SZ"), record.seed);
+    // Stored records lead to their folders by this, so it can never change.
+    let Record { started_at, variant, steps_override, environment, .. } = record;
+    let Environment { accelerator, backend, .. } = environment;
+    let run =
+        digest(&(started_at.timestamp_micros(), variant, steps_override, accelerator, backend));
+    let name = format!("{}-seed{}-{run:.8}", started_at.format("%Y-%m-%dT%H%M%SZ"), record.seed);
     // There git ignores them, as it does the smoke records.
     let smoke = if record.mode == Mode::Smoke { "smoke" } else { "" };
     store.root().join(FOLDER).join(smoke).join(&*record.proof).join(name)

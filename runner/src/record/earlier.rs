@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
 use super::fingerprint::Fingerprint;
+use super::input::Input;
 use super::store::Stored;
 use crate::project::cell::Cell;
 
@@ -26,6 +27,20 @@ impl Earlier {
                 earlier.names.extend(record.fingerprint.observed.iter().cloned());
                 earlier.by_cell.entry(record.cell()).or_default().push(record.fingerprint);
             }
+        }
+        earlier
+    }
+
+    /// A fixture leaves no records, but its inputs are in those of the proofs that used it.
+    pub(super) fn of_fixture(name: &str, records: impl Iterator<Item = Stored>) -> Self {
+        let mut earlier = Self::default();
+        for Stored { record, .. } in records {
+            earlier.add_created(&record.fingerprint.created);
+            let own = record.fingerprint.observed.iter().filter_map(|it| match Input::named(it) {
+                Input::OfFixture { fixture, input } if fixture == name => Some(input.to_owned()),
+                _ => None,
+            });
+            earlier.names.extend(own);
         }
         earlier
     }

@@ -59,14 +59,15 @@ fn digests(
     Ok(today)
 }
 
-/// The inputs of one record, listed or observed, that are not as it found them.
+/// The inputs of one build of a fixture, listed or observed, that are not as it found them.
 pub(crate) fn changed_now(
     project: &Project,
-    proof: &Proof,
+    fixture: &Proof,
     record: &Record,
 ) -> Result<Vec<String>> {
-    let code = project.code_now(proof, Some(&record.environment.backend))?;
-    let today = today(project, proof, [&record.fingerprint].into_iter())?;
+    let code = project.code_now(fixture, Some(&record.environment.backend))?;
+    let created = &project.earlier(fixture).created() | &record.fingerprint.created;
+    let today = digests(project, fixture, record.fingerprint.observed.iter().collect(), created)?;
     Ok(record.fingerprint.changed_code(&code, &today))
 }
 

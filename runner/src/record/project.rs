@@ -229,7 +229,7 @@ impl<'a> Project<'a> {
                 Code::of_command(&self.root, command, sources, has_lock, &skipped, &self.digests)
             }
         };
-        code().with_context(|| proof.id.to_string())
+        code().map(|code| code.needing(&proof.needs)).with_context(|| proof.id.to_string())
     }
 
     /// The registry is among them because a changed check must not make records stale.
@@ -268,12 +268,20 @@ impl<'a> Project<'a> {
         self.registry.fixtures.iter().find(|fixture| *fixture.id == *name)
     }
 
-    /// From the records that a command proof had when this process first asked.
+    /// From the records that a command proof had when this process first asked, or for a fixture,
+    /// those of the proofs that need it.
     pub(crate) fn earlier(&self, proof: &Proof) -> Arc<Earlier> {
-        if proof.module().is_some() || self.fixture(&proof.id).is_some() {
+        if proof.module().is_some() {
             return Arc::default();
         }
-        let read = || Arc::new(Earlier::of(self.store.load(&proof.id).records));
+        let records = |proof: &Proof| self.store.load(&proof.id).records;
+        let needs_it =
+            |user: &&Proof| self.registry.fixtures_of(user).iter().any(|it| it.id == proof.id);
+        let users = self.registry.proofs.iter().filter(needs_it);
+        let read = || match self.fixture(&proof.id) {
+            Some(_) => Arc::new(Earlier::of_fixture(&proof.id, users.flat_map(records))),
+            None => Arc::new(Earlier::of(records(proof))),
+        };
         let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
         Arc::clone(earlier.entry(proof.id.clone()).or_insert_with(read))
     }

@@ -27,6 +27,20 @@ fn no_descendant_outlives_its_cell() {
     }
 }
 
+/// As when every process that bears the runner's name is interrupted.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupted_keeper_still_ends_its_cell() {
+    let escape = "(setsid sh -c 'echo $$ > child; exec sleep 100' &)\n\
+        cut -d ' ' -f 4 /proc/$PPID/stat > keeper; sleep 100";
+    let project = Project::with_script(escape);
+    let runner = project.spawn(&mut project.command("run X001"));
+    let child = project.pid("child");
+    kill(Pid::from_raw(project.pid("keeper")), Signal::SIGINT).unwrap();
+    Ran::from(runner.wait_with_output().unwrap()).exits(3);
+    assert!(!is_running(child));
+}
+
 #[test]
 fn a_progress_bar_leaves_only_its_last_state() {
     let bar = "echo loading >&2; i=0\n\
@@ -118,6 +132,9 @@ fn the_last_of_several_ranks_does_not_win() {
         assert!(ran.code == Some(3) || ran.stderr.contains("more than once"), "{ran:?}");
         let each_epoch = format!("{}{}", score("0"), score("1"));
         Project::with_script(&each_epoch).run("run X001").exits(0).notes("only the last counts");
+        // Ranks that write at one moment look like this, since only the last result is ever read.
+        let twice = format!("{}sleep 0.1\n{}", score("1"), score("1"));
+        Project::with_script(&twice).run("run X001").exits(0).notes("only the last counts");
     }
 }
 

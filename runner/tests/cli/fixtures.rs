@@ -248,9 +248,14 @@ fn a_fixture_may_need_another_and_is_rebuilt_with_it() {
 fn its_curves_versions_and_device_join_the_record() {
     let project = project();
     let meta = |json: &str| format!("echo '{json}' > \"$PROOF_META\"");
-    project
-        .write("orders", meta(r#"{"versions": {"a": "1", "b": "1"}, "curves": {"fit": [2, 1]}}"#));
-    project.write("X001.orders", meta(r#"{"accelerator": "gpu", "versions": {"b": "2"}}"#));
+    project.write(
+        "orders",
+        meta(r#"{"device": "A", "versions": {"a": "1", "b": "1"}, "curves": {"fit": [2, 1]}}"#),
+    );
+    project.write(
+        "X001.orders",
+        meta(r#"{"accelerator": "gpu", "device": "B", "versions": {"b": "2"}}"#),
+    );
     project.run("run X001 --accelerator gpu").exits(0).prints("unverified").notes("built with b 1");
     let record = &project.records("X001")[0];
     assert_eq!(
@@ -258,6 +263,7 @@ fn its_curves_versions_and_device_join_the_record() {
         serde_json::json!({"a": "1", "b": "2", "b in model": "1"})
     );
     assert_eq!(record["curves"][0]["stage"], "model/fit");
+    assert_eq!(record["environment"]["device"], "B; model on A");
 }
 
 #[test]
@@ -310,4 +316,73 @@ fn what_it_reports_counts_for_a_proof_that_excludes_it_and_stands_in_for_none_of
     assert_eq!(take_builds(&project), "model:1");
     project.append("train.sh", "# edited");
     project.run("gate X002").exits(3).prints("train.sh changed");
+}
+
+/// As a split of a data set is often made.
+#[test]
+fn what_it_links_to_in_the_project_is_an_input() {
+    for link in ["\"$PWD/data/value\" ", "../../../../../data/value "] {
+        let project = project();
+        project.write("data/value", "0.9");
+        project.write("orders", format!("ln -sf {link}\"$PROOF_DIRECTORY/weights\""));
+        project.run("sweep").exits(0);
+        project.write("data/value", "0.1");
+        project.run("gate").exits(3).prints("fixture model: data/value changed");
+        project.run("sweep").exits(1);
+    }
+    let project = project();
+    project.write("data/value", "");
+    project.write("orders", "ln -s \"$PWD/data\" /bin/sh nowhere \"$PROOF_DIRECTORY\"");
+    project.run("run X001").exits(0).omits("warning");
+    let observed = &project.records("X001")[0]["fingerprint"]["observed"];
+    let names = ["data/", "data/value", "train.sh"].map(|name| format!("fixture model: {name}"));
+    assert_eq!(*observed, serde_json::json!(names));
+}
+
+#[test]
+fn who_is_given_which_fixture_is_an_input() {
+    for (old, new) in [("['model', 'text']", "['model']"), ("needs = ['text']\n", "")] {
+        let project = project();
+        project.replace("registry.toml", "['model']", "['model', 'text']");
+        project.replace("registry.toml", "[fixture.model]", "[fixture.model]\nneeds = ['text']");
+        project
+            .append("registry.toml", "[fixture.text]\ncommand = ['true']\nsources = ['quality']\n");
+        project.run("run X001").exits(0);
+        project.replace("registry.toml", old, new);
+        project.run("gate X001").exits(3).prints("registry: needs changed");
+    }
+}
+
+#[test]
+fn what_one_seeds_build_adds_to_a_listed_folder_outdates_no_other() {
+    let project = project();
+    project.write("data/rows", "");
+    project.write(
+        "orders",
+        "echo '{\"listed\": [\"data\"], \"created\": [\"data/cache'$PROOF_SEED'\"]}' >> \"$PROOF_INPUTS\"\n\
+         : > data/cache$PROOF_SEED",
+    );
+    project.run("run X001").exits(0);
+    project.run("run X002 --seed 2").exits(0);
+    project.run("sweep --matrix core -j 1").exits(0);
+    assert_eq!(take_builds(&project), "model:1 model:2 model:3");
+    project.write("data/more", "");
+    project.run("gate").exits(3).prints("fixture model: data/ changed");
+}
+
+#[test]
+fn a_miss_outlasts_an_edit_to_what_its_fixture_was_built_from() {
+    for is_listed in [true, false] {
+        let project = project();
+        if !is_listed {
+            project.replace("registry.toml", "sources = ['train.sh', 'quality']\n", "");
+            project.write("orders", "echo '{\"inputs\": [\"quality\"]}' > \"$PROOF_META\"");
+        }
+        project.write("X001.orders", format!("{}sleep 0.05; echo 1 > quality; exit", score("0")));
+        project.run("run X001").prints("not met").prints("changed");
+        project.write("quality", "0.9");
+        project.write("X001.orders", "");
+        project.run("run X001");
+        project.run("gate X001").exits(1).prints("unstable");
+    }
 }

@@ -13,7 +13,7 @@ use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{self, Pid};
-use signal_hook::consts::{SIGCHLD, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
@@ -32,9 +32,9 @@ struct Family {
     ending: Option<WaitStatus>,
 }
 
-/// Starts the worker, and stops the cell on SIGTERM. Returns only if there was no worker.
+/// Starts the worker, and stops the cell on SIGINT or SIGTERM. Returns only if there was no worker.
 pub(super) fn keep() -> Result<()> {
-    let mut signals = Signals::new([SIGCHLD, SIGTERM])?;
+    let mut signals = Signals::new([SIGCHLD, SIGINT, SIGTERM])?;
     // A sandbox or an emulator may refuse, which leaves the process group, as on other systems.
     #[cfg(target_os = "linux")]
     let _ = nix::sys::prctl::set_child_subreaper(true);
@@ -45,7 +45,7 @@ pub(super) fn keep() -> Result<()> {
     let mut family = Family { worker: Pid::from_raw(worker.id() as i32), ending: None };
 
     while family.remains() && family.ending.is_none() {
-        if signals.wait().any(|signal| signal == SIGTERM) {
+        if signals.wait().any(|signal| signal != SIGCHLD) {
             family.signal(Signal::SIGTERM);
             family.wait(GRACE, |_| {});
             break;

@@ -49,6 +49,7 @@ pub(crate) use self::process::own_binary;
 pub(crate) use self::protocol::ARGUMENT;
 use self::protocol::{Failure, Folders, Message, Request, Task};
 use self::redact::Redactor;
+use self::reported::linked;
 pub(crate) use self::serve::serve;
 use self::witness::Witness;
 use super::events::{Event, Reporter};
@@ -196,6 +197,7 @@ fn run_once(job: Job, proof: &Proof, folders: &Folders) -> Result<Option<Finishe
         if !is_fixture || scratch.path().join(written::OUTPUT_FILE).exists() {
             written::read_output(scratch.path(), &proof.checks, &mut report);
         }
+        report.inputs.extend(folders.to_build.iter().flat_map(|it| linked(&project.root, it)));
         observed = witness.finish(scratch.path(), &mut report);
     }
     if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {

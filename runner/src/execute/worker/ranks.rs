@@ -35,8 +35,6 @@ struct Seen {
     writes: usize,
     /// Whether a whole document was replaced by another.
     differed: bool,
-    /// Whether one was replaced before it could be read.
-    missed: bool,
     ranks: usize,
 }
 
@@ -51,7 +49,7 @@ impl Writes {
 
     pub(super) fn finish(self, report: &mut Report) {
         let watch = self.watch.filter(|_| fs::write(self.scratch.join(END_FILE), "").is_ok());
-        let Seen { writes, differed, missed, ranks } =
+        let Seen { writes, differed, ranks } =
             watch.and_then(|watch| watch.join().ok()).unwrap_or_default();
         let mark = format!("{OUTPUT_FILE}.writer.");
         let files = fs::read_dir(&self.scratch).into_iter().flatten().flatten();
@@ -59,7 +57,8 @@ impl Writes {
             0 if differed && writes <= ranks => {
                 written::fail(report, format!("{writes} ranks wrote different results to PROOF_OUTPUT; {CURE}"));
             }
-            0 if differed || missed => report.notes.push(format!(
+            // Equal readings prove nothing: a result may be replaced before it is read.
+            0 if writes > 1 => report.notes.push(format!(
                 "PROOF_OUTPUT was written more than once, and only the last counts. If several ranks wrote it, {CURE}"
             )),
             0 | 1 => {}
@@ -101,7 +100,7 @@ mod linux {
     fn follow(inotify: &Inotify, scratch: PathBuf) -> Seen {
         let is =
             |event: &InotifyEvent, name: &str| event.name.as_ref().is_some_and(|it| it == name);
-        let (mut seen, mut last, mut read) = (Seen::default(), None, 0);
+        let (mut seen, mut last) = (Seen::default(), None);
         loop {
             let events = match inotify.read_events() {
                 Err(Errno::EINTR) => continue,
@@ -114,11 +113,9 @@ mod linux {
                 let text = limits::read_text(&scratch.join(OUTPUT_FILE), limits::OUTPUT_BYTES);
                 let text = text.unwrap_or_default();
                 // Part of a document is being built up by appending, and none is being replaced.
-                read += usize::from(!text.is_empty());
                 if Json::read(&quote_non_finite(&text)).1.is_ok() {
                     seen.differed |= last.replace(text.clone()).is_some_and(|last| last != text);
                 }
-                seen.missed = seen.writes > read.max(1);
                 if seen.writes <= LOOKS {
                     seen.ranks = tree::descendants()
                         .filter_map(rank)

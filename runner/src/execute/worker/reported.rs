@@ -152,6 +152,19 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// What the links in a fixture's folder lead to, within the project or its repository. Nobody else
+/// would report it: the fixture need not open it, and a proof opens only the link.
+pub(super) fn linked(root: &Path, folder: &Path) -> Vec<String> {
+    let home = root.ancestors().find(|it| it.join(".git").exists()).unwrap_or(root);
+    let target = |entry: walkdir::DirEntry| {
+        let target = entry.path().parent()?.join(entry.path().read_link().ok()?);
+        let target = resolved(root, &target.to_string_lossy());
+        (target.starts_with(home) && target.exists()).then(|| target.to_string_lossy().into_owned())
+    };
+    let entries = walkdir::WalkDir::new(folder).min_depth(1).into_iter().flatten();
+    entries.filter(walkdir::DirEntry::path_is_symlink).filter_map(target).collect()
+}
+
 /// Absolute, and with no `..`. Links are kept, since they may be pointed elsewhere later.
 fn resolved(root: &Path, given: &str) -> PathBuf {
     let mut path = PathBuf::new();

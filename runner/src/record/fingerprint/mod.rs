@@ -24,6 +24,8 @@ pub(crate) const SCHEME: u32 = 1;
 
 /// The input that says that a command is held to a lock.
 const HAS_LOCK: &str = "registry: lock";
+/// The input that says which fixtures a command is given.
+const NEEDS: &str = "registry: needs";
 
 /// A word of a command that ends in one of these is code, and not a file that the command writes.
 const SCRIPT_EXTENSIONS: &[&str] =
@@ -119,11 +121,21 @@ impl Code {
         Ok(Self::new(inputs))
     }
 
+    /// A fixture that is needed only by way of another has the same inputs, but is not given.
+    pub(crate) fn needing(self, fixtures: &[String]) -> Self {
+        if fixtures.is_empty() {
+            return self;
+        }
+        let mut inputs = Arc::unwrap_or_clone(self.inputs);
+        inputs.insert(NEEDS.to_owned(), digest(&BTreeSet::from_iter(fixtures)));
+        Self::new(inputs)
+    }
+
     /// Adds the files of a fixture, and its other inputs under names of its own.
     pub(crate) fn with_fixture(self, name: &str, fixture: &Self) -> Self {
         let mut inputs = Arc::unwrap_or_clone(self.inputs);
         inputs.extend(fixture.inputs.iter().map(|(input, digest)| match input.as_str() {
-            "command" | HAS_LOCK => {
+            "command" | HAS_LOCK | NEEDS => {
                 (Input::OfFixture { fixture: name, input }.to_string(), digest.clone())
             }
             _ => (input.clone(), digest.clone()),
