@@ -6,6 +6,7 @@
 
 mod ablation;
 mod attempt;
+mod breakage;
 mod counting;
 mod currency;
 mod gate;
@@ -14,8 +15,10 @@ mod group;
 mod judgement;
 mod matrix;
 mod mean;
+mod measured;
 mod standing;
 mod tally;
+mod versions;
 
 pub(crate) use self::ablation::{Ablation, must_miss};
 pub(crate) use self::attempt::{Attempts, Ending};
@@ -28,5 +31,7 @@ pub(crate) use self::group::GroupStanding;
 pub(crate) use self::judgement::{DIVERGED_LOSS, Judgement};
 pub(crate) use self::matrix::MatrixStanding;
 pub(crate) use self::mean::{Mean, mean, worst_value};
+pub(crate) use self::measured::{Measured, of_newest_fingerprint};
 pub(crate) use self::standing::{ProofStanding, Standing};
 pub(crate) use self::tally::{Tally, Verdict};
+pub(crate) use self::versions::MixedVersions;

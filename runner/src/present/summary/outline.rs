@@ -159,11 +159,7 @@ fn measurements(summary: &Summary) -> Sheet {
 }
 
 fn margin(spread: &Spread) -> String {
-    let margin = signed(spread.margin.0);
-    match spread.deviations() {
-        Some(deviations) => format!("{margin} ({deviations:.1} sd)"),
-        None => margin,
-    }
+    spread.with_deviations(signed(spread.margin.0))
 }
 
 fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
@@ -204,6 +200,10 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
     if row.cells.iter().any(|entry| entry.unverified && entry.is_complete()) {
         notices
             .push(format!("{name}: unverified: the command did not report its accelerator").into());
+    }
+    if !row.mixed_versions.is_empty() {
+        let versions = row.mixed_versions;
+        notices.push(format!("{name}: {versions}; `sweep --force` runs them all on one").into());
     }
     notices.extend(row.hidden_failure.map(|standing| Notice {
         text: format!("{name}: these cells pass, but the proof's standing is {standing}"),

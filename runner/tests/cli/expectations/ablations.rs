@@ -68,8 +68,8 @@ fn only_a_finite_miss_of_an_ordinary_check_where_base_is_met_will_do() {
     for (base, runs, code, ablation) in cases {
         let project = project();
         measuring(&project, base, "run X001");
-        let last = runs.iter().map(|values| measuring(&project, values, BLIND)).last();
-        last.unwrap().exits(code);
+        let mut ran = Vec::from_iter(runs.iter().map(|values| measuring(&project, values, BLIND)));
+        ran.pop().unwrap().exits(code);
         let gate = project.run("gate --variants blind --json").exits(code).json();
         assert_eq!(gate["groups"][0]["cells"][0]["ablation"], ablation, "{base} {runs:?}");
         assert_eq!(row(&project)["broken_by"] == json!(["blind"]), code == 0, "{base} {runs:?}");
@@ -92,6 +92,19 @@ fn a_run_that_misses_and_then_crashes_or_leaves_out_a_measurement_breaks_nothing
     measuring(&project, "score=1 casing=1", "run X001").exits(0);
     measuring(&project, "score=0", BLIND).exits(3);
     project.run("gate --variants blind").exits(3);
+}
+
+#[test]
+fn a_rerun_that_measures_nothing_does_not_make_a_crashed_miss_whole() {
+    let project = project();
+    project.append("X001.sh", "test ! -e crash\n");
+    measuring(&project, "score=1 casing=1", "run X001").exits(0);
+    project.write("crash", "");
+    measuring(&project, "score=0 casing=1", BLIND).exits(3);
+    std::fs::remove_file(project.path("crash")).unwrap();
+    measuring(&project, "other=1", BLIND).exits(3);
+    project.run("gate --variants blind").exits(3);
+    assert_eq!(row(&project)["never_broken"], true);
 }
 
 #[test]
