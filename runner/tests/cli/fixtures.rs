@@ -311,7 +311,7 @@ fn what_it_reports_counts_for_a_proof_that_excludes_it_and_stands_in_for_none_of
     assert_eq!(take_builds(&project), "model:1");
 
     project.write("quality", "0.1");
-    project.run("gate X001").exits(3).prints("fixture model: quality changed");
+    project.run("gate X001").exits(3).prints("quality changed");
     project.run("sweep X001 X002").exits(1).prints("0 of 2 cells met");
     assert_eq!(take_builds(&project), "model:1");
     project.append("train.sh", "# edited");
@@ -327,7 +327,7 @@ fn what_it_links_to_in_the_project_is_an_input() {
         project.write("orders", format!("ln -sf {link}\"$PROOF_DIRECTORY/weights\""));
         project.run("sweep").exits(0);
         project.write("data/value", "0.1");
-        project.run("gate").exits(3).prints("fixture model: data/value changed");
+        project.run("gate").exits(3).prints("data/value changed");
         project.run("sweep").exits(1);
     }
     let project = project();

@@ -1,0 +1,1 @@
+echo good >"$PROOF_DIRECTORY/rows"
