@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::project::Project;
+use crate::project::{Project, score};
 
 pub fn frozen() -> Project {
     copy_of("tests/schema-1")
@@ -79,6 +79,20 @@ fn a_command_is_fingerprinted_as_it_always_was() {
     let keys =
         |record: &Value| Vec::from_iter(record["environment"].as_object().unwrap().keys().cloned());
     assert_eq!(keys(again), keys(&stored));
+}
+
+#[test]
+fn an_older_record_whose_sources_took_in_a_virtual_environment_still_counts() {
+    let project = Project::with_script(&score("0"));
+    project.replace("registry.toml", "[\"X001.sh\"]", "['**/*.sh']");
+    // Until it is marked as an environment, the folder is searched as it used to be.
+    project.write("venv/bin/activate.sh", "");
+    project.run("run X001").exits(1);
+    project.unseal(&project.files("results/X001")[0]);
+    project.write("venv/pyvenv.cfg", "");
+    project.run("gate").exits(1);
+    project.write("venv/bin/activate.sh", "true");
+    project.run("gate").exits(3).prints("venv/bin/activate.sh changed");
 }
 
 #[test]

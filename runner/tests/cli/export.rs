@@ -6,12 +6,12 @@ use crate::project::{Project, score};
 
 type Row = BTreeMap<String, String>;
 
-fn rows(csv: &str) -> Vec<Row> {
+pub fn rows(csv: &str) -> Vec<Row> {
     let mut reader = csv::Reader::from_reader(csv.as_bytes());
     reader.deserialize().map(Result::unwrap).collect()
 }
 
-fn columns(rows: &[Row], names: &str) -> Vec<String> {
+pub fn columns(rows: &[Row], names: &str) -> Vec<String> {
     let line = |row: &Row| Vec::from_iter(names.split(' ').map(|name| &*row[name])).join("|");
     rows.iter().map(line).collect()
 }

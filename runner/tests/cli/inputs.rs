@@ -159,6 +159,41 @@ fn an_input_that_changes_during_the_run_is_an_error() {
 }
 
 #[test]
+fn a_miss_is_held_against_a_known_input_that_is_edited_after_it() {
+    for sources in ["", "sources = ['a']"] {
+        let (project, a) = (project(sources), report("inputs", "a"));
+        run(&project, &a, "1").exits(0);
+        let script = format!("{a}{}sleep 0.02; printf 2 > a; exit", score("0"));
+        run(&project, &script, "1").exits(1).prints("changed while the command ran: a");
+        run(&project, &a, "1").exits(0);
+        project.write("a", "1");
+        project.run("gate").exits(1);
+    }
+}
+
+#[test]
+fn a_miss_outlasts_a_file_that_came_while_it_ran() {
+    for looks in [report("listed", "."), report("absent", "a~")] {
+        let project = project("");
+        run(&project, &format!("{looks}sleep 0.02; : > a~"), "0").exits(1);
+        fs::remove_file(project.path("a~")).unwrap();
+        run(&project, &looks, "1").exits(1).notes("unstable");
+    }
+}
+
+#[test]
+fn a_users_own_file_in_the_results_folder_is_an_input() {
+    let project = project("");
+    project.write("results/predictions.csv", "1");
+    let script = report("inputs", "results/predictions.csv") + &report("listed", "results");
+    run(&project, &(script + &report("listed", ".") + &report("listed", "results/X001")), "1");
+    project.write("results/junit.xml", "");
+    assert_changed(&project, &[]);
+    project.write("results/predictions.csv", "2");
+    assert_changed(&project, &["results/predictions.csv"]);
+}
+
+#[test]
 fn a_file_that_is_read_and_then_overwritten_is_an_input_and_loses_no_miss() {
     let script = report("inputs", "a") + &report("created", "a") + "echo 2 > a";
     run(&project(""), &script, "1").exits(3).prints("inputs changed while the command ran: a");
@@ -172,7 +207,7 @@ fn a_file_that_is_read_and_then_overwritten_is_an_input_and_loses_no_miss() {
 fn what_the_run_made_or_a_tool_installed_or_a_pattern_excludes_is_no_input() {
     let project = project("sources = ['!*.log']");
     let foreign =
-        ["env/bin/x", "lib/site-packages/x.py", "__pycache__/x.pyc", "results/x", "x.log"];
+        ["env/bin/x", "lib/site-packages/x.py", "__pycache__/x.pyc", "results/X001/x", "x.log"];
     project.write("env/pyvenv.cfg", "");
     foreign.iter().for_each(|path| project.write(path, ""));
     let mut script = report("absent", "out") + &report("created", "out") + "mkdir out; : > out/x\n";
@@ -232,6 +267,41 @@ fn a_checkpoint_that_a_rerun_saves_leaves_current_the_miss_that_found_none() {
     let saves = looks + &report("created", "last.pt") + "echo 1 > last.pt";
     run(&project, &saves, "1").exits(1).notes("unstable");
     run(&project, &report("inputs", "last.pt"), "1").exits(1).notes("unstable");
+}
+
+#[test]
+fn a_checkpoint_of_a_smoke_run_or_of_other_code_loses_no_miss_even_to_prune() {
+    for (flags, code) in [("--steps 1", "1"), ("", "2")] {
+        let (project, a) = (project(""), report("inputs", "a"));
+        run(&project, &(a.clone() + &report("absent", "last.pt")), "0").exits(1);
+        project.write("a", code);
+        let saves = a.clone() + &report("created", "last.pt") + ": > last.pt\n" + &score("1");
+        Ran::of(project.command(&format!("run X001 {flags}")).env("SCRIPT", saves)).exits(0);
+        project.write("a", "1");
+        project.run("prune").exits(0).prints("kept 2");
+        run(&project, &(a + &report("inputs", "last.pt")), "1").exits(1).notes("unstable");
+        project.run("prune").exits(0).prints("kept 2");
+        project.run("gate").exits(1);
+    }
+}
+
+#[test]
+fn no_prune_removes_a_miss_whose_own_inputs_are_unchanged() {
+    let (project, a) = (project(""), report("inputs", "a"));
+    run(&project, &a, "0").exits(1);
+    run(&project, &(a.clone() + &report("inputs", "b")), "1").exits(1);
+    project.write("b", "2");
+    project.run("prune --misses").exits(0).prints("Removed 1 stale record");
+    run(&project, &a, "1").exits(1).notes("unstable");
+}
+
+#[test]
+fn records_of_equal_inputs_differ_in_which_of_them_were_observed() {
+    let project = project("sources = ['X001.sh', 'a']");
+    run(&project, &report("inputs", "b"), "1").exits(0);
+    project.replace("registry.toml", "'a'", "'b'");
+    run(&project, &report("inputs", "a"), "0").exits(1);
+    project.run("gate").exits(1);
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod diff;
 mod expectations;
 mod export;
 mod faults;
+mod fixture_inputs;
 mod fixtures;
 mod hostile_text;
 mod inputs;

@@ -54,6 +54,8 @@ fn a_failing_or_non_finite_measurement_is_a_miss_whatever_follows() {
         output(r#"{"a": 1, "a": 1, "score": 0}"#),
         output(r#"{"score": 1, "other": Infinity}"#) + "exit 1",
         output(&many),
+        r#"printf '{"name": "caf\351", "score": 0}' > "$PROOF_OUTPUT""#.to_owned(),
+        score("1") + r#"printf '{"device": "\351", "curves": {"a": [NaN]}}' > "$PROOF_META""#,
     ];
     for script in scripts {
         let project = puppet();
@@ -182,6 +184,23 @@ fn prune_keeps_a_stale_miss_unless_it_is_told_otherwise() {
     project.write("X001.sh~", "");
     project.run("prune --misses").exits(0).prints(&miss);
     assert!(project.records("X001").is_empty());
+}
+
+#[test]
+fn prune_keeps_every_seed_of_a_stale_mean_that_missed() {
+    let project = fickle();
+    project.replace("registry.toml", "at_least = 0.5", "at_least = 0.5, over = 'mean'");
+    project.append("registry.toml", "[matrix.core]\ncount = 2\n");
+    let script = project.read("X001.sh");
+    run_scoring(&project, "0.5", "--seed 1");
+    run_scoring(&project, "0.25", "--seed 2");
+    project.append("X001.sh", "\n");
+    run_scoring(&project, "1", "--seed 1");
+    project.append("X001.sh", "\n");
+    project.run("prune").exits(0).prints("Removed 1 stale record");
+    project.write("X001.sh", script);
+    run_scoring(&project, "1", "--seed 1");
+    project.run("gate --matrix core").exits(1).prints("the mean of score is 0.375");
 }
 
 #[test]

@@ -7,6 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::compatibility::frozen;
+use crate::export::{columns, rows};
 use crate::project::{Project, Ran, score};
 use crate::status::{fickle, run_scoring};
 
@@ -150,12 +151,15 @@ fn an_older_record_is_held_to_the_digest_in_its_name() {
 }
 
 #[test]
-fn an_unverified_accelerator_is_marked_in_junit() {
+fn an_unverified_accelerator_is_marked_in_junit_and_csv() {
     let project = Project::with_script(&score("1"));
     project.run("sweep --junit cpu.xml").exits(0);
     project.run("sweep --accelerator gpu --junit gpu.xml").exits(0);
     assert!(project.read("gpu.xml").contains("unverified"));
     assert!(!project.read("cpu.xml").contains("unverified"));
+
+    let rows = rows(&project.run("export").exits(0).stdout);
+    assert!(columns(&rows, "accelerator accelerator_verified").contains(&"gpu|false".to_owned()));
 }
 
 #[test]

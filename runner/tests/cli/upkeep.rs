@@ -135,3 +135,14 @@ fn prune_removes_abandoned_drafts_and_not_one_that_is_being_written() {
         [false, false, true]
     );
 }
+
+#[test]
+fn prune_leaves_the_copies_that_were_put_aside_in_the_results_folder() {
+    let project = fickle();
+    let record = run_scoring(&project, "1", "");
+    let archived = record.replace("X001", "v1/X001");
+    project.write(&archived, project.read(&record));
+    project.append("X001.sh", "true\n");
+    project.run("prune --misses").exits(0).prints("Removed 1 stale record");
+    assert!(project.path(&archived).exists());
+}
