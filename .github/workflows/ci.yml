@@ -74,6 +74,17 @@ jobs:
       - run: ci/browser bin/proofs
       - run: sudo ci/slurm bin/proofs
 
+  standalone:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v2
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo build --locked --release --package proof-runner
+      - run: ci/python target/release/proof-runner
+      - run: ci/examples target/release/proof-runner
+
   # "Re-run all jobs" drops the artifacts of earlier attempts, and any miss in them. This job never
   # fails, so it runs again only then, and the jobs that judge records can tell.
   attempt:
@@ -162,7 +173,7 @@ jobs:
   # Publishes the committed evidence. Set the repository's Pages source to "GitHub Actions".
   site:
     if: github.event_name == 'push'
-    needs: [check, smoke]
+    needs: [check, smoke, standalone]
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:

@@ -85,7 +85,7 @@ def test_three_claims_share_a_training_and_go_stale_with_what_they_used(example:
     assert example.stale() == PROOFS
 
 
-def test_the_workflow_passes_and_names_a_dead_shard(project: Project, tmp_path: Path) -> None:
+def test_the_workflow_passes_but_not_with_a_dead_shard_or_a_committed_miss(project: Project, tmp_path: Path) -> None:
     """Runs the shell steps as GitHub would. One folder stands in for the artifacts."""
     project.shell("proof-runner init --ci github --runner $WHEEL")
     workflow = yaml.safe_load((project.root / ".github/workflows/proofs.yml").read_text())
@@ -99,8 +99,7 @@ def test_the_workflow_passes_and_names_a_dead_shard(project: Project, tmp_path: 
         project.shell("rm -rf .venv; : > $GITHUB_ENV; : > $GITHUB_PATH")
         exports = 'set -a; eval "$(sed \'s/=\\(.*\\)/="\\1"/\' $GITHUB_ENV)"; PATH=$(cat $GITHUB_PATH):$PATH\n'
         steps = [step["run"] for step in workflow["jobs"][name]["steps"] if "run" in step and "if" not in step]
-        for step in steps:
-            project.shell(exports + step, exits if step is steps[-1] else 0, SHARD=shard)
+        project.shell("".join(f"({exports}{step})\n" for step in steps), exits, SHARD=shard)
 
     for shard in (2, 3, 4):
         job("shard", shard=f"{shard}/4")
@@ -108,3 +107,9 @@ def test_the_workflow_passes_and_names_a_dead_shard(project: Project, tmp_path: 
     job("shard", shard="1/4")
     job("gate")
     assert "3 of 3" in Path(files["GITHUB_STEP_SUMMARY"]).read_text()
+
+    # The same code, on a machine where it misses.
+    (site,) = project.root.glob(".venv/lib/*/site-packages")
+    (site / "quirk.pth").write_text("import random; random.Random.shuffle = lambda *_: None")
+    project.shell("rm -r results; PATH=$PWD/.venv/bin:$PATH proof-runner run X001", exits=1)
+    job("gate", exits=1)

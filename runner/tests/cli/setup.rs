@@ -106,3 +106,12 @@ fn a_workflow_suits_a_new_project_a_rust_one_and_one_with_no_matrix() {
     project.run("init --ci github").exits(0);
     assert!(!project.read(WORKFLOW).contains("MATRIX"));
 }
+
+#[test]
+fn a_workflow_installs_the_requirements_that_the_registry_locks() {
+    let project = Project::with_script(&score("1"));
+    project.write("requirements.txt", "numpy\n");
+    project.replace("registry.toml", "command =", "lock = \"pins/for ci.txt\"\ncommand =");
+    project.run("init --ci github").exits(0);
+    assert!(project.read(WORKFLOW).contains("uv pip install --requirements 'pins/for ci.txt'\n"));
+}

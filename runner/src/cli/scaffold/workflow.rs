@@ -6,11 +6,14 @@ use anyhow::{Context, Result, ensure};
 use minijinja::context;
 
 use super::{Changes, origin, render};
-use crate::project::registry::{self, Registry};
-use crate::project::text;
+use crate::project::registry::{self, Kind, Registry};
+use crate::project::{shell, text};
 
 const FILE: &str = ".github/workflows/proofs.yml";
 const USUAL_MATRIX: &str = "core";
+/// Each is installed by its own tool, from its own folder.
+const MANAGED_LOCKS: [&str; 2] = ["uv.lock", "poetry.lock"];
+const OTHER_ENVIRONMENTS: [&str; 3] = ["pylock.toml", "requirements.txt", "pyproject.toml"];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Ci {
@@ -38,10 +41,12 @@ pub(crate) fn add(changes: &mut Changes, root: &Path, runner: Option<&str>) -> R
         changes.exists(&if folder == real { root.join(file) } else { folder.join(file) })
     };
     let mut folders = real.ancestors().take_while(|folder| folder.starts_with(top));
-    let environment = folders.find_map(|folder| {
-        let files = ["uv.lock", "poetry.lock", "pylock.toml", "requirements.txt", "pyproject.toml"];
-        files.into_iter().find(|file| has(folder, file)).map(|file| (folder, file))
+    let nearest = folders.find_map(|folder| {
+        let mut files = MANAGED_LOCKS.into_iter().chain(OTHER_ENVIRONMENTS);
+        files.find(|file| has(folder, file)).map(|file| (folder, file))
     });
+    // A run on other versions than these would be an error.
+    let environment = pinned_requirements(&registry).map(|file| (&*real, file)).or(nearest);
 
     let is_rust = registry.proofs.iter().any(|proof| proof.module().is_some());
     let reachable = || origin::installed_from_git().filter(|url| !url.starts_with("file:"));
@@ -52,7 +57,7 @@ pub(crate) fn add(changes: &mut Changes, root: &Path, runner: Option<&str>) -> R
         folder => from_top(&real)?,
         is_rust,
         is_python => !is_rust || environment.is_some(),
-        environment => environment.map(|(_, file)| file),
+        environment => environment.map(|(_, file)| unevaluated(file).map(shell::word)).transpose()?,
         environment_folder => environment.map(|(folder, _)| from_top(folder)).transpose()?,
         runner => runner.as_deref().filter(|_| !is_rust).map(requirement).transpose()?,
     };
@@ -65,6 +70,15 @@ pub(crate) fn add(changes: &mut Changes, root: &Path, runner: Option<&str>) -> R
         );
     }
     Ok(())
+}
+
+/// The registry's `lock`, if pip can install it.
+fn pinned_requirements(registry: &Registry) -> Option<&str> {
+    let lock = registry.proofs.iter().find_map(|proof| match &proof.kind {
+        Kind::Command { lock, .. } => lock.as_deref(),
+        Kind::Compiled { .. } => None,
+    });
+    lock.filter(|lock| !MANAGED_LOCKS.iter().any(|name| Path::new(lock).ends_with(name)))
 }
 
 /// What pip calls a wheel, or a git repository given as `URL#REVISION`.
@@ -82,9 +96,13 @@ fn requirement(runner: &str) -> Result<String> {
 
 /// A YAML string, which GitHub takes as it stands.
 fn literal(text: &str) -> Result<String> {
+    Ok(serde_json::to_string(unevaluated(text)?)?)
+}
+
+fn unevaluated(text: &str) -> Result<&str> {
     ensure!(
         !text.contains("${{"),
         "a workflow cannot hold `{text}`: GitHub would evaluate `${{{{`"
     );
-    Ok(serde_json::to_string(text)?)
+    Ok(text)
 }
