@@ -119,6 +119,9 @@ fn replicates_get_what_a_ladder_of_the_same_scores_gets() {
 fn the_advice_on_a_refused_log_works() {
     for (log, options, lead, first_pass) in [
         (LIGHTNING, "", "as in: ", 60.0),
+        (r#"{"loss": [3, 2, 1], "val_accuracy": [0.1, 0.2, 0.6]}"#, "", "as in: ", 2.0),
+        (",loss,val_accuracy\n0,3,0.1\n1,2,0.2\n2,1,0.6\n", "", "as in: ", 2.0),
+        (",width,accuracy\n0,16,0.1\n1,32,0.6\n", "", "as in: ", 32.0),
         ("Tokens;Val Loss\n10;3,5\n20;0,25\n", "", "as in: ", 20.0),
         (
             "{\"_step\": 1, \"lr\": 0.1}\n{\"_step\": 1, \"acc\": 0.1}\n{\"_step\": 4, \"acc\": 0.9}",

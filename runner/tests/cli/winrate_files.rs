@@ -115,6 +115,19 @@ fn a_sentinel_score_is_no_loss() {
     let scores = "model,item,score\nA,1,7\nA,2,-1.0\nA,3,failed\nB,1,4\nB,2,4\nB,3,4\n";
     assert_counts(&board(scores, "--shape scores --skip -1 --skip failed"), (1.0, 1, 4));
     assert_counts(&board(scores, "--shape scores --skip=-1,failed --lower-is-better"), (0.0, 1, 4));
+
+    let (command, warning) = ("winrate f --shape scores --skip failed", "add --skip=-1");
+    with_file(scores).run(command).exits(0).notes(warning);
+    let with_minus_one_on_the_scale =
+        [scores.replace("A,1,7", "A,1,-7"), scores.replace(['4', '7'], "1")];
+    for scores in with_minus_one_on_the_scale {
+        assert_eq!(with_file(&scores).run(command).exits(0).stderr, "");
+    }
+    assert_eq!(with_file(scores).run(&format!("{command},-1")).exits(0).stderr, "");
+
+    let in_words = scores.replace("failed", "\"failed, twice\"");
+    let cure = advice(&with_file(&in_words), "winrate f --shape scores", "no value, add ");
+    assert_counts(&board(&in_words, &format!("--shape scores {cure} --skip=-1")), (1.0, 1, 4));
 }
 
 #[test]
@@ -181,10 +194,14 @@ fn advice(project: &Project, command: &str, lead: &str) -> String {
 
 #[test]
 fn a_refusal_gives_the_options_that_read_the_file() {
-    let single = "question_id,model,score,turn\n1,A,9,1\n1,A,2,2\n1,B,5,1\n1,B,2,2\n";
+    let single = "question_id,model,judge,score,turn\n1,A,j,9,1\n1,A,j,2,2\n1,B,j,5,1\n1,B,j,2,2\n";
+    let decorated =
+        "T,Model,Average ⬆️,Law,Code,#Params (B),Hub ❤️\nx,A,5,7,3,1,0\nx,B,4,5,3,70,9\n";
     for (content, options, expected) in [
         (TWO_ORDERS, "", (0.75, 4, 1)),
         (SOFT, "", (0.7, 3, 1)),
+        (&SOFT.replace("NaN", "0"), "", (0.65, 4, 0)),
+        (decorated, "", (0.75, 2, 0)),
         (ONE_HOT, "", (0.625, 4, 0)),
         (ONE_HOT, "--shape scores", (0.625, 4, 0)),
         (LEADERBOARD, "", (0.7, 7, 1)),
@@ -207,8 +224,11 @@ fn a_refusal_gives_the_options_that_read_the_file() {
     let soft = "winrate f --a generator_1 --b generator_2";
     let cure = advice(&with_file(SOFT), &format!("{soft} --winner preference"), "spellings with ");
     assert_counts(&with_file(SOFT).run(&format!("{soft} --json {cure}")).json(), (0.7, 3, 1));
-    let cure =
-        advice(&with_file(single), "winrate f --shape scores --item question_id", "repeats, give ");
+    let cure = advice(
+        &with_file(single),
+        "winrate f --shape scores --item question_id",
+        "\"turn\", give ",
+    );
     assert_eq!(cure.trim(), "--item question_id,turn");
 
     let unknown = with_file("model,seed,puzzle,points\nA,1,1,5\nA,1,2,6\n");

@@ -8,6 +8,10 @@ const STEPS: &[&str] =
     &["step", "global_step", "trainer/global_step", "steps", "iteration", "iter"];
 const OTHER_SCALES: &[&str] = &["scale", "epoch", "tokens", "params", "parameters", "size"];
 const SEEDS: &[&str] = &["seed", "run", "run_id", "trial", "fold", "replicate"];
+/// What pandas calls the row numbers, in CSV and in JSON.
+const ROW_NUMBERS: &[&str] = &["", "index"];
+/// Parts of the names of what is measured, and so is no scale.
+const MEASURES: &[&str] = &["score", "acc", "loss", "perplexity"];
 
 /// Suggests both columns, where one that the user did not name is missing.
 pub(super) fn improve(lack: &mut NoColumn, reading: &Reading) {
@@ -25,16 +29,18 @@ fn options(NoColumn { survey, .. }: &NoColumn, reading: &Reading) -> Option<Stri
     let given = |name: &Option<String>| survey.find(name.as_deref().as_slice());
     let numeric = || {
         let is_aside = |heading: &Heading| {
-            ["", "index", "threshold"].iter().chain(SEEDS).any(|name| heading.is(name))
+            ROW_NUMBERS.iter().chain(SEEDS).chain(&["threshold"]).any(|name| heading.is(name))
         };
         survey.headings.iter().filter(move |heading| heading.is_numeric() && !is_aside(heading))
     };
     let scales = [STEPS, OTHER_SCALES].concat();
-    let scale =
-        given(reading.scale).or_else(|| survey.find(&scales)).or_else(|| numeric().next())?;
     let has = |heading: &Heading, parts: &[&str]| {
         parts.iter().any(|part| heading.name.to_lowercase().contains(part))
     };
+    let scale = (given(reading.scale).or_else(|| survey.find(&scales)))
+        .or_else(|| numeric().next().filter(|first| !has(first, MEASURES)))
+        .or_else(|| survey.find(ROW_NUMBERS))
+        .or_else(|| numeric().find(|heading| !has(heading, MEASURES)))?;
     let score = given(reading.measurement).or_else(|| {
         let others = numeric().filter(|heading| heading.name != scale.name);
         others.max_by_key(|heading| {

@@ -111,7 +111,7 @@ impl Log {
         let scale =
             if score.is_nan() { score } else { finite(row, SCALE, "scale", &self.skipped_words)? };
         if scale.is_nan() {
-            if row.text(SCORE).eq_ignore_ascii_case("nan") {
+            if row.text(SCORE).trim_start_matches('-').eq_ignore_ascii_case("nan") {
                 self.first_nan = self.first_nan.or(row.place);
             }
             self.skipped_rows += 1;

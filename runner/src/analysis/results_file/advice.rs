@@ -4,6 +4,7 @@ use anyhow::anyhow;
 
 use super::layout::Layout;
 use super::names::CLUSTER;
+use super::oddities::is_summary;
 use crate::analysis::stats::winrate::Error;
 use crate::analysis::table::{Heading, NoColumn, Row, Survey, flag, list_flag};
 
@@ -33,8 +34,10 @@ const ITEMS: &[&str] = &[
 const SCORES: &[&str] = &["score", "correct", "accuracy", "acc", "reward", "value"];
 /// What tells apart several scores of a model on one question.
 const REPEATS: &[&str] = &["turn", "seed", "run", "trial", "repeat", "fold", "judge"];
-/// Numbers in a leaderboard that are no benchmark.
-const SUMMARIES: &[&str] = &["", "index", "id", "Unnamed: 0", "rank", "average", "avg", "mean"];
+/// Numbers that are no score.
+const POSITIONS: &[&str] = &["", "index", "id", "Unnamed: 0", "rank"];
+/// How the columns of a leaderboard start that describe a model, and do not test it.
+const FACTS: &[&str] = &["model", "params", "parameters", "size", "cost", "price", "year", "hub"];
 
 /// Replaces the cure where a default name was not found. One that the user gave is a slip.
 pub(super) fn improve(lack: &mut NoColumn, layout: &Layout, files: usize) {
@@ -80,7 +83,7 @@ fn battles(survey: &Survey, layout: &Layout, [a, b]: [&Heading; 2]) -> Option<Ve
     } else {
         // Only AlpacaEval's direction is known.
         let preference = survey.find(&["preference"]).filter(|_| a.is("generator_1"))?;
-        flag("--preference", &preference.name) + " --between 1,2"
+        flag("--preference", &preference.name) + " --between 1,2 --tie 0 --skip=-1"
     };
     Some(vec!["--shape battles".into(), flag("--a", &a.name), flag("--b", &b.name), verdict])
 }
@@ -92,15 +95,20 @@ fn scores(survey: &Survey, layout: &Layout, files: usize) -> Option<(&'static st
         .or_else(|| survey.find(&["id"]).filter(|_| model.is_none_or(Heading::repeats)));
     let numbers = |label: &Heading| -> Vec<&str> {
         let is_aside =
-            |heading: &Heading| SUMMARIES.iter().chain(REPEATS).any(|name| heading.is(name));
+            |heading: &Heading| POSITIONS.iter().chain(REPEATS).any(|name| heading.is(name));
         let numeric = survey.headings.iter().filter(|heading| heading.is_numeric());
         let others = numeric.filter(|heading| heading.name != label.name && !is_aside(heading));
         others.map(|heading| heading.name.as_str()).collect()
     };
+    let wide = |label| numbers(label).into_iter().filter(|name| !is_summary(first_word(name)));
     let Some(item) = item else {
         let is_label = |heading: &&Heading| !heading.is_numeric() && !heading.examples.is_empty();
         let model = model.or_else(|| survey.headings.iter().find(is_label))?;
-        let items = Some(numbers(model)).filter(|items| !items.is_empty())?;
+        let is_fact = |name| FACTS.iter().any(|word| word.eq_ignore_ascii_case(first_word(name)));
+        let items: Vec<_> = wide(model).filter(|name| !is_fact(name)).collect();
+        if items.is_empty() {
+            return None;
+        }
         let mut options =
             vec!["--shape wide".into(), flag("--model", &model.name), list_flag("--items", items)];
         if model.repeats() {
@@ -120,7 +128,10 @@ fn scores(survey: &Survey, layout: &Layout, files: usize) -> Option<(&'static st
         Some(model) => flag("--model", &model.name),
         None if files > 1 => "--model-from-path".into(),
         None => {
-            let models = Some(numbers(item)).filter(|all| all.len() > 1 && score.is_none())?;
+            let models: Vec<_> = wide(item).collect();
+            if models.len() < 2 || score.is_some() {
+                return None;
+            }
             let options = vec!["--shape wide".into(), key, list_flag("--models", models)];
             return Some(("a row for each item and a column for each model", options));
         }
@@ -129,15 +140,25 @@ fn scores(survey: &Survey, layout: &Layout, files: usize) -> Option<(&'static st
     Some(("a row for each score", vec!["--shape scores".into(), model, key, score]))
 }
 
+/// `Params` of `#Params (B)`.
+fn first_word(name: &str) -> &str {
+    name.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or_default()
+}
+
 /// Adds the cure for a score that cannot be taken. `item` are the columns of its key.
 pub(super) fn on_score(error: Error, row: &Row, item: &[usize]) -> anyhow::Error {
     let key =
         |more| list_flag("--item", item.iter().filter_map(|&at| row.heading(at)).chain([more]));
     let cure = match &error {
         Error::RepeatedScore { .. } => {
-            let mut usual = row.unused().filter(|other| REPEATS.iter().any(|name| other.is(name)));
-            match (usual.next(), row.unused().next()) {
-                (Some(repeat), _) => format!("if these are repeats, give {}", key(&repeat.name)),
+            let usual = REPEATS.iter().find_map(|name| row.unused().find(|other| other.is(name)));
+            match (usual, row.unused().next()) {
+                (Some(Heading { name, .. }), _) => {
+                    format!(
+                        "keep one of the two, or if they differ in {name:?}, give {}",
+                        key(name)
+                    )
+                }
                 (None, Some(_)) => {
                     "keep one of the two, or add a column that tells them apart to --item".into()
                 }

@@ -4,6 +4,7 @@ mod advice;
 mod battles;
 mod layout;
 mod names;
+mod oddities;
 mod scores;
 mod verdicts;
 
@@ -55,7 +56,7 @@ pub(crate) fn analyse(files: &[PathBuf], layout: &Layout, options: &Options) -> 
         Shape::Scores | Shape::Wide => {
             let (mut reader, columns) = ScoreReader::new(layout, files)?;
             let grouping = read(files, layout, &columns, |row, file| reader.add(row, file))?;
-            warnings.extend(reader.warning);
+            warnings.extend(reader.oddities.warnings());
             (grouping, reader.scores.analyse_sparsely(options))
         }
     };

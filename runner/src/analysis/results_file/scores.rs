@@ -8,11 +8,9 @@ use anyhow::{Result, ensure};
 use super::advice;
 use super::layout::{Layout, Shape, or_default};
 use super::names::{Blanks, STRATUM, Spellings, grouping_columns, groups};
+use super::oddities::Oddities;
 use crate::analysis::stats::winrate::Scores;
-use crate::analysis::table::{Column, Row, fold, quote};
-
-/// What spreadsheets call a row that sums up the others.
-const SUMMARIES: [&str; 6] = ["total", "sum", "average", "avg", "mean", "overall"];
+use crate::analysis::table::{Column, Row, fold};
 
 /// Where the model of a score is named.
 enum Model {
@@ -24,7 +22,7 @@ enum Model {
 
 pub(super) struct ScoreReader<'a> {
     pub scores: Scores,
-    pub warning: Option<String>,
+    pub oddities: Oddities,
     layout: &'a Layout,
     model: Model,
     /// The columns that together name an item.
@@ -76,7 +74,7 @@ impl<'a> ScoreReader<'a> {
         names.extend(&item);
         let reader = Self {
             scores: Scores::new(),
-            warning: None,
+            oddities: Oddities::default(),
             layout,
             model,
             item,
@@ -91,15 +89,18 @@ impl<'a> ScoreReader<'a> {
     }
 
     pub(super) fn add(&mut self, row: &mut Row, file: usize) -> Result<()> {
-        self.note_summary(row);
-        let Self { scores, layout, key, .. } = self;
+        let Self { scores, oddities, layout, key, .. } = self;
+        if layout.shape == Shape::Wide {
+            self.names.iter().for_each(|&column| oddities.note_row(row.text(column)));
+        }
         let sign = if layout.scores.lower_is_better { -1.0 } else { 1.0 };
         if let Model::Column(column) = self.model {
             self.models.unify(row, column);
         }
         self.strata.unify(row, STRATUM);
         for (column, heading) in &self.values {
-            let score = sign * row.number(*column, &layout.skip)?;
+            let score = row.number(*column, &layout.skip)?;
+            oddities.note_score(score);
             if self.blanks.spoil(row, &self.names, !score.is_nan())? {
                 scores.skip();
                 continue;
@@ -112,24 +113,10 @@ impl<'a> ScoreReader<'a> {
             let own = (!layout.scores.items.is_empty()).then(|| heading.into());
             join(self.item.iter().map(|&part| row.key(part)).chain(own), key);
             let (cluster, stratum) = groups(row);
-            let added = scores.add(model, key, score, cluster.as_deref(), stratum);
+            let added = scores.add(model, key, sign * score, cluster.as_deref(), stratum);
             added.map_err(|error| advice::on_score(error, row, &self.item))?;
         }
         Ok(())
-    }
-
-    fn note_summary(&mut self, row: &Row) {
-        if self.layout.shape == Shape::Wide && self.warning.is_none() {
-            let mut names = self.names.iter().map(|&column| row.text(column));
-            let summary =
-                names.find(|name| SUMMARIES.iter().any(|word| word.eq_ignore_ascii_case(name)));
-            self.warning = summary.map(|name| {
-                format!(
-                    "the row {} counts like any other; if it sums up the rest, remove it",
-                    quote(name)
-                )
-            });
-        }
     }
 }
 

@@ -40,7 +40,7 @@ pub(crate) fn quote(value: &str) -> String {
     format!("{:?}", console::truncate_str(value, 60, "…"))
 }
 
-/// An option with a list of columns. A name matches without its commas.
+/// An option with a list of columns or words. Each matches without its commas.
 pub(crate) fn list_flag<'n>(option: &str, names: impl IntoIterator<Item = &'n str>) -> String {
     let names: Vec<_> = names.into_iter().map(|name| name.replace(',', "")).collect();
     flag(option, &names.join(","))

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::column::{Column, Need};
 use super::decimals::{self, Decimals};
-use super::place::{Place, flag, quote};
+use super::place::{Place, list_flag, quote};
 use super::survey::{Heading, NoColumn, Survey};
 
 /// One row, indexed like the wanted columns. Its buffers serve every row in turn.
@@ -66,7 +66,9 @@ impl<'a> Row<'a> {
     /// `42%` is 42, if the whole column is written so.
     pub(crate) fn number(&mut self, column: usize, skip: &[String]) -> Result<f64> {
         let text = &self.values[column];
-        if skip.iter().any(|word| word.trim().eq_ignore_ascii_case(text)) {
+        let is_skipped =
+            |text: &str| skip.iter().any(|word| word.trim().eq_ignore_ascii_case(text));
+        if is_skipped(text) {
             return Ok(f64::NAN);
         }
         let digits = text.strip_suffix('%').map(str::trim_end).filter(|digits| !digits.is_empty());
@@ -84,6 +86,8 @@ impl<'a> Row<'a> {
             Ok(Some(_)) => {
                 anyhow!("{} differs from the first number; write % after all or none", quote(text))
             }
+            // An option's list cannot hold a comma.
+            Ok(None) if is_skipped(&text.replace(',', "")) => return Ok(f64::NAN),
             Ok(None) => anyhow!(
                 "{} is not a number; {}if it means no value, add {}",
                 quote(text),
@@ -91,7 +95,7 @@ impl<'a> Row<'a> {
                     true => "write it in plain digits with no unit or thousands separator, or ",
                     false => "",
                 },
-                flag("--skip", text)
+                list_flag("--skip", [text.as_str()])
             ),
             Err(error) => error,
         };

@@ -11,7 +11,7 @@ use crate::analysis::table::column::{Column, count_in};
 use crate::analysis::table::{Place, Row, Visit, quote};
 use crate::project::text::count;
 
-/// The column of the labels that pandas gives rows.
+/// The column of the labels that pandas gives rows. In lists, they count from 0.
 const INDEX: &str = "\"index\"";
 
 /// One valid JSON object.
@@ -187,7 +187,7 @@ fn transpose(
         columns.push((key, cells));
     }
     for at in 0..labels.len().max(length.unwrap_or(0)) {
-        let label = labels.get(at).copied();
+        let (label, position) = (labels.get(at).copied(), at.to_string());
         let cells = columns.iter().map(|(key, cells)| {
             let cell = match cells {
                 Cells::InOrder(cells) => cells.get(at),
@@ -196,7 +196,7 @@ fn transpose(
             };
             (*key, cell.copied().unwrap_or("null"))
         });
-        accept(&object(label, cells))?;
+        accept(&object(label.or(Some(&position)), cells))?;
     }
     Ok(())
 }
