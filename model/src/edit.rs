@@ -42,7 +42,9 @@ impl Model {
             return Err(Error::Usage(problem));
         }
         let (mut snapshot, below) = (self.snapshot()?, format!("{path}."));
-        snapshot.learned.retain(|owner| !(path.is_empty() || owner == path || owner.starts_with(&below)));
+        snapshot
+            .learned
+            .retain(|owner| !(path.is_empty() || owner == path || owner.starts_with(&below)));
         (*self, _) = Self::assemble(snapshot, rows, &self.device, rng)?;
         Ok(())
     }

@@ -62,7 +62,8 @@ impl Model {
     /// If the file cannot be read, is damaged, or is from a later release.
     pub fn load(path: impl AsRef<Path>, device: &Device) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = fs::read(path).map_err(|error| failure(path, format!("cannot read it: {error}")))?;
+        let bytes =
+            fs::read(path).map_err(|error| failure(path, format!("cannot read it: {error}")))?;
         let damaged = |problem: Problem| {
             let cure = "restore it from a copy, or save the model again";
             failure(path, format!("it is damaged, or no saved model ({problem}); {cure}"))
@@ -74,9 +75,11 @@ impl Model {
             let problem = format!("its format is {version}, and this release reads {VERSION}");
             return Err(failure(path, format!("{problem}; upgrade proof-model")));
         }
-        Self::restore(decode(&bytes, &envelope).map_err(damaged)?, device).map_err(|error| match error {
-            Error::Device(_) => error,
-            _ => damaged(error.into()),
+        Self::restore(decode(&bytes, &envelope).map_err(damaged)?, device).map_err(|error| {
+            match error {
+                Error::Device(_) => error,
+                _ => damaged(error.into()),
+            }
         })
     }
 }

@@ -152,7 +152,8 @@ impl Model {
             let summaries = network.summarise(engine, batch);
             let values = engine.read(summaries.var)?;
             for slots in summaries.slots.rows.chunks(summaries.slots.per_group) {
-                let tokens = slots.iter().flatten().map(|&at| &values[at as usize * width..][..width]);
+                let tokens =
+                    slots.iter().flatten().map(|&at| &values[at as usize * width..][..width]);
                 row.extend(tokens.flatten().map(|&value| f64::from(value)));
                 row.resize(slots.len() * width, 0.0);
                 let length = row.iter().map(|value| value * value).sum::<f64>().sqrt();

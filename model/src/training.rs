@@ -45,7 +45,16 @@ pub enum Progress {
 impl Training {
     /// Adam at a constant rate.
     pub fn adam(learning_rate: f64) -> Self {
-        Self { learning_rate, weight_decay: 0.0, steps: 100, batch: 128, epochs_per_validation: 5, shuffles: true, warm_up: 0.0, cool_down: 0.0 }
+        Self {
+            learning_rate,
+            weight_decay: 0.0,
+            steps: 100,
+            batch: 128,
+            epochs_per_validation: 5,
+            shuffles: true,
+            warm_up: 0.0,
+            cool_down: 0.0,
+        }
     }
 
     /// Adam at a constant rate, with a decoupled decay of 0.01 on every weight.

@@ -36,11 +36,9 @@ pub(super) fn read<'a>(
 ) -> Result<Vec<Vec<Option<Cell<'a>>>>> {
     let mut reader = Reader { columns: vec![Vec::new(); schema.active().fields().len()], answers };
     for (index, row) in rows.iter().enumerate() {
-        reader.item(schema, Some(row), false, 0).map_err(|Misfit { path, problem }| Error::Row {
-            row: index,
-            path,
-            problem,
-        })?;
+        reader
+            .item(schema, Some(row), false, 0)
+            .map_err(|Misfit { path, problem }| Error::Row { row: index, path, problem })?;
     }
     Ok(reader.columns)
 }
@@ -166,13 +164,13 @@ fn is_flagged(item: &Row, flag: Option<&str>) -> Result<bool, Misfit> {
 /// Why `field` cannot hold `value`.
 fn problem(field: &Field, value: &Value) -> Option<String> {
     let unusable = |number: &f64, largest: f64| match number.is_finite() {
-        true => (number.abs() > largest).then(|| format!("{number:e} is past {largest:e}; rescale it")),
+        true => {
+            (number.abs() > largest).then(|| format!("{number:e} is past {largest:e}; rescale it"))
+        }
         false => Some(format!("{number} is not finite; give `Value::Null` for no value")),
     };
     match (&field.kind, value) {
-        (Kind::Number | Kind::Quantile, Value::Number(number)) => {
-            unusable(number, LARGEST_NUMBER)
-        }
+        (Kind::Number | Kind::Quantile, Value::Number(number)) => unusable(number, LARGEST_NUMBER),
         (Kind::Vector(length), Value::Vector(numbers)) if numbers.len() != *length => {
             Some(format!("expected {length} numbers, found {}", numbers.len()))
         }

@@ -116,7 +116,9 @@ impl Codec {
             (Self::Number(codec), &Value::Number(number)) => Answer::Number(codec.answer(number)),
             (Self::Boolean, &Value::Boolean(flag)) => Answer::Number(f32::from(flag)),
             (Self::Labels(known), Value::Text(label)) => Answer::Ones([known.index(label)?].into()),
-            (Self::Labels(known), Value::Set(_)) => Answer::Ones(indices(known, value).known.into()),
+            (Self::Labels(known), Value::Set(_)) => {
+                Answer::Ones(indices(known, value).known.into())
+            }
             _ => Answer::Numbers(vector(value)?.into()),
         })
     }

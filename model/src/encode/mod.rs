@@ -110,7 +110,8 @@ impl Encoder {
                 Some(Cell { value, withheld: false, skipped: false }) => *value,
                 _ => &Value::Null,
             });
-            let asked = if field.is_target() && answers == Answers::Required { &*cells } else { &[] };
+            let asked =
+                if field.is_target() && answers == Answers::Required { &*cells } else { &[] };
             Column {
                 field: index,
                 slots_per_row: cells.len() / rows.len().max(1),

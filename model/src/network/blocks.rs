@@ -73,12 +73,33 @@ impl Block {
             if comparison == Comparison::Tied { (queries, query_gain) } else { side("keys") };
         Self {
             gain: weights.gain(),
-            projections: Operands { queries, keys, values: weights.affine("values", [width, width]) },
+            projections: Operands {
+                queries,
+                keys,
+                values: weights.affine("values", [width, width]),
+            },
             query_gain,
             key_gain,
-            head_scales: weights.constant("head_scales", [1, heads], if matches!(comparison, Comparison::Tied | Comparison::Untied) { crate::knob("SHARP", 1.0) as f32 } else { 1.0 }),
+            head_scales: weights.constant(
+                "head_scales",
+                [1, heads],
+                if matches!(comparison, Comparison::Tied | Comparison::Untied) {
+                    crate::knob("SHARP", 1.0) as f32
+                } else {
+                    1.0
+                },
+            ),
             head_width,
-            output: if crate::knob("ZERO_OUT", 0.0) > 0.0 { Affine { weight: weights.linear("output", [width, width], crate::knob("ZERO_OUT", 0.0) as f32).weight, bias: Some(weights.constant("output_bias", [1, width], 0.0)) } } else { weights.affine("output", [width, width]) },
+            output: if crate::knob("ZERO_OUT", 0.0) > 0.0 {
+                Affine {
+                    weight: weights
+                        .linear("output", [width, width], crate::knob("ZERO_OUT", 0.0) as f32)
+                        .weight,
+                    bias: Some(weights.constant("output_bias", [1, width], 0.0)),
+                }
+            } else {
+                weights.affine("output", [width, width])
+            },
             refinement: Refinement::new(weights),
             comparison,
         }
@@ -125,7 +146,14 @@ impl Block {
         tokens.in_matrix(pass.apply(Op::RmsNorm { x: tokens.var, gain: self.gain }))
     }
 
-    fn attend(&self, pass: &mut Pass, tokens: &Tokens, normed: Var, memory: &Tokens, values: Var) -> Tokens {
+    fn attend(
+        &self,
+        pass: &mut Pass,
+        tokens: &Tokens,
+        normed: Var,
+        memory: &Tokens,
+        values: Var,
+    ) -> Tokens {
         let inputs = Operands {
             queries: pass.linear(normed, self.projections.queries),
             keys: pass.linear(memory.var, self.projections.keys),

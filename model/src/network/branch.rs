@@ -9,7 +9,12 @@ use super::{
     tokens::{Grid, Pass, Tokens},
     weights::Weights,
 };
-use crate::{Branch, Member, encode::Codec, engine::Affine, schema::{Reduction, path_of}};
+use crate::{
+    Branch, Member,
+    encode::Codec,
+    engine::Affine,
+    schema::{Reduction, path_of},
+};
 
 pub(super) struct BranchEncoder {
     capacity: usize,
@@ -72,17 +77,20 @@ impl BranchEncoder {
         Self {
             capacity: branch.capacity,
             members: members.collect(),
-            conditioning: conditioned.then(|| weights.linear("conditioning", [design.width; 2], 3.0)),
+            conditioning: conditioned
+                .then(|| weights.linear("conditioning", [design.width; 2], 3.0)),
             conditions_lists,
-            matcher: branch.matches_lists.then(|| weights.part("matching", |weights| Matcher::new(branch, weights))),
+            matcher: branch
+                .matches_lists
+                .then(|| weights.part("matching", |weights| Matcher::new(branch, weights))),
             item_mixing: weights.part("mixing", |weights| ItemMixing::new(branch, weights)),
             layers: Block::stack(branch.layers, branch.heads, Comparison::Rotary, weights),
             reducer: match branch.reduction {
                 Reduction::Keep => Reducer::Keep,
                 Reduction::Mean => Reducer::Mean,
-                Reduction::Pool { summaries, layers } => {
-                    Reducer::Pool(weights.part("pool", |weights| Pool::new(branch, summaries, layers, weights)))
-                }
+                Reduction::Pool { summaries, layers } => Reducer::Pool(
+                    weights.part("pool", |weights| Pool::new(branch, summaries, layers, weights)),
+                ),
             },
         }
     }

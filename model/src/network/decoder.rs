@@ -72,16 +72,23 @@ impl Decoder {
         let owner = lineage[self.path.len() - 1];
         lineage.truncate(self.path.len() + usize::from(!self.is_hidden));
         let mode = if self.through_summary { crate::knob("BOTTLE", 0.0) as u8 } else { 0 };
-        if mode & 1 != 0 { lineage.truncate(1); }
-        let parts =
-            lineage.iter().flat_map(|step| [&step.output].into_iter().chain(step.summarised.iter().filter(|_| mode & 1 == 0)));
+        if mode & 1 != 0 {
+            lineage.truncate(1);
+        }
+        let parts = lineage.iter().flat_map(|step| {
+            [&step.output].into_iter().chain(step.summarised.iter().filter(|_| mode & 1 == 0))
+        });
         let memory = pass
             .gather(&Grid::side_by_side(&Vec::from_iter(parts.map(|part| part.regrouped(rows)))));
 
         let context = self.siblings.as_ref().map(|(siblings, refinement)| {
-            let mean = if mode & 2 != 0 { pass.mean(&root.output) } else { pass.mean(&Grid::side_by_side(
-                siblings.iter().map(|&sibling| &owner.members[sibling].output),
-            )) };
+            let mean = if mode & 2 != 0 {
+                pass.mean(&root.output)
+            } else {
+                pass.mean(&Grid::side_by_side(
+                    siblings.iter().map(|&sibling| &owner.members[sibling].output),
+                ))
+            };
             mean.in_matrix(refinement.apply(pass, mean.var))
         });
         let (column, slots) = (&batch.columns[self.field], batch.slots(self.field));

@@ -58,9 +58,10 @@ impl Output {
         let (slots, answers) = (&self.tokens.slots.rows, &batch.columns[self.field].answers);
         let height = if keeps_padding { slots.len() } else { slots.iter().flatten().count() };
         let known = slots.iter().zip(batch.slots(self.field));
-        let known = Vec::from_iter(
-            known.filter_map(|(row, (place, _))| Some(((*row)? as usize, answers[place].as_ref()?))),
-        );
+        let known =
+            Vec::from_iter(known.filter_map(|(row, (place, _))| {
+                Some(((*row)? as usize, answers[place].as_ref()?))
+            }));
         let terms = if matches!(objective, Objective::CrossEntropy) { 1 } else { columns };
         let (mut truth, mut weights) = (vec![0.0; height * columns], vec![0.0; height]);
         for &(row, answer) in &known {

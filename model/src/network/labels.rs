@@ -39,7 +39,8 @@ impl LabelTable {
         weights: &mut Weights,
     ) -> Self {
         let width = weights.design.width;
-        let (is_set, is_grouped) = (field.kind == Kind::Set, matches!(field.kind, Kind::Cluster(_)));
+        let (is_set, is_grouped) =
+            (field.kind == Kind::Set, matches!(field.kind, Kind::Cluster(_)));
         // Each of many labels is seen too seldom to unlearn a random row.
         let is_many = known.len() > width && !matches!(field.kind, Kind::Enum(_));
         let is_blank = is_grouped || (is_many && weights.design.blank_labels);

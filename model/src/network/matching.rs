@@ -33,11 +33,12 @@ struct List {
 
 impl Matcher {
     pub(super) fn new(branch: &Branch, weights: &mut Weights) -> Self {
-        let lists = Vec::from_iter(branch.members.iter().enumerate().filter_map(|(member, list)| {
-            let Member::Branch(list) = list else { return None };
-            let is_whole = list.reduction == Reduction::Keep;
-            Some(List { member, per_item: if is_whole { list.slots_per_item() } else { 1 } })
-        }));
+        let lists =
+            Vec::from_iter(branch.members.iter().enumerate().filter_map(|(member, list)| {
+                let Member::Branch(list) = list else { return None };
+                let is_whole = list.reduction == Reduction::Keep;
+                Some(List { member, per_item: if is_whole { list.slots_per_item() } else { 1 } })
+            }));
         let is_tied = weights.design.tied_matching;
         let comparison = if is_tied { Comparison::Tied } else { Comparison::Untied };
         Self {
@@ -63,7 +64,8 @@ impl Matcher {
                     pass.gather(&Grid::side_by_side(others.chain([&no_match])))
                 };
                 let keys = others(&tokens);
-                let values = self.lists.iter().any(|list| list.per_item > 1).then(|| others(&items));
+                let values =
+                    self.lists.iter().any(|list| list.per_item > 1).then(|| others(&items));
                 let queries = pass.gather(&tokens[own]);
                 members[list.member] = block.look_up(pass, &queries, &keys, values.as_ref()).grid();
             }

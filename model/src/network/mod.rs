@@ -54,8 +54,9 @@ impl Network {
     ) -> (Self, Made) {
         let mut weights = Weights::new(encoder.design, kept, rng);
         let codecs = &mut encoder.codecs.iter().enumerate();
-        let root = weights
-            .owned_by("", |weights| BranchEncoder::new(&encoder.schema, "", false, codecs, weights));
+        let root = weights.owned_by("", |weights| {
+            BranchEncoder::new(&encoder.schema, "", false, codecs, weights)
+        });
         let fields = encoder.schema.fields();
         let targets = fields.iter().enumerate().filter(|(_, (_, field))| field.is_target());
         let decoders = Vec::from_iter(targets.map(|(index, (path, _))| {

@@ -43,7 +43,10 @@ impl Pool {
                 Some(weights.gain()),
             ),
             lanes: weights.design.sum_lane.then(|| Lanes {
-                sum: Affine { weight: weights.constant("sum", [width, summaries * width], 0.0), bias: None },
+                sum: Affine {
+                    weight: weights.constant("sum", [width, summaries * width], 0.0),
+                    bias: None,
+                },
                 count: weights.constant("count", [summaries, width], 0.0),
                 most: (branch.capacity * shown.map(Member::slots).sum::<usize>()) as f64,
             }),

@@ -129,7 +129,11 @@ impl<'a> Weights<'a> {
         Affine { weight, bias: Some(bias) }
     }
 
-    pub(super) fn weight_and_bias(&mut self, part: &str, [inputs, outputs]: [usize; 2]) -> [Var; 2] {
+    pub(super) fn weight_and_bias(
+        &mut self,
+        part: &str,
+        [inputs, outputs]: [usize; 2],
+    ) -> [Var; 2] {
         let bound = 1.0 / (inputs as f32).sqrt();
         self.part(part, |weights| {
             [("weight", inputs), ("bias", 1)]

@@ -20,7 +20,8 @@ use crate::{
 pub(super) fn trial(device: &Device, width: usize, count: usize) -> Result<Outcome> {
     let mut rng = ChaCha8Rng::seed_from_u64(count as u64);
     let rows = Vec::from_iter((0..count).map(|_| sample_row(&mut rng)));
-    let mut encoder = Encoder::fit(&sample_schema(), Design::new(width), &rows, &mut BTreeMap::new())?;
+    let mut encoder =
+        Encoder::fit(&sample_schema(), Design::new(width), &rows, &mut BTreeMap::new())?;
     let shop = encoder.find("shop")?;
     if let Codec::Labels(known) = &mut encoder.codecs[shop] {
         known.groups = (0..known.len()).map(|label| label % 2).collect();
@@ -33,7 +34,13 @@ pub(super) fn trial(device: &Device, width: usize, count: usize) -> Result<Outco
     }
     let mut stored = Vec::new();
     let columns = encoder.encode(&rows, Answers::Required, &mut stored)?;
-    let batch = Batch { codecs: &encoder.codecs, columns: &columns, rows: &Vec::from_iter(0..count), step_seed: Some(1), mask_seed: Some(1) };
+    let batch = Batch {
+        codecs: &encoder.codecs,
+        columns: &columns,
+        rows: &Vec::from_iter(0..count),
+        step_seed: Some(1),
+        mask_seed: Some(1),
+    };
 
     let mut engine = device.engine(&weights)?;
     engine.store(stored);
@@ -41,8 +48,8 @@ pub(super) fn trial(device: &Device, width: usize, count: usize) -> Result<Outco
     for output in score(&network, &mut *engine, batch, true) {
         let head = engine.read(output.tokens.var)?;
         let rows = output.tokens.slots.rows.iter().flatten();
-        let answers =
-            rows.flat_map(|&row| &head[row as usize * output.head.columns..][..output.head.columns]);
+        let answers = rows
+            .flat_map(|&row| &head[row as usize * output.head.columns..][..output.head.columns]);
         values.push(answers.copied().collect());
     }
     let gradients = engine.gradients()?;

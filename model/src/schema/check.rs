@@ -70,9 +70,11 @@ impl Branch {
             "a Cluster is grouped by what it shows the model; mask it, or use a Category".into()
         })?;
         require(path, field.decoder_layers > 0, || "a decoder needs at least one layer".into())?;
-        require(path, !field.absolute_error || matches!(kind, Kind::Number | Kind::Quantile), || {
-            "absolute error is for Number and Quantile targets".into()
-        })?;
+        require(
+            path,
+            !field.absolute_error || matches!(kind, Kind::Number | Kind::Quantile),
+            || "absolute error is for Number and Quantile targets".into(),
+        )?;
         for rate in field.masked_at.into_iter().chain([field.dropout]) {
             require(path, (0.0..=1.0).contains(&rate), || {
                 format!("{rate} is not a probability; give a rate from 0 to 1")

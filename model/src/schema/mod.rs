@@ -7,8 +7,8 @@ mod name;
 
 pub use branch::Branch;
 pub(crate) use branch::Reduction;
-pub use field::{DatePart, Field};
 pub(crate) use field::Kind;
+pub use field::{DatePart, Field};
 pub(crate) use name::path_of;
 use serde::{Deserialize, Serialize};
 

@@ -53,7 +53,9 @@ fn a_refused_edit_leaves_the_model_as_it_was() {
     let mut model = trained(&orders_schema(), &rows);
     let before = model.snapshot().unwrap();
     for name in ["weight", "absent"] {
-        assert!(model.edit(&orders_schema().with(Field::number(name)), &rows, &mut rng(5)).is_err());
+        assert!(
+            model.edit(&orders_schema().with(Field::number(name)), &rows, &mut rng(5)).is_err()
+        );
     }
     assert!(model.reset("wieght", &rows, &mut rng(5)).unwrap_err().to_string().contains("weight"));
     assert!(model.snapshot().unwrap() == before);

@@ -16,7 +16,8 @@ fn labels_keep_their_order_of_sight_and_count_what_training_consumed() {
 fn an_admitted_input_reads_as_it_did_when_unknown_until_it_is_trained() {
     let rows = orders(40);
     let mut model = trained(&orders_schema(), &rows);
-    let novel = Vec::from_iter(rows.iter().map(|row| row.clone().with("city", "x").with("shop", "y")));
+    let novel =
+        Vec::from_iter(rows.iter().map(|row| row.clone().with("city", "x").with("shop", "y")));
     let totals = |model: &mut Model| model.predict(&novel, "total").unwrap().numbers();
     let (before, unknown) = (model.snapshot().unwrap(), totals(&mut model));
     model.admit(&novel).unwrap();

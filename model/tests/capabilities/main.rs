@@ -117,7 +117,8 @@ fn evaluation_changes_nothing_and_embeds_rows_at_unit_length() {
 fn absolute_error_on_a_heavy_tail_answers_with_the_median() {
     let rows = [1.0, 10.0, 100.0, 1e3, 1e6].map(|y| row! { x: 0.0, y });
     for target in [Field::number("y"), Field::quantile("y")] {
-        let schema = Branch::root("r").with(Field::number("x")).with(target.hidden().absolute_error());
+        let schema =
+            Branch::root("r").with(Field::number("x")).with(target.hidden().absolute_error());
         let mut model = new(&schema, &rows);
         let training = Training::adam(0.003).steps(400).cool_down(1.0);
         model.train(training, &rows, &[], &mut rng(1), |_| {}).unwrap();
@@ -146,7 +147,10 @@ fn bad_settings_and_values_are_refused_by_place() {
     ];
     for (field, expected) in fields {
         let message = refusal(field, good());
-        assert!(message.starts_with(&format!("schema, at `order.weight`: {expected}")), "{message}");
+        assert!(
+            message.starts_with(&format!("schema, at `order.weight`: {expected}")),
+            "{message}"
+        );
     }
     let rows = [
         (good().without("asked"), "`asked`: it is missing"),

@@ -16,7 +16,8 @@ fn a_masked_or_skipped_value_cannot_reach_any_answer() {
     };
     let honest = answers(&mut model, &rows);
     assert_eq!(honest, answers(&mut model, &poisoned(&["void", "asked", "secret"])));
-    let shown = Vec::from_iter(poisoned(&["secret"]).into_iter().map(|row| row.with("weight", 9.0)));
+    let shown =
+        Vec::from_iter(poisoned(&["secret"]).into_iter().map(|row| row.with("weight", 9.0)));
     assert_ne!(honest, answers(&mut model, &shown));
 }
 

@@ -59,13 +59,21 @@ fn a_later_format_and_a_missing_folder_are_named() {
 #[test]
 fn the_frozen_sample_of_format_1_gives_the_answers_that_it_gave() {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1");
-    if std::env::var_os("FREEZE").is_some() { // TEMPORARY
+    if std::env::var_os("FREEZE").is_some() {
+        // TEMPORARY
         let mut model = trained(&orders_schema(), &orders(40));
         model.save(folder.join("orders.safetensors")).unwrap();
-        fs::write(folder.join("answers.json"), serde_json::to_string(&answers(&mut model, &orders(8))).unwrap() + "\n").unwrap();
+        fs::write(
+            folder.join("answers.json"),
+            serde_json::to_string(&answers(&mut model, &orders(8))).unwrap() + "\n",
+        )
+        .unwrap();
     }
     let mut model = Model::load(folder.join("orders.safetensors"), &Device::tuned()).unwrap();
     let frozen = fs::read(folder.join("answers.json")).unwrap();
     assert_eq!(model.schema(), &orders_schema());
-    assert_eq!(answers(&mut model, &orders(8)), serde_json::from_slice::<Vec<f64>>(&frozen).unwrap());
+    assert_eq!(
+        answers(&mut model, &orders(8)),
+        serde_json::from_slice::<Vec<f64>>(&frozen).unwrap()
+    );
 }

@@ -91,7 +91,8 @@ mod tests {
 
     #[test]
     fn the_control_moves_the_subtotals_and_no_input() {
-        let item = |place: f64| row! { quantity: place, unit_price: -place, subtotal: -place * place };
+        let item =
+            |place: f64| row! { quantity: place, unit_price: -place, subtotal: -place * place };
         let rows = [0, 1, 5, 5].map(|length| {
             row! { items: Vec::from_iter((0..length).map(f64::from).map(item)) }
         });

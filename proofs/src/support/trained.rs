@@ -105,7 +105,9 @@ impl Trained<'_> {
         let steps = cx.steps(training.budget());
         let mut training = training.steps(steps);
         if !ablated(cx, "schedule")? {
-            training = training.warm_up(proof_model::knob("WARM", WARM_UP)).cool_down(proof_model::knob("COOL", COOL_DOWN));
+            training = training
+                .warm_up(proof_model::knob("WARM", WARM_UP))
+                .cool_down(proof_model::knob("COOL", COOL_DOWN));
         }
         let mut stage = cx.stage(name, steps);
         let report = |progress| match progress {
