@@ -23,9 +23,6 @@ type Point = Vec<f64>;
 pub(crate) fn group(rows: &Matrix, bounds: RangeInclusive<usize>) -> (Vec<usize>, Usage) {
     let points = rows.values.chunks(rows.columns);
     let points = Vec::from_iter(points.map(|row| Point::from_iter(row.iter().map(|&x| x.into()))));
-    if crate::knob("DUMP", 0.0) > 0.0 {
-        eprintln!("ROWS {points:?}");
-    }
     let (mut count, mut groups) = (*bounds.start(), (0..points.len()).collect());
     // With a group for each point, any points at all would seem to stand perfectly apart.
     let candidates = count..=(*bounds.end()).min(count.max(points.len() / 2));

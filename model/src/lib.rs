@@ -61,10 +61,5 @@ pub const SOURCES: &str = include_str!(concat!(env!("OUT_DIR"), "/sources.json")
 /// The same for the kernels beneath it.
 pub const KERNEL_SOURCES: &str = proof_kernels::SOURCES;
 
-#[doc(hidden)]
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(format!("KNOB_{name}")).map_or(default, |value| value.parse().unwrap())
-}
-
 /// The version of Burn, which the manifest pins exactly.
 pub const BURN_VERSION: &str = "0.21.0";

@@ -104,12 +104,11 @@ impl NumberCodec {
                 .map(|lane| lane.clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS) as f32)
         }));
         let waves = Waves::new(OCTAVES.map(|octave| libm::ldexpf(PI, octave)));
-        let last_full = crate::knob("OCTAVE", LAST_FULL_OCTAVE.into()) as i32;
         let mut fourier = vec![0.0; lanes.len() * waves.width()];
         for (&lane, out) in lanes.iter().zip(fourier.chunks_mut(waves.width())) {
             waves.add(lane, out);
             for (pair, octave) in out.chunks_mut(2).zip(OCTAVES) {
-                let amplitude = 1.0 / (1 << (octave - last_full).max(0)) as f32;
+                let amplitude = 1.0 / (1 << (octave - LAST_FULL_OCTAVE).max(0)) as f32;
                 pair.iter_mut().for_each(|feature| *feature *= amplitude);
             }
         }

@@ -71,35 +71,19 @@ impl Block {
         let (queries, query_gain) = side("queries");
         let (keys, key_gain) =
             if comparison == Comparison::Tied { (queries, query_gain) } else { side("keys") };
+        // What a match passes on starts as it is, so that a key found in one round serves in the next.
+        let is_matching = matches!(comparison, Comparison::Tied | Comparison::Untied);
+        let [values, output] = ["values", "output"].map(|part| {
+            if is_matching { weights.identity(part) } else { weights.affine(part, [width, width]) }
+        });
         Self {
             gain: weights.gain(),
-            projections: Operands {
-                queries,
-                keys,
-                values: weights.affine("values", [width, width]),
-            },
+            projections: Operands { queries, keys, values },
             query_gain,
             key_gain,
-            head_scales: weights.constant(
-                "head_scales",
-                [1, heads],
-                if matches!(comparison, Comparison::Tied | Comparison::Untied) {
-                    crate::knob("SHARP", 1.0) as f32
-                } else {
-                    1.0
-                },
-            ),
+            head_scales: weights.constant("head_scales", [1, heads], 1.0),
             head_width,
-            output: if crate::knob("ZERO_OUT", 0.0) > 0.0 {
-                Affine {
-                    weight: weights
-                        .linear("output", [width, width], crate::knob("ZERO_OUT", 0.0) as f32)
-                        .weight,
-                    bias: Some(weights.constant("output_bias", [1, width], 0.0)),
-                }
-            } else {
-                weights.affine("output", [width, width])
-            },
+            output,
             refinement: Refinement::new(weights),
             comparison,
         }

@@ -21,7 +21,9 @@ pub(super) struct Decoder {
     /// The members of the target's item that have exactly one token, and what refines their mean.
     siblings: Option<(Vec<usize>, Refinement)>,
     is_hidden: bool,
-    through_summary: bool,
+    /// Whether it sees only what the root makes of the row. That is so for a field of the root that
+    /// is masked at random, whose purpose is to teach the summary.
+    reads_summary: bool,
     queries: Var,
     reader: Reader,
     head: Head,
@@ -49,10 +51,10 @@ impl Decoder {
         let comparison = if slots == 1 { Comparison::Unordered } else { Comparison::Rotary };
         Self {
             field,
+            reads_summary: target.masked_at.is_some() && path.len() == 1,
             path,
             siblings: (!siblings.is_empty()).then(|| (siblings, Refinement::new(weights))),
             is_hidden: target.hidden,
-            through_summary: target.masked_at.is_some() && slots == 1,
             queries: weights.queries(slots),
             reader: Reader::new(
                 Block::stack(target.decoder_layers, owner.heads, comparison, weights),
@@ -63,32 +65,31 @@ impl Decoder {
         }
     }
 
-    pub(super) fn decode(&self, pass: &mut Pass, batch: Batch, root: &Encoded) -> Output {
-        let rows = batch.rows.len();
+    /// The tokens that it attends to, and those whose mean joins its queries.
+    fn view<'a>(&self, root: &'a Encoded) -> (Vec<&'a Grid>, Vec<&'a Grid>) {
+        if self.reads_summary {
+            return (vec![&root.output], vec![&root.output]);
+        }
         let mut lineage = vec![root];
         for (depth, &member) in self.path.iter().enumerate() {
             lineage.push(&lineage[depth].members[member]);
         }
         let owner = lineage[self.path.len() - 1];
         lineage.truncate(self.path.len() + usize::from(!self.is_hidden));
-        let mode = if self.through_summary { crate::knob("BOTTLE", 0.0) as u8 } else { 0 };
-        if mode & 1 != 0 {
-            lineage.truncate(1);
-        }
-        let parts = lineage.iter().flat_map(|step| {
-            [&step.output].into_iter().chain(step.summarised.iter().filter(|_| mode & 1 == 0))
-        });
-        let memory = pass
-            .gather(&Grid::side_by_side(&Vec::from_iter(parts.map(|part| part.regrouped(rows)))));
+        let parts =
+            lineage.iter().flat_map(|step| [&step.output].into_iter().chain(&step.summarised));
+        let siblings = self.siblings.iter().flat_map(|(siblings, _)| siblings);
+        (parts.collect(), siblings.map(|&sibling| &owner.members[sibling].output).collect())
+    }
 
-        let context = self.siblings.as_ref().map(|(siblings, refinement)| {
-            let mean = if mode & 2 != 0 {
-                pass.mean(&root.output)
-            } else {
-                pass.mean(&Grid::side_by_side(
-                    siblings.iter().map(|&sibling| &owner.members[sibling].output),
-                ))
-            };
+    pub(super) fn decode(&self, pass: &mut Pass, batch: Batch, root: &Encoded) -> Output {
+        let rows = batch.rows.len();
+        let (parts, near) = self.view(root);
+        let memory = pass.gather(&Grid::side_by_side(&Vec::from_iter(
+            parts.iter().map(|part| part.regrouped(rows)),
+        )));
+        let context = self.siblings.as_ref().map(|(_, refinement)| {
+            let mean = pass.mean(&Grid::side_by_side(near));
             mean.in_matrix(refinement.apply(pass, mean.var))
         });
         let (column, slots) = (&batch.columns[self.field], batch.slots(self.field));

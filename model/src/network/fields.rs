@@ -57,11 +57,7 @@ impl Embedder {
     pub(super) fn new(field: &Field, index: usize, codec: &Codec, weights: &mut Weights) -> Self {
         let (width, shared_salt) = (weights.design.width, weights.design.shared_salt);
         let is_number = matches!(codec, Codec::Number(_));
-        let deviation = if is_number {
-            crate::knob("STATE", NUMBER_STATE_DEVIATION.into()) as f32
-        } else {
-            1.0
-        };
+        let deviation = if is_number { NUMBER_STATE_DEVIATION } else { 1.0 };
         let mut states = |role, columns| weights.normal(role, [State::COUNT, columns], deviation);
         let parts = match codec {
             _ if field.hidden => Parts::Hidden,
@@ -74,20 +70,11 @@ impl Embedder {
             Codec::Date(parts) => Parts::Date {
                 states: states("states", width),
                 // Each part starts as strong as it would alone.
-                map: weights.linear(
-                    "circles",
-                    [2 * parts.len(), width],
-                    parts.len() as f32 * crate::knob("DATE", 1.0) as f32,
-                ),
+                map: weights.linear("circles", [2 * parts.len(), width], parts.len() as f32),
             },
             &Codec::Vector(length) => Parts::Vector {
                 states: states("states", width),
-                map: Affine {
-                    weight: weights
-                        .linear("components", [length, width], crate::knob("VEC", 1.0) as f32)
-                        .weight,
-                    bias: Some(weights.constant("bias", [1, width], 0.0)),
-                },
+                map: weights.affine("components", [length, width]),
             },
             Codec::Labels(known) => Parts::Labels(LabelTable::new(field, index, known, weights)),
             Codec::Boolean => Parts::Boolean { states: states("states", width) },

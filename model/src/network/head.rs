@@ -35,18 +35,12 @@ impl Head {
             _ => (1, Objective::SquaredError),
         };
         let width = weights.design.width;
-        let map = match codec {
-            // Every label starts equally likely.
-            Codec::Labels(_) => weights.part("head", |weights| Affine {
-                weight: weights.per_label("weight", [width, columns], 0.0),
-                bias: Some(weights.per_label("bias", [1, columns], 0.0)),
-            }),
-            _ if crate::knob("ZERO_HEAD", 0.0) > 0.0 => weights.part("head", |weights| Affine {
-                weight: weights.constant("weight", [width, columns], 0.0),
-                bias: Some(weights.constant("bias", [1, columns], 0.0)),
-            }),
-            _ => weights.affine("head", [width, columns]),
-        };
+        // From zero, every label is equally likely and a number is its mean. A random start would
+        // leave a random function behind, which shows past the training range.
+        let map = weights.part("head", |weights| Affine {
+            weight: weights.per_label("weight", [width, columns], 0.0),
+            bias: Some(weights.per_label("bias", [1, columns], 0.0)),
+        });
         Self { map, columns, objective }
     }
 }

@@ -129,6 +129,16 @@ impl<'a> Weights<'a> {
         Affine { weight, bias: Some(bias) }
     }
 
+    /// A map that starts by passing a token on as it is.
+    pub(super) fn identity(&mut self, part: &str) -> Affine {
+        let width = self.design.width;
+        let mut diagonal = (0..).map(|cell| f32::from(cell % (width + 1) == 0));
+        self.part(part, |weights| Affine {
+            weight: weights.draw("weight", [width; 2], |_| diagonal.next().unwrap_or_default()),
+            bias: Some(weights.constant("bias", [1, width], 0.0)),
+        })
+    }
+
     pub(super) fn weight_and_bias(
         &mut self,
         part: &str,

@@ -141,7 +141,8 @@ impl Field {
     }
 
     /// Makes each value a target with probability `rate`, drawn afresh in each epoch. Prediction
-    /// masks nothing at random.
+    /// masks nothing at random. A field of the root is then answered from the root's summary alone,
+    /// which is what makes that a good [embedding](crate::Model::embed).
     #[must_use]
     pub fn masked_at(self, rate: f64) -> Self {
         Self { hidden: false, masked_at: Some(rate), ..self }

@@ -13,7 +13,7 @@ use super::{
 use crate::backends;
 
 /// The shares of each phase's steps over which the rate rises from zero, and falls to it.
-const WARM_UP: f64 = 0.0;
+const WARM_UP: f64 = 0.1;
 const COOL_DOWN: f64 = 0.5;
 
 /// A model, and the rows that its scales and baselines come from.
@@ -105,9 +105,7 @@ impl Trained<'_> {
         let steps = cx.steps(training.budget());
         let mut training = training.steps(steps);
         if !ablated(cx, "schedule")? {
-            training = training
-                .warm_up(proof_model::knob("WARM", WARM_UP))
-                .cool_down(proof_model::knob("COOL", COOL_DOWN));
+            training = training.warm_up(WARM_UP).cool_down(COOL_DOWN);
         }
         let mut stage = cx.stage(name, steps);
         let report = |progress| match progress {
