@@ -19,7 +19,7 @@ use super::Judgement;
 use super::currency::Currency;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::name::ProofId;
-use crate::project::registry::{Check, Proof, Registry};
+use crate::project::registry::{Proof, Registry};
 use crate::project::suite::Suite;
 use crate::project::text;
 use crate::record::fingerprint::{self, Code, CurrentCode};
@@ -248,16 +248,10 @@ impl<'a> Evidence<'a> {
         self.is_current(record) && self.standing(&record.cell()).unstable
     }
 
-    /// Whether a record could keep a gate from passing, by today's checks or by those of its day.
-    pub(crate) fn holds_miss(&self, record: &Record) -> bool {
-        let fails = |check: &Check| {
-            record.value(&check.measurement).is_some_and(|value| !check.bound.admits(value))
-        };
-        // To be met is the finding of a variant that must miss.
-        let survived = record.has_result() && self.proof.must_miss.contains(&record.variant);
-        let by_checks =
-            record.outcome == Outcome::NotMet || survived || self.proof.checks.iter().any(fails);
-        record.diverged() || record.mode == Mode::Full && by_checks
+    /// Whether a record is current, or will be once its cell has run again.
+    pub(super) fn is_of_todays_code(&self, record: &Record) -> bool {
+        self.same_params(record)
+            && self.currency.changed(&record.fingerprint, self.code_for(record)).is_empty()
     }
 
     pub(crate) fn judge<'s>(&self, stored: &'s Stored) -> JudgedRecord<'s> {

@@ -13,8 +13,8 @@ use crate::record::store::Stored;
 
 pub(super) struct Currency {
     today: Today,
-    /// The changed inputs of each distinct code, and number of observed inputs. Records share few.
-    changed: BTreeMap<String, BTreeMap<usize, Vec<String>>>,
+    /// The changed inputs of each distinct code, by which of its inputs were observed. Records share few.
+    changed: BTreeMap<String, BTreeMap<BTreeSet<String>, Vec<String>>>,
 }
 
 impl Currency {
@@ -22,20 +22,22 @@ impl Currency {
         let mut changed = BTreeMap::<_, BTreeMap<_, _>>::new();
         let fingerprints = records.iter().map(|stored| &stored.record.fingerprint);
         for then in fingerprints.filter(|then| !then.observed.is_empty()) {
-            let entry = changed.entry(then.code.clone()).or_default().entry(then.observed.len());
-            entry.or_insert_with(|| then.changed_code(code, &today));
+            let same_code = changed.entry(then.code.clone()).or_default();
+            if !same_code.contains_key(&then.observed) {
+                same_code.insert(then.observed.clone(), then.changed_code(code, &today));
+            }
         }
         Self { today, changed }
     }
 
-    /// Whether any record has an observed input.
+    /// Whether any record has an input that today's `sources` do not give.
     pub(super) fn observes(&self) -> bool {
-        !self.changed.is_empty()
+        !(self.changed.is_empty() && self.today.installed.is_empty())
     }
 
     /// The record's own inputs that have changed.
     pub(super) fn changed(&self, then: &Fingerprint, code: &Code) -> Cow<'_, [String]> {
-        let known = self.changed.get(&then.code).and_then(|same| same.get(&then.observed.len()));
+        let known = self.changed.get(&then.code).and_then(|same| same.get(&then.observed));
         known.map_or_else(|| then.changed_code(code, &self.today).into(), Cow::from)
     }
 

@@ -33,7 +33,7 @@ pub(crate) fn evidence_from<'a>(
         observed: observed::today(
             project,
             proof,
-            files.records.iter().map(|stored| &stored.record.fingerprint),
+            files.records.iter().map(|stored| &stored.record),
         )?,
     };
     Ok(Evidence::new(&project.registry, project.suite, proof, files, today))

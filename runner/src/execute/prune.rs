@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 
 use super::load;
 use super::worker::{self, Outdated};
+use crate::evidence::{Evidence, Misses};
 use crate::project::cell::Mode;
 use crate::project::exit::Fault;
 use crate::project::registry::Proof;
@@ -16,7 +17,7 @@ use crate::project::text;
 use crate::record::artifacts::removable;
 use crate::record::fingerprint;
 use crate::record::project::Project;
-use crate::record::store::Damaged;
+use crate::record::store::{Damaged, Stored};
 
 pub(crate) struct Pruning {
     pub stale: Vec<PathBuf>,
@@ -32,6 +33,13 @@ pub(crate) struct Pruning {
     pub stale_misses: usize,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Kept,
+    KeptAsStaleMiss,
+    Removed,
+}
+
 impl Pruning {
     pub(crate) fn find(project: &Project, proofs: &[&Proof], with_misses: bool) -> Result<Self> {
         let (mut stale, mut smoke, mut damaged, mut kept) = (Vec::new(), Vec::new(), Vec::new(), 0);
@@ -45,22 +53,14 @@ impl Pruning {
                 continue;
             }
             let evidence = load::evidence_from(project, proof, files)?;
-            for stored in evidence.records.iter().chain(&evidence.emulated) {
-                let record = &stored.record;
-                let from_newer_runner = record.fingerprint.scheme > fingerprint::SCHEME;
-                if stored.retraction.is_some() || from_newer_runner {
-                    kept += 1;
-                } else if record.mode == Mode::Smoke {
-                    smoke.push(stored.path.clone());
+            for (Stored { path, record, .. }, fate) in fates(project, &evidence, with_misses) {
+                if fate == Fate::Removed {
+                    let kind = if record.mode == Mode::Smoke { &mut smoke } else { &mut stale };
+                    kind.push(path.clone());
                     artifacts.extend(removable(&project.store, record));
-                } else if evidence.is_current(record) {
-                    kept += 1;
-                } else if !with_misses && evidence.holds_miss(record) {
-                    kept += 1;
-                    stale_misses += 1;
                 } else {
-                    stale.push(stored.path.clone());
-                    artifacts.extend(removable(&project.store, record));
+                    kept += 1;
+                    stale_misses += usize::from(fate == Fate::KeptAsStaleMiss);
                 }
             }
         }
@@ -74,6 +74,51 @@ impl Pruning {
         self.artifacts.iter().try_for_each(|path| removed(path, fs::remove_dir_all(path)))?;
         let mut files = self.stale.iter().chain(&self.smoke).chain(&self.drafts);
         files.try_for_each(|path| removed(path, fs::remove_file(path)))
+    }
+}
+
+fn fates<'e>(
+    project: &Project,
+    evidence: &'e Evidence,
+    with_misses: bool,
+) -> Vec<(&'e Stored, Fate)> {
+    let misses = Misses::of(evidence);
+    let fate = |stored @ Stored { record, retraction, .. }: &Stored| {
+        let from_newer_runner = record.fingerprint.scheme > fingerprint::SCHEME;
+        if retraction.is_some() || from_newer_runner || !project.store.is_in_place(stored) {
+            Fate::Kept
+        } else if record.mode == Mode::Smoke {
+            Fate::Removed
+        } else if evidence.is_current(record) || misses.stands(record) {
+            Fate::Kept
+        } else if !with_misses && misses.include(record) {
+            Fate::KeptAsStaleMiss
+        } else {
+            Fate::Removed
+        }
+    };
+    let all = evidence.records.iter().chain(&evidence.emulated);
+    let mut fates = Vec::from_iter(all.map(|stored| (stored, fate(stored))));
+    spare_creators(&project.root, &mut fates);
+    fates
+}
+
+/// Keeps a record that alone says that a run made some file. Without it, that file would be a
+/// change to a folder that the others listed, and their misses would go stale.
+fn spare_creators(root: &Path, fates: &mut [(&Stored, Fate)]) {
+    let kept = fates.iter().filter(|(_, fate)| *fate != Fate::Removed);
+    let kept = Vec::from_iter(kept.map(|&(stored, _)| &stored.record.fingerprint));
+    if kept.iter().all(|fingerprint| fingerprint.observed.is_empty()) {
+        return;
+    }
+    let mut known = BTreeSet::from_iter(kept.iter().flat_map(|fingerprint| &fingerprint.created));
+    // The newest first, since a record takes in what those before it made.
+    for (stored, fate) in fates.iter_mut().rev().filter(|(_, fate)| *fate == Fate::Removed) {
+        let created = &stored.record.fingerprint.created;
+        if created.iter().any(|path| !known.contains(path) && root.join(path).exists()) {
+            known.extend(created);
+            *fate = Fate::Kept;
+        }
     }
 }
 

@@ -138,7 +138,7 @@ fn choose(project: &Project, proof: &Proof, wish: Wish) -> Result<Stored> {
 /// The inputs in which this binary differs from the one that made the record.
 fn changed_code(project: &Project, proof: &Proof, record: &Record) -> Result<Vec<String>> {
     let code = project.code(proof, Some(&record.environment.backend))?;
-    let today = observed::today(project, proof, [&record.fingerprint].into_iter())?;
+    let today = observed::today(project, proof, [record].into_iter())?;
     Ok(record.fingerprint.changed_code(&code, &today))
 }
 

@@ -62,13 +62,19 @@ pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 
 /// Reads text in UTF-8, or in the encoding that its byte-order mark names.
 pub(crate) fn read_text(path: &Path, limit: u64) -> io::Result<String> {
-    match encoding_rs::UTF_8.decode(&read(path, limit)?) {
-        (text, _, false) => Ok(text.into_owned()),
-        (text, _, true) => {
-            let damaged = text.lines().position(|line| line.contains('\u{fffd}'));
-            let line = damaged.unwrap_or(0) + 1;
-            let message = format!("line {line} is not valid UTF-8; save the file as UTF-8");
-            Err(io::Error::other(message))
-        }
+    match read_damaged_text(path, limit)? {
+        (text, None) => Ok(text),
+        (_, Some(damage)) => Err(io::Error::other(damage)),
     }
+}
+
+/// As [`read_text`], but it replaces the bytes that are no text, and says where the first one is.
+pub(crate) fn read_damaged_text(path: &Path, limit: u64) -> io::Result<(String, Option<String>)> {
+    let bytes = read(path, limit)?;
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+    let damage = is_damaged.then(|| {
+        let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) + 1;
+        format!("line {line} is not valid UTF-8; save the file as UTF-8")
+    });
+    Ok((text.into_owned(), damage))
 }

@@ -48,7 +48,13 @@ pub(crate) fn lists_any(patterns: &[String]) -> bool {
     !patterns.iter().all(|pattern| is_exclusion(pattern))
 }
 
-pub(crate) fn is_virtual_environment(folder: &Path) -> bool {
+/// Whether a path from `root` is a virtual environment, or lies in one.
+pub(crate) fn is_installed(root: &Path, path: &Path) -> bool {
+    let mut way = path.ancestors().filter(|part| part.file_name().is_some());
+    way.any(|part| is_virtual_environment(&root.join(part)))
+}
+
+fn is_virtual_environment(folder: &Path) -> bool {
     ENVIRONMENT_MARKS.iter().any(|mark| folder.join(mark).exists())
 }
 

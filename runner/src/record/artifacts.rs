@@ -9,12 +9,11 @@ use walkdir::WalkDir;
 
 use super::fingerprint::digest;
 use super::store::Store;
+use super::strays::ARTIFACTS_FOLDER;
 use super::{Environment, Record};
 use crate::project::cell::Mode;
 use crate::project::{limits, text};
 
-/// No proof's ID begins like this.
-const FOLDER: &str = "_artifacts";
 /// A name with one of these makes GitHub refuse the whole upload, records and all.
 const UNPORTABLE: &str = "\"*:<>?\\|";
 
@@ -28,7 +27,7 @@ pub(crate) fn folder(store: &Store, record: &Record) -> PathBuf {
     let name = format!("{}-seed{}-{run:.8}", started_at.format("%Y-%m-%dT%H%M%SZ"), record.seed);
     // There git ignores them, as it does the smoke records.
     let smoke = if record.mode == Mode::Smoke { "smoke" } else { "" };
-    store.root().join(FOLDER).join(smoke).join(&*record.proof).join(name)
+    store.root().join(ARTIFACTS_FOLDER).join(smoke).join(&*record.proof).join(name)
 }
 
 /// Copies the files in `staged`, and lists them in the record. Returns what was left out, and why.

@@ -41,13 +41,17 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// What it stands for, whether the proof or a fixture had it.
+    pub(crate) fn itself(self) -> Self {
+        match self {
+            Self::OfFixture { input, .. } => Self::named(input).itself(),
+            _ => self,
+        }
+    }
+
     /// The file that it stands for, whoever read it.
     pub(crate) fn file(self) -> Option<&'a str> {
-        match self {
-            Self::File(path) => Some(path),
-            Self::OfFixture { input, .. } => Self::named(input).file(),
-            _ => None,
-        }
+        if let Self::File(path) = self.itself() { Some(path) } else { None }
     }
 }
 

@@ -2,31 +2,38 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::Record;
-use super::fingerprint::{Fingerprint, Today};
+use super::fingerprint::Today;
 use super::input::Input;
 use super::project::Project;
 use super::scope::Scope;
 use crate::project::cell::Mode;
 use crate::project::registry::Proof;
+use crate::project::sources::is_installed;
 
 /// The observed inputs of these records, as they are now.
 pub(crate) fn today<'r>(
     project: &Project,
     proof: &Proof,
-    fingerprints: impl Iterator<Item = &'r Fingerprint>,
+    records: impl Iterator<Item = &'r Record>,
 ) -> Result<Today> {
     let (mut names, mut created, mut codes) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    for fingerprint in fingerprints {
+    let mut installed = BTreeSet::new();
+    for Record { fingerprint, digest, .. } in records {
         created.extend(fingerprint.created.iter().cloned());
-        if codes.insert((&fingerprint.code, fingerprint.observed.len())) {
+        let is_older = digest.is_none() && proof.module().is_none();
+        if codes.insert((&fingerprint.code, &fingerprint.observed, is_older)) {
             names.extend(&fingerprint.observed);
+            let listed = fingerprint.inputs.keys().filter(|_| is_older);
+            installed.extend(listed.filter(|name| is_installed(&project.root, Path::new(name))));
         }
     }
-    digests(project, proof, names, created)
+    let today = digests(project, proof, &names | &installed, created)?;
+    Ok(Today { installed: installed.into_iter().cloned().collect(), ..today })
 }
 
 fn digests(

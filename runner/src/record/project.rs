@@ -260,6 +260,7 @@ impl<'a> Project<'a> {
             lock: lock.map(|lock| self.lock(lock)).transpose()?,
             excluded: Exclusions::new(sources)?,
             skipped: self.skipped(),
+            store: &self.store,
             digests: &self.digests,
         })
     }
@@ -274,7 +275,11 @@ impl<'a> Project<'a> {
         if proof.module().is_some() {
             return Arc::default();
         }
-        let records = |proof: &Proof| self.store.load(&proof.id).records;
+        // A smoke run leaves files behind as any other does.
+        let records = |proof: &Proof| {
+            let files = [self.store.load(&proof.id), self.store.load_smoke(&proof.id)];
+            Vec::from_iter(files.into_iter().flat_map(|files| files.records))
+        };
         let needs_it =
             |user: &&Proof| self.registry.fixtures_of(user).iter().any(|it| it.id == proof.id);
         let users = self.registry.proofs.iter().filter(needs_it);

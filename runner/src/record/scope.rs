@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::digests::Digests;
 use super::fingerprint::digest;
 use super::input::{self, Input};
+use super::store::Store;
 use crate::project::lock::Lock;
 use crate::project::sources::{self, Exclusions};
 
@@ -23,22 +24,23 @@ pub(crate) struct Scope<'a> {
     pub(super) excluded: Exclusions,
     /// The results and the registry.
     pub(super) skipped: [PathBuf; 3],
+    pub(super) store: &'a Store,
     pub(super) digests: &'a Digests,
 }
 
 impl Scope<'_> {
     /// Whether a path from the registry can be an input.
     pub(crate) fn admits(&self, path: &Path) -> bool {
-        let is_environment = |part: &Path| {
-            part.file_name().is_some() && sources::is_virtual_environment(&self.root.join(part))
-        };
         let whole = self.root.join(path);
-        let is_skipped =
-            |skipped: &PathBuf| whole.starts_with(skipped) && !self.root.starts_with(skipped);
+        // Many projects had a folder named `results`, with files of their own, before this one.
+        let is_skipped = |skipped: &PathBuf| {
+            whole.strip_prefix(skipped).is_ok_and(|below| self.store.owns(below))
+                && !self.root.starts_with(skipped)
+        };
         !(self.excluded.covers(path)
             || path.iter().any(|name| FOREIGN.iter().any(|foreign| name == *foreign))
             || self.skipped.iter().any(is_skipped)
-            || path.ancestors().any(is_environment))
+            || sources::is_installed(self.root, path))
     }
 
     /// The paths in a folder that its listing covers. As in `sources`, dotfiles are left out.

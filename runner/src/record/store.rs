@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::strays::{SMOKE_FOLDER, Strays, is_json};
+use super::strays::{ARTIFACTS_FOLDER, SMOKE_FOLDER, Strays, is_json};
 use super::{Record, seal};
 use crate::project::cell::Mode;
 use crate::project::exit::Fault;
@@ -150,6 +150,23 @@ impl Store {
         let folders = [Mode::Full, Mode::Smoke].map(|mode| fs::read_dir(self.folder(proof, mode)));
         let entries = folders.into_iter().flatten().flatten().flatten();
         entries.filter(is_abandoned).map(|entry| entry.path()).collect()
+    }
+
+    /// Whether a path from the top of a results folder is one that runs and copies of records change.
+    pub(super) fn owns(&self, below: &Path) -> bool {
+        let is_ours = |name: &str| {
+            name.starts_with('.')
+                || name == ARTIFACTS_FOLDER
+                || seal::parse_name(name).is_some()
+                || self.proofs.iter().any(|id| id.eq_ignore_ascii_case(name))
+        };
+        below.as_os_str().is_empty() || below.iter().filter_map(|name| name.to_str()).any(is_ours)
+    }
+
+    /// Whether a record lies where runs put them, and not where somebody has.
+    pub(crate) fn is_in_place(&self, Stored { path, record, .. }: &Stored) -> bool {
+        let folders = [Mode::Full, Mode::Smoke].map(|mode| self.folder(&record.proof, mode));
+        folders.iter().any(|folder| path.parent() == Some(folder))
     }
 
     /// Whether a file lies in the results folder, under a name that is read as a record.

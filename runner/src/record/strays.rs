@@ -12,6 +12,8 @@ use super::seal;
 use crate::project::limits;
 
 pub(super) const SMOKE_FOLDER: &str = "smoke";
+/// No proof's ID begins like this.
+pub(super) const ARTIFACTS_FOLDER: &str = "_artifacts";
 
 /// The files that lie outside the folder of their proof, by its ID in lower case.
 #[derive(Default)]
@@ -27,7 +29,7 @@ impl Strays {
             if entry.depth() == 0 || entry.depth() == 1 && is_proof(entry.file_name()) {
                 true
             } else if entry.file_type().is_dir() {
-                !(name.starts_with('.') || name == SMOKE_FOLDER || name == "_artifacts")
+                !(name.starts_with('.') || name == SMOKE_FOLDER || name == ARTIFACTS_FOLDER)
             } else {
                 let folder = entry.path().parent().and_then(Path::file_name);
                 !(name.starts_with('.') || entry.depth() == 2 && folder.is_some_and(is_proof))

@@ -78,7 +78,10 @@ fn a_command_is_fingerprinted_as_it_always_was() {
     }
     let keys =
         |record: &Value| Vec::from_iter(record["environment"].as_object().unwrap().keys().cloned());
-    assert_eq!(keys(again), keys(&stored));
+    let mut added = keys(again);
+    added.retain(|key| !keys(&stored).contains(key));
+    assert_eq!(added, ["python_hash_seed"]);
+    assert_eq!(keys(again).len(), keys(&stored).len() + 1);
 }
 
 #[test]

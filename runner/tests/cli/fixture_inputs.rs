@@ -30,10 +30,21 @@ fn a_miss_outlasts_an_edit_to_what_its_fixture_was_built_from() {
 
 #[test]
 fn what_a_miss_writes_to_a_folder_that_its_fixture_lists_leaves_it_current() {
+    for reported in [report("created", "mistakes.txt"), String::new()] {
+        let (project, build) = (project(""), report("listed", "."));
+        run(&project, "run X001", &build, &(reported + ": > mistakes.txt\n" + &score("0")))
+            .exits(1);
+        run(&project, "run X001 --force", &build, &score("1")).exits(1).notes("unstable");
+    }
+}
+
+#[test]
+fn what_a_pass_is_seen_to_write_there_is_no_change() {
     let (project, build) = (project(""), report("listed", "."));
-    let script = report("created", "mistakes.txt") + ": > mistakes.txt\n" + &score("0");
-    run(&project, "run X001", &build, &script).exits(1);
-    run(&project, "run X001 --force", &build, &score("1")).exits(1).notes("unstable");
+    let script = report("created", "plot.png") + ": > plot.png\n" + &score("1");
+    run(&project, "run X001", &build, &script).exits(0);
+    run(&project, "sweep", &build, &score("1")).exits(0);
+    assert_eq!(project.read(".builds").lines().count(), 1);
 }
 
 #[test]

@@ -172,10 +172,22 @@ fn a_miss_is_held_against_a_known_input_that_is_edited_after_it() {
 }
 
 #[test]
+fn a_miss_outlasts_a_later_edit_to_an_input_that_no_run_had_read() {
+    let (project, a) = (project(""), report("inputs", "a"));
+    run(&project, &format!("{a}sleep 0.02; printf 2 > a"), "0").exits(3);
+    let (project, script) =
+        (self::project(""), format!("{a}{}sleep 0.02; printf 2 > a; exit", score("0")));
+    run(&project, &script, "1").exits(1).prints("changed while the command ran: a");
+    project.write("a", "1");
+    run(&project, &a, "1").exits(1).notes("unstable");
+}
+
+#[test]
 fn a_miss_outlasts_a_file_that_came_while_it_ran() {
-    for looks in [report("listed", "."), report("absent", "a~")] {
+    for looks in [report("listed", "."), report("inputs", "a") + &report("absent", "a~")] {
         let project = project("");
         run(&project, &format!("{looks}sleep 0.02; : > a~"), "0").exits(1);
+        project.run("gate").exits(1);
         fs::remove_file(project.path("a~")).unwrap();
         run(&project, &looks, "1").exits(1).notes("unstable");
     }

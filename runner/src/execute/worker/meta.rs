@@ -54,7 +54,7 @@ impl Meta {
         meta
     }
 
-    pub(super) fn refused(why: impl ToString) -> Self {
+    fn refused(why: impl ToString) -> Self {
         Self { fault: Some(why.to_string()), ..Self::default() }
     }
 

@@ -145,8 +145,13 @@ pub(crate) fn execute(
     Ok(finished.map(|finished| finished.record))
 }
 
-/// Runs a proof, or one of its fixtures, in one worker.
-fn run_once(job: Job, proof: &Proof, folders: &Folders) -> Result<Option<Finished>> {
+/// Runs a proof, or one of its fixtures, in one worker. `builds` are those that it rests on.
+fn run_once(
+    job: Job,
+    proof: &Proof,
+    folders: &Folders,
+    builds: &[&Fingerprint],
+) -> Result<Option<Finished>> {
     let Job { project, cell, params, options, cancel, reporter } = job;
     let is_fixture = folders.to_build.is_some();
     if cancel.load(Ordering::Relaxed) {
@@ -161,7 +166,7 @@ fn run_once(job: Job, proof: &Proof, folders: &Folders) -> Result<Option<Finishe
         }
         Kind::Command { command, .. } => {
             let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-            let witness = Witness::start(project, proof, command, &code)?;
+            let witness = Witness::start(project, proof, command, &code, builds)?;
             let (scratch, _) = command_run.insert((scratch, witness));
             Task::Command {
                 command: command.clone(),

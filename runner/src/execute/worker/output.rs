@@ -39,7 +39,7 @@ impl Output {
         Self { values, fault, ignored: flattener.ignored }
     }
 
-    pub(super) fn refused(why: impl ToString) -> Self {
+    fn refused(why: impl ToString) -> Self {
         Self { fault: Some(why.to_string()), ..Self::default() }
     }
 }

@@ -27,7 +27,7 @@ impl<'a> Watch<'a> {
     pub(super) fn start<'n>(scope: &Scope<'a>, known: impl Iterator<Item = Input<'n>>) -> Self {
         let (mut stamps, mut listings) = (BTreeMap::new(), BTreeMap::new());
         for input in known {
-            if let Input::Listing(folder) = input {
+            if let Input::Listing(folder) = input.itself() {
                 listings.extend(scope.entries(folder).map(|paths| (folder.to_owned(), paths)));
             } else if let Some(path) = input.file() {
                 stamps.insert(path.to_owned(), stamp(&scope.root.join(path)));

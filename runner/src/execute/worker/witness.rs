@@ -15,7 +15,7 @@ use crate::project::registry::Proof;
 use crate::project::{sources, text};
 use crate::record::digests::changed_at;
 use crate::record::earlier::Earlier;
-use crate::record::fingerprint::{self, Code, Observed};
+use crate::record::fingerprint::{self, Code, Fingerprint, Inputs, Observed};
 use crate::record::input::Input;
 use crate::record::project::Project;
 use crate::record::scope::Scope;
@@ -29,24 +29,35 @@ pub(super) struct Witness<'a> {
     code: &'a Code,
     earlier: Arc<Earlier>,
     watch: Watch<'a>,
+    /// The digests, at the start, of the files that earlier runs read.
+    known: Inputs,
 }
 
 impl<'a> Witness<'a> {
-    /// To be called just before the command starts.
+    /// To be called just before the command starts. `builds` are those of its fixtures.
     pub(super) fn start(
         project: &'a Project,
         proof: &'a Proof,
         command: &'a [String],
         code: &'a Code,
+        builds: &[&Fingerprint],
     ) -> Result<Self> {
         let earlier = project.earlier(proof);
         let known = || code.inputs.keys().chain(&earlier.names);
         bytecode::discard(&project.root, known());
         let listed =
             code.inputs.keys().filter(|name| *name != "command").map(|name| Input::File(name));
-        let observed = earlier.names.iter().map(|name| Input::named(name));
-        let watch = Watch::start(&project.scope(proof)?, listed.chain(observed));
-        Ok(Self { project, proof, command, code, earlier, watch })
+        let observed = earlier.names.iter().chain(builds.iter().flat_map(|it| &it.observed));
+        let scope = project.scope(proof)?;
+        let watch = Watch::start(&scope, listed.chain(observed.map(|name| Input::named(name))));
+        let digest = |name: &String| match Input::named(name) {
+            input @ Input::File(path) if !watch.was_absent(path) => {
+                Some((name.clone(), scope.digest(input, &BTreeSet::new()).ok()??))
+            }
+            _ => None,
+        };
+        let known = earlier.names.iter().filter_map(digest).collect();
+        Ok(Self { project, proof, command, code, earlier, watch, known })
     }
 
     /// Fails or voids the report, where it is not known what ran.
@@ -77,12 +88,10 @@ impl<'a> Witness<'a> {
             return Ok(());
         }
         // Neither a new file, such as an editor's backup, nor an edit that follows a miss puts the
-        // miss in doubt. One that was undone may have been made at any time.
-        let written_at = written::result_time(scratch);
+        // miss in doubt.
         let came_later = |name: &String| {
-            let file = self.project.root.join(name).metadata().ok();
-            let is_later = file.zip(written_at).is_some_and(|(file, at)| changed_at(&file) > at);
-            !before.contains_key(name) || is_later && before.get(name) != after.get(name)
+            !before.contains_key(name)
+                || self.followed_result(scratch, name, before.get(name), after.get(name))
         };
         let miss_stands = changed.iter().all(came_later);
         let names = text::some_of(&Vec::from_iter(changed));
@@ -93,6 +102,20 @@ impl<'a> Witness<'a> {
             report.void(cause)
         }
         Ok(())
+    }
+
+    /// Whether the edit to a file came after the command's result. One that was undone, so that the
+    /// digests are equal, may have been made at any time.
+    fn followed_result(
+        &self,
+        scratch: &Path,
+        path: &str,
+        before: Option<&String>,
+        after: Option<&String>,
+    ) -> bool {
+        let file = self.project.root.join(path).metadata().ok();
+        let times = file.as_ref().map(changed_at).zip(written::result_time(scratch));
+        before != after && times.is_some_and(|(edited, written)| edited > written)
     }
 
     fn observe(&self, scratch: &Path, report: &mut Report) -> Result<Observed> {
@@ -120,7 +143,7 @@ impl<'a> Witness<'a> {
             }
         }
         // Only now, so that an edit while they were hashed is noticed too.
-        self.check_held_still(&scope, &reported, &observed.created, report);
+        self.check_held_still(&scope, scratch, &reported, &mut observed, report);
         Ok(observed)
     }
 
@@ -200,28 +223,41 @@ impl<'a> Witness<'a> {
         all
     }
 
+    /// What has changed is left in `observed` as the run found it. Where that is not known it is
+    /// taken out, and a miss stands on the rest.
     fn check_held_still(
         &self,
         scope: &Scope,
+        scratch: &Path,
         reported: &Reported,
-        created: &BTreeSet<String>,
+        observed: &mut Observed,
         report: &mut Report,
     ) {
-        let edited = reported.files.iter().filter(|path| self.watch.has_changed(path));
-        let edited = Vec::from_iter(edited.cloned());
-        let own = created | &reported.created;
+        let (mut changed, mut miss_stands) = (Vec::new(), true);
+        for path in reported.files.iter().filter(|path| self.watch.has_changed(path)) {
+            let name = Input::File(path).to_string();
+            let before = self.code.inputs.get(&name).or(self.known.get(&name));
+            let after = observed.inputs.remove(&name);
+            miss_stands &= self.followed_result(scratch, path, before, after.as_ref());
+            observed.inputs.extend(before.map(|digest| (name.clone(), digest.clone())));
+            changed.push(name);
+        }
+        // As with `sources`, a file that has only come is no reason to doubt a miss. Nor is its going.
+        let own = &observed.created | &reported.created;
         let listings = reported.listed.iter().filter(|folder| {
             let entries = scope.entries(folder).unwrap_or_default();
             self.watch.listing_has_changed(folder, &entries, &own)
         });
         let appeared = reported.absent.iter().filter(|path| scope.root.join(path).exists());
-        let listings = listings.map(|folder| Input::Listing(folder).to_string());
-        let changed = Vec::from_iter(edited.iter().chain(appeared).cloned().chain(listings));
+        for input in appeared.map(|it| Input::File(it)).chain(listings.map(|it| Input::Listing(it)))
+        {
+            observed.inputs.remove(&input.to_string());
+            changed.push(input.to_string());
+        }
         if !changed.is_empty() {
             let names = text::some_of(&changed);
             let cause = format!("inputs changed while the command ran: {names}; {EXCLUDE}");
-            // As with `sources`, a file that has only come is no reason to doubt a miss.
-            if edited.is_empty() { fail(report, cause) } else { report.void(cause) }
+            if miss_stands { fail(report, cause) } else { report.void(cause) }
         }
     }
 }

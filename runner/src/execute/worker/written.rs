@@ -23,14 +23,14 @@ pub(super) fn read_meta(scratch: &Path, requested: Accelerator, report: &mut Rep
     if !path.exists() {
         return;
     }
-    let text = limits::read_text(&path, limits::OUTPUT_BYTES);
-    let meta = text.map_or_else(Meta::refused, |text| Meta::read(&text));
+    let (text, damage) = read(&path);
+    let meta = Meta::read(&text);
     if let Some(used) = meta.accelerator.filter(|used| *used != requested) {
         report.void(format!(
             "PROOF_META: the command used the accelerator {used}, but was asked for {requested}"
         ));
     }
-    if let Some(fault) = meta.fault {
+    if let Some(fault) = damage.or(meta.fault) {
         fail(report, format!("PROOF_META: {fault}"));
     }
     report.accelerator_verified = meta.accelerator == Some(requested);
@@ -47,9 +47,9 @@ pub(super) fn read_output(scratch: &Path, checks: &[Check], report: &mut Report)
         let cause = "the command exited with code 0 but wrote nothing to PROOF_OUTPUT";
         return fail(report, cause.to_owned());
     };
-    let text = limits::read_text(&path, limits::OUTPUT_BYTES);
-    let mut output = text.map_or_else(Output::refused, |text| Output::read(&text, checks));
-    if let Some(fault) = output.fault {
+    let (text, damage) = read(&path);
+    let mut output = Output::read(&text, checks);
+    if let Some(fault) = damage.or(output.fault) {
         fail(report, format!("cannot read PROOF_OUTPUT: {fault}"));
     }
     if !output.ignored.is_empty() {
@@ -62,6 +62,12 @@ pub(super) fn read_output(scratch: &Path, checks: &[Check], report: &mut Report)
         output.values.retain(|_, value| !value.0.is_finite());
     }
     report.measurements = output.values;
+}
+
+/// As much of a file as can be read, which may hold a miss, and what is wrong with the rest.
+fn read(path: &Path) -> (String, Option<String>) {
+    let text = limits::read_damaged_text(path, limits::OUTPUT_BYTES);
+    text.unwrap_or_else(|error| (String::new(), Some(error.to_string())))
 }
 
 /// When the command last wrote its measurements, or else its losses.

@@ -66,6 +66,9 @@ pub(crate) struct Today {
     pub digests: BTreeMap<String, Option<String>>,
     /// What any record of the proof has as `created`.
     pub created: BTreeSet<String>,
+    /// The files of virtual environments that an older record lists, from when patterns took them
+    /// in. They are held to their digests, as observed ones are.
+    pub installed: BTreeSet<String>,
 }
 
 impl Today {
@@ -196,15 +199,22 @@ impl Fingerprint {
         }
     }
 
-    /// Adds the observed inputs of a fixture that the run used.
-    pub(crate) fn join(&mut self, fixture: &str, other: &Self) {
+    /// Adds the observed inputs of a fixture that the run used, but for those `left_out`.
+    pub(crate) fn join(&mut self, fixture: &str, other: &Self, left_out: &[String]) {
         let name = |input: &String| match Input::named(input) {
             Input::OfFixture { .. } => input.clone(),
             _ => Input::OfFixture { fixture, input }.to_string(),
         };
         let observed = other.inputs.iter().filter(|(input, _)| other.observed.contains(*input));
+        let observed = observed.filter(|(input, _)| !left_out.contains(input));
         let inputs = observed.map(|(input, digest)| (name(input), digest.clone())).collect();
         self.observe(Observed { inputs, created: other.created.clone() });
+    }
+
+    /// Whether an input says only which files there were: a listing, or an absence.
+    pub(crate) fn only_looked_for(&self, name: &str) -> bool {
+        matches!(Input::named(name).itself(), Input::Listing(_))
+            || self.inputs.get(name) == Some(&input::absent())
     }
 
     /// Whether both may be of one version of the code. Runs can observe different inputs of it.
@@ -224,9 +234,9 @@ impl Fingerprint {
         if self.scheme != SCHEME {
             return vec!["scheme".to_owned()];
         }
-        if !self.observed.is_empty() {
+        if !self.observed.is_empty() || self.inputs.keys().any(|it| today.installed.contains(it)) {
             let holds = |name: &String| {
-                self.observed.contains(name)
+                (self.observed.contains(name) || today.installed.contains(name))
                     && !code.inputs.contains_key(name)
                     && self.inputs.get(name).is_some_and(|then| today.holds(name, then))
             };

@@ -168,9 +168,11 @@ impl World {
         self.run(seed, build, &score("1"), false);
     }
 
-    /// A miss, while which the model is edited. The first time that it is read, that is an error.
+    /// A miss, while which the model is edited. An earlier run may have made it a known input.
     fn miss_and_edit(&mut self, seed: u64, miss: &str) {
-        self.pass(seed);
+        if self.random.random_bool(0.5) {
+            self.pass(seed);
+        }
         self.run(seed, "", &format!("{miss}\nsleep 0.02; printf later > model"), true);
         self.set(&Files::from([("model", self.files["model"])]));
     }
