@@ -46,6 +46,9 @@ pub(super) fn read(text: Peeked, row: &mut Row, visit: Visit) -> Result<()> {
         if record.as_slice() == header_record.as_slice() {
             continue;
         }
+        if delimiter == b'|' && is_markdown_rule(record.as_slice()) {
+            continue;
+        }
         ensure!(
             record.len() >= named && record.iter().skip(header.len()).all(is_blank),
             "the row has {}, but the header has {named}; complete it, and quote any value that holds {:?}",
@@ -139,6 +142,11 @@ impl<R: Read> Records<R> {
 
 fn is_blank(field: &[u8]) -> bool {
     field.iter().all(u8::is_ascii_whitespace)
+}
+
+/// The line under the header of a Markdown table, without its bars.
+fn is_markdown_rule(row: &[u8]) -> bool {
+    row.iter().all(|byte| b"-:".contains(byte) || byte.is_ascii_whitespace())
 }
 
 /// After `, ` the parser takes quotes for part of the value.

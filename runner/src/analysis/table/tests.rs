@@ -39,6 +39,7 @@ fn files_as_people_save_them_read_like_the_clean_one() {
         CLEAN.replace('\n', ",\n") + ",,\n,,\n",
         CLEAN.replace(',', " , "),
         CLEAN.replace(',', "|"),
+        "| model_name | score |\n|:---|--: |\n| café | 0.5 |\n| b | 1.25 |\n| c | |\n".into(),
         CLEAN.replace("é", "e\u{301}"),
         CLEAN.replace("model_name,score", "Model Name,SCORE"),
         CLEAN.replace("c,\n", "c,NA"),

@@ -52,6 +52,9 @@ pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
             paragraph(&format!("{model} is unranked: {reason}. Nothing is imputed."));
         }
     }
+    if standardized.is_some_and(|board| !board.values().all(is_ranked)) {
+        paragraph("To leave out rare strata, give the others weights, as in --target a=1,b=1.");
+    }
     standings::warnings(analysis).iter().for_each(|warning| caution(warning));
 
     heading("Net benefit (wins minus losses) and marginal win odds");
