@@ -72,7 +72,8 @@ impl<'a> Regression<'a> {
             let earlier = baseline.cells.range(seeds).filter(|(cell, _)| scope.covers(group, cell));
             let earlier = Vec::from_iter(earlier);
             if earlier.is_empty() {
-                let reason = baseline.unusable.get(id).map_or("it has no records", String::as_str);
+                let known = baseline.unusable.get(id).map(String::as_str);
+                let reason = known.unwrap_or("it has no records of the selected cells");
                 regression.leave_out(group, None, reason);
             }
             let pair = |(cell, runs): (_, &'a Vec<Record>)| regression.pair(&today[id], cell, runs);
