@@ -106,10 +106,12 @@ impl<'a> Spread<'a> {
         })
     }
 
-    /// A missed check before any other, and then the one that is least safe.
+    /// Of the ordinary checks, a missed one before any other, and then the one that is least safe.
+    /// A known miss would always come first, and hide them.
     pub(crate) fn thinnest(spreads: &[Self]) -> Option<&Self> {
         let rank = |spread: &Self| (spread.all_met, spread.safety(), nan_first(spread.margin.0));
-        spreads.iter().reduce(|best, next| if rank(next) < rank(best) { next } else { best })
+        let ordinary = spreads.iter().filter(|spread| spread.check.is_ordinary());
+        ordinary.reduce(|best, next| if rank(next) < rank(best) { next } else { best })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The rows of `status`, for the terminal and as JSON.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use console::{StyledObject, style};
 use serde::Serialize;
@@ -132,7 +132,8 @@ impl Row {
     fn qualify(&self, judged: &ProofStanding) -> Vec<String> {
         let mut notes = self.default_seed.notes();
         if self.standing.is_failure() {
-            notes.extend(other_seeds(judged));
+            notes.extend(failing_seeds(judged));
+            notes.extend(not_excused(judged));
         }
         let lost = judged
             .matrices
@@ -188,8 +189,8 @@ impl Row {
     }
 }
 
-/// Names the seeds, other than the default, that are not met.
-fn other_seeds(judged: &ProofStanding) -> impl Iterator<Item = String> {
+/// Names the seeds that are not met, unless the default is the only one.
+fn failing_seeds(judged: &ProofStanding) -> impl Iterator<Item = String> {
     let states = [
         (SeedState::Crashed, "error"),
         (SeedState::Unstable, "unstable"),
@@ -197,15 +198,23 @@ fn other_seeds(judged: &ProofStanding) -> impl Iterator<Item = String> {
     ];
     states.into_iter().filter_map(|(state, word)| {
         let cells = judged.base()?.cells.iter();
-        let alike = cells.filter(|(cell, standing)| {
-            **cell != judged.default_cell
-                && standing.seed_state() == state
-                && !standing.is_excused()
-        });
-        let seeds = Vec::from_iter(alike.map(|(cell, _)| cell.seed.to_string()));
+        let mut alike =
+            cells.filter(|(_, standing)| standing.seed_state() == state && !standing.is_excused());
+        let seeds = Vec::from_iter(alike.clone().map(|(cell, _)| cell.seed.to_string()));
         let noun = if seeds.len() == 1 { "seed" } else { "seeds" };
-        (!seeds.is_empty()).then(|| format!("{word} at {noun} {}", some_of(&seeds)))
+        let any_other = alike.any(|(cell, _)| **cell != judged.default_cell);
+        any_other.then(|| format!("{word} at {noun} {}", some_of(&seeds)))
     })
+}
+
+/// Names the checks that fail beside a known miss, which would otherwise be taken for the cause.
+fn not_excused(judged: &ProofStanding) -> Option<String> {
+    judged.known_misses().next()?;
+    let runs = judged.base_cells().filter_map(CellStanding::counted);
+    let checks = runs.flat_map(|run| run.judgement.checks_and_excuses());
+    let failed = checks.filter(|(check, excuse)| !check.met && excuse.is_none());
+    let names = Vec::from_iter(BTreeSet::from_iter(failed.map(|(check, _)| check.name.clone())));
+    (!names.is_empty()).then(|| format!("not excused: {}", some_of(&names)))
 }
 
 /// Such as `promotion: miss, 3 of 10 met`.

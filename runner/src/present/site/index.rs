@@ -134,7 +134,7 @@ impl<'a> Page<'a> {
 
 impl<'a> Row<'a> {
     fn of(project: &Project, judged: &ProofStanding<'a>) -> Result<Self> {
-        let checks = judged.evidence.proof.checks.iter().filter(|check| check.is_ordinary());
+        let checks = judged.evidence.proof.checks.iter();
         let spread =
             |check: &'a Check| Spread::of(check, &judged.base()?.samples(&check.measurement));
         let spreads = Vec::from_iter(checks.filter_map(spread));

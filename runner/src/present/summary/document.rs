@@ -201,6 +201,12 @@ impl<'a> Entry<'a> {
     pub(crate) fn is_complete(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Met | Outcome::NotMet))
     }
+
+    /// Whether its remarks say more than that checks with a known miss have missed.
+    pub(crate) fn is_remarkable(&self) -> bool {
+        let expected = self.judged.filter(|_| self.excused).map(faults);
+        self.remarks != expected.unwrap_or_default()
+    }
 }
 
 /// Every number of a run, in full, for when no record holds them.

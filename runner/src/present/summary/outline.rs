@@ -88,6 +88,7 @@ fn verdict(summary: &Summary, mode: Mode) -> String {
     };
     let mut counts = vec![format!("{} of {} {met}", tally.met, count(tally.cells(), "cell"))];
     counts.extend((tally.not_met > 0).then(|| format!("{} {missed}", tally.not_met)));
+    counts.extend((tally.excused > 0).then(|| format!("{} of them excused", tally.excused)));
     counts.extend((tally.errors > 0).then(|| count(tally.errors, "error")));
     counts.extend((tally.missing > 0).then(|| format!("{} missing", tally.missing)));
     let means = || summary.rows.iter().flat_map(|row| row.means);
@@ -168,7 +169,7 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
     let mut remarkable = row
         .cells
         .iter()
-        .filter(|entry| !entry.remarks.is_empty())
+        .filter(|entry| entry.is_remarkable())
         .filter_map(|entry| Some((entry, entry.outcome?)));
     for (entry, outcome) in remarkable.by_ref().take(CELLS_SHOWN) {
         let text = format!("{}: {outcome}: {}", entry.cell, entry.remarks.join("; "));
@@ -219,13 +220,12 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
     let checks = row.checks.iter().filter(|_| row.budget == Budget::Full && !row.must_miss);
     for spread in checks.clone() {
         let Spread { check, min, max, .. } = spread;
-        if let Some(why) = &check.known_miss
-            && check.bound.admits(min.0)
-            && check.bound.admits(max.0)
-        {
-            let text = format!("{} passes, though it is marked as a known miss", check.name);
-            notices.push(format!("{name}: {text}: {why}").into());
-        }
+        let Some(why) = &check.known_miss else { continue };
+        let text = match check.bound.admits(min.0) && check.bound.admits(max.0) {
+            true => format!("{} passes, though it is marked as a known miss", check.name),
+            false => format!("known miss of {}", check.name),
+        };
+        notices.push(format!("{name}: {text}: {why}").into());
     }
     for spread in checks.filter(|spread| spread.fragile) {
         let (check, seed) = (&spread.check.name, spread.worst_seed);

@@ -70,3 +70,27 @@ fn an_unexpected_pass_is_pointed_out() {
     project.run("gate").exits(0).prints("passes, though it is marked as a known miss");
     project.run("status").prints("X001   met").prints("unexpected pass");
 }
+
+#[test]
+fn many_excused_seeds_do_not_crowd_out_one_that_is_not() {
+    let project = project();
+    measuring(&project, "score=1 casing=0", "sweep --seeds 1..=11");
+    (project.run("gate --seeds 1..=11").exits(0))
+        .prints("X001 on cpu: known miss of casing >= 0.5: keeps case")
+        .prints("11 not met, 11 of them excused")
+        .omits("--seed ");
+    measuring(&project, "score=0.25 casing=0", "sweep --seeds 1..=12");
+    (project.run("gate --seeds 1..=12").exits(1))
+        .prints("X001 seed 12 on cpu: not met: score is 0.25")
+        .prints("score -0.25 (");
+    project.run("status").prints("missed at seed 12; not excused: score >= 0.5;");
+}
+
+#[test]
+fn status_lists_the_default_seed_among_those_that_miss() {
+    let project = project();
+    measuring(&project, "score=0 casing=0", "run X001");
+    project.run("status").omits("missed at");
+    measuring(&project, "score=0 casing=0", "sweep --seeds 1,2");
+    project.run("status").prints("missed at seeds 1, 2;");
+}
