@@ -1,5 +1,6 @@
 //! `calibrate` on stored seeds.
 
+use proof_runner::math::powi;
 use serde_json::{Value, json};
 
 use crate::project::{Project, score};
@@ -64,8 +65,8 @@ fn it_forecasts_checks_and_matrices_and_edits_nothing() {
     {
         assert_near(&check[key], expected);
     }
-    let at_most_one_miss = chance.powi(10) + 10.0 * (1.0 - chance) * chance.powi(9);
-    assert_near(&found["matrices"][0]["false_alarm"], 1.0 - chance.powi(3));
+    let at_most_one_miss = powi(chance, 10) + 10.0 * (1.0 - chance) * powi(chance, 9);
+    assert_near(&found["matrices"][0]["false_alarm"], 1.0 - powi(chance, 3));
     assert_near(&found["matrices"][1]["false_alarm"], 1.0 - at_most_one_miss);
 
     (project.run("calibrate").exits(0))
@@ -152,7 +153,7 @@ fn an_ablation_that_barely_misses_adds_to_the_false_alarm() {
 
     project.run("sweep --matrix core").exits(0);
     let matrices = project.run("calibrate --json").json()["matrices"].take();
-    assert_near(&matrices[0]["false_alarm"], 1.0 - 0.944_437_473_f64.powi(5));
+    assert_near(&matrices[0]["false_alarm"], 1.0 - powi(0.944_437_473, 5));
     assert_eq!(matrices[1]["false_alarm"], Value::Null);
     project.run("calibrate --matrix core").exits(0).prints("X001 off 24.9%");
 }
