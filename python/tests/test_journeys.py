@@ -92,7 +92,8 @@ def test_the_workflow_passes_but_not_with_a_dead_shard_or_a_committed_miss(proje
     files = {name: str(tmp_path / name) for name in ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_STEP_SUMMARY")}
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/uv").symlink_to(str(shutil.which("uv")))
-    project.environment |= files | workflow["env"] | {"RUNNER_TEMP": str(tmp_path), "UV_PYTHON": sys.executable}
+    (tmp_path / "bin/python3").symlink_to(sys.executable)
+    project.environment |= files | workflow["env"] | {"RUNNER_TEMP": str(tmp_path)}
     project.environment["PATH"] = f"{tmp_path}/bin:{os.defpath}"
 
     def job(name: str, exits: int = 0, shard: str = "") -> None:
