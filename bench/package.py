@@ -42,7 +42,7 @@ CASES = {
 
 
 def compare(root: Path, bare_python: Path, work: str, extra: str, repeats: int) -> tuple[float, float]:
-    """The median seconds of a whole `run` with the bare protocol, and the median that the package adds."""
+    """The median processor time of a whole `run` with the bare protocol, and the median that the package adds."""
     (root / "bare.py").write_text(BARE.format(work=work))
     (root / "package.py").write_text(PACKAGE.format(work=f"{work}\n{extra}"))
     pythons = {"bare": str(bare_python), "package": sys.executable}
@@ -52,7 +52,7 @@ def compare(root: Path, bare_python: Path, work: str, extra: str, repeats: int) 
     def seconds(id_: str) -> float:
         with tempfile.TemporaryDirectory() as results:
             command = [str(Path(sys.executable).with_name("proof-runner")), "run", id_, "--results", results]
-            return timed(command, cwd=root, env={"PYTHONDONTWRITEBYTECODE": ""}).seconds
+            return timed(command, cwd=root, env={"PYTHONDONTWRITEBYTECODE": ""}).cpu_seconds
 
     # In turns, so that a busy moment slows both. The first pair compiles bytecode.
     pairs = [(seconds("bare"), seconds("package")) for _ in range(repeats + 1)][1:]
