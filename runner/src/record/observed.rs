@@ -90,7 +90,7 @@ pub(crate) fn inherit(project: &Project, record: &mut Record) -> Result<()> {
     let others = earlier.by_cell.get(&cell).into_iter().flatten().filter(|it| it.agrees_with(own));
     let names = others.flat_map(|other| &other.observed);
     let names = names.filter(|name| !own.inputs.contains_key(*name)).collect();
-    let today = digests(project, proof, names, earlier.created())?.digests;
+    let today = digests(project, proof, names, &earlier.created() | &own.created)?.digests;
     let known = today.into_iter().filter_map(|(name, digest)| Some((name, digest?)));
     record.fingerprint.inherited = known.collect();
     Ok(())

@@ -61,3 +61,12 @@ fn what_builds_add_to_a_folder_that_they_list_makes_nothing_stale() {
     project.write("c", "");
     project.run("gate --seeds 1,2,3").exits(3);
 }
+
+#[test]
+fn a_rerun_is_current_though_its_build_adds_to_a_folder_that_only_an_earlier_one_listed() {
+    let (project, a) = (project(""), report("inputs", "a"));
+    run(&project, "run X001", &(a.clone() + &report("listed", ".")), &score("1")).exits(0);
+    project.write("c", "");
+    let build = a + &report("created", "log") + ": > log";
+    run(&project, "sweep X001", &build, &score("1")).exits(0);
+}

@@ -195,14 +195,16 @@ fn a_miss_outlasts_a_file_that_came_while_it_ran() {
 
 #[test]
 fn a_users_own_file_in_the_results_folder_is_an_input() {
-    let project = project("");
-    project.write("results/predictions.csv", "1");
-    let script = report("inputs", "results/predictions.csv") + &report("listed", "results");
-    run(&project, &(script + &report("listed", ".") + &report("listed", "results/X001")), "1");
-    project.write("results/junit.xml", "");
-    assert_changed(&project, &[]);
-    project.write("results/predictions.csv", "2");
-    assert_changed(&project, &["results/predictions.csv"]);
+    for input in ["results/predictions.csv", "results"] {
+        let project = project("");
+        project.write("results/predictions.csv", "1");
+        let script = report("inputs", input) + &report("listed", "results");
+        run(&project, &(script + &report("listed", ".") + &report("listed", "results/X001")), "1");
+        project.write("results/junit.xml", "");
+        assert_changed(&project, &[]);
+        project.write("results/predictions.csv", "2");
+        assert_changed(&project, &["results/predictions.csv"]);
+    }
 }
 
 #[test]

@@ -101,6 +101,12 @@ impl<'a> Reader<'a> {
     /// A folder stands for everything below it.
     fn add_input(&mut self, given: &str) {
         let (mut pending, mut visited) = (Vec::from_iter(self.name(given)), BTreeSet::new());
+        if pending.is_empty() {
+            // The results folder is no input, but a user's own files in it are.
+            let folder = relative(self.scope.root, &resolved(self.scope.root, given));
+            let entries = self.scope.entries(&folder.to_string_lossy()).unwrap_or_default();
+            pending.extend(entries.iter().filter_map(|entry| self.name(entry)));
+        }
         while let Some(path) = pending.pop() {
             let Some(real) =
                 self.scope.root.join(&path).canonicalize().ok().filter(|it| it.is_dir())
