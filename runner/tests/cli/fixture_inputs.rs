@@ -30,10 +30,21 @@ fn a_miss_outlasts_an_edit_to_what_its_fixture_was_built_from() {
 
 #[test]
 fn what_a_miss_writes_to_a_folder_that_its_fixture_lists_leaves_it_current() {
+    for reported in [report("created", "mistakes.txt"), String::new()] {
+        let (project, build) = (project(""), report("listed", "."));
+        run(&project, "run X001", &build, &(reported + ": > mistakes.txt\n" + &score("0")))
+            .exits(1);
+        run(&project, "run X001 --force", &build, &score("1")).exits(1).notes("unstable");
+    }
+}
+
+#[test]
+fn what_a_pass_is_seen_to_write_there_is_no_change() {
     let (project, build) = (project(""), report("listed", "."));
-    let script = report("created", "mistakes.txt") + ": > mistakes.txt\n" + &score("0");
-    run(&project, "run X001", &build, &script).exits(1);
-    run(&project, "run X001 --force", &build, &score("1")).exits(1).notes("unstable");
+    let script = report("created", "plot.png") + ": > plot.png\n" + &score("1");
+    run(&project, "run X001", &build, &script).exits(0);
+    run(&project, "sweep", &build, &score("1")).exits(0);
+    assert_eq!(project.read(".builds").lines().count(), 1);
 }
 
 #[test]
@@ -49,4 +60,13 @@ fn what_builds_add_to_a_folder_that_they_list_makes_nothing_stale() {
     project.run("gate --seeds 1,2,3").exits(0);
     project.write("c", "");
     project.run("gate --seeds 1,2,3").exits(3);
+}
+
+#[test]
+fn a_rerun_is_current_though_its_build_adds_to_a_folder_that_only_an_earlier_one_listed() {
+    let (project, a) = (project(""), report("inputs", "a"));
+    run(&project, "run X001", &(a.clone() + &report("listed", ".")), &score("1")).exits(0);
+    project.write("c", "");
+    let build = a + &report("created", "log") + ": > log";
+    run(&project, "sweep X001", &build, &score("1")).exits(0);
 }
