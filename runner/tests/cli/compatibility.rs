@@ -124,3 +124,23 @@ fn sealed_records_with_observed_inputs_still_count() {
     project.replace("plot.cfg", "new", "old");
     project.run("gate").exits(1).prints("and then: the command exited with code 9");
 }
+
+#[test]
+fn a_record_with_fixtures_output_and_an_artifact_still_counts() {
+    let project = copy_of("tests/schema-1-fixtures");
+    let stored = project.records("X001").remove(0);
+    // Under another name, only the digest inside vouches for it.
+    let file = project.files("results/X001").remove(0);
+    fs::rename(project.path(&file), project.path("results/X001/renamed.json")).unwrap();
+    project.run("gate").exits(1).prints("1 reused");
+    let artifact = "results/_artifacts/X001/2026-12-29T040943Z-seed1-5b302a7d/wrong/rows.csv";
+    project.run("show X001").prints(artifact).prints("3 of 4 rows are wrong");
+
+    let again = &project.run("run X001 --json").exits(1).json()[0];
+    for key in ["/fingerprint/inputs", "/fingerprint/observed", "/output", "/artifacts", "/curves"]
+    {
+        assert_eq!(again.pointer(key), stored.pointer(key), "{key}");
+    }
+    project.write("quality", "0.9");
+    project.run("gate").exits(3).prints("quality changed");
+}
