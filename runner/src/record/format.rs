@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::environment::{Environment, Git};
 use super::fingerprint::Fingerprint;
-use super::seal::unique_keys;
+use super::keys::unique_keys;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::curve::Curve;
 use crate::project::name::ProofId;

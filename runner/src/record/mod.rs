@@ -9,6 +9,7 @@ mod environment;
 pub(crate) mod fingerprint;
 mod format;
 pub(crate) mod input;
+mod keys;
 pub(crate) mod observed;
 pub(crate) mod project;
 pub(crate) mod revision;
