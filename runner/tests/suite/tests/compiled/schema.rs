@@ -39,7 +39,8 @@ fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
 #[test]
 fn records_of_every_kind_conform_and_each_key_is_documented() {
     let project = crate::project();
-    project.add_proof("X001", &score("NaN"));
+    let leaves = r#"echo diverged; : > "$PROOF_ARTIFACTS/plot"; echo '{"inputs": ["X002.sh"]}' > "$PROOF_META";"#;
+    project.add_proof("X001", &(leaves.to_owned() + &score("NaN")));
     let bounds = ["at_most", "above", "below", "equals"]
         .map(|bound| format!(", {{ measurement = \"score\", {bound} = 1 }}"));
     project.replace(
