@@ -71,6 +71,7 @@ jobs:
       - uses: ./.github/actions/proofs
       - run: ci/smoke bin/proofs
       - run: bin/proofs gate --matrix core
+      - run: bin/proofs gate --matrix ablations
       - run: ci/browser bin/proofs
       - run: sudo ci/slurm bin/proofs
 

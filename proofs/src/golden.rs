@@ -7,7 +7,9 @@
 use std::cell::RefCell;
 
 use proof_kernels::__private::InstructionSet;
-use proof_runner::{Accelerator, Context, Device, Measurements, Result};
+use proof_runner::{Accelerator, Context, Device, Measurements, Result, Stream};
+
+use crate::support::{Branch, Field, Splits, Training, row, train};
 
 thread_local!(static TRACES: RefCell<Vec<(usize, String)>> = RefCell::default());
 
@@ -62,4 +64,49 @@ fn absolute_error() {
 #[test]
 fn sets_categories_and_booleans() {
     pin(crate::calibration::signal_and_noise::prove, "f1dfeaf413fc7e98");
+}
+
+#[test]
+fn the_other_fields_with_masking_and_matching() {
+    pin(medley, "0000000000000000");
+}
+
+/// The proofs of these parts are too large to emulate, so one small model has them all.
+fn medley(cx: &Context) -> Result<Measurements> {
+    let label = |rng: &mut Stream| rng.integer(0, 19).to_string();
+    let data = Splits::of_rows(cx, [24, 8, 8], |rng| {
+        let [left, right] = [(); 2].map(|()| {
+            let id = label(rng);
+            vec![row! { id, price: rng.uniform(1.0, 9.0), secret: rng.coin() }; rng.integer(0, 2)]
+        });
+        row! {
+            city: label(rng),
+            shop: label(rng),
+            taste: vec![rng.normal(), rng.normal()],
+            left,
+            right,
+            size: ["small", "large"][rng.integer(0, 1)],
+            wishes: vec![label(rng), label(rng)],
+        }
+    })?;
+    let side = |name| {
+        let price = Field::quantile("price").masked_at(0.3).skipped_where("secret");
+        Branch::list(name, 2).heads(2).with(Field::hash("id")).with(price)
+    };
+    let schema = Branch::root("medley")
+        .heads(2)
+        .matching_lists()
+        .with(Field::category("city").dropout(0.2))
+        .with(Field::cluster("shop", 2..=3).masked_at(0.3))
+        .with(Field::vector("taste", 2).masked_at(0.3))
+        .with(side("left"))
+        .with(side("right"))
+        .with(Field::enumeration("size", &["small", "large"]).hidden())
+        .with(Field::set("wishes").hidden());
+    let mut model = train(cx, &schema, 16, Training::adamw(0.01).batch(16).steps(3), &data)?;
+    let mut measured = model.measurements();
+    let embedded = model.embed(&data.test)?.concat();
+    measured.add("embedded", embedded.iter().sum::<f64>());
+    measured.add("large", model.probability_of(&data.test, "size", "large")?.iter().sum::<f64>());
+    Ok(measured)
 }

@@ -18,7 +18,8 @@
 //! The model was tuned until this proof passed, so it is no independent test of those choices. A
 //! Number's fast Fourier features were damped, and its state row was made to start three times as
 //! large. Both keep a number's effect smooth past the training range, and without them this proof
-//! missed.
+//! missed. Every head was also made to start at zero, which took `doubling_error` from about 0.16 to
+//! about 0.10 on the seeds that were tried.
 //!
 //! # Limits
 //!

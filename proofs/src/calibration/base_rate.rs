@@ -12,8 +12,9 @@
 //! # What it shows
 //!
 //! The loss is a proper score: one that weighted the rare label up would pull the answer towards a
-//! half. Thousands of identities, each seen a few times, tempt the model to read meaning into
-//! chance. Every row is scored against the true rate, so errors cannot cancel in an average.
+//! half, as the `rebalanced` ablation does by repeating its rows. Thousands of identities, each seen
+//! a few times, tempt the model to read meaning into chance. Every row is scored against the true
+//! rate, so errors cannot cancel in an average.
 //!
 //! # Departures
 //!
@@ -31,7 +32,7 @@
 use proof_runner::math::ln;
 
 use crate::support::{
-    Branch, Context, Field, Measurements, Result, Splits, Training,
+    Branch, Context, Field, Measurements, Result, Splits, Training, ablated,
     controls::each_row,
     metrics::{mean, rmse},
     row, train,
@@ -40,10 +41,15 @@ use crate::support::{
 const RATE: f64 = 0.9;
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
-    let data = Splits::of_rows(cx, [32768, 1024, 8192], |rng| {
+    let mut data = Splits::of_rows(cx, [32768, 1024, 8192], |rng| {
         let label = if rng.uniform(0.0, 1.0) < RATE { "yes" } else { "no" };
         row! { x: 0.0, entity: format!("entity-{}", rng.integer(0, 4095)), label }
     })?;
+    if ablated(cx, "true-rates")? {
+        let rare =
+            Vec::from_iter(data.train.iter().filter(|row| row.text("label") == "no").cloned());
+        data.train.extend(std::iter::repeat_n(rare, 8).flatten());
+    }
     let novel = each_row(&data.test, |row| {
         let entity = format!("new-{}", row.text("entity"));
         row.with("entity", entity)

@@ -20,6 +20,10 @@
 //! The root has `matching_lists`, which relflow lacks; relflow keeps these checks as a goal that it
 //! has not reached.
 //!
+//! The model was tuned until this proof passed, so it is no independent test of that choice. The
+//! matching was made to start by copying what it finds. From random weights, two hops stayed at an
+//! nRMSE of about 0.7.
+//!
 //! # Limits
 //!
 //! Every key has exactly one match, and two hops are tried with at most four sources. The matching

@@ -14,17 +14,17 @@
 //! The data, controls, width and budget are those of P028; the schema differs by `matching_lists`
 //! alone. The model gets nothing but each identifier's own hash. With a shared projection a
 //! token's twin tends to be its best match from the start, and what to do about a match is learned.
+//! The `untied-matching` ablation keeps the block and its "no match" token, and gives queries and
+//! keys a projection each. It stays at chance, so the gain comes from the sharing.
 //!
 //! # Limits
 //!
 //! The lists hold at most five identifiers, with at most one in common. The feature builds in the
-//! idea that like should be compared with like. It also adds a block and a "no match" token, and
-//! this proof does not say which of the three the gain comes from.
+//! idea that like should be compared with like.
 //!
 //! # Remaining work
 //!
-//! The same block with separate projections. Longer lists, and counting how many members are
-//! shared.
+//! Longer lists, and counting how many members are shared.
 
 use super::overlap;
 use crate::support::{Branch, Context, Measurements, Result};

@@ -23,6 +23,9 @@
 //! so that two seeds of a matrix share no run. Distances are summed in 32 bits, and k-means stops
 //! when no centre moves at all. That every step is taken is the runner's own rule, and not a check.
 //!
+//! The model was tuned on this proof too, as P073 describes. Before that, the adjusted Rand index
+//! was about 0.33.
+//!
 //! # Limits
 //!
 //! K-means is told how many classes there are. The gains over the untrained model, the one trained

@@ -17,6 +17,12 @@
 //! belong together shows that the gain comes from their agreement, and shuffling the examples'
 //! classes shows what the probe gets by luck.
 //!
+//! # Departures
+//!
+//! The model was tuned until this proof passed, so it is no independent test of that choice. A field
+//! of the root that is masked at random is answered from the root's summary alone. When its decoder
+//! could also read the other fields, as relflow's can, nothing made the summary hold the class.
+//!
 //! # Limits
 //!
 //! The probe is one draw of 32 rows. The same probe on the standardised inputs is reported and not

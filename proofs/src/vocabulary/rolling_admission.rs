@@ -17,6 +17,11 @@
 //! can take in new names at no risk. Until they are trained it gives the fallback that dropout
 //! taught it. After training, permuting the identities shows that it uses them.
 //!
+//! # Departures
+//!
+//! The model was tuned on this proof, so it is no independent test of that choice. The rows of a
+//! vocabulary with more labels than the model is wide start at zero, where relflow's are random.
+//!
 //! # Limits
 //!
 //! Earlier cohorts are neither trained on again nor tested again.
