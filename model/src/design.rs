@@ -19,8 +19,6 @@ pub struct Design {
     pub null_state: bool,
     /// Whether a part of a date is a sine and a cosine. Otherwise it is the sine alone.
     pub whole_circles: bool,
-    /// Whether the rows of a vocabulary with more labels than the width start at zero.
-    pub blank_labels: bool,
     /// Whether a summary's sum and count are scaled without regard to hidden targets.
     pub hidden_uncounted: bool,
 }
@@ -36,7 +34,6 @@ impl Design {
             tied_matching: true,
             null_state: true,
             whole_circles: true,
-            blank_labels: true,
             hidden_uncounted: true,
         }
     }

@@ -14,7 +14,8 @@ use crate::{
 impl Model {
     /// Gives it another schema. A field or a list keeps its state while its path and its type stay
     /// the same; a new one is fitted to `rows`, with weights from `rng`. If no field is new, `rows`
-    /// are not read.
+    /// are not read. A target's loss is part of its type. A new capacity rescales a list's sum and
+    /// count and redraws its targets' queries, so train again after one.
     ///
     /// # Errors
     /// As [`Model::new`].

@@ -48,7 +48,9 @@ impl Model {
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let (path, snapshot) = (path.as_ref(), self.snapshot()?);
         let write = || -> Result<(), Problem> {
-            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+            // Made as any file is, since a temporary one is private to its owner.
+            let mut file = tempfile::Builder::new()
+                .make_in(path.parent().unwrap_or(path), |draft| std::fs::File::create_new(draft))?;
             file.write_all(&encode(snapshot)?)?;
             file.as_file().sync_all()?;
             Ok(file.persist(path).map(drop)?)

@@ -26,7 +26,7 @@ pub struct Model {
     pub(crate) has_moments: bool,
     /// The name and the shape of each of the engine's weights.
     layout: Vec<(String, [usize; 2])>,
-    /// What was learned with the fields that are now inactive.
+    /// What was learned with fields that are now inactive, and with parts that an edit took out.
     shelved: Learned,
     pub(crate) trace: Vec<(usize, String)>,
     /// For each Cluster field by its number, an entry for each epoch of the latest training.
@@ -66,7 +66,7 @@ impl Model {
             engine: device.engine(&made.matrices)?,
             has_moments: false,
             layout: made.names.into_iter().zip(made.matrices.iter().map(Matrix::shape)).collect(),
-            shelved: if encoder.schema == schema { Learned::default() } else { learned },
+            shelved: learned,
             encoder,
             trace: Vec::new(),
             usage: BTreeMap::new(),

@@ -178,7 +178,8 @@ impl Model {
             report(Progress::Step(step));
 
             let validates = !validation.is_empty()
-                && step.is_multiple_of(steps_per_epoch * training.epochs_per_validation);
+                && step
+                    .is_multiple_of(steps_per_epoch.saturating_mul(training.epochs_per_validation));
             if validates || step.is_multiple_of(STEPS_PER_REPORT) || step == training.steps {
                 let Log { losses, digests } = self.engine.take_log()?;
                 self.trace.extend(traced.drain(..).zip(digests));

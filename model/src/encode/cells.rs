@@ -142,8 +142,11 @@ impl<'a> Reader<'a> {
             None => return misfit(field.key, "it is missing; give `Value::Null` for no value"),
             Some(value) => value,
         };
+        let is_unused = skipped && !withheld && field.masked_at.is_none();
         match problem(field, value) {
             Some(problem) => misfit(field.key, problem),
+            // Or it would still shape the field's scale and labels.
+            None if is_unused => Ok(Cell { value: &Value::Null, withheld, skipped }),
             None => Ok(Cell { value, withheld, skipped }),
         }
     }

@@ -43,7 +43,7 @@ impl LabelTable {
             (field.kind == Kind::Set, matches!(field.kind, Kind::Cluster(_)));
         // Each of many labels is seen too seldom to unlearn a random row.
         let is_many = known.len() > width && !matches!(field.kind, Kind::Enum(_));
-        let is_blank = is_grouped || (is_many && weights.design.blank_labels);
+        let is_blank = is_grouped || known.len() == 0 || is_many;
         Self {
             field: index,
             // A null that training never showed then reads as no label, not as a random one.

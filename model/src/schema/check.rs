@@ -43,6 +43,7 @@ impl Branch {
         self.check_flag(path, self.skipped_where)?;
         for (index, member) in self.members.iter().enumerate() {
             let path = format!("{path}.{}", member.name());
+            require(&path, !member.name().is_empty(), || "the name is empty; give one".into())?;
             require(&path, !member.name().contains('.'), || {
                 "a name cannot hold a dot, which joins the parts of a path".into()
             })?;

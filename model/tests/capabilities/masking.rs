@@ -83,3 +83,50 @@ fn burn_follows_the_same_path_through_masks_dropout_and_groups() {
     assert_eq!(fused.len(), plain.len());
     assert!(fused.iter().zip(&plain).all(|(a, b)| (a - b).abs() < 0.01 * (1.0 + b.abs())));
 }
+
+#[test]
+fn a_skipped_value_shapes_no_scale_and_no_vocabulary() {
+    let schema = Branch::root("r")
+        .heads(2)
+        .with(Field::number("x").skipped_where("off"))
+        .with(Field::category("city").skipped_where("off"))
+        .with(Field::number("y").hidden());
+    let [honest, poisoned] = [(0.0, "a"), (1e9, "z")].map(|(x, city)| {
+        let rows = [(1.0, "a", false), (2.0, "b", false), (x, city, true)]
+            .map(|(x, city, off)| row! { x, city, off, y: f64::from(off) });
+        let mut model = trained(&schema, &rows);
+        model.admit(&rows).unwrap();
+        model.snapshot().unwrap()
+    });
+    assert!(honest == poisoned);
+}
+
+/// At a rate of zero and with the rows in order, only the masks can change a loss.
+#[test]
+fn training_draws_new_masks_in_each_epoch() {
+    let rows = Vec::from_iter((0..64).map(|x| row! { x: f64::from(x) }));
+    let mut model = new(&Branch::root("r").with(Field::number("x").masked_at(0.5)), &rows);
+    let mut losses = Vec::new();
+    let report = |progress| {
+        if let Progress::Loss(_, loss) = progress {
+            losses.push(loss);
+        }
+    };
+    model.train(Training::adam(0.0).in_order().steps(2), &rows, &[], &mut rng(2), report).unwrap();
+    assert_ne!(losses[0], losses[1]);
+}
+
+/// A head starts at zero, so a target at its mean has an error of exactly zero.
+#[test]
+fn burn_takes_the_same_slope_where_an_absolute_error_is_zero() {
+    let rows = [1.0, 2.0, 3.0].map(|y| row! { x: y, y });
+    let target = Field::number("y").hidden().absolute_error();
+    let schema = Branch::root("r").with(Field::number("x")).with(target);
+    let flex = Device::open(Backend::Flex, Accelerator::Cpu, 1).unwrap();
+    let [fused, plain] = [Device::tuned(), flex].map(|device| {
+        let mut model = Model::new(&schema, Design::new(8), &rows, &device, &mut rng(1)).unwrap();
+        train(&mut model, &rows, 1);
+        model.predict(&rows, "y").unwrap().numbers()
+    });
+    assert!(fused.iter().zip(&plain).all(|(a, b)| (a - b).abs() < 1e-4), "{fused:?} {plain:?}");
+}

@@ -20,7 +20,9 @@ fn a_saved_model_loads_to_the_same_bits_and_saves_to_the_same_bytes() {
     assert!(loaded.snapshot().unwrap() == model.snapshot().unwrap());
     assert_eq!(answers(&mut loaded, &rows), answers(&mut model, &rows));
     let (_other, again) = saved(&mut loaded);
-    assert!(fs::read(path).unwrap() == fs::read(again).unwrap());
+    assert!(fs::read(&path).unwrap() == fs::read(again).unwrap());
+    let ordinary = fs::File::create(path.with_extension("txt")).unwrap();
+    assert_eq!(path.metadata().unwrap().permissions(), ordinary.metadata().unwrap().permissions());
 }
 
 #[test]
@@ -59,21 +61,11 @@ fn a_later_format_and_a_missing_folder_are_named() {
 #[test]
 fn the_frozen_sample_of_format_1_gives_the_answers_that_it_gave() {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1");
-    if std::env::var_os("FREEZE").is_some() {
-        // TEMPORARY
-        let mut model = trained(&orders_schema(), &orders(40));
-        model.save(folder.join("orders.safetensors")).unwrap();
-        fs::write(
-            folder.join("answers.json"),
-            serde_json::to_string(&answers(&mut model, &orders(8))).unwrap() + "\n",
-        )
-        .unwrap();
-    }
     let mut model = Model::load(folder.join("orders.safetensors"), &Device::tuned()).unwrap();
     let frozen = fs::read(folder.join("answers.json")).unwrap();
     assert_eq!(model.schema(), &orders_schema());
     assert_eq!(
-        answers(&mut model, &orders(8)),
+        answers(&mut model, &orders(20)),
         serde_json::from_slice::<Vec<f64>>(&frozen).unwrap()
     );
 }

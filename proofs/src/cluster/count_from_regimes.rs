@@ -20,6 +20,9 @@
 //! every epoch. Its count of groups stands for relflow's committed count. That the last count is at
 //! neither bound follows from the other checks.
 //!
+//! That field was designed until this proof passed, so it is no independent test of the design. The
+//! absolute error has one term, as P079 describes.
+//!
 //! # Limits
 //!
 //! The curves never cross, so one row tells them apart. Whether the groups are the right ones is

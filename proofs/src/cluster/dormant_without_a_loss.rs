@@ -9,15 +9,15 @@
 //!
 //! # What it shows
 //!
-//! Regrouping after each epoch makes no structure out of nothing. The rows are those of P020 and do
-//! hold five groups, but with every merchant dropped in training the count stays where it began.
+//! The rows are those of P020 and hold five groups. With every merchant dropped in training, their
+//! learned rows stay at zero, and regrouping keeps the count at its lower bound.
 //!
 //! # Departures
 //!
 //! relflow claims this of any Cluster that is a plain input, because there only the field's own
 //! loss moves its state. Here every loss does, so **a plain input adapts**, and relflow's claim is
-//! not made. The check is on the equivalent, a field with a dropout of 1, and the plain input's
-//! counts are reported beside it. The field has no adherence, so that check is left out.
+//! not made. The check is on the equivalent, a field with a dropout of 1, and the plain input
+//! must leave that bound. The field has no adherence, so that check is left out.
 //!
 //! # Limits
 //!

@@ -20,6 +20,8 @@
 //! The Cluster field is not relflow's: each identity learns a row, and the rows are grouped after
 //! every epoch. relflow keeps these checks as a goal that it has not reached.
 //!
+//! That field was designed until this proof passed, so it is no independent test of the design.
+//!
 //! # Limits
 //!
 //! The groups are far apart and of one size, and every entity has many training rows.

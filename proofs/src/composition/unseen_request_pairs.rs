@@ -13,7 +13,8 @@
 //! Each group is asked for two of the three operations, and each operation of two of the three
 //! groups, so a withheld pair needs selecting and computing to have been learned apart. A second
 //! model trains on all nine pairs. Asking either for the wrong group, or the wrong operation, makes
-//! it worse, so both halves of the request are read.
+//! it worse, so both halves of the request are read. Given the pair as one label, in the
+//! `joint-request` ablation, the model has nothing to compose.
 //!
 //! # Departures
 //!
@@ -31,7 +32,7 @@
 //! Larger groups, and operations that differ more, such as a sum and a range.
 
 use crate::support::{
-    Answers, Branch, Context, Field, Measurements, Result, Row, Splits, Stream, Training,
+    Answers, Branch, Context, Field, Measurements, Result, Row, Splits, Stream, Training, ablated,
     controls::each_row,
     draws::{evenly, shuffled},
     largest,
@@ -46,14 +47,17 @@ const OPERATIONS: [&str; 3] = ["mean", "min", "max"];
 type Pair = (usize, usize);
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
+    let is_joint = ablated(cx, "separate-requests")?;
+    let shown_if = |is_shown, field: Field| if is_shown { field } else { field.inactive() };
     let mut measured = Measurements::new();
     for (arm, withholds) in [("restricted", true), ("complete", false)] {
         let data = splits(cx, withholds)?;
         let items = Branch::list("items", 6).heads(2).unreduced();
         let schema = Branch::root(arm)
             .heads(2)
-            .with(Field::enumeration("selected_group", &GROUPS))
-            .with(Field::enumeration("operation", &OPERATIONS))
+            .with(shown_if(!is_joint, Field::enumeration("selected_group", &GROUPS)))
+            .with(shown_if(!is_joint, Field::enumeration("operation", &OPERATIONS)))
+            .with(shown_if(is_joint, Field::category("request")))
             .with(items.with(Field::enumeration("group", &GROUPS)).with(Field::number("value")))
             .with(Field::number("answer").hidden());
         let mut model = train(cx, &schema, 64, Training::adamw(0.002).steps(600), &data)?;
@@ -112,12 +116,18 @@ fn request(rng: &mut Stream, (group, operation): Pair) -> Row {
     let items = GROUPS.into_iter().zip(values);
     let items = items.flat_map(|(group, values)| values.map(|value| row! { group, value }));
     let [a, b] = values[group];
-    row! {
+    with_joint_request(row! {
         selected_group: GROUPS[group],
         operation: OPERATIONS[operation],
         items: shuffled(rng, items),
         answer: [(a + b) / 2.0, a.min(b), a.max(b)][operation] + 0.02 * rng.normal(),
-    }
+    })
+}
+
+/// Adds the pair as one label, which only the `joint-request` ablation reads.
+fn with_joint_request(row: Row) -> Row {
+    let request = format!("{} of {}", row.text("operation"), row.text("selected_group"));
+    row.with("request", request)
 }
 
 fn asks(row: &Row, (group, operation): Pair) -> bool {
@@ -128,7 +138,7 @@ fn asks(row: &Row, (group, operation): Pair) -> bool {
 fn cycled(rows: &[Row], field: &'static str, labels: [&str; 3]) -> Vec<Row> {
     each_row(rows, |row| {
         let place = labels.iter().take_while(|label| **label != row.text(field)).count();
-        row.with(field, labels[(place + 1) % 3])
+        with_joint_request(row.with(field, labels[(place + 1) % 3]))
     })
 }
 

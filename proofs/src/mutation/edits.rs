@@ -45,8 +45,9 @@ pub fn changes(before: &Snapshot, model: &mut Trained, field: &str) -> Result<[V
     Ok([own, others])
 }
 
-/// How many weight matrices of `field` have changed since `before`.
+/// How many matrices of the head of `field` have changed since `before`. A new head is zero, which
+/// weight decay alone would not move.
 pub fn moved_weights(before: &Snapshot, model: &mut Trained, field: &str) -> Result<f64> {
     let [own, _] = changes(before, model, field)?;
-    Ok(own.iter().filter(|piece| !piece.ends_with(":codec")).count() as f64)
+    Ok(own.iter().filter(|piece| piece.contains("head.")).count() as f64)
 }

@@ -17,7 +17,8 @@
 //!
 //! # Departures
 //!
-//! As in P067, the distributions are checked by their ranks and not by a count of values.
+//! The Quantile field is that of P067. As there, the distributions are checked by their ranks and not
+//! by a count of values.
 //!
 //! # Limits
 //!

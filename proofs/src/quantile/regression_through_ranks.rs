@@ -20,6 +20,9 @@
 //! distribution is fitted once, so the check is that it ranks the training values rightly. The
 //! saved copy must answer with the same bits.
 //!
+//! A Quantile here is a Number over percentiles, with a linear head whose answer is clamped.
+//! relflow's has 17 features and a sigmoid head.
+//!
 //! # Limits
 //!
 //! Cost rises with the amount, so the two percentiles are nearly equal and the network has little

@@ -18,6 +18,11 @@
 //! Four more see only a group, and each must land near the statistic that its loss defines. The two
 //! with squared error must also differ, as their statistics do.
 //!
+//! # Departures
+//!
+//! The Quantile field is that of P067, and the absolute error has one term, as P079 describes. That
+//! the two optima lie apart does not depend on the seed, so it is a unit test.
+//!
 //! # Limits
 //!
 //! The contaminated models, and the scores in the tail, are reported and not judged. The tolerance

@@ -21,7 +21,8 @@
 //! # Departures
 //!
 //! relflow's absolute error adds a term on the plain scale to one on the signed-log scale. Here a
-//! Number target picks one of the two from its training values. Both are least at the median.
+//! Number target picks one of the two from its training values. Both are least at the median. The
+//! rival that reads ranks has the Quantile field of P067.
 //!
 //! # Limits
 //!

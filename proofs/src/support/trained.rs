@@ -57,7 +57,6 @@ pub fn untrained<'a>(
         ("tied_matching", &mut design.tied_matching),
         ("null_state", &mut design.null_state),
         ("whole_circles", &mut design.whole_circles),
-        ("blank_labels", &mut design.blank_labels),
         ("hidden_uncounted", &mut design.hidden_uncounted),
     ];
     for (name, switch) in switches {

@@ -6,7 +6,7 @@
 //! | Model | Labels | Answer at x = 1 | Answer at x = 3 |
 //! |---|---|---|---|
 //! | trained | left, right | right | an old label |
-//! | after admission | left, right, far-left, far-right | right | not learned yet |
+//! | after admission | left, right, far-left, far-right | not judged | not learned yet |
 //! | trained on | the same | right | far-right |
 //!
 //! # What it shows
@@ -18,6 +18,7 @@
 //!
 //! - The scale of `x` stays as the first phase fitted it, so the new values lie about three
 //!   deviations out. relflow's keeps moving.
+//! - Admitting adds labels and no counts, and a new label's logit starts at 0, where relflow's is -20.
 //! - A model here has its first labels from the start, so the check of one with none is left out.
 //!
 //! # Limits

@@ -16,7 +16,8 @@
 //!
 //! # Departures
 //!
-//! - The Cluster groups its labels by k-means, and not by relflow's learned assignment.
+//! - With a cluster for each of its eight labels, this Cluster answers exactly as a Category does.
+//!   relflow's answers through a learned assignment.
 //! - The scores are worked out here from the model's candidates and probabilities, where relflow's
 //!   validation loop keeps them. That they are undefined with no known label is a unit test.
 //!

@@ -19,8 +19,9 @@
 //!
 //! # Departures
 //!
-//! The model was tuned on this proof, so it is no independent test of that choice. The rows of a
-//! vocabulary with more labels than the model is wide start at zero, where relflow's are random.
+//! The model was tuned on this proof, so it is no independent test of that choice. All of relflow's
+//! label rows start at zero. Here only those of a vocabulary with more labels than the model is wide
+//! do, such as the identities, and the rest are random.
 //!
 //! # Limits
 //!

@@ -126,12 +126,17 @@ impl<B: Backend> Burn<B> {
         let truth = self.upload(loss.truth, output.dims()[1]);
         let losses = match loss.objective {
             Objective::SquaredError => squared(output - truth),
-            Objective::AbsoluteError => (output - truth).abs(),
+            Objective::AbsoluteError => absolute(output - truth),
             Objective::BinaryCrossEntropy => output.clone() * (-truth + 1.0) - log_sigmoid(output),
             Objective::CrossEntropy => -log_softmax(output, 1) * truth,
         };
         (losses * self.upload(loss.weights, 1)).sum()
     }
+}
+
+/// With the fused kernels' slope of 1 at zero, where `abs` has 0.
+fn absolute<B: Backend>(x: Tensor<B, 2>) -> Tensor<B, 2> {
+    x.clone().mask_where(x.clone().lower_elem(0.0), -x)
 }
 
 fn squared<B: Backend>(x: Tensor<B, 2>) -> Tensor<B, 2> {

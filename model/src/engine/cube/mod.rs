@@ -104,7 +104,8 @@ impl<R: Runtime> Engine for Cube<R> {
 
     fn store(&mut self, matrices: Vec<Matrix>) {
         self.end_pass();
-        assert!(self.log.is_empty(), "the log is taken before other rows are stored");
+        // Only training that failed leaves a log behind.
+        self.log.clear();
         self.program.end = self.stored_start;
         let place = |matrix: &Matrix| self.program.place(&matrix.values, matrix.columns).settled();
         self.tape.stored = matrices.iter().map(place).collect();
