@@ -38,37 +38,37 @@ fn pin(prove: fn(&Context) -> Result<Measurements>, golden: &str) {
 
 #[test]
 fn hashes_and_binary_cross_entropy() {
-    pin(crate::relational::unseen_hash_equality::prove, "9b1e962df106f319");
+    pin(crate::relational::unseen_hash_equality::prove, "300ca14b95f8dfb3");
 }
 
 #[test]
 fn numbers_in_ragged_nested_lists_and_squared_error() {
-    pin(crate::structure::lengths_of_inner_lists::prove, "a74a44561c832f97");
+    pin(crate::structure::lengths_of_inner_lists::prove, "744217ec1b95ccf2");
 }
 
 #[test]
 fn means() {
-    pin(crate::aggregation::average_ignores_repetition::prove, "4dc2d226d37a9170");
+    pin(crate::aggregation::average_ignores_repetition::prove, "bcabf18d09c4d676");
 }
 
 #[test]
 fn dates_and_cross_entropy() {
-    pin(crate::temporal::month_from_day_of_year::prove, "e4d155a0c9c9bc38");
+    pin(crate::temporal::month_from_day_of_year::prove, "6ec307e9d74d52c9");
 }
 
 #[test]
 fn absolute_error() {
-    pin(crate::relational::best_payload_pooled::prove, "80c2b8ea9a7b6837");
+    pin(crate::relational::best_payload_pooled::prove, "df04e5e2137ff583");
 }
 
 #[test]
 fn sets_categories_and_booleans() {
-    pin(crate::calibration::signal_and_noise::prove, "f1dfeaf413fc7e98");
+    pin(crate::calibration::signal_and_noise::prove, "fa47ce87895a73a6");
 }
 
 #[test]
 fn the_other_fields_with_masking_and_matching() {
-    pin(medley, "0000000000000000");
+    pin(medley, "b31f75638e7094d4");
 }
 
 /// The proofs of these parts are too large to emulate, so one small model has them all.

@@ -16,8 +16,10 @@
 //!
 //! relflow claims this of any Cluster that is a plain input, because there only the field's own
 //! loss moves its state. Here every loss does, so **a plain input adapts**, and relflow's claim is
-//! not made. The check is on the equivalent, a field with a dropout of 1, and the plain input
-//! must leave that bound. The field has no adherence, so that check is left out.
+//! not made. The check is on the equivalent, a field with a dropout of 1, whose merchants must
+//! stay in one group while the plain input's are divided. Five epochs are not always enough for the
+//! plain input's count to reach five, so that is reported and not judged. The field has no
+//! adherence, so that check is left out.
 //!
 //! # Limits
 //!
@@ -28,11 +30,11 @@
 //!
 //! A field that is seen, but has no bearing on the target.
 
-use super::identities::{cluster, merchant_schema, merchant_training, merchants};
+use super::identities::{cluster, grouping, merchant_schema, merchant_training, merchants};
 use crate::support::{Context, Measurements, Result, largest, smallest, train};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
-    let (data, _) = merchants(cx);
+    let (data, labels) = merchants(cx);
     let mut measured = Measurements::new();
     for (name, dropout) in [("dormant", 1.0), ("plain", 0.01)] {
         let schema = merchant_schema(name, cluster(cx, "merchant_id", 3..=15)?.dropout(dropout));
@@ -41,6 +43,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         let counts = || history.iter().map(|usage| usage.count as f64);
         measured.add(format!("{name}_last_count"), counts().next_back().unwrap_or(f64::NAN));
         measured.add(format!("{name}_count_range"), largest(counts()) - smallest(counts()));
+        let occupied = grouping(&model, "merchant_id", &labels)?.occupied;
+        measured.add(format!("{name}_occupied"), occupied);
     }
     Ok(measured)
 }
