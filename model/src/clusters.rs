@@ -26,7 +26,7 @@ impl Model {
     /// If there is no such field.
     pub fn clusters(&self, path: &str) -> Result<Clusters> {
         let index = self.encoder.find(path)?;
-        let kind = &self.encoder.schema.fields()[index].1.kind;
+        let kind = &self.encoder.active.fields()[index].1.kind;
         let (Kind::Cluster(_), Codec::Labels(known)) = (kind, &self.encoder.codecs[index]) else {
             return Err(Error::Usage(format!("`{path}` has no groups; only a Cluster field has")));
         };
@@ -38,7 +38,7 @@ impl Model {
 
     /// Sorts the labels of each Cluster field afresh, by the rows that they have learned.
     pub(crate) fn regroup(&mut self) -> Result<()> {
-        let fields = self.encoder.schema.fields().into_iter().enumerate();
+        let fields = self.encoder.active.fields().into_iter().enumerate();
         let clusters = Vec::from_iter(fields.filter_map(|(index, (path, field))| {
             let Kind::Cluster(bounds) = &field.kind else { return None };
             Some((index, piece_name(&path, LABEL_ROWS), bounds.clone()))

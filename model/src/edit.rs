@@ -58,7 +58,7 @@ impl Model {
     /// If a row does not fit the schema.
     pub fn admit(&mut self, rows: &[Row]) -> Result<()> {
         let mut snapshot = self.snapshot()?;
-        let paths = self.encoder.schema.fields().into_iter().map(|(path, _)| path);
+        let paths = self.encoder.active.fields().into_iter().map(|(path, _)| path);
         snapshot.learned.codecs.extend(paths.zip(self.encoder.admitting(rows)?));
         *self = Self::restore(snapshot, &self.device)?;
         Ok(())

@@ -96,7 +96,7 @@ impl Model {
     /// If the device fails.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
         let mut learned = self.shelved.clone();
-        let paths = self.encoder.schema.fields().into_iter().map(|(path, _)| path);
+        let paths = self.encoder.active.fields().into_iter().map(|(path, _)| path);
         learned.codecs.extend(paths.zip(self.encoder.codecs.iter().cloned()));
         let weights = self.weights(|_| true)?;
         learned.weights.extend(self.layout.iter().map(|(name, _)| name.clone()).zip(weights));
@@ -119,7 +119,7 @@ impl Model {
     /// # Errors
     /// If there is no such target, or a row does not fit the schema.
     pub fn predict(&mut self, rows: &[Row], target: &str) -> Result<Predictions> {
-        let fields = self.encoder.schema.fields();
+        let fields = self.encoder.active.fields();
         let targets = fields.iter().filter(|(_, field)| field.is_target());
         let targets = Vec::from_iter(targets.map(|(path, _)| path.as_str()));
         let Some(chosen) = targets.iter().position(|path| *path == target) else {
@@ -143,7 +143,7 @@ impl Model {
     /// # Errors
     /// If the root is unreduced, or a row does not fit the schema.
     pub fn embed(&mut self, rows: &[Row]) -> Result<Vec<Vec<f64>>> {
-        if self.encoder.schema.reduction == Reduction::Keep {
+        if self.encoder.active.reduction == Reduction::Keep {
             let problem = "an unreduced root has no summary to embed; pool or average it";
             return Err(Error::Usage(problem.into()));
         }

@@ -29,8 +29,8 @@ pub(crate) struct Encoder {
     /// As the user wrote it.
     pub declared: Branch,
     /// The same without its inactive fields.
-    pub schema: Branch,
-    /// One for each of `schema.fields()`.
+    pub active: Branch,
+    /// One for each of `active.fields()`.
     pub codecs: Vec<Codec>,
 }
 
@@ -42,8 +42,8 @@ impl Encoder {
         rows: &[Row],
         kept: &mut BTreeMap<String, Codec>,
     ) -> Result<Self> {
-        let schema = declared.active();
-        let fields = schema.fields();
+        let active = declared.active();
+        let fields = active.fields();
         let rows = if fields.iter().all(|(path, _)| kept.contains_key(path)) { &[] } else { rows };
         let columns = cells::read(declared, rows, Answers::Required)?;
         let codecs = fields.into_iter().zip(columns).map(|((path, field), cells)| {
@@ -55,12 +55,12 @@ impl Encoder {
                 .ok_or_else(|| Error::Usage(format!("no training row has a value for `{path}`")))
         });
         let codecs = codecs.collect::<Result<_>>()?;
-        Ok(Self { design, declared: declared.clone(), schema, codecs })
+        Ok(Self { design, declared: declared.clone(), active, codecs })
     }
 
     /// The number of the active field at `path`.
     pub(crate) fn find(&self, path: &str) -> Result<usize> {
-        let paths = Vec::from_iter(self.schema.fields().into_iter().map(|(path, _)| path));
+        let paths = Vec::from_iter(self.active.fields().into_iter().map(|(path, _)| path));
         paths.iter().position(|other| other == path).ok_or_else(|| {
             Error::Usage(format!("`{path}` is not an active field; those are {}", paths.join(", ")))
         })
@@ -104,7 +104,7 @@ impl Encoder {
         stored: &mut Vec<Matrix>,
     ) -> Result<Vec<Column>> {
         let columns = cells::read(&self.declared, rows, answers)?;
-        let fields = self.schema.fields().into_iter().zip(&self.codecs).zip(columns);
+        let fields = self.active.fields().into_iter().zip(&self.codecs).zip(columns);
         Ok(Vec::from_iter(fields.enumerate().map(|(index, (((_, field), codec), cells))| {
             let shown = cells.iter().chain([&None]).map(|cell| match cell {
                 Some(Cell { value, withheld: false, skipped: false }) => *value,

@@ -32,7 +32,7 @@ pub(super) struct Decoder {
 impl Decoder {
     /// The decoder of field number `field`, whose dotted path is `names`.
     pub(super) fn new(encoder: &Encoder, field: usize, names: &str, weights: &mut Weights) -> Self {
-        let (mut owner, mut slots, mut path) = (&encoder.schema, 1, Vec::new());
+        let (mut owner, mut slots, mut path) = (&encoder.active, 1, Vec::new());
         let mut names = names.split('.');
         let (place, target) = loop {
             let name = names.next();

@@ -55,9 +55,9 @@ impl Network {
         let mut weights = Weights::new(encoder.design, kept, rng);
         let codecs = &mut encoder.codecs.iter().enumerate();
         let root = weights.owned_by("", |weights| {
-            BranchEncoder::new(&encoder.schema, "", false, codecs, weights)
+            BranchEncoder::new(&encoder.active, "", false, codecs, weights)
         });
-        let fields = encoder.schema.fields();
+        let fields = encoder.active.fields();
         let targets = fields.iter().enumerate().filter(|(_, (_, field))| field.is_target());
         let decoders = Vec::from_iter(targets.map(|(index, (path, _))| {
             weights.owned_by(path, |weights| Decoder::new(encoder, index, path, weights))

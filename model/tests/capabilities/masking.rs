@@ -26,8 +26,8 @@ fn a_masked_or_skipped_value_cannot_reach_any_answer() {
 fn a_value_masked_at_random_cannot_be_copied() {
     let rng = &mut rng(4);
     let coins = Vec::from_iter((0..512).map(|_| rng.random_bool(0.5)));
-    let fields: [(Field, fn(bool) -> proof_model::Value); 5] = [
-        (Field::number("x"), |coin| f64::from(coin).into()),
+    let fields: [(_, fn(bool) -> _); 5] = [
+        (Field::number("x"), |coin| proof_model::Value::from(f64::from(coin))),
         (Field::boolean("x"), Into::into),
         (Field::category("x"), |coin| coin.to_string().into()),
         (Field::set("x"), |coin| vec![coin.to_string()].into()),
