@@ -51,7 +51,11 @@ fn p029_is_met_and_repeats_bit_for_bit_on_two_threads() {
 
 #[test]
 fn p029_is_not_met_when_the_two_fields_are_salted_differently() {
-    let record = &json(&empty(), "run P029 --accelerator cpu --variant unshared-salt", 1)[0];
+    // An ablation's miss passes only beside a run of `base` that is met.
+    let (folder, ablation) = (empty(), "run P029 --accelerator cpu --variant unshared-salt");
+    let record = &json(&folder, ablation, 3)[0];
+    json(&folder, "run P029 --accelerator cpu", 0);
+    json(&folder, "gate P029 --matrix ablations", 0);
     assert_eq!(record["outcome"], "not_met");
     assert!(record["measurements"]["intact_auc"].as_f64().unwrap() < 0.6);
 }

@@ -69,8 +69,10 @@ fn sample_schema() -> Branch {
         .with(lines)
         .with(Field::category("status").hidden());
     let notes = Branch::list("notes", 2).layers(0).averaged().with(Field::set("tags").dropout(0.3));
+    // `taste` reads the summary alone, and attention over one token has no slope in its keys.
     Branch::root("customer")
         .heads(2)
+        .pooled(2, 1)
         .matching_lists()
         .with(Field::date("joined", &[DatePart::DayOfYear, DatePart::HourOfDay]))
         .with(Field::category("region"))
