@@ -68,7 +68,7 @@ fn sets_categories_and_booleans() {
 
 #[test]
 fn the_other_fields_with_masking_and_matching() {
-    pin(medley, "b31f75638e7094d4");
+    pin(medley, "873b6d07849ce0aa");
 }
 
 /// The proofs of these parts are too large to emulate, so one small model has them all.

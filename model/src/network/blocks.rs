@@ -71,7 +71,7 @@ impl Block {
         let (queries, query_gain) = side("queries");
         let (keys, key_gain) =
             if comparison == Comparison::Tied { (queries, query_gain) } else { side("keys") };
-        // What a match passes on starts as it is, so that a key found in one round serves in the next.
+        // What a match passes on starts as it is, so that one round's find reaches the next.
         let is_matching = matches!(comparison, Comparison::Tied | Comparison::Untied);
         let [values, output] = ["values", "output"].map(|part| {
             if is_matching { weights.identity(part) } else { weights.affine(part, [width, width]) }
@@ -112,18 +112,17 @@ impl Block {
         self.attend(pass, tokens, normed.var, memory, memory.var)
     }
 
-    /// Like [`read`](Self::read), with the memory normed as the tokens are, and perhaps with other
-    /// `values` in the slots of its `keys`.
+    /// Adds to each token the values that its query, in the same slot of `operands`, finds. All
+    /// three operands go through one norm.
     pub(super) fn look_up(
         &self,
         pass: &mut Pass,
         tokens: &Tokens,
-        keys: &Tokens,
-        values: Option<&Tokens>,
+        operands: &Operands<Tokens>,
     ) -> Tokens {
-        let (normed, keys) = (self.norm(pass, tokens), self.norm(pass, keys));
-        let values = values.map_or(keys.var, |values| self.norm(pass, values).var);
-        self.attend(pass, tokens, normed.var, &keys, values)
+        let [queries, keys, values] =
+            [&operands.queries, &operands.keys, &operands.values].map(|each| self.norm(pass, each));
+        self.attend(pass, tokens, queries.var, &keys, values.var)
     }
 
     fn norm(&self, pass: &mut Pass, tokens: &Tokens) -> Tokens {

@@ -44,6 +44,8 @@ pub(super) struct Encoded {
     pub output: Grid,
     /// For each list, the tokens that a summary was made from.
     pub summarised: Option<Grid>,
+    /// For each unreduced list, the tokens of `output` as they were before its layers.
+    unmixed: Option<Grid>,
     pub members: Vec<Encoded>,
 }
 
@@ -100,7 +102,9 @@ impl BranchEncoder {
         let members = self.encode_members(pass, batch);
         let mut parts = Vec::from_iter(members.iter().map(|member| member.output.clone()));
         if let Some(matcher) = &self.matcher {
-            matcher.apply(pass, &mut parts);
+            let keys =
+                members.iter().map(|member| member.unmixed.as_ref().unwrap_or(&member.output));
+            matcher.apply(pass, &Vec::from_iter(keys), &mut parts);
         }
         let items = Grid::side_by_side(&parts);
 
@@ -124,14 +128,21 @@ impl BranchEncoder {
 
         let summary = match &self.reducer {
             Reducer::Keep => {
-                return Encoded { output: attended.grid(), summarised: None, members };
+                let output = attended.grid();
+                let unmixed = Some(items.regrouped(output.groups()));
+                return Encoded { output, summarised: None, unmixed, members };
             }
             Reducer::Mean => pass.mean(&attended.grid()),
             Reducer::Pool(pool) => {
                 pool.summarise(pass, &mixed.grid(), &attended, condition.as_ref())
             }
         };
-        Encoded { output: summary.grid(), summarised: Some(attended.grid()), members }
+        Encoded {
+            output: summary.grid(),
+            summarised: Some(attended.grid()),
+            unmixed: None,
+            members,
+        }
     }
 
     fn encode_members(&self, pass: &mut Pass, batch: Batch) -> Vec<Encoded> {
@@ -145,6 +156,7 @@ impl BranchEncoder {
             MemberEncoder::Field(_) => fields.next().map(|output| Encoded {
                 output,
                 summarised: None,
+                unmixed: None,
                 members: Vec::new(),
             }),
             MemberEncoder::Branch(list) => Some(list.encode(pass, batch, mean.as_ref())),

@@ -5,6 +5,9 @@
 //! highest from the first step. What is read there is the twin's whole item, as in a join of tables.
 //! A learned "no match" token takes the attention when there is no twin, so what a token reads back
 //! also says whether it found one.
+//!
+//! Tokens are compared as they were before their list's layers. Until a match pays, an identifier
+//! is only noise to those layers, and they can learn to drown it first.
 
 use super::{
     blocks::{Block, Comparison},
@@ -13,7 +16,7 @@ use super::{
 };
 use crate::{
     Branch, Member,
-    engine::{Term, Var},
+    engine::{Operands, Term, Var},
     schema::Reduction,
 };
 
@@ -48,26 +51,29 @@ impl Matcher {
         }
     }
 
-    /// Replaces the tokens of each list among an item's `members` with what they become.
-    pub(super) fn apply(&self, pass: &mut Pass, members: &mut [Grid]) {
+    /// Replaces the tokens of each list among an item's `members` with what they become. `keys`
+    /// holds what each of those tokens is compared by.
+    pub(super) fn apply(&self, pass: &mut Pass, keys: &[&Grid], members: &mut [Grid]) {
         let no_match = Grid {
             per_group: 1,
             cells: vec![Some(Term::row(self.no_match, 0)); members[0].groups()],
         };
+        let others = |pass: &mut Pass, own: usize, grids: &[Grid]| {
+            let others = grids[..own].iter().chain(&grids[own + 1..]);
+            pass.gather(&Grid::side_by_side(others.chain([&no_match])))
+        };
+        let keys = Vec::from_iter(self.lists.iter().map(|list| keys[list.member].clone()));
         for block in &self.rounds {
-            let tokens = Vec::from_iter(self.lists.iter().map(|list| members[list.member].clone()));
-            let items = self.lists.iter().zip(&tokens).map(|(list, grid)| list.items(pass, grid));
+            let items = self.lists.iter().map(|list| list.items(pass, &members[list.member]));
             let items = Vec::from_iter(items);
             for (own, list) in self.lists.iter().enumerate() {
-                let mut others = |grids: &[Grid]| {
-                    let others = grids[..own].iter().chain(&grids[own + 1..]);
-                    pass.gather(&Grid::side_by_side(others.chain([&no_match])))
+                let operands = Operands {
+                    queries: pass.gather(&keys[own]),
+                    keys: others(pass, own, &keys),
+                    values: others(pass, own, &items),
                 };
-                let keys = others(&tokens);
-                let values =
-                    self.lists.iter().any(|list| list.per_item > 1).then(|| others(&items));
-                let queries = pass.gather(&tokens[own]);
-                members[list.member] = block.look_up(pass, &queries, &keys, values.as_ref()).grid();
+                let tokens = pass.gather(&members[list.member]);
+                members[list.member] = block.look_up(pass, &tokens, &operands).grid();
             }
         }
     }

@@ -20,9 +20,11 @@
 //! The root has `matching_lists`, which relflow lacks; relflow keeps these checks as a goal that it
 //! has not reached.
 //!
-//! The model was tuned until this proof passed, so it is no independent test of that choice. The
-//! matching was made to start by copying what it finds. From random weights, two hops stayed at an
-//! nRMSE of about 0.7.
+//! The model was tuned until this proof passed, so it is no independent test of those choices. The
+//! matching was made to start by copying what it finds: from random weights, two hops stayed at an
+//! nRMSE of about 0.7. It was also made to compare tokens as they are before their list's layers.
+//! Without that, two hops stayed at the row's mean on some seeds. This proof's own seed was one,
+//! which prompted the change; the trials were on seeds 111 to 118.
 //!
 //! # Limits
 //!
