@@ -25,9 +25,14 @@
 //! The classes are far apart on one input. The second phase rehearses the old ones, so this says
 //! nothing about forgetting.
 //!
+//! `final_seen_accuracy >= 0.95` is a known miss. On seed 7002 the second phase's loss spikes as the
+//! rate reaches its peak, and training ends with the new class and one old one at even odds. All of
+//! the seeds 101 to 200 meet the check. A second check, which relflow lacks, holds that no more than
+//! one class is lost.
+//!
 //! # Remaining work
 //!
-//! A second phase with the new class alone.
+//! A second phase that always converges, and one with the new class alone.
 
 use super::labels::departs_from;
 use crate::support::{

@@ -17,7 +17,11 @@
 //! # Limits
 //!
 //! A pass means that the model stays near chance, not exactly at it: on most seeds the intact AUC is
-//! a few points above the broken one, so it has a faint cue. A larger budget might make more of it.
+//! a few points above 0.5. The cue is the shared identifier itself, and no leak in the data. It
+//! survives renaming, and goes when the twin is replaced and all else kept. It is also not a mere
+//! sense that some identifier occurs twice, since a twin within one list (`repeated_auc`) scores at
+//! chance. So the model has begun to compare the lists, a little more so when they are short
+//! (`short_lists_auc`), and a larger budget might make more of it.
 //!
 //! # Remaining work
 //!
