@@ -5,7 +5,7 @@ any text. A `diff` block edits the file that its first line names. A `python` or
 line is such as `# train.py` is added to that file.
 
 With `--suite`, the binary stands in for `cargo run --release --`, and a record's name
-matches any other.
+matches any other. The suite brings its own registry, so only `console` blocks count.
 """
 
 from __future__ import annotations
@@ -60,7 +60,8 @@ def follow(page: str, binary: str, folder: Path, is_suite: bool) -> int:
     commands = 0
     for kind, block in re.findall(r"^```(console|diff|python|toml)\n(.*?)^```", page, flags=re.DOTALL | re.MULTILINE):
         if kind != "console":
-            (edit if kind == "diff" else add)(block, folder)
+            if not is_suite:
+                (edit if kind == "diff" else add)(block, folder)
             continue
         for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, *expected = step.splitlines()
