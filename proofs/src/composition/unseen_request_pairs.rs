@@ -29,14 +29,20 @@
 //!
 //! # Limits
 //!
+//! The claim does not hold on every seed. With the tuning above it was met on all twelve trial seeds
+//! and on `core`, and then missed on two of the three seeds of `fresh`, where a withheld pair has an
+//! nRMSE of 0.84 and 0.94.
+//!
 //! A group has two values near one centre. Its three statistics are close, so an answer of the
 //! right group and the wrong operation is not far off: the mean in place of a minimum or maximum has
 //! an nRMSE of about 0.34, which is within the bound. The withheld minimum and maximum mostly score
-//! 0.2 to 0.4, against 0.04 for the seen pairs. So selecting carries over, and computing only in part.
+//! 0.2 to 0.4, against 0.04 for the seen pairs. So even a pass shows that computing carries over
+//! only in part.
 //!
 //! # Remaining work
 //!
-//! Larger groups, and operations that differ more, such as a sum and a range.
+//! A way of selecting that holds on every seed. Larger groups, and operations that differ more,
+//! such as a sum and a range.
 
 use crate::support::{
     Answers, Branch, Context, Field, Measurements, Result, Row, Splits, Stream, Training, ablated,
