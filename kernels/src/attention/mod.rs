@@ -6,7 +6,7 @@
 //! backward pass recomputes the weights instead of storing them.
 
 mod block;
-pub(crate) mod gains;
+pub mod gains;
 mod head;
 mod tile;
 

@@ -6,7 +6,10 @@ mod forward;
 use std::mem::take;
 
 use proof_kernels::{
-    __private::HeadGains, Buffer, attention::Attention, feed_forward::Scratch, linear::Linear,
+    Buffer,
+    attention::{Attention, gains::HeadGains},
+    feed_forward::Scratch,
+    linear::Linear,
 };
 
 use self::backward::Gradients;
