@@ -7,8 +7,9 @@ use anyhow::{Result, bail, ensure};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::environment::{Environment, Git};
+use super::environment::Environment;
 use super::fingerprint::Fingerprint;
+use super::git::Git;
 use super::keys::unique_keys;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::curve::Curve;

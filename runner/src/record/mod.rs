@@ -8,6 +8,7 @@ pub(crate) mod earlier;
 mod environment;
 pub(crate) mod fingerprint;
 mod format;
+mod git;
 pub(crate) mod input;
 mod keys;
 pub(crate) mod observed;
@@ -20,5 +21,6 @@ mod strays;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::environment::{DEFAULT_HASH_SEED, Environment, Git, HASH_SEED_VARIABLE};
+pub(crate) use self::environment::{DEFAULT_HASH_SEED, Environment, HASH_SEED_VARIABLE};
 pub(crate) use self::format::{CheckResult, ErrorKind, Outcome, Printed, Record, SCHEMA};
+pub(crate) use self::git::Git;
