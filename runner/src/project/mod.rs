@@ -13,6 +13,7 @@ pub(crate) mod exit;
 pub(crate) mod hands;
 pub(crate) mod json;
 pub(crate) mod limits;
+#[allow(dead_code, reason = "commits and hashes are not yet read from what is installed")]
 pub(crate) mod lock;
 pub(crate) mod measurements;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
@@ -22,6 +23,8 @@ pub(crate) mod node;
 pub(crate) mod number;
 pub(crate) mod plan;
 pub(crate) mod registry;
+#[allow(dead_code)]
+pub(crate) mod secrets;
 pub(crate) mod seeds;
 pub(crate) mod shell;
 pub(crate) mod sources;

@@ -62,7 +62,7 @@ impl Scope<'_> {
         input: Input,
         created: &BTreeSet<String>,
     ) -> io::Result<Option<String>> {
-        let pins = self.lock.as_ref().map(|lock| &lock.pins);
+        let lock = self.lock.as_ref();
         let found = match input {
             Input::File(path) | Input::Listing(path) if self.excluded.covers(Path::new(path)) => {
                 return Ok(None);
@@ -78,8 +78,8 @@ impl Scope<'_> {
             Input::Listing(folder) => {
                 self.entries(folder).map(|paths| digest(&Vec::from_iter(paths.difference(created))))
             }
-            Input::Locked(name) => Ok(digest(&pins.and_then(|pins| pins.get(name)))),
-            Input::WholeLock => Ok(digest(&pins)),
+            Input::Locked(name) => Ok(digest(&lock.map(|lock| lock.schema_1_input(name)))),
+            Input::WholeLock => Ok(digest(&lock.map(|lock| lock.schema_1_whole()))),
             Input::Exclusion(pattern) => Ok(digest(&self.sources.iter().any(|it| it == pattern))),
             Input::OfFixture { .. } => Err(ErrorKind::NotFound.into()),
         };

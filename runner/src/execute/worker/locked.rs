@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::protocol::Report;
-use crate::project::lock::{self, Lock};
+use crate::project::lock::{self, Lock, Locked};
 use crate::project::text;
 use crate::record::input::Input;
 
@@ -18,7 +18,7 @@ pub(super) fn inputs(
         |(name, version): (&String, &String)| (lock::normalised(name), version.clone());
     // `versions` also names what is no distribution, such as Python and a driver.
     let named = report.versions.iter().map(normalised);
-    let named = named.filter(|(name, _)| lock.pins.contains_key(name));
+    let named = named.filter(|(name, _)| lock.names(name));
     let reported =
         imported.into_iter().flatten().map(|(name, version)| normalised((name, version)));
     let used = BTreeSet::from_iter(named.chain(reported));
@@ -28,13 +28,10 @@ pub(super) fn inputs(
 
     let (mut other, mut unlocked) = (Vec::new(), BTreeMap::new());
     for (name, version) in &used {
-        match lock.pins.get(name) {
-            Some(pins) if pins.iter().any(|pin| pin.admits(version)) => {}
-            Some(pins) => {
-                let locked = Vec::from_iter(pins.iter().map(ToString::to_string)).join(" or ");
-                other.push(format!("{name} {version} (locked: {locked})"));
-            }
-            None => drop(unlocked.insert(name, format!("{name} {version}"))),
+        match lock.check_version(name, version) {
+            Locked::Agrees => {}
+            Locked::Differs(locked) => other.push(format!("{name} {version} (locked: {locked})")),
+            Locked::Absent => drop(unlocked.insert(name, format!("{name} {version}"))),
         }
     }
     if !other.is_empty() {

@@ -1,101 +1,134 @@
 //! A Python lock file: which versions of which distributions a project is to run on.
 
+mod address;
+mod conda;
+mod marker;
+mod pin;
+mod pixi;
 mod requirements;
 #[cfg(test)]
 mod tests;
+mod toml_formats;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use pep440_rs::{Version, VersionSpecifier};
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result};
+use serde::Serialize;
 
+use self::pin::{Pin, Written};
 use super::{limits, text};
 
-const FORMATS: &str = "`lock` takes a uv.lock, poetry.lock, pylock.toml or pinned requirements.txt";
+const FORMATS: &str = "`lock` takes a uv.lock, poetry.lock, pylock.toml or pixi.lock, or a pinned \
+    requirements.txt or environment.yml";
 
 #[derive(Debug, Default)]
 pub(crate) struct Lock {
     /// By [`normalised`] name. A distribution may have one for each platform or version of Python.
-    pub pins: BTreeMap<String, BTreeSet<Pin>>,
+    pins: BTreeMap<String, Vec<Pin>>,
     /// The lock itself, and those that it includes.
     pub files: Vec<PathBuf>,
 }
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub(crate) struct Pin {
-    version: Option<String>,
-    /// A commit or an address, which can change while the version stays.
-    origin: Option<String>,
+/// What the metadata of an installed distribution says of it.
+#[derive(Debug, Default)]
+pub(crate) struct Installed {
+    pub version: String,
+    /// `None` if it did not come from a repository.
+    pub commit: Option<String>,
+    /// The digests of the archive that it came from, by algorithm, as in `direct_url.json`.
+    pub archive_hashes: BTreeMap<String, String>,
+    /// The major and minor version of the Python that it is installed for.
+    pub python: Option<(u8, u8)>,
 }
 
-/// What the three TOML formats have in common.
-#[derive(Deserialize)]
-struct Document {
-    #[serde(alias = "packages")]
-    package: Option<Vec<Package>>,
-    #[serde(alias = "lock-version")]
-    version: Option<toml::Value>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    version: Option<String>,
-    #[serde(default, alias = "vcs", alias = "archive")]
-    source: toml::Table,
+/// How an installed distribution stands to the lock.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Locked {
+    Agrees,
+    /// Holds what the lock has instead, such as `2.3.1` or `commit 1a2b3c4d5e6f`.
+    Differs(String),
+    /// The lock does not fix it on this platform. It lacks the name, or has only a branch, a folder
+    /// or part of a version.
+    Absent,
 }
 
 impl Lock {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_toml =
-            name.ends_with(".toml") || name.ends_with(".lock") && !name.starts_with("requirements");
-        if is_toml { Self::of_toml(path) } else { requirements::read(path) }
-    }
-
-    fn of_toml(path: &Path) -> Result<Self> {
-        let (text, shown) = (read_text(path)?, text::path(path));
-        let Document { package, version } = toml::from_str(&text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            let line = before.matches('\n').count() + 1;
-            anyhow::anyhow!("{shown}:{line}: {}; {FORMATS}", error.message())
-        })?;
-        ensure!(package.is_some() || version.is_some(), "{shown} locks nothing; {FORMATS}");
         let mut lock = Self { files: vec![path.to_owned()], ..Self::default() };
-        for Package { name, version, source } in package.unwrap_or_default() {
-            let get = |key| source.get(key).and_then(toml::Value::as_str);
-            // poetry gives an index an address too, and a mirror serves the same files.
-            let address = get("url").filter(|_| get("type") != Some("legacy"));
-            let origin = get("git").or(get("resolved_reference")).or(get("commit-id")).or(address);
-            lock.add(&name, version, origin.map(str::to_owned));
-        }
+        match name.rsplit_once('.') {
+            Some(("pixi", "lock")) => pixi::read(path, &mut lock),
+            Some((_, "yml" | "yaml")) => conda::read(path, &mut lock),
+            Some((stem, "lock")) if stem.starts_with("requirements") => {
+                requirements::read(path, &mut lock)
+            }
+            Some((_, "toml" | "lock")) => toml_formats::read(path, &mut lock),
+            _ => requirements::read(path, &mut lock),
+        }?;
         Ok(lock)
     }
 
-    fn add(&mut self, name: &str, version: Option<String>, origin: Option<String>) {
-        self.pins.entry(normalised(name)).or_default().insert(Pin { version, origin });
+    /// Whether the lock has an entry of this name, for any platform.
+    pub(crate) fn names(&self, name: &str) -> bool {
+        self.pins.contains_key(name)
     }
-}
 
-impl Pin {
-    /// As pip has it: `2.9` is `2.9.0`, and admits the build `2.9.0+cpu`.
-    pub(crate) fn admits(&self, installed: &str) -> bool {
-        self.version.as_ref().is_none_or(|locked| match (locked.parse(), installed.parse()) {
-            (Ok::<Version, _>(locked), Ok(installed)) => {
-                VersionSpecifier::equals_version(locked).contains(&installed)
+    /// Holds a distribution to the pins that apply on this machine.
+    pub(crate) fn check(&self, name: &str, installed: &Installed) -> Locked {
+        self.judge(name, installed.python, |pin| pin.check(installed))
+    }
+
+    /// As [`Self::check`], for a command that reported a version and nothing of where it came from.
+    pub(crate) fn check_version(&self, name: &str, version: &str) -> Locked {
+        self.judge(name, None, |pin| pin.check_version(version))
+    }
+
+    fn judge(&self, name: &str, python: Option<(u8, u8)>, of: impl Fn(&Pin) -> Locked) -> Locked {
+        let pins = self.pins.get(name).into_iter().flatten();
+        let (mut instead, mut is_open) = (BTreeSet::new(), false);
+        for pin in pins.filter(|pin| marker::may_hold(&pin.marker, python)) {
+            match of(pin) {
+                Locked::Agrees => return Locked::Agrees,
+                Locked::Differs(locked) => drop(instead.insert(locked)),
+                Locked::Absent => is_open = true,
             }
-            _ => locked == installed,
-        })
+        }
+        match is_open || instead.is_empty() {
+            true => Locked::Absent,
+            false => Locked::Differs(Vec::from_iter(instead).join(" or ")),
+        }
+    }
+
+    /// What a record holds of one distribution. It is the same on every machine.
+    pub(crate) fn digest_input(&self, name: &str) -> impl Serialize {
+        self.pins.get(name).map(|pins| pin::entries(pins))
+    }
+
+    /// What a record holds of a run that may have used any distribution.
+    pub(crate) fn digest_whole(&self) -> impl Serialize {
+        BTreeMap::from_iter(self.pins.iter().map(|(name, pins)| (name, pin::entries(pins))))
+    }
+
+    /// What a record of schema 1 holds of one distribution.
+    pub(crate) fn schema_1_input(&self, name: &str) -> impl Serialize {
+        self.pins.get(name).and_then(|pins| schema_1(pins))
+    }
+
+    /// What a record of schema 1 holds of the whole lock.
+    pub(crate) fn schema_1_whole(&self) -> impl Serialize {
+        let pins = self.pins.iter().filter_map(|(name, pins)| Some((name, schema_1(pins)?)));
+        BTreeMap::from_iter(pins)
+    }
+
+    fn add(&mut self, name: &str, pin: Pin) {
+        self.pins.entry(normalised(name)).or_default().push(pin);
     }
 }
 
-impl fmt::Display for Pin {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(self.version.as_deref().unwrap_or("any version"))
-    }
+fn schema_1(pins: &[Pin]) -> Option<BTreeSet<&Written>> {
+    let known = pins.iter().filter(|pin| !pin.is_named_by_address).map(|pin| &pin.written);
+    Some(BTreeSet::from_iter(known)).filter(|known| !known.is_empty())
 }
 
 /// The one spelling of a distribution's name, by PEP 503.
@@ -107,4 +140,18 @@ pub(crate) fn normalised(name: &str) -> String {
 fn read_text(path: &Path) -> Result<String> {
     limits::read_text(path, limits::LOCK_BYTES)
         .with_context(|| format!("cannot read the lock {}", text::path(path)))
+}
+
+fn read_yaml<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    yaml_serde::from_str(&read_text(path)?)
+        .map_err(|error| anyhow::anyhow!("{}: {error}; {FORMATS}", text::path(path)))
+}
+
+/// A format whose version is unknown may keep its pins anywhere, so none of it is read.
+fn unknown_format(path: &Path, version: impl std::fmt::Display) -> anyhow::Error {
+    anyhow::anyhow!(
+        "{} is in version {version} of its format, which this version of proof-runner cannot \
+         read; export the lock as a pinned requirements.txt, or upgrade",
+        text::path(path)
+    )
 }
