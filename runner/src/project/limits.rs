@@ -17,6 +17,8 @@ pub(crate) const INPUT_NAMES_BYTES: usize = 8 << 20;
 /// A shorter path counts as this long, for its digest.
 pub(crate) const INPUT_NAME_FLOOR: usize = 64;
 pub(crate) const RECORD_BYTES: u64 = 64 * MIB;
+/// For a manifest or a table of examples, which lie beside their record.
+pub(crate) const ATTACHMENT_BYTES: u64 = 1024 * MIB;
 /// Levels of a command's output, of a variant's parameters and of a model tree.
 pub(crate) const NESTING: usize = 32;
 pub(crate) const MEASUREMENTS: usize = 10_000;

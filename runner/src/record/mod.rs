@@ -2,6 +2,8 @@
 
 pub(crate) mod ancestry;
 pub(crate) mod artifacts;
+#[allow(dead_code)]
+pub(crate) mod attachments;
 pub(crate) mod difference;
 pub(crate) mod digests;
 pub(crate) mod earlier;

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
+use super::attachments::{self, Kind};
 use super::strays::{ARTIFACTS_FOLDER, SMOKE_FOLDER, Strays, is_json};
 use super::{Record, seal};
 use crate::project::cell::Mode;
@@ -118,8 +119,54 @@ impl Store {
         let (name, json) = seal::seal(&mut record)?;
         let path = folder.join(name);
         // A smoke record is no evidence, and not worth the wait for the disk.
-        publish(&path, &json, record.mode != Mode::Smoke)?;
+        publish(&path, json.as_bytes(), record.mode != Mode::Smoke)?;
         Ok(Stored { path, record, retraction: None })
+    }
+
+    /// Keeps a file for a record that is about to be saved, and gives its digest.
+    #[allow(dead_code)]
+    pub(crate) fn attach(
+        &self,
+        proof: &ProofId,
+        mode: Mode,
+        kind: Kind,
+        bytes: &[u8],
+    ) -> Result<String> {
+        let digest = attachments::digest(bytes);
+        let path = attachments::path(&self.folder(proof, mode), kind, &digest)?;
+        if !path.exists() {
+            // Another runner may have just written the same file.
+            publish(&path, bytes, mode != Mode::Smoke)
+                .or_else(|error| if path.exists() { Ok(()) } else { Err(error) })?;
+        }
+        Ok(digest)
+    }
+
+    /// Where a record's attachment is: beside the record, or else in the folder of its proof.
+    pub(crate) fn attachment_path(
+        &self,
+        Stored { path, record, .. }: &Stored,
+        kind: Kind,
+        digest: &str,
+    ) -> Result<PathBuf, Damaged> {
+        let within = |folder: &Path| {
+            attachments::path(folder, kind, digest).map_err(|error| Damaged::new(path, error))
+        };
+        let beside = within(path.parent().unwrap_or(path))?;
+        let own = within(&self.folder(&record.proof, record.mode))?;
+        Ok(if beside.exists() || !own.exists() { beside } else { own })
+    }
+
+    /// The bytes of a record's attachment, which are held to its digest.
+    #[allow(dead_code)]
+    pub(crate) fn attachment(
+        &self,
+        stored: &Stored,
+        kind: Kind,
+        digest: &str,
+    ) -> Result<Vec<u8>, Damaged> {
+        let path = self.attachment_path(stored, kind, digest)?;
+        attachments::read(&path, digest).map_err(|error| Damaged::new(&path, error))
     }
 
     /// The full and ladder records of a proof, wherever in the results folder they lie.
@@ -269,7 +316,8 @@ impl Retraction {
     pub(crate) fn write(path: &Path, reason: String) -> Result<Self> {
         let retraction =
             Self { schema: record::SCHEMA, reason, retracted_at: Utc::now().trunc_subsecs(0) };
-        publish(&tombstone(path), &(serde_json::to_string_pretty(&retraction)? + "\n"), true)?;
+        let json = serde_json::to_string_pretty(&retraction)? + "\n";
+        publish(&tombstone(path), json.as_bytes(), true)?;
         Ok(retraction)
     }
 }
@@ -308,7 +356,7 @@ fn file_names(folder: &Path) -> io::Result<BTreeSet<PathBuf>> {
     Ok(names)
 }
 
-fn draft(folder: &Path, text: &str) -> io::Result<NamedTempFile> {
+fn draft(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     fs::create_dir_all(folder)?;
     // Left to the umask, like any file, so that colleagues can read a shared folder.
     let permissions = Permissions::from_mode(0o666);
@@ -316,13 +364,13 @@ fn draft(folder: &Path, text: &str) -> io::Result<NamedTempFile> {
         .prefix(DRAFT_PREFIX)
         .permissions(permissions)
         .tempfile_in(folder)?;
-    file.as_file_mut().write_all(text.as_bytes())?;
+    file.as_file_mut().write_all(bytes)?;
     Ok(file)
 }
 
 /// Takes every step of [`publish`] with a file that no reader sees, and removes it.
 fn rehearse(folder: &Path) -> Result<()> {
-    let file = draft(folder, "\n")?;
+    let file = draft(folder, b"\n")?;
     let path = file.path().with_added_extension("moved");
     file.persist_noclobber(&path).map_err(io::Error::from).context(
         "a record needs a file system with hard links or renames that never replace; name another folder with --results",
@@ -333,10 +381,10 @@ fn rehearse(folder: &Path) -> Result<()> {
 }
 
 /// Makes a file appear whole or not at all, and never replaces one.
-fn publish(path: &Path, text: &str, durable: bool) -> Result<()> {
+fn publish(path: &Path, bytes: &[u8], durable: bool) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let write = || -> io::Result<()> {
-        let file = draft(folder, text)?;
+        let file = draft(folder, bytes)?;
         if durable {
             file.as_file().sync_data()?;
         }

@@ -1,0 +1,46 @@
+//! The large parts of records: files of JSON Lines that lie beside them, named by their digests.
+//! Records with equal parts share one file, and a proof's folder holds all that its records need.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::project::limits;
+
+/// Within the folder of a proof's records. No proof's ID begins like this.
+pub(super) const FOLDER: &str = "_files";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Manifest,
+    Examples,
+}
+
+/// Line endings do not count, since git may change them.
+pub(crate) fn digest(bytes: &[u8]) -> String {
+    proof_runner_build::digest_data(bytes).to_string()
+}
+
+/// Where the attachment lies, for a record in `folder`.
+pub(super) fn path(folder: &Path, kind: Kind, digest: &str) -> Result<PathBuf> {
+    // A record may come from anyone, so its words must not lead out of the folder.
+    ensure!(blake3::Hash::from_hex(digest).is_ok(), "`{digest:.80}` is no digest");
+    let kind = match kind {
+        Kind::Manifest => "inputs",
+        Kind::Examples => "examples",
+    };
+    Ok(folder.join(FOLDER).join(format!("{digest}.{kind}.jsonl")))
+}
+
+pub(super) fn read(path: &Path, expected: &str) -> Result<Vec<u8>> {
+    ensure!(
+        path.exists(),
+        "a record needs it, and it is missing; restore it, or retract the record"
+    );
+    let bytes = limits::read(path, limits::ATTACHMENT_BYTES)?;
+    ensure!(
+        digest(&bytes) == expected,
+        "it was edited, and no longer matches its digest; restore it, or retract its records"
+    );
+    Ok(bytes)
+}
