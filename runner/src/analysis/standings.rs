@@ -1,6 +1,7 @@
 //! The order, wording and warnings that every view of a win-rate analysis shares.
 
-use super::stats::winrate::{Analysis, Board, Imbalance, Standing};
+use super::stats::winrate::{Analysis, Board, Imbalance, Options, Standing, Target};
+use super::table::list_flag;
 use crate::project::text::{label, some_of};
 
 /// A schedule is called unbalanced if more than this share of it would have to move.
@@ -18,6 +19,23 @@ pub(crate) fn in_order(analysis: &Analysis) -> Vec<(&String, &Standing)> {
         [standing.rank, analysis.raw[*model].rank].map(|rank| rank.unwrap_or(usize::MAX))
     });
     order
+}
+
+/// Where a model is unranked: the `--target` that keeps only the strata in which all have a rate.
+pub(crate) fn target_that_ranks_all(analysis: &Analysis, options: &Options) -> Option<String> {
+    let board = analysis.standardized.as_ref()?;
+    let is_shared = |stratum: &str| {
+        board.keys().all(|model| analysis.in_stratum(stratum, model).n >= options.min_count.max(1))
+    };
+    let shared = analysis.target.iter().filter(|(name, share)| **share > 0.0 && is_shared(name));
+    let weights: Vec<String> = shared
+        .map(|(name, share)| match options.target {
+            Target::Uniform => format!("{name}=1"),
+            _ => format!("{name}={share}"),
+        })
+        .collect();
+    let helps = !weights.is_empty() && board.values().any(|standing| standing.rank.is_none());
+    helps.then(|| list_flag("--target", weights.iter().map(String::as_str)))
 }
 
 /// Such as `95%`.

@@ -1,6 +1,7 @@
 //! `cliff`: a raw curve beside its pass flag, from a file or from a proof's records.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -9,7 +10,7 @@ use super::export::{load, or_unreadable};
 use super::figure::FigureFlag;
 use super::{App, selection};
 use crate::analysis::cliff::Cliff;
-use crate::analysis::curve_file::{self, Reading};
+use crate::analysis::curve_file::{self, Reading, Restarts};
 use crate::analysis::ladder::{self, Choice};
 use crate::analysis::table::Source;
 use crate::present::{plot, terminal};
@@ -18,20 +19,22 @@ use crate::project::exit::Exit;
 use crate::project::name;
 use crate::record::project::Project;
 
+// An option that a hint offers may be added to a command that already has it.
 #[derive(clap::Args)]
+#[command(args_override_self = true)]
 pub(super) struct Args {
-    /// A proof; a table, such as a training log in CSV or JSON Lines; or a JSON object with scales,
+    /// A proof; a table, such as a training log in CSV, JSON Lines or Parquet; or a JSON object with scales,
     /// scores and threshold; - for standard input
     #[arg(value_name = "ID|FILE")]
     subject: PathBuf,
     /// A cutoff in place of the file's or the check's; may be repeated
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
     threshold: Vec<f64>,
-    /// The scale: a table's column [default: scale], or a parameter of a proof's variants
+    /// The scale: a table's column [default: scale, or else step], or a parameter of a proof's variants
     /// [default: the ladder's budget]
     #[arg(long, value_name = "NAME")]
     scale: Option<String>,
-    /// The score: a table's column [default: score], or a proof's measurement [default: its primary one]
+    /// The score: a table's column [default: score, or else value], or a proof's measurement [default: its primary one]
     #[arg(long, value_name = "NAME")]
     measurement: Option<String>,
     #[command(flatten)]
@@ -48,6 +51,18 @@ struct FileFlags {
     /// The column that tells replicates apart, so that several rows can share a scale
     #[arg(long, value_name = "COLUMN")]
     seed: Option<String>,
+    /// Read only the rows that have this value in this column; may be repeated
+    #[arg(long = "where", value_name = "COLUMN=VALUE", value_parser = filter)]
+    filters: Vec<(String, String)>,
+    /// Of a log whose scale starts again, read only the Nth run
+    #[arg(long, value_name = "N", group = "restarts")]
+    run: Option<NonZeroUsize>,
+    /// Where the scale starts again, the run was resumed from a checkpoint: later rows replace earlier ones
+    #[arg(long, group = "restarts")]
+    resumed: bool,
+    /// The rows are one curve, even though their order or their times suggest several runs
+    #[arg(long, group = "restarts")]
+    any_order: bool,
     /// A score passes at or below the cutoff, as a loss does
     #[arg(long)]
     lower_is_better: bool,
@@ -71,6 +86,22 @@ struct RecordFlags {
     /// Whose records to read
     #[arg(long, value_name = "NAME")]
     backend: Option<String>,
+}
+
+fn filter(text: &str) -> Result<(String, String), &'static str> {
+    let (column, value) = text.split_once('=').ok_or("it takes the form COLUMN=VALUE")?;
+    Ok((column.trim().into(), value.trim().into()))
+}
+
+impl FileFlags {
+    fn restarts(&self) -> Restarts {
+        match self.run {
+            Some(number) => Restarts::KeepRun(number.get()),
+            None if self.resumed => Restarts::Resume,
+            None if self.any_order => Restarts::Ignore,
+            None => Restarts::Refuse,
+        }
+    }
 }
 
 impl Args {
@@ -103,6 +134,8 @@ impl Args {
             scale: &self.scale,
             measurement: &self.measurement,
             seed: &self.file.seed,
+            filters: &self.file.filters,
+            restarts: self.file.restarts(),
             skip: &self.file.skip,
             thresholds: &self.threshold,
             lower_is_better: self.file.lower_is_better,
@@ -117,7 +150,7 @@ impl Args {
         let proof = project.registry.proof(id).with_context(neither)?;
         ensure!(
             self.file == FileFlags::default(),
-            "--seed, --lower-is-better, --skip and --length go with a file, not a proof"
+            "--seed, --where, --run, --resumed, --any-order, --lower-is-better, --skip and --length go with a file, not a proof"
         );
         let choice = self.choice(app, &project)?;
         let (evidence, exit) = load(&project, &[proof])?;

@@ -67,8 +67,8 @@ struct BattleFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Scores")]
 struct ScoreFlags {
-    /// The column of the model [default: model]
-    #[arg(long, value_name = "COLUMN")]
+    /// The column of the model, or several that together name it, such as arch,weights [default: model]
+    #[arg(long, value_name = "COLUMNS")]
     model: Option<String>,
     /// Each file holds one model, named by the part of its path that differs from the others
     #[arg(long, conflicts_with = "model")]
@@ -127,10 +127,6 @@ impl ValueEnum for Shape {
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(match self {
-            Self::Battles => "battles",
-            Self::Scores => "scores",
-            Self::Wide => "wide",
-        }))
+        Some(PossibleValue::new(self.name()))
     }
 }

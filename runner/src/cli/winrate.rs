@@ -17,9 +17,11 @@ use crate::present::terminal::{self, prose};
 use crate::project::exit::Exit;
 use crate::project::text::count;
 
+// An option that a hint offers may be added to a command that already has it.
 #[derive(clap::Args)]
+#[command(args_override_self = true)]
 pub(super) struct Args {
-    /// Tables in CSV, TSV, JSON Lines or JSON, which are read as one; - for standard input
+    /// Tables in CSV, TSV, JSON Lines, JSON or Parquet, which are read as one; - for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]

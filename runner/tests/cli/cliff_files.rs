@@ -116,34 +116,121 @@ fn replicates_get_what_a_ladder_of_the_same_scores_gets() {
 }
 
 #[test]
-fn the_advice_on_a_refused_log_works() {
-    for (log, options, lead, first_pass) in [
-        (LIGHTNING, "", "as in: ", 60.0),
-        (r#"{"loss": [3, 2, 1], "val_accuracy": [0.1, 0.2, 0.6]}"#, "", "as in: ", 2.0),
-        (",loss,val_accuracy\n0,3,0.1\n1,2,0.2\n2,1,0.6\n", "", "as in: ", 2.0),
-        (",width,accuracy\n0,16,0.1\n1,32,0.6\n", "", "as in: ", 32.0),
-        ("Tokens;Val Loss\n10;3,5\n20;0,25\n", "", "as in: ", 20.0),
-        (
-            "{\"_step\": 1, \"lr\": 0.1}\n{\"_step\": 1, \"acc\": 0.1}\n{\"_step\": 4, \"acc\": 0.9}",
-            "",
-            "as in: ",
-            4.0,
-        ),
-        (
-            "scale,score,seed\n1,0.1,0\n1,0.2,1\n2,0.8,0\n2,0.9,1\n",
-            "",
-            "line 2, line 3; keep one of these rows, or if they are replicates, add ",
-            2.0,
-        ),
-        ("scale,step,score\n0,1,0.1\n0,2,0.9\n", "", "different steps, give ", 2.0),
-        (r#"{"scales": [1, 2], "scores": [0.1, 950]}"#, "", "any range, add ", 2.0),
-        ("scale,loss\n1,diverged\n2,0.1\n3,0.8\n", "--measurement loss", "no value, add ", 3.0),
-    ] {
-        let (project, command) =
-            (with_log(log), format!("cliff log --json --threshold 0.5 {options}"));
-        let refused = project.run(&command).exits(2).notes(lead);
-        let (_, cure) = refused.stderr.split_once(lead).unwrap();
-        let found = project.run(&format!("{command} {cure}")).exits(0).json();
-        assert_eq!(found["first_pass"], first_pass, "{cure}");
+fn tensorboards_downloads_need_no_options() {
+    let json = "[[1700000010.5, 10, 0.2], [1700000020.5, 20, NaN],\n [1700000030.5, 30, 0.8]]";
+    let csv =
+        "Wall time,Step,Value\n1700000010.5,10,0.2\n1700000020.5,20,nan\n1700000030.5,30,0.8\n";
+    for log in [json, csv] {
+        for options in ["", "--scale Step --measurement Value"] {
+            let found = cliff(log, &format!("--threshold 0.7 {options}"));
+            assert_eq!(
+                (&found["scales"], &found["first_pass"]),
+                (&json!([10.0, 30.0]), &json!(30.0))
+            );
+        }
+        with_log(log).run("cliff log --threshold 0.7").prints("first passes at step 30");
     }
+    let torn = with_log(&json.replace("20, NaN", "20"));
+    torn.run("cliff log --threshold 0.7").exits(2).notes("element 2: it is not a list of a time");
+    with_log("[[1, 2, 3], [2, 3, 4]]").run("cliff log --threshold 1").exits(2).notes("no columns");
+}
+
+#[test]
+fn a_scale_may_have_thousands_separators() {
+    let table = "model,top1,param_count\nt,71.2,5.40\nb,81.0,86.57\ng,89.3,\"1,012.60\"\n";
+    let found = cliff(table, "--scale param_count --measurement top1 --threshold 88");
+    assert_eq!(found["first_pass"], 1012.6);
+}
+
+/// A table of `step` and `value` from pairs such as `10:0.2`, and perhaps with rising times.
+fn steps(points: &str, has_clock: bool) -> String {
+    let rows = points
+        .split(' ')
+        .enumerate()
+        .map(|(time, point)| format!("{},{}\n", 1_700_000_000 + time, point.replace(':', ",")));
+    format!(
+        "{},step,value\n{}",
+        if has_clock { "Wall time" } else { "x" },
+        rows.collect::<String>()
+    )
+}
+
+#[test]
+fn a_restarted_run_is_never_woven_into_one_curve() {
+    let restarted = "10:0.2 30:0.55 50:0.8 70:0.85 11:0.18 29:0.3 52:0.41 68:0.45";
+    let reorder = |key: fn(usize, &str) -> i64, has_clock| {
+        let log = steps(restarted, has_clock);
+        let mut rows: Vec<_> = log.lines().enumerate().collect();
+        rows[1..].sort_by_key(|&(at, row)| key(at, row));
+        rows.iter().map(|(_, row)| format!("{row}\n")).collect::<String>()
+    };
+    for log in [
+        steps(restarted, true),
+        steps(restarted, false),
+        reorder(|at, _| -(at as i64), false),
+        reorder(|_, row| row.split(',').nth(1).unwrap().parse().unwrap(), true),
+    ] {
+        (with_log(&log).run("cliff log --threshold 0.7").exits(2))
+            .notes("the step starts again")
+            .notes("at 11 after 70")
+            .omits("--resumed");
+        let [first, second] =
+            [1, 2].map(|run| cliff(&log, &format!("--threshold 0.7 --run {run}")));
+        assert_eq!((&first["first_pass"], &first["crossing_count"]), (&json!(50.0), &json!(1)));
+        assert_eq!(second["scores"], json!([0.18, 0.3, 0.41, 0.45]));
+        assert_eq!(cliff(&log, "--threshold 0.7 --any-order")["crossing_count"], 3);
+        with_log(&log).run("cliff log --threshold 0.7 --run 3").exits(2).notes("only 2");
+    }
+    for (points, has_clock) in [
+        ("10:0.5 30:0.9 11:0.1 29:0.2", false),
+        ("10:0.2 20:0.5 30:0.8 40:0.9 15:0.1", false),
+        ("10:0.2 20:0.5 10:0.21 20:0.51", false),
+        ("1:0.5 4:0.9 2:0.1 5:0.2 3:0.3 6:0.4", false),
+        ("100:0.8 200:0.9 10:0.1 20:0.2", true),
+    ] {
+        let project = with_log(&steps(points, has_clock));
+        project.run("cliff log --threshold 0.7").exits(2).notes("starts again");
+    }
+    let side_by_side =
+        with_log("run,step,value\na,10,0.6\nb,11,0.1\nb,29,0.2\na,30,0.9\nb,31,0.3\n");
+    for options in ["", "--seed run"] {
+        let refused = side_by_side.run(&format!("cliff log --threshold 0.7 {options}"));
+        refused.exits(2).notes("would jump between them").notes("--where run=a");
+    }
+}
+
+#[test]
+fn rows_that_are_merely_out_of_order_are_one_curve() {
+    for log in [
+        steps("40:0.4 10:0.3 60:0.9 30:0.5 20:0.2 50:0.6", false),
+        steps("10:0.1 30:0.3 20:0.2 60:0.9", false),
+        steps("60:0.9 30:0.2 20:0.3 10:0.1", false),
+        steps("40:0.5 50:0.4 60:0.9 10:0.2 20:0.1", false),
+        steps("10:0.3 100:0.8 110:0.95 20:0.2 30:0.5 60:0.9", false),
+        steps("7:0.5 13:0.6 60:0.9 1:0.1 12:0.3 20:0.4", false).replace("step", "params"),
+    ] {
+        let scale = log.split(',').nth(1).unwrap();
+        assert_eq!(cliff(&log, &format!("--threshold 0.7 --scale {scale}"))["first_pass"], 60.0);
+    }
+}
+
+#[test]
+fn a_resumed_run_may_say_the_same_again() {
+    let state = r#"{"global_step": 30, "log_history": [
+        {"eval_loss": 1.9, "eval_runtime": 2.1, "step": 10},
+        {"eval_loss": 1.2, "eval_runtime": 2.2, "step": 20},
+        {"eval_loss": 1.2, "eval_runtime": 2.6, "step": 20},
+        {"eval_loss": 0.8, "eval_runtime": 2.1, "step": 30}]}"#;
+    let found =
+        cliff(state, "--scale step --measurement eval_loss --threshold 1 --lower-is-better");
+    assert_eq!((&found["scores"], &found["first_pass"]), (&json!([1.9, 1.2, 0.8]), &json!(30.0)));
+    let replayed = steps("1:0.1 2:0.4 3:0.3 2:0.4 3:0.3 4:0.9", true);
+    assert_eq!(cliff(&replayed, "--threshold 0.7")["scores"], json!([0.1, 0.4, 0.3, 0.9]));
+}
+
+#[test]
+fn a_filter_that_matches_nothing_lists_the_values() {
+    (with_log("tag,step,value\nacc,1,0\nloss,1,3\n").run("cliff log --threshold 1 --where tag=f1"))
+        .exits(2)
+        .notes(r#"no row matches --where; the rows have "acc", "loss""#);
 }

@@ -4,6 +4,7 @@ mod artifacts;
 mod calibrate;
 mod cliff;
 mod cliff_files;
+mod cliff_hints;
 mod commands;
 mod compare;
 mod compatibility;
@@ -41,5 +42,7 @@ mod trend;
 mod upkeep;
 mod winrate;
 mod winrate_files;
+mod winrate_hints;
+mod winrate_parquet;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_proof-runner");

@@ -115,7 +115,7 @@ fn gaps_and_lopsided_schedules_are_pointed_out() {
     let project = with_file(duel() + "20,x,C,B,left\n21,x,C,b,left\n");
     (project.run("winrate f.csv").exits(0))
         .prints("C is unranked: no comparisons in y")
-        .prints("--target a=1,b=1")
+        .prints("give --target x=1")
         .prints("met some opponents much more than others")
         .notes(r#""B" and "b" count as different models"#);
     project.run("winrate f.csv --target x=1").exits(0).omits("unranked").omits("--target");

@@ -227,7 +227,7 @@ fn a_refusal_gives_the_options_that_read_the_file() {
     let cure = advice(
         &with_file(single),
         "winrate f --shape scores --item question_id",
-        "\"turn\", give ",
+        "different items, give ",
     );
     assert_eq!(cure.trim(), "--item question_id,turn");
 
@@ -237,6 +237,21 @@ fn a_refusal_gives_the_options_that_read_the_file() {
     let named = "model_a,model_b,winner\nA,B,A\nB,A,A\nA,B,tie\nA,B,B\n";
     with_file(named).run("winrate f").exits(2).notes("add --winner-is-name");
     assert_counts(&board(named, "--winner-is-name"), (0.625, 4, 0));
+}
+
+#[test]
+fn several_columns_may_name_a_model() {
+    let table = "arch,weights,x,y\nnet,web,1,1\nnet,,2,2\nnet,mixed,3,3\n";
+    let options = "--shape wide --model arch,weights --items x,y";
+    let found = board(table, options);
+    let rates = ["net/web", "net", "net/mixed"].map(|model| &found["raw"][model]["win_rate"]);
+    assert_eq!(rates, [0.0, 0.5, 1.0]);
+    let one_column = "\"arch,weights\",x,y\nA,2,2\nB,1,1\n";
+    assert_counts(&board(one_column, options), (1.0, 2, 0));
+    for (row, message) in [("net/web,,4,4", "would both be named"), (",,4,4", "has no value")] {
+        let project = with_file(&format!("{table}{row}\n"));
+        project.run(&format!("winrate f {options}")).exits(2).notes("line 5").notes(message);
+    }
 }
 
 #[test]

@@ -1,97 +1,108 @@
-//! A table with a row for each point, in any order, among rows that hold other things.
+//! A table with a row for each point, among rows that hold other things.
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::{MAX_POINTS, Points, Reading, advice, is_rate};
-use crate::analysis::cliff::{SeedName, Supplied};
-use crate::analysis::stats::cliff::{Curve, Rung};
-use crate::analysis::table::{Column, Need, NoColumn, Place, Row, Source, flag};
-use crate::project::text::{count, label, some_of};
+use super::runs::{Point, Time};
+use super::{MAX_POINTS, Reading, labels};
+use crate::analysis::cliff::SeedName;
+use crate::analysis::table::{Column, Need, Place, Row, Source, flag, fold, quote};
+use crate::project::text::some_of;
 
-const SCALE: usize = 0;
-const SCORE: usize = 1;
+/// What loggers call the time at which they wrote a row.
+const CLOCKS: &[&str] = &["wall_time", "timestamp"];
 
-struct Point {
-    scale: f64,
-    score: f64,
-    seed: Option<SeedName>,
-    place: Option<Place>,
+/// Where each thing is among the columns that are read.
+struct Columns {
+    all: Vec<Column>,
+    /// The first that the file has is used. So it is with `score`, and with `clocks`.
+    scale: Vec<usize>,
+    score: Vec<usize>,
+    clocks: Vec<usize>,
+    threshold: Option<usize>,
+    /// One for each `--where`.
+    filters: Vec<usize>,
+    /// What may tell runs apart. The first is the seed, if there is one.
+    labels: Vec<usize>,
 }
 
 /// What has been read so far.
 #[derive(Default)]
-struct Log {
-    points: Vec<Point>,
-    threshold: Option<f64>,
-    skipped_rows: usize,
+pub(super) struct Log {
+    /// In the file's order.
+    pub points: Vec<Point>,
+    pub scale: String,
+    pub measurement: String,
+    /// The heading of each of a point's labels.
+    pub labels: Vec<String>,
+    /// The column that each label comes from.
+    label_columns: Vec<usize>,
+    pub threshold: Option<f64>,
+    pub skipped_rows: usize,
+    /// What the rows that `--where` left out have in its columns.
+    unmatched: BTreeSet<String>,
     /// The first row whose score is spelled NaN, as that of a run that diverged is.
-    first_nan: Option<Place>,
-    /// The file's other columns.
-    unused: Vec<String>,
+    pub first_nan: Option<Place>,
     /// What `--skip` names, less the numbers: one that stands for no score is still a good scale.
     skipped_words: Vec<String>,
 }
 
-pub(super) fn read(source: Source, reading: &Reading) -> Result<Points> {
-    let name = source.name.clone();
-    let mut log = Log::read(source, reading)?;
-    log.points.sort_by(|a, b| a.scale.total_cmp(&b.scale).then_with(|| a.seed.cmp(&b.seed)));
-    log.refuse_repeats(reading).context(name.clone())?;
-
-    let mut supplied = Supplied { skipped_rows: log.skipped_rows, ..Supplied::default() };
-    let by_scale = || log.points.chunk_by(|a, b| a.scale == b.scale);
-    let (scales, scores) = if reading.seed.is_some() {
-        let scores = |same: &[Point]| same.iter().map(|point| point.score).collect();
-        let seeds = |same: &[Point]| same.iter().filter_map(|point| point.seed.clone()).collect();
-        supplied.rungs = by_scale().map(|same| Rung::new(same[0].scale, scores(same))).collect();
-        supplied.seeds = by_scale().map(seeds).collect();
-        supplied.rungs.iter().map(|rung| (rung.scale, rung.mean)).unzip()
-    } else {
-        log.points.iter().map(|point| (point.scale, point.score)).unzip()
-    };
-    supplied.warnings = log.warnings(&supplied.rungs, reading);
-
-    let thresholds = reading.thresholds(log.threshold, &name)?;
-    let are_rates = log.points.iter().map(|point| &point.score).chain(&thresholds).all(is_rate);
-    let curve =
-        if are_rates { Curve::of_rates(scales, scores) } else { Curve::new(scales, scores) };
-    let curve = curve.with_context(|| match log.skipped_rows {
-        0 => name,
-        rows => format!("{name}, without the {} with no value", count(rows, "row")),
-    })?;
-    Ok(Points { curve, thresholds, supplied })
+impl Columns {
+    fn new(reading: &Reading) -> Self {
+        let mut all: Vec<Column> = Vec::new();
+        let mut axis = |given: &Option<String>, [first, second]: [&str; 2], option| {
+            let at = all.len();
+            match given {
+                Some(name) => all.push(Column::new(name, option).sparse()),
+                None => all.extend([
+                    Column::new(first, option).needed(Need::Unless(at + 1)).sparse(),
+                    Column::new(second, option).needed(Need::Unless(at)).sparse(),
+                ]),
+            }
+            Vec::from_iter(at..all.len())
+        };
+        let scale = axis(reading.scale, ["scale", "step"], "--scale");
+        let score = axis(reading.measurement, ["score", "value"], "--measurement");
+        let mut want = |column: Column| {
+            all.push(column.sparse());
+            all.len() - 1
+        };
+        let own_threshold = || want(Column::new("threshold", "--threshold").needed(Need::Never));
+        let threshold = reading.thresholds.is_empty().then(own_threshold);
+        let filters = reading.filters.iter().map(|(name, _)| want(Column::new(name, "--where")));
+        let filters = filters.collect();
+        let clocks = CLOCKS.iter().map(|name| want(Column::incidental(name))).collect();
+        let seed = reading.seed.iter().map(|name| Column::new(name, "--seed"));
+        let labels = seed.chain(labels::all().map(Column::incidental)).map(want).collect();
+        Self { all, scale, score, clocks, threshold, filters, labels }
+    }
 }
 
 impl Log {
-    fn read(source: Source, reading: &Reading) -> Result<Self> {
-        let mut columns = vec![
-            Column::or(reading.scale, "scale", "--scale").sparse(),
-            Column::or(reading.measurement, "score", "--measurement").sparse(),
-        ];
-        let mut want = |column: Column| {
-            columns.push(column.sparse());
-            columns.len() - 1
-        };
-        let seed = reading.seed.as_ref().map(|name| want(Column::new(name, "--seed")));
-        let own_threshold = || want(Column::new("threshold", "--threshold").needed(Need::Never));
-        let threshold = reading.thresholds.is_empty().then(own_threshold);
-
+    pub(super) fn read(source: Source, reading: &Reading) -> Result<Self> {
+        let columns = Columns::new(reading);
         let is_word = |text: &&String| !text.trim().parse().is_ok_and(f64::is_finite);
         let skipped_words = reading.skip.iter().filter(is_word).cloned().collect();
         let mut log = Self { skipped_words, ..Self::default() };
-        let read = source.read(&columns, |row| {
-            threshold.map_or(Ok(()), |column| log.note_threshold(row, column))?;
-            log.add(row, seed, reading)
-        });
-        read.map_err(|mut error| {
-            if let Some(lack) = error.downcast_mut::<NoColumn>() {
-                advice::improve(lack, reading);
+        source.read(&columns.all, |row| {
+            if !log.admits(row, &columns, reading) {
+                return Ok(());
             }
-            error
+            columns.threshold.map_or(Ok(()), |column| log.note_threshold(row, column))?;
+            log.add(row, &columns, reading)
         })?;
         Ok(log)
+    }
+
+    fn admits(&mut self, row: &Row, columns: &Columns, reading: &Reading) -> bool {
+        let mut filters = columns.filters.iter().zip(reading.filters);
+        let unmet =
+            filters.find(|&(&at, (_, value))| row.text(at) != value && row.key(at) != *value);
+        if let Some((&at, _)) = unmet.filter(|_| self.unmatched.len() < MAX_POINTS) {
+            self.unmatched.insert(row.key(at).into_owned());
+        }
+        unmet.is_none()
     }
 
     fn note_threshold(&mut self, row: &mut Row, column: usize) -> Result<()> {
@@ -106,12 +117,30 @@ impl Log {
         Ok(())
     }
 
-    fn add(&mut self, row: &mut Row, seed: Option<usize>, reading: &Reading) -> Result<()> {
-        let score = finite(row, SCORE, "score", reading.skip)?;
-        let scale =
-            if score.is_nan() { score } else { finite(row, SCALE, "scale", &self.skipped_words)? };
+    fn add(&mut self, row: &mut Row, columns: &Columns, reading: &Reading) -> Result<()> {
+        let first_found = |choices: &[usize]| {
+            choices.iter().copied().find(|&at| row.heading(at).is_some()).unwrap_or(choices[0])
+        };
+        let [scale_at, score_at, clock_at] =
+            [&columns.scale, &columns.score, &columns.clocks].map(|choices| first_found(choices));
+        let axes = [scale_at, score_at].map(|at| &columns.all[at].name);
+        if axes != [&self.scale, &self.measurement] {
+            // In JSON the first choice of a column may turn up late. The rows above it lack it.
+            *self = Self {
+                skipped_rows: self.skipped_rows + self.points.len(),
+                points: Vec::new(),
+                scale: axes[0].clone(),
+                measurement: axes[1].clone(),
+                ..std::mem::take(self)
+            };
+        }
+        let score = finite(row, score_at, "score", reading.skip)?;
+        let scale = match score.is_nan() {
+            true => score,
+            false => finite(row, scale_at, "scale", &self.skipped_words)?,
+        };
         if scale.is_nan() {
-            if row.text(SCORE).trim_start_matches('-').eq_ignore_ascii_case("nan") {
+            if row.text(score_at).trim_start_matches('-').eq_ignore_ascii_case("nan") {
                 self.first_nan = self.first_nan.or(row.place);
             }
             self.skipped_rows += 1;
@@ -121,46 +150,52 @@ impl Log {
             self.points.len() < MAX_POINTS,
             "there are more than {MAX_POINTS} points, which is the limit; thin out the rows"
         );
-        if self.points.len() <= 1 {
-            self.unused = row.unused().map(|heading| heading.name.clone()).collect();
+        if self.points.is_empty() {
+            self.choose_labels(row, columns, reading);
         }
-        let seed = seed.filter(|&at| !row.is_blank(at)).map(|at| SeedName::new(&row.key(at)));
-        // Adding zero makes -0 and 0 one scale.
-        self.points.push(Point { scale: scale + 0.0, score, seed, place: row.place });
+        let value = |&at: &usize| if row.is_blank(at) { String::new() } else { row.key(at).into() };
+        let labels: Vec<String> = self.label_columns.iter().map(value).collect();
+        let seed = labels.first().filter(|seed| reading.seed.is_some() && !seed.is_empty());
+        self.points.push(Point {
+            // Adding zero makes -0 and 0 one scale.
+            scale: scale + 0.0,
+            score,
+            seed: seed.map(|seed| SeedName::new(seed)),
+            time: Time::parse(row.text(clock_at)),
+            labels,
+            place: row.place,
+        });
         Ok(())
     }
 
-    /// The points must be sorted.
-    fn refuse_repeats(&self, reading: &Reading) -> Result<()> {
-        if let Some(point) =
-            self.points.iter().find(|point| reading.seed.is_some() && point.seed.is_none())
-        {
-            bail!("{} has a score, but no seed; fill it in", places(std::slice::from_ref(point)));
-        }
-        let mut alike = self.points.chunk_by(|a, b| a.scale == b.scale && a.seed == b.seed);
-        let Some(same) = alike.find(|same| same.len() > 1) else { return Ok(()) };
-        bail!(
-            "the {} {} repeats{}, in {}; {}",
-            reading.scale.as_deref().unwrap_or("scale"),
-            label(same[0].scale),
-            if reading.seed.is_some() { " for one seed" } else { "" },
-            places(same),
-            advice::on_repeats(&self.unused, reading)
-        )
+    /// Takes the seed, and those other labels that the file has and that are not an axis.
+    fn choose_labels(&mut self, row: &Row, columns: &Columns, reading: &Reading) {
+        let seed = reading.seed.as_ref().map(|name| (columns.labels[0], name.clone()));
+        let mut taken: BTreeSet<_> = [&self.scale, &self.measurement]
+            .into_iter()
+            .chain(reading.seed)
+            .map(|n| fold(n))
+            .collect();
+        let found = columns.labels.iter().filter_map(|&at| Some((at, row.heading(at)?.to_owned())));
+        let others = found.filter(|(_, heading)| taken.insert(fold(heading)));
+        (self.label_columns, self.labels) = seed.into_iter().chain(others).unzip();
     }
 
-    fn warnings(&self, rungs: &[Rung], reading: &Reading) -> Vec<String> {
-        let seeds = self.points.iter().map(|point| &point.seed).collect::<BTreeSet<_>>().len();
-        let thin = rungs.iter().filter(|rung| rung.scores.len() < seeds);
-        let thin: Vec<_> = thin.map(|rung| label(rung.scale)).collect();
-        let scale = reading.scale.as_deref().unwrap_or("scale");
-        let uneven = (!thin.is_empty()).then(|| {
-            format!("At {scale} {} only some of the {seeds} seeds have a value.", some_of(&thin))
-        });
-        let nan = self.first_nan.map(|place| {
-            format!("NaN counts as no value, first in {place}. If the run diverged there, the curve does not show it.")
-        });
-        uneven.into_iter().chain(nan).collect()
+    /// How many of the labels name a series. The rest count steps.
+    pub(super) fn series(&self) -> usize {
+        self.labels.iter().filter(|heading| !labels::is_among(heading, labels::STEPS)).count()
+    }
+
+    pub(super) fn check_rows(&self, reading: &Reading) -> Result<()> {
+        if self.points.is_empty() && self.skipped_rows == 0 && !self.unmatched.is_empty() {
+            let values: Vec<_> = self.unmatched.iter().map(|value| quote(value)).collect();
+            bail!("no row matches --where; the rows have {}", some_of(&values));
+        }
+        let lacks_seed = |point: &&Point| reading.seed.is_some() && point.seed.is_none();
+        match self.points.iter().find(lacks_seed).and_then(|point| point.place) {
+            Some(place) => bail!("{place} has a score, but no seed; fill it in"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -173,9 +208,4 @@ fn finite(row: &mut Row, column: usize, what: &str, skip: &[String]) -> Result<f
         flag("--skip", &value.to_string())
     );
     Ok(value)
-}
-
-fn places(points: &[Point]) -> String {
-    let places = points.iter().filter_map(|point| Some(point.place?.to_string()));
-    some_of(&places.collect::<Vec<_>>())
 }

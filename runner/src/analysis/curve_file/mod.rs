@@ -1,11 +1,15 @@
 //! Reads a supplied curve: a JSON object of lists, or a table such as a training logger writes.
 
 mod advice;
+mod labels;
 mod log;
 mod object;
+mod runs;
+mod table;
 
 use anyhow::{Result, bail, ensure};
 
+pub(crate) use self::runs::Restarts;
 use super::cliff::{Cliff, Origin, Supplied, WholeAnswer};
 use super::stats::cliff::Curve;
 use super::table::{Source, short_name};
@@ -20,6 +24,9 @@ pub(crate) struct Reading<'a> {
     pub scale: &'a Option<String>,
     pub measurement: &'a Option<String>,
     pub seed: &'a Option<String>,
+    /// Only rows that have each of these values in its column are read.
+    pub filters: &'a [(String, String)],
+    pub restarts: Restarts,
     /// The words and numbers that stand for no value.
     pub skip: &'a [String],
     /// If there are any, they replace the file's own.
@@ -34,11 +41,14 @@ struct Points {
     curve: Curve,
     thresholds: Vec<f64>,
     supplied: Supplied,
+    /// A table's columns for the scale and the score.
+    axes: Option<[String; 2]>,
 }
 
 impl Reading<'_> {
     fn is_for_a_table(&self) -> bool {
-        self.scale.is_some() || self.measurement.is_some() || self.seed.is_some()
+        [self.scale, self.measurement, self.seed].iter().any(|column| column.is_some())
+            || !self.filters.is_empty()
     }
 
     /// Those that were given, or else the file's `own`.
@@ -58,9 +68,9 @@ impl Reading<'_> {
 pub(crate) fn read(source: Source, reading: &Reading) -> Result<Cliff> {
     let name = source.name.clone();
     let object = source.object_with(&["scales", "scores"]).filter(|_| !reading.is_for_a_table());
-    let Points { curve, thresholds, mut supplied } = match object {
+    let Points { curve, thresholds, mut supplied, axes } = match object {
         Some(text) => object::read(text, &name, reading)?,
-        None => log::read(source, reading)?,
+        None => table::read(source, reading)?,
     };
     ensure!(
         reading.length.is_none() || curve.scores().iter().all(is_rate),
@@ -73,8 +83,9 @@ pub(crate) fn read(source: Source, reading: &Reading) -> Result<Cliff> {
     let cutoffs: Vec<Bound> = thresholds.into_iter().map(bound).collect();
     let mut cliff =
         Cliff::new(short_name(&name).into(), curve, &cutoffs, Origin::Supplied(supplied));
-    cliff.scale = reading.scale.clone().unwrap_or(cliff.scale);
-    cliff.measurement = reading.measurement.clone().unwrap_or(cliff.measurement);
+    if let Some(axes) = axes {
+        [cliff.scale, cliff.measurement] = axes;
+    }
     cliff.whole_answer = (reading.length)
         .map(|length| WholeAnswer { length, rates: cliff.curve.whole_answer_rates(length) });
     Ok(cliff)

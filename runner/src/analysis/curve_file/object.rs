@@ -4,7 +4,7 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use super::{MAX_POINTS, Points, Reading, is_rate};
+use super::{MAX_POINTS, Points, Reading, Restarts, is_rate};
 use crate::analysis::cliff::Supplied;
 use crate::analysis::stats::cliff::{Curve, Error};
 use crate::project::number::Number;
@@ -20,8 +20,8 @@ struct Object {
 
 pub(super) fn read(text: &str, name: &str, reading: &Reading) -> Result<Points> {
     ensure!(
-        reading.skip.is_empty(),
-        "--skip goes with a table; to read {name} as one, add {AS_A_TABLE}"
+        reading.skip.is_empty() && reading.restarts == Restarts::Refuse,
+        "--skip, --run, --resumed and --any-order go with a table; to read {name} as one, add {AS_A_TABLE}"
     );
     let Object { scales, scores, threshold } = serde_json::from_str(text).map_err(|error| {
         anyhow!(
@@ -47,5 +47,5 @@ pub(super) fn read(text: &str, name: &str, reading: &Reading) -> Result<Points> 
         let origin = if reading.thresholds.is_empty() { name } else { "--threshold" };
         bail!("{origin}: the threshold {outside} is outside [0, 1], where the scores lie");
     }
-    Ok(Points { curve, thresholds, supplied: Supplied::default() })
+    Ok(Points { curve, thresholds, supplied: Supplied::default(), axes: None })
 }

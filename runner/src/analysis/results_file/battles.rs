@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::advice;
 use super::layout::{Layout, Preference};
 use super::names::{Blanks, STRATUM, Spellings, grouping_columns, groups};
+use super::refusals;
 use super::verdicts::Verdicts;
 use crate::analysis::stats::winrate::{Battles, Outcome};
 use crate::analysis::table::{Column, Need, Row, flag, quote};
@@ -63,14 +63,14 @@ impl<'a> BattleReader<'a> {
             None if self.layout.battles.one_hot.is_empty() => self.agreed(row)?.share(),
             None => self.flagged(row)?.share(),
         };
-        if share.is_nan() || self.blanks.spoil(row, &MODELS, true)? {
+        if share.is_nan() || self.blanks.lacks_a_name(row, &MODELS, true)? {
             self.battles.skip();
             return Ok(());
         }
         MODELS.into_iter().for_each(|column| self.models.unify(row, column));
         self.strata.unify(row, STRATUM);
         let ([a, b], (cluster, stratum)) = (MODELS.map(|column| row.text(column)), groups(row));
-        self.battles.add_share(a, b, share, cluster.as_deref(), stratum).map_err(advice::on_size)
+        self.battles.add_share(a, b, share, cluster.as_deref(), stratum).map_err(refusals::on_size)
     }
 
     /// The verdict of all judging orders. It is a tie if they differ, and none if one has none.

@@ -3,8 +3,10 @@
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
+use crate::analysis::table::{flag, list_flag};
+
 /// What is left empty takes its default.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Layout {
     pub shape: Shape,
     pub cluster: Option<String>,
@@ -23,7 +25,7 @@ pub(crate) enum Shape {
     Wide,
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct BattleLayout {
     pub a: Option<String>,
     pub b: Option<String>,
@@ -38,15 +40,16 @@ pub(crate) struct BattleLayout {
     pub tie: Vec<String>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Preference {
     pub column: String,
     /// The values for a sure win of the first model and of the second. They differ.
     pub between: [f64; 2],
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct ScoreLayout {
+    /// One column, or several with commas.
     pub model: Option<String>,
     pub model_from_path: bool,
     pub item: Vec<String>,
@@ -84,6 +87,57 @@ impl Layout {
             "--one-hot takes the column for the first model, that for the second, and perhaps one for a tie"
         );
         Ok(())
+    }
+
+    /// The options that give this layout.
+    pub(super) fn flags(&self) -> String {
+        let Self { shape, cluster, stratum, skip, battles, scores } = self;
+        let one = |option, value: &Option<String>| value.as_ref().map(|value| flag(option, value));
+        let list = |option, values: &[String]| {
+            (!values.is_empty()).then(|| list_flag(option, values.iter().map(String::as_str)))
+        };
+        let switch = |option: &str, is_on: bool| is_on.then(|| option.to_owned());
+        let preference =
+            battles.preference.as_ref().map(|Preference { column, between: [a, b] }| {
+                format!(
+                    "{} {}",
+                    flag("--preference", column),
+                    flag("--between", &format!("{a},{b}"))
+                )
+            });
+        let flags = [
+            Some(format!("--shape {}", shape.name())),
+            one("--a", &battles.a),
+            one("--b", &battles.b),
+            one("--winner", &battles.winner),
+            switch("--winner-is-name", battles.winner_is_name),
+            preference,
+            list("--one-hot", &battles.one_hot),
+            list("--a-wins", &battles.a_wins),
+            list("--b-wins", &battles.b_wins),
+            list("--tie", &battles.tie),
+            one("--model", &scores.model),
+            switch("--model-from-path", scores.model_from_path),
+            list("--item", &scores.item),
+            one("--score", &scores.score),
+            list("--items", &scores.items),
+            list("--models", &scores.models),
+            switch("--lower-is-better", scores.lower_is_better),
+            list("--skip", skip),
+            one("--cluster", cluster),
+            one("--stratum", stratum),
+        ];
+        flags.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Shape {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Battles => "battles",
+            Self::Scores => "scores",
+            Self::Wide => "wide",
+        }
     }
 }
 

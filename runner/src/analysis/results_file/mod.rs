@@ -2,10 +2,12 @@
 
 mod advice;
 mod battles;
+mod keys;
 mod layout;
 mod names;
-mod oddities;
+mod refusals;
 mod scores;
+mod suspect_scores;
 mod verdicts;
 
 use std::path::PathBuf;
@@ -16,6 +18,7 @@ use serde::Serialize;
 use self::battles::BattleReader;
 pub(crate) use self::layout::{BattleLayout, Layout, Preference, ScoreLayout, Shape};
 use self::names::{CLUSTER, STRATUM};
+use self::refusals::Clash;
 use self::scores::ScoreReader;
 use super::stats::winrate::{Analysis, Error, Options};
 use super::table::{self, Column, NoColumn, Row, Source};
@@ -40,28 +43,48 @@ type Grouping = [Option<String>; 2];
 pub(crate) fn analyse(files: &[PathBuf], layout: &Layout, options: &Options) -> Result<Analysed> {
     layout.check()?;
     refuse_repeats(files)?;
+    if layout.shape == Shape::Wide
+        && layout.scores.items.is_empty()
+        && layout.scores.models.is_empty()
+    {
+        let cure = advice::reading(&Source::open(&files[0])?.survey()?, layout, files);
+        let cure = cure.map(|cure| format!("; {cure}")).unwrap_or_default();
+        bail!("--shape wide needs the columns of scores, in --items or --models{cure}")
+    }
+    attempt(files, layout, options).map_err(|mut error| {
+        if let Some(lack) = error.downcast_mut::<NoColumn>() {
+            advice::improve(lack, layout, files);
+        } else if let Some(clash) = error.downcast_mut::<Clash>() {
+            clash.advise(layout, files);
+        } else if let Some(Error::NoComparisons) = error.downcast_ref() {
+            let names: Vec<_> = files.iter().map(|file| table::name_of(file)).collect();
+            return anyhow!("{}: {error}: {}", some_of(&names), why_none(layout.shape));
+        }
+        error
+    })
+}
+
+/// The analysis, or an error with no hint yet. Hints are tried out with it before they are given.
+fn attempt(files: &[PathBuf], layout: &Layout, options: &Options) -> Result<Analysed> {
     let mut warnings = Vec::new();
     let ([cluster_column, stratum_column], analysis) = match layout.shape {
         Shape::Battles => {
             let (mut reader, columns) = BattleReader::new(layout)?;
-            let grouping = read(files, layout, &columns, |row, _| reader.add(row))?;
+            let grouping = read(files, &columns, |row, _| reader.add(row))?;
             (grouping, reader.battles.analyse_sparsely(options))
-        }
-        Shape::Wide if layout.scores.items.is_empty() && layout.scores.models.is_empty() => {
-            let survey = Source::open(&files[0])?.survey()?;
-            let cure = advice::reading(&survey, layout, files.len());
-            let cure = cure.map(|cure| format!("; {cure}")).unwrap_or_default();
-            bail!("--shape wide needs the columns of scores, in --items or --models{cure}")
         }
         Shape::Scores | Shape::Wide => {
             let (mut reader, columns) = ScoreReader::new(layout, files)?;
-            let grouping = read(files, layout, &columns, |row, file| reader.add(row, file))?;
-            warnings.extend(reader.oddities.warnings());
+            let grouping = read(files, &columns, |row, file| reader.add(row, file))?;
+            warnings.extend(reader.suspects.warnings());
             (grouping, reader.scores.analyse_sparsely(options))
         }
     };
     let names = || some_of(&files.iter().map(|file| table::name_of(file)).collect::<Vec<_>>());
-    let analysis = analysis.map_err(|error| explain(error, layout)).with_context(names)?;
+    let analysis = match analysis {
+        Err(Error::NoComparisons) => bail!(Error::NoComparisons),
+        analysis => analysis.with_context(names)?,
+    };
     warnings.extend(names::look_alikes(&analysis));
     Ok(Analysed { shape: layout.shape, cluster_column, stratum_column, analysis, warnings })
 }
@@ -80,14 +103,13 @@ fn refuse_repeats(files: &[PathBuf]) -> Result<()> {
 /// Hands `add` every row, with the index of its file.
 fn read(
     files: &[PathBuf],
-    layout: &Layout,
     columns: &[Column],
     mut add: impl FnMut(&mut Row, usize) -> Result<()>,
 ) -> Result<Grouping> {
     let mut first: Option<(Grouping, String)> = None;
     for (index, file) in files.iter().enumerate() {
         let mut is_first_row = true;
-        let read = Source::open(file)?.read(columns, |row| {
+        Source::open(file)?.read(columns, |row| {
             if std::mem::take(&mut is_first_row) {
                 let own = [CLUSTER, STRATUM].map(|at| row.heading(at).map(String::from));
                 let (grouping, name) =
@@ -95,12 +117,6 @@ fn read(
                 check_alike(&own, grouping, name)?;
             }
             add(row, index)
-        });
-        read.map_err(|mut error| {
-            if let Some(lack) = error.downcast_mut::<NoColumn>() {
-                advice::improve(lack, layout, files.len());
-            }
-            error
         })?;
     }
     Ok(first.map(|(grouping, _)| grouping).unwrap_or_default())
@@ -118,14 +134,11 @@ fn check_alike(own: &Grouping, first: &Grouping, first_file: &str) -> Result<()>
     Ok(())
 }
 
-fn explain(error: Error, layout: &Layout) -> anyhow::Error {
-    match (&error, layout.shape) {
-        (Error::NoComparisons, Shape::Battles) => {
-            anyhow!("{error}: every row was skipped, or there is none")
+fn why_none(shape: Shape) -> &'static str {
+    match shape {
+        Shape::Battles => "every row was skipped, or there is none",
+        Shape::Scores | Shape::Wide => {
+            "no item has scores of two models; give all the models' files at once, and name the items alike"
         }
-        (Error::NoComparisons, _) => anyhow!(
-            "{error}: no item has scores of two models; give all the models' files at once, and name the items alike"
-        ),
-        _ => error.into(),
     }
 }

@@ -45,7 +45,12 @@ impl Blanks {
 
     /// Whether the row lacks a group, or a name in one of `columns`. That is an error if the row
     /// `has_result` and such rows are not to be skipped.
-    pub(super) fn spoil(&self, row: &Row, columns: &[usize], has_result: bool) -> Result<bool> {
+    pub(super) fn lacks_a_name(
+        &self,
+        row: &Row,
+        columns: &[usize],
+        has_result: bool,
+    ) -> Result<bool> {
         let mut columns = [CLUSTER, STRATUM].iter().chain(columns);
         match columns.find_map(|&at| row.heading(at).filter(|_| row.is_blank(at))) {
             Some(heading) if has_result && !self.are_skipped => bail!(

@@ -5,16 +5,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::advice;
 use super::layout::{Layout, Shape, or_default};
 use super::names::{Blanks, STRATUM, Spellings, grouping_columns, groups};
-use super::oddities::Oddities;
+use super::refusals;
+use super::suspect_scores::SuspectScores;
 use crate::analysis::stats::winrate::Scores;
-use crate::analysis::table::{Column, Row, fold};
+use crate::analysis::table::{Column, Need, Row, fold, quote};
 
 /// Where the model of a score is named.
 enum Model {
     Column(usize),
+    /// A name with commas is that of the `whole` column if the file has one, and else lists `parts`.
+    Columns {
+        whole: usize,
+        parts: Vec<usize>,
+    },
     /// One for each file.
     Path(Vec<String>),
     Heading,
@@ -22,18 +27,18 @@ enum Model {
 
 pub(super) struct ScoreReader<'a> {
     pub scores: Scores,
-    pub oddities: Oddities,
+    pub suspects: SuspectScores,
     layout: &'a Layout,
     model: Model,
     /// The columns that together name an item.
     item: Vec<usize>,
-    /// Those, and the model's.
-    names: Vec<usize>,
     /// The columns of scores, as the user names them.
     values: Vec<(usize, String)>,
     blanks: Blanks,
     models: Spellings,
     strata: Spellings,
+    /// The parts that each joined name of a model was made of.
+    joined: foldhash::HashMap<String, Vec<String>>,
     /// Serves every score in turn.
     key: String,
 }
@@ -43,16 +48,18 @@ impl<'a> ScoreReader<'a> {
     pub(super) fn new(layout: &'a Layout, files: &[PathBuf]) -> Result<(Self, Vec<Column>)> {
         let given = &layout.scores;
         let mut columns = grouping_columns(layout);
-        let mut names = Vec::new();
         let mut want = |column| {
             columns.push(column);
             columns.len() - 1
         };
         let model = if given.model_from_path {
             Model::Path(models_of(files)?)
+        } else if let Some(listed) = given.model.as_ref().filter(|name| name.contains(',')) {
+            let whole = want(Column::new(listed, "--model").needed(Need::Never));
+            let part = |name| want(Column::new(name, "--model").needed(Need::Unless(whole)));
+            Model::Columns { whole, parts: listed.split(',').map(part).collect() }
         } else if given.models.is_empty() {
-            names.push(want(Column::or(&given.model, "model", "--model")));
-            Model::Column(names[0])
+            Model::Column(want(Column::or(&given.model, "model", "--model")))
         } else {
             Model::Heading
         };
@@ -71,27 +78,34 @@ impl<'a> ScoreReader<'a> {
         let values = values.into_iter().map(|column| (want(column.clone()), column.name)).collect();
         let item = or_default(&given.item, default_item).into_iter();
         let item: Vec<_> = item.map(|name| want(Column::new(name, "--item"))).collect();
-        names.extend(&item);
         let reader = Self {
             scores: Scores::new(),
-            oddities: Oddities::default(),
+            suspects: SuspectScores::default(),
             layout,
             model,
             item,
-            names,
             values,
             blanks: Blanks::new(layout),
             models: Spellings::default(),
             strata: Spellings::default(),
+            joined: foldhash::HashMap::default(),
             key: String::new(),
         };
         Ok((reader, columns))
     }
 
     pub(super) fn add(&mut self, row: &mut Row, file: usize) -> Result<()> {
-        let Self { scores, oddities, layout, key, .. } = self;
+        if let Model::Columns { whole, parts } = &self.model {
+            let column = *whole;
+            match row.heading(column) {
+                Some(_) => self.models.unify(row, column),
+                None => row.set(column, &join_model(row, parts, &mut self.joined)?),
+            }
+        }
+        let Self { scores, suspects, layout, key, .. } = self;
         if layout.shape == Shape::Wide {
-            self.names.iter().for_each(|&column| oddities.note_row(row.text(column)));
+            let named = self.item.iter().chain(self.model.column());
+            named.for_each(|&column| suspects.note_row(row.text(column)));
         }
         let sign = if layout.scores.lower_is_better { -1.0 } else { 1.0 };
         if let Model::Column(column) = self.model {
@@ -100,24 +114,82 @@ impl<'a> ScoreReader<'a> {
         self.strata.unify(row, STRATUM);
         for (column, heading) in &self.values {
             let score = row.number(*column, &layout.skip)?;
-            oddities.note_score(score);
-            if self.blanks.spoil(row, &self.names, !score.is_nan())? {
+            suspects.note_score(score);
+            let (unnamed, has_result) = (self.model.blank_columns(row), !score.is_nan());
+            if self.blanks.lacks_a_name(row, &self.item, has_result)?
+                || self.blanks.lacks_a_name(row, unnamed, has_result)?
+            {
                 scores.skip();
                 continue;
             }
-            let model = match &self.model {
-                Model::Column(column) => row.text(*column),
-                Model::Path(models) => &models[file],
-                Model::Heading => heading,
-            };
+            let model = self.model.of(row, file).unwrap_or(heading);
             let own = (!layout.scores.items.is_empty()).then(|| heading.into());
             join(self.item.iter().map(|&part| row.key(part)).chain(own), key);
             let (cluster, stratum) = groups(row);
             let added = scores.add(model, key, sign * score, cluster.as_deref(), stratum);
-            added.map_err(|error| advice::on_score(error, row, &self.item))?;
+            added.map_err(|error| refusals::on_score(error, row, &self.item))?;
         }
         Ok(())
     }
+
+    /// The row's model, which is empty where the headings name the models, and the parts of its item.
+    pub(super) fn names_in(&self, row: &Row, file: usize) -> (String, Vec<String>) {
+        let model = match &self.model {
+            Model::Columns { whole, parts } if row.heading(*whole).is_none() => {
+                parts.iter().map(|&part| row.key(part)).collect::<Vec<_>>().join("/")
+            }
+            model => model.of(row, file).unwrap_or_default().to_owned(),
+        };
+        (model, self.item.iter().map(|&part| row.key(part).into()).collect())
+    }
+}
+
+impl Model {
+    fn column(&self) -> Option<&usize> {
+        match self {
+            Self::Column(column) | Self::Columns { whole: column, .. } => Some(column),
+            Self::Path(_) | Self::Heading => None,
+        }
+    }
+
+    fn of<'r>(&'r self, row: &'r Row, file: usize) -> Option<&'r str> {
+        match self {
+            Self::Path(models) => Some(&models[file]),
+            _ => self.column().map(|&column| row.text(column)),
+        }
+    }
+
+    /// The columns that should have named the row's model, if it has no name.
+    fn blank_columns(&self, row: &Row) -> &[usize] {
+        match self {
+            Self::Columns { whole, parts }
+                if row.heading(*whole).is_none() && row.is_blank(*whole) =>
+            {
+                parts
+            }
+            _ => self.column().map_or(&[], std::slice::from_ref),
+        }
+    }
+}
+
+/// The values in `parts` that are not blank, with slashes between them.
+fn join_model(
+    row: &Row,
+    parts: &[usize],
+    joined: &mut foldhash::HashMap<String, Vec<String>>,
+) -> Result<String> {
+    let value =
+        |&part: &usize| if row.is_blank(part) { String::new() } else { row.key(part).into() };
+    let values: Vec<String> = parts.iter().map(value).collect();
+    let filled: Vec<&str> = values.iter().map(String::as_str).filter(|v| !v.is_empty()).collect();
+    let name = filled.join("/");
+    let first = joined.entry(name.clone()).or_insert_with(|| values.clone());
+    ensure!(
+        *first == values,
+        "two different models would both be named {}; rename one",
+        quote(&name)
+    );
+    Ok(name)
 }
 
 /// Escaped, so that ("a, b", "c") is not taken for ("a", "b, c").

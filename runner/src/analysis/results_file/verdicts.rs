@@ -4,9 +4,22 @@ use anyhow::{Result, anyhow, bail};
 
 use super::layout::{BattleLayout, Layout, or_default};
 use crate::analysis::stats::winrate::Outcome;
-use crate::analysis::table::{flag, is_blank, quote};
+use crate::analysis::table::vocabulary::has_any;
+use crate::analysis::table::{flag, is_blank, is_short, quote};
 
 const TIES: [&str; 3] = ["tie", "tie (bothbad)", "both_bad"];
+// These are never assumed. They only choose the hint for a verdict that is not known.
+const SIDES: [[&str; 2]; 6] = [
+    ["a", "b"],
+    ["model a", "model b"],
+    ["model_1", "model_2"],
+    ["first", "second"],
+    ["response_a", "response_b"],
+    ["[[a]]", "[[b]]"],
+];
+const DRAWS: &[&str] = &["tie", "tied", "draw", "equal", "same", "both", "neither"];
+const FAILURES: &[&str] =
+    &["error", "failed", "invalid", "unknown", "timeout", "skip", "skipped", "none", "null", "na"];
 
 pub(super) struct Verdicts<'a> {
     layout: &'a BattleLayout,
@@ -84,32 +97,60 @@ impl<'a> Verdicts<'a> {
             return "a verdict is one word or number, so name a column of those with --winner"
                 .into();
         }
+        if !is_short(text) {
+            return "name the column of verdicts with --winner".into();
+        }
         let number = as_number(text);
+        if let Some(number) = number.filter(|number| number.is_finite() && number.fract() != 0.0) {
+            return self.cure_for_fraction(number, heading);
+        }
         let word = number.map_or_else(|| text.replace(',', ""), |number| number.to_string());
         // The given ones stay on the command line, but any that is given replaces the defaults.
         let kept = if self.layout.tie.is_empty() { &TIES[..] } else { &[] };
-        let ties = [kept, &[word.as_str()]].concat().join(",");
-        let spell = format!(
-            "say what it means with --a-wins, --b-wins, {} or {}",
-            flag("--tie", &ties),
-            flag("--skip", &word)
-        );
-        match number.filter(|number| number.is_finite() && number.fract() != 0.0) {
-            Some(number) => {
-                let end = |words: &[String]| words.first()?.trim().parse::<f64>().ok();
-                let ends = end(&self.layout.a_wins).zip(end(&self.layout.b_wins));
-                let (a, b) = ends.unwrap_or((number.floor(), number.ceil()));
+        let tie = flag("--tie", &[kept, &[word.as_str()]].concat().join(","));
+        let skip = flag("--skip", &word);
+        let sides =
+            SIDES.iter().find(|sides| sides.iter().any(|side| side.eq_ignore_ascii_case(text)));
+        match sides {
+            _ if models.contains(&text) && sides.is_none() => {
+                "if it is the winner's name, add --winner-is-name".into()
+            }
+            Some([a, b]) if models.contains(&text) => format!(
+                "if it is the winner's name, add --winner-is-name; or if it is the winner's side, add {} {}",
+                flag("--a-wins", a),
+                flag("--b-wins", b)
+            ),
+            Some([a, b]) => {
                 format!(
-                    "if {a} is a sure win for the first model and {b} for the second, replace --winner and its \
-                     spellings with {} {}",
-                    flag("--preference", heading),
-                    flag("--between", &format!("{a},{b}"))
+                    "if it is the winner's side, add {} {}",
+                    flag("--a-wins", a),
+                    flag("--b-wins", b)
                 )
             }
-            None if models.contains(&text) => {
-                format!("if it is the winner's name, add --winner-is-name, or else {spell}")
-            }
-            None => spell,
+            None if has_any(text, DRAWS) => format!("if it is a tie, add {tie}"),
+            None if has_any(text, FAILURES) => format!("if it is no verdict, add {skip}"),
+            None => "say what it means with --a-wins, --b-wins, --tie or --skip".into(),
+        }
+    }
+
+    /// A number alone does not say which end of its range is whose, nor where the ends are.
+    fn cure_for_fraction(&self, number: f64, heading: &str) -> String {
+        let end = |words: &[String]| words.first()?.trim().parse::<f64>().ok();
+        let given = end(&self.layout.a_wins).zip(end(&self.layout.b_wins));
+        let is_alpaca_eval = heading == "preference"
+            && self.layout.a.as_deref() == Some("generator_1")
+            && (1.0..2.0).contains(&number);
+        let preference = flag("--preference", heading);
+        match given.or(is_alpaca_eval.then_some((1.0, 2.0))) {
+            Some((a, b)) => format!(
+                "if {a} is a sure win for the first model and {b} for the second, replace --winner and its \
+                 spellings with {preference} {}",
+                flag("--between", &format!("{a},{b}"))
+            ),
+            None => format!(
+                "if it shares the point, replace --winner with {preference}, and give --between the value of \
+                 a sure win for the first model and that for the second"
+            ),
         }
     }
 }

@@ -15,12 +15,14 @@ pub(crate) struct Column {
 }
 
 /// Whether a file that lacks a column is refused.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Need {
     Always,
     Never,
     /// Only if it also lacks the column with this index.
     Unless(usize),
+    /// Never, and the column has no say in how the file is laid out. It only feeds checks and hints.
+    Incidental,
 }
 
 impl Column {
@@ -31,6 +33,10 @@ impl Column {
     /// The column that the user named, or else the default.
     pub(crate) fn or(given: &Option<String>, default: &str, option: &'static str) -> Self {
         Self::new(given.as_deref().unwrap_or(default), option)
+    }
+
+    pub(crate) fn incidental(name: &str) -> Self {
+        Self::new(name, "").needed(Need::Incidental).sparse()
     }
 
     pub(crate) fn needed(self, need: Need) -> Self {
@@ -55,7 +61,9 @@ impl Column {
             // An option's list cannot hold a comma.
             found = positions(&|heading| heading.replace(',', "") == *name);
         }
-        if let [first, second, ..] = found[..] {
+        if let [first, second, ..] = found[..]
+            && self.need != Need::Incidental
+        {
             bail!("columns {} and {} are both {name:?}; rename one", first + 1, second + 1);
         }
         Ok(found.pop())
@@ -65,7 +73,8 @@ impl Column {
 /// How many of `columns` are among `header`.
 pub(super) fn count_in(columns: &[Column], header: impl IntoIterator<Item: AsRef<str>>) -> usize {
     let header: foldhash::HashSet<_> = header.into_iter().map(|name| fold(name.as_ref())).collect();
-    columns.iter().filter(|column| header.contains(&fold(&column.name))).count()
+    let wanted = columns.iter().filter(|column| column.need != Need::Incidental);
+    wanted.filter(|column| header.contains(&fold(&column.name))).count()
 }
 
 /// A column's name without what does not tell it from another.

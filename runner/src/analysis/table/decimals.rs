@@ -1,8 +1,10 @@
-//! Numbers with a decimal point or a decimal comma, and the cases in which nobody can tell.
+//! Numbers with either decimal mark and with thousands separators, and the cases in which nobody
+//! can tell which a mark is.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use super::{Place, quote};
 
@@ -15,15 +17,61 @@ pub(crate) fn is_blank(text: &str) -> bool {
     BLANK.contains(&text)
 }
 
+/// Whether it is a number in digits, whichever marks its file uses.
+pub(super) fn is_number(text: &str) -> bool {
+    with_either_mark(text).is_some() || Grouped::of(text).is_some()
+}
+
+fn with_either_mark(text: &str) -> Option<f64> {
+    text.parse().or_else(|_| text.replace(',', ".").replace('−', "-").parse()).ok()
+}
+
+/// A number read as one with thousands separators, such as `1,012.60` or `1 000 000`.
+struct Grouped {
+    number: f64,
+    separator: char,
+    /// The decimal mark that it has, or that its separator implies.
+    mark: Option<char>,
+}
+
+impl Grouped {
+    fn of(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
+        let separator = unsigned.chars().find(|c| !c.is_ascii_digit())?;
+        let (marks, implied): (&[char], _) = match separator {
+            ',' => (&['.'], Some('.')),
+            '.' => (&[','], Some(',')),
+            ' ' | '\u{2009}' | '\u{202f}' | '\'' | '’' => (&['.', ','], None),
+            _ => return None,
+        };
+        let (whole, fraction) = unsigned.split_once(marks).unwrap_or((unsigned, "0"));
+        let has_digits = |part: &str, lengths: RangeInclusive<usize>| {
+            lengths.contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
+        };
+        let (head, groups) = whole.split_once(separator)?;
+        let is_grouped = !head.starts_with('0')
+            && has_digits(head, 1..=3)
+            && groups.split(separator).all(|group| has_digits(group, 3..=3))
+            && has_digits(fraction, 1..=usize::MAX);
+        let sign = if text.starts_with(['-', '−']) { "-" } else { "" };
+        let digits =
+            is_grouped.then(|| format!("{sign}{}.{fraction}", whole.replace(separator, "")));
+        let mark = unsigned[whole.len()..].chars().next().or(implied);
+        Some(Self { number: digits?.parse().ok()?, separator, mark })
+    }
+}
+
 /// What the numbers so far say about a file's decimal mark.
 #[derive(Default)]
 pub(super) struct Decimals {
     /// Semicolons part the fields, as they do where the comma is the decimal mark.
     pub expect_comma: bool,
-    /// The first number that has a mark.
-    first: Option<(String, Option<Place>)>,
+    /// The mark, and the first number that had it.
+    first: Option<(char, String, Option<Place>)>,
     /// Some number's mark cannot be a thousands separator.
     is_settled: bool,
+    /// Some number has thousands separators that cannot be anything else.
+    has_groups: bool,
     /// Some number has no mark and three digits, as those just below 1.000 would.
     has_hundreds: bool,
 }
@@ -31,28 +79,46 @@ pub(super) struct Decimals {
 impl Decimals {
     /// `None` if it is neither a number, a Boolean nor a missing value.
     pub(super) fn parse(&mut self, text: &str, place: Option<Place>) -> Result<Option<f64>> {
-        let Ok(number) =
-            text.parse().or_else(|_| text.replace(',', ".").replace('−', "-").parse::<f64>())
-        else {
+        let Some(number) = with_either_mark(text) else {
+            if let Some(Grouped { number, mark, .. }) = Grouped::of(text) {
+                mark.map_or(Ok(()), |mark| self.note_mark(mark, text, place))?;
+                self.is_settled |= mark.is_some();
+                self.has_groups = true;
+                return Ok(Some(number));
+            }
             return Ok(match text.to_lowercase().as_str() {
                 "true" => Some(1.0),
                 "false" => Some(0.0),
                 word => NO_NUMBER.contains(&word).then_some(f64::NAN),
             });
         };
-        let Some((_, fraction)) = text.split_once([',', '.']) else {
+        let Some((whole, fraction)) = text.split_once([',', '.']) else {
             self.has_hundreds |= (100.0..1000.0).contains(&number.abs());
             return Ok(Some(number));
         };
-        self.is_settled |= fraction.len() != 3 || !(1.0..1000.0).contains(&number.abs());
-        let (first, _) = self.first.get_or_insert_with(|| (text.to_owned(), place));
-        if first.contains(',') != text.contains(',') {
-            let (first, text) = (quote(first), quote(text));
-            bail!(
-                "{first} and {text} cannot both be decimals; use one decimal mark and no thousands separators"
-            );
+        let mark = char::from(text.as_bytes()[whole.len()]);
+        // Programs write a decimal point in any country, so a point needs more to speak against it.
+        if self.is_settled
+            && self.first.as_ref().is_some_and(|(known, ..)| *known != mark)
+            && let Some(grouped) = Grouped::of(text)
+            && (grouped.separator == ',' || self.has_groups)
+        {
+            return Ok(Some(grouped.number));
         }
+        self.note_mark(mark, text, place)?;
+        self.is_settled |= fraction.len() != 3 || !(1.0..1000.0).contains(&number.abs());
         Ok(Some(number))
+    }
+
+    fn note_mark(&mut self, mark: char, text: &str, place: Option<Place>) -> Result<()> {
+        let (known, first, _) = self.first.get_or_insert_with(|| (mark, text.to_owned(), place));
+        ensure!(
+            *known == mark,
+            "{} and {} cannot both be read with one decimal mark; use one, and no thousands separators",
+            quote(first),
+            quote(text)
+        );
+        Ok(())
     }
 
     /// The digits of a whole number that is written as a float: `2.0`, or NumPy's `2.000e+00`.
@@ -79,8 +145,8 @@ impl Decimals {
 
     /// Once all is read: a mark that could still be a thousands separator, and what to do about it.
     pub(super) fn doubt(&self) -> Option<(Option<Place>, String)> {
-        let (text, place) = self.first.as_ref().filter(|_| !self.is_settled)?;
-        let is_foreign = match text.contains(',') {
+        let (mark, text, place) = self.first.as_ref().filter(|_| !self.is_settled)?;
+        let is_foreign = match *mark == ',' {
             true => !self.expect_comma,
             false => self.expect_comma && self.has_hundreds,
         };

@@ -1,7 +1,7 @@
-//! Streams the rows of a table as people export them: CSV, TSV, JSON Lines or JSON.
+//! Streams the rows of a table as people export them: CSV, TSV, JSON Lines, JSON or Parquet.
 //!
-//! A [`Source`] turns a file or standard input into UTF-8. The caller names the [`Column`]s that it
-//! wants and is shown one [`Row`] at a time, so the memory needed does not grow with the file.
+//! A [`Source`] is a file or standard input in any of these. The caller names the [`Column`]s that
+//! it wants and is shown one [`Row`] at a time, so the memory needed does not grow with the file.
 //! Only a table that is one JSON object is held whole.
 
 mod column;
@@ -9,11 +9,13 @@ mod decimals;
 mod delimited;
 mod json;
 mod line_ends;
+mod parquet;
 mod place;
 mod row;
 mod survey;
 #[cfg(test)]
 mod tests;
+pub(crate) mod vocabulary;
 
 use std::fs::File;
 use std::io::{self, BufRead, Chain, Cursor, Read};
@@ -26,7 +28,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 pub(crate) use self::column::{Column, Need, fold};
 pub(crate) use self::decimals::is_blank;
 use self::line_ends::LineFeeds;
-pub(crate) use self::place::{Place, flag, list_flag, name_of, quote, short_name};
+pub(crate) use self::place::{Place, flag, is_short, list_flag, name_of, quote, short_name};
 pub(crate) use self::row::Row;
 pub(crate) use self::survey::{Heading, NoColumn, Survey};
 
@@ -37,12 +39,11 @@ const ROW_TOO_LONG: &str = "a row is longer than the limit of 16 MiB";
 const NOT_UTF8: &str = "the text is not valid UTF-8; save the file as UTF-8";
 
 /// How files start that are often taken for tables, and what makes a table of each.
-const OTHER_FILES: [(&[u8], &str); 3] = [
+const OTHER_FILES: [(&[u8], &str); 2] = [
     (
         b"\x1f\x8b",
         "compressed; unpack it with gunzip, or pipe it through zcat and give - as the file",
     ),
-    (b"PAR1\x15", "Parquet; export it as CSV or JSON Lines"),
     (b"version https://git-lfs", "a Git LFS pointer; fetch the file itself with git lfs pull"),
 ];
 
@@ -51,15 +52,18 @@ type Peeked = Chain<Cursor<Vec<u8>>, Box<dyn Read>>;
 
 type Visit<'v> = &'v mut dyn FnMut(&mut Row) -> Result<()>;
 
-/// A file's text, by its format.
+/// What a file holds, by its format. Text is in UTF-8, without a byte-order mark.
 enum Content {
     Delimited(Peeked),
     Lines(Box<dyn BufRead>),
     Array(Peeked),
+    /// The array of triples that TensorBoard offers for download.
+    Scalars(Peeked),
     Document(json::Document),
+    Parquet(parquet::Table),
 }
 
-/// Text in UTF-8, without a byte-order mark.
+/// A table that has been recognised, and can be read once.
 pub(crate) struct Source {
     /// For messages.
     pub name: String,
@@ -74,12 +78,25 @@ impl Source {
             return Self::new(name, Box::new(io::stdin().lock()));
         }
         let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
-        Self::new(name, Box::new(file))
+        let seekable = can_be_read_again(path).then(|| file.try_clone()).transpose()?;
+        Self::recognise(name, Box::new(file), seekable)
     }
 
     pub(crate) fn new(name: String, bytes: Box<dyn Read>) -> Result<Self> {
-        let content =
-            decode(bytes).and_then(recognise).with_context(|| format!("cannot read {name}"))?;
+        Self::recognise(name, bytes, None)
+    }
+
+    /// `seekable` is the file that the bytes come from, unless that is a pipe.
+    fn recognise(name: String, bytes: Box<dyn Read>, seekable: Option<File>) -> Result<Self> {
+        let recognise = || {
+            let bytes = peek(bytes)?;
+            if !bytes.get_ref().0.get_ref().starts_with(parquet::MAGIC) {
+                return recognise_text(decode(bytes)?);
+            }
+            let file = seekable.map_or_else(|| spool(bytes), Ok)?;
+            Ok(Content::Parquet(parquet::Table::open(file)?))
+        };
+        let content = recognise().with_context(|| format!("cannot read {name}"))?;
         Ok(Self { name, content })
     }
 
@@ -111,6 +128,8 @@ impl Source {
             Content::Delimited(text) => delimited::read(text, &mut row, &mut visit),
             Content::Lines(text) => json::read_lines(text, &mut row, &mut visit),
             Content::Array(text) => json::read_array(text, &mut row, &mut visit),
+            Content::Scalars(text) => json::read_scalars(text, &mut row, &mut visit),
+            Content::Parquet(table) => table.read(&mut row, &mut visit),
             Content::Document(document) => document.read(&mut row, &mut visit),
         };
         let read = read.and_then(|()| row.finish());
@@ -121,7 +140,19 @@ impl Source {
     }
 }
 
-fn recognise(text: Peeked) -> Result<Content> {
+/// Whether a second look at a file would find the same rows, which it would not in a pipe.
+pub(crate) fn can_be_read_again(path: &Path) -> bool {
+    path != "-" && path.is_file() && !path.starts_with("/dev/stdin") && !path.starts_with("/dev/fd")
+}
+
+/// Parquet is read from its end, so what comes through a pipe is put into a nameless file first.
+fn spool(mut bytes: Peeked) -> Result<File> {
+    let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
+    io::copy(&mut bytes, &mut file).context("cannot copy it to a temporary file")?;
+    Ok(file)
+}
+
+fn recognise_text(text: Peeked) -> Result<Content> {
     let sample = whole_lines(&text);
     let start: Vec<u8> =
         sample.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(2).collect();
@@ -130,6 +161,7 @@ fn recognise(text: Peeked) -> Result<Content> {
     Ok(match start[..] {
         [b'{', ..] => json::lines_or_document(with_line_feeds(text)?)?,
         [b'[', b'{' | b']'] => Content::Array(with_line_feeds(text)?),
+        [b'[', b'['] if json::are_scalars(sample) => Content::Scalars(with_line_feeds(text)?),
         [b'[', b'['] => bail!(
             "it is an array of arrays, which names no columns; save it as an array of objects, as \
              pandas does with to_json(orient=\"records\")"
@@ -139,8 +171,7 @@ fn recognise(text: Peeked) -> Result<Content> {
     })
 }
 
-fn decode(bytes: Box<dyn Read>) -> Result<Peeked> {
-    let bytes = peek(bytes)?;
+fn decode(bytes: Peeked) -> Result<Peeked> {
     for (start, problem) in OTHER_FILES {
         ensure!(!whole_lines(&bytes).starts_with(start), "it is {problem}");
     }

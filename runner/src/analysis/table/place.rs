@@ -11,7 +11,7 @@ pub(crate) enum Place {
     Line(u64),
     /// In a JSON array.
     Element(u64),
-    /// In a table that is one JSON object.
+    /// In Parquet, or in a table that is one JSON object.
     Row(u64),
 }
 
@@ -40,6 +40,11 @@ pub(crate) fn quote(value: &str) -> String {
     format!("{:?}", console::truncate_str(value, 60, "…"))
 }
 
+/// Whether a value from a file is short enough to be offered for typing.
+pub(crate) fn is_short(value: &str) -> bool {
+    value.len() <= 200
+}
+
 /// An option with a list of columns or words. Each matches without its commas.
 pub(crate) fn list_flag<'n>(option: &str, names: impl IntoIterator<Item = &'n str>) -> String {
     let names: Vec<_> = names.into_iter().map(|name| name.replace(',', "")).collect();
@@ -48,11 +53,10 @@ pub(crate) fn list_flag<'n>(option: &str, names: impl IntoIterator<Item = &'n st
 
 /// An option with a value from a file, as it can be typed into a shell.
 pub(crate) fn flag(option: &str, value: &str) -> String {
-    let value = console::truncate_str(value, 2000, "…");
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.,/".contains(c);
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.,/=".contains(c);
     let word = match !value.is_empty() && value.chars().all(is_plain) {
-        true => value.as_ref().into(),
-        false => shell::word(&value),
+        true => value.into(),
+        false => shell::word(value),
     };
     format!("{option}{}{word}", if value.starts_with('-') { '=' } else { ' ' })
 }

@@ -7,8 +7,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::column::{Column, Need};
 use super::decimals::{self, Decimals};
-use super::place::{Place, list_flag, quote};
-use super::survey::{Heading, NoColumn, Survey};
+use super::place::{Place, is_short, list_flag, quote};
+use super::survey::{NoColumn, Survey};
 
 /// One row, indexed like the wanted columns. Its buffers serve every row in turn.
 pub(crate) struct Row<'a> {
@@ -39,12 +39,6 @@ impl<'a> Row<'a> {
     /// The file's own name for a column, if it has it.
     pub(crate) fn heading(&self, column: usize) -> Option<&str> {
         self.headings[column].as_deref()
-    }
-
-    /// The columns of the file that nobody asked for.
-    pub(crate) fn unused(&self) -> impl Iterator<Item = &Heading> {
-        let is_used = |name: &String| self.headings.iter().flatten().any(|used| used == name);
-        self.survey.headings.iter().filter(move |heading| !is_used(&heading.name))
     }
 
     /// The value without the spaces around it. Empty if the file lacks the column.
@@ -88,15 +82,7 @@ impl<'a> Row<'a> {
             }
             // An option's list cannot hold a comma.
             Ok(None) if is_skipped(&text.replace(',', "")) => return Ok(f64::NAN),
-            Ok(None) => anyhow!(
-                "{} is not a number; {}if it means no value, add {}",
-                quote(text),
-                match text.contains(char::is_numeric) {
-                    true => "write it in plain digits with no unit or thousands separator, or ",
-                    false => "",
-                },
-                list_flag("--skip", [text.as_str()])
-            ),
+            Ok(None) => anyhow!("{} is not a number; {}", quote(text), cure_for_word(text)),
             Err(error) => error,
         };
         Err(problem.context(format!("column {:?}", self.columns[column].name)))
@@ -136,7 +122,7 @@ impl<'a> Row<'a> {
         columns.filter(|(_, heading)| heading.is_none()).map(|(column, _)| column).filter(
             |column| match column.need {
                 Need::Always => true,
-                Need::Never => false,
+                Need::Never | Need::Incidental => false,
                 Need::Unless(other) => self.headings[other].is_none(),
             },
         )
@@ -155,5 +141,19 @@ impl<'a> Row<'a> {
             bail!(doubt);
         }
         Ok(())
+    }
+}
+
+/// Skipping is offered only for a word that may stand for no value, since it would drop a result.
+fn cure_for_word(text: &str) -> String {
+    const GRADES: [&str; 8] = ["yes", "no", "pass", "fail", "correct", "incorrect", "c", "i"];
+    // A spreadsheet's errors, such as #DIV/0!, may hold a digit.
+    let holds_a_number = text.contains(char::is_numeric) && !text.starts_with('#');
+    if holds_a_number || text.starts_with(['[', '{']) || !is_short(text) {
+        "write one number in plain digits with no unit, or leave the cell empty".into()
+    } else if GRADES.iter().any(|grade| grade.eq_ignore_ascii_case(text)) {
+        "write such grades as 1 and 0, or as true and false".into()
+    } else {
+        format!("if it means no value, add {}", list_flag("--skip", [text]))
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::column::fold;
-use super::decimals::is_blank;
+use super::decimals::{is_blank, is_number};
 use super::place::quote;
 
 /// How many rows are looked at before a file is refused for lacking a column.
@@ -57,9 +57,8 @@ impl Heading {
 
     /// Whether most of its values are numbers. A few may be words for no value.
     pub(crate) fn is_numeric(&self) -> bool {
-        let is_number =
-            |text: &&String| text.trim_end_matches('%').replace(',', ".").parse::<f64>().is_ok();
-        2 * self.examples.iter().filter(is_number).count() >= self.examples.len().max(1)
+        let numbers = self.examples.iter().filter(|text| is_number(text.trim_end_matches('%')));
+        2 * numbers.count() >= self.examples.len().max(1)
     }
 
     pub(crate) fn repeats(&self) -> bool {

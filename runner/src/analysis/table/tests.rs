@@ -81,7 +81,7 @@ fn files_as_people_save_them_read_like_the_clean_one() {
 fn faults_name_their_line_and_cause() {
     let cases = [
         ("", "cannot read f: it is empty"),
-        ("PAR1\x15\0", "it is Parquet"),
+        ("PAR1\x15\0", "the Parquet file is damaged or cut short"),
         ("model_name,score\na,4 ms\n", "with no unit"),
         ("PK\x03\x04\x14\0\0", "like a workbook"),
         (
@@ -158,6 +158,27 @@ fn faults_name_their_line_and_cause() {
 #[test]
 fn one_plain_decimal_comma_settles_the_doubtful_ones() {
     assert_eq!(read("model_name\tscore\na\t1,250\nb\t0,5\n").unwrap(), ["a 1.25", "b 0.5"]);
+}
+
+#[test]
+fn thousands_separators_are_read_where_they_can_be_nothing_else() {
+    let scores = |cells: &str| {
+        let rows: String = cells.split('|').map(|cell| format!("a\t{cell}\n")).collect();
+        read(format!("model_name\tscore\n{rows}")).map(|rows| rows.join("|").replace("a ", ""))
+    };
+    for (cells, expected) in [
+        ("1,012.60|5.4|-2,000", "1012.6|5.4|-2000"),
+        ("1.012,60|5,4|2.000", "1012.6|5.4|2000"),
+        ("1,000,000|1,000|1.250", "1000000|1000|1.25"),
+        ("0.5|12,000", "0.5|12000"),
+        ("1 012,6|1\u{a0}000|1\u{202f}000\u{202f}000", "1012.6|1000|1000000"),
+        ("1'012.6|−1’000", "1012.6|-1000"),
+    ] {
+        assert_eq!(scores(cells).as_deref(), Ok(expected));
+    }
+    for cells in ["1,000|1,000,000", "0,5|1,012.60", "0.5|1,25", "12,34.5", "0,123.4", "1 2"] {
+        assert!(!scores(cells).unwrap_err().contains("--skip"), "{cells}");
+    }
 }
 
 #[test]

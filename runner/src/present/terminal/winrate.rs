@@ -4,7 +4,7 @@ use super::figures::Figures;
 use super::prose::{caution, heading, paragraph};
 use crate::analysis::standings::{self, figure, interval, rank_set, with_interval};
 use crate::analysis::stats::winrate::{Analysis, Options, Standing, Target};
-use crate::project::text::rounded;
+use crate::project::text::{plain, rounded};
 
 /// A table of models by strata with more cells than this is left to `--json`.
 const LARGEST_GRID: usize = 600;
@@ -52,8 +52,9 @@ pub(crate) fn print(analysis: &Analysis, options: &Options, subject: &str) {
             paragraph(&format!("{model} is unranked: {reason}. Nothing is imputed."));
         }
     }
-    if standardized.is_some_and(|board| !board.values().all(is_ranked)) {
-        paragraph("To leave out rare strata, give the others weights, as in --target a=1,b=1.");
+    if let Some(target) = standings::target_that_ranks_all(analysis, options) {
+        // It is not wrapped, so that it can be copied.
+        say!("To rank all on the strata that they share, give {}", plain(&target));
     }
     standings::warnings(analysis).iter().for_each(|warning| caution(warning));
 

@@ -77,7 +77,10 @@ fn look_up(given: &[(String, f64)], strata: &[String], sizes: &[u64]) -> Result<
     let present = || (0..strata.len()).filter(|&stratum| sizes[stratum] > 0);
     let mut weights = vec![None; strata.len()];
     for (name, weight) in given {
-        let Some(stratum) = present().find(|&stratum| strata[stratum] == *name) else {
+        // A list of weights cannot hold a name's commas.
+        let found = (present().find(|&stratum| strata[stratum] == *name))
+            .or_else(|| present().find(|&stratum| strata[stratum].replace(',', "") == *name));
+        let Some(stratum) = found else {
             let mut known: Vec<_> = present().map(|stratum| &strata[stratum]).collect();
             known.sort();
             return Err(format!("names {name:?}, but the strata are {known:?}"));

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Cursor, Read};
 
 use anyhow::{Result, anyhow, bail, ensure};
+use serde::de::IgnoredAny;
 
 pub(super) use self::document::Document;
 use self::objects::Objects;
@@ -88,6 +89,36 @@ pub(super) fn read_lines(mut reader: Box<dyn BufRead>, row: &mut Row, visit: Vis
 }
 
 pub(super) fn read_array(text: Peeked, row: &mut Row, visit: Visit) -> Result<()> {
+    read_elements(text, row, visit, |object| Ok(object))
+}
+
+/// Whether an array starts as TensorBoard's do: with seconds since 1970, a step and a value.
+pub(super) fn are_scalars(sample: &[u8]) -> bool {
+    let elements = &sample.trim_ascii_start()[1..];
+    let end = Nesting::default().next_mark(elements).unwrap_or(elements.len());
+    serde_json::from_str::<(f64, f64, IgnoredAny)>(&Json::new(&elements[..end]).text)
+        .is_ok_and(|(time, step, _)| (1e9..1e10).contains(&time) && step.fract() == 0.0)
+}
+
+/// Reads TensorBoard's JSON under the headings of its CSV.
+pub(super) fn read_scalars(text: Peeked, row: &mut Row, visit: Visit) -> Result<()> {
+    read_elements(text, row, visit, |element| {
+        ensure!(
+            serde_json::from_str::<[IgnoredAny; 3]>(&element.text).is_ok(),
+            "it is not a list of a time, a step and a value, as the first is"
+        );
+        let cells = ["Wall time", "Step", "Value"].iter().zip(outline::parts(&element.text));
+        let members: Vec<_> = cells.map(|(key, value)| format!("{key:?}:{value}")).collect();
+        Ok(Json { text: format!("{{{}}}", members.join(",")).into(), ..element })
+    })
+}
+
+fn read_elements(
+    text: Peeked,
+    row: &mut Row,
+    visit: Visit,
+    as_object: impl Fn(Json) -> Result<Json>,
+) -> Result<()> {
     let (mut reader, mut objects) = (BufReader::new(text), Objects::new(row, visit));
     let lines_in = |text: &[u8]| text.iter().filter(|&&byte| byte == b'\n').count();
     let mut element = Vec::new();
@@ -102,7 +133,7 @@ pub(super) fn read_array(text: Peeked, row: &mut Row, visit: Visit) -> Result<()
                 number == 1 || !element.trim_ascii().is_empty(),
                 "there is nothing after the comma; remove it, or complete the array"
             );
-            objects.accept(&Json::new(&element), |error| {
+            objects.accept(&as_object(Json::new(&element))?, |error| {
                 anyhow!("{} at line {}", problem(&error), lines_above + error.line())
             })?;
         }

@@ -10,7 +10,9 @@ use serde_json::Value;
 
 use super::{Json, outline};
 use crate::analysis::table::survey::SURVEYED_ROWS;
-use crate::analysis::table::{NOT_UTF8, Place, ROW_BYTES, ROW_TOO_LONG, Row, Visit, quote};
+use crate::analysis::table::{
+    Column, NOT_UTF8, Need, Place, ROW_BYTES, ROW_TOO_LONG, Row, Visit, quote,
+};
 
 pub(super) struct Objects<'r, 'c> {
     pub row: &'r mut Row<'c>,
@@ -92,9 +94,15 @@ impl<'r, 'c> Objects<'r, 'c> {
             self.first = row.place;
             self.lacks_a_column = row.lacking().any(|column| !column.is_sparse);
         }
+        let is_sought = |column: &Column| match column.need {
+            Need::Incidental => false,
+            Need::Unless(other) => row.headings[other].is_none(),
+            Need::Always | Need::Never => true,
+        };
         let mut columns = row.columns.iter().zip(&row.headings);
         self.is_searching = self.lacks_a_column
-            || columns.any(|(column, found)| column.is_sparse && found.is_none());
+            || columns
+                .any(|(column, found)| column.is_sparse && found.is_none() && is_sought(column));
         Ok(())
     }
 
@@ -103,6 +111,7 @@ impl<'r, 'c> Objects<'r, 'c> {
         for (at, column) in row.columns.iter().enumerate() {
             match (&row.headings[at], self.filled[at]) {
                 (_, false) if column.is_sparse => row.values[at].clear(),
+                (None, true) if column.is_sparse => row.headings[at] = Some(column.name.clone()),
                 (Some(key), false) => bail!(missing(key)),
                 (None, true) => bail!(
                     "the key {:?} is here, but not in the first row; give it in all or none",

@@ -10,7 +10,7 @@ pub(super) fn is_summary(name: &str) -> bool {
 }
 
 #[derive(Default)]
-pub(super) struct Oddities {
+pub(super) struct SuspectScores {
     summary_row: Option<String>,
     has_minus_one: bool,
     has_other_negative: bool,
@@ -18,7 +18,7 @@ pub(super) struct Oddities {
     is_graded: bool,
 }
 
-impl Oddities {
+impl SuspectScores {
     /// Notes a name of a row in a wide table.
     pub(super) fn note_row(&mut self, name: &str) {
         if self.summary_row.is_none() && is_summary(name) {
