@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 NESTING = 32
@@ -26,20 +26,33 @@ def scalar(value: object, what: str) -> float:
 def _below(name: str, value: object, depth: int) -> Iterator[tuple[str, object]]:
     if depth > NESTING:
         raise ValueError(f"`{name:.40}…` nests deeper than the limit of {NESTING} levels")
-    plain = _plain(value)
-    if isinstance(plain, (Mapping, list, tuple)):
-        for key, item in plain.items() if isinstance(plain, Mapping) else enumerate(plain):
-            yield from _below(f"{name}.{key}", item, depth + 1)
-    else:
-        yield name, plain
+    parts = _labelled(value)
+    if parts is None:
+        plain = _plain(value)
+        if not isinstance(plain, (list, tuple)):
+            yield name, plain
+            return
+        parts = enumerate(plain)
+    for key, item in parts:
+        yield from _below(f"{name}.{key}", item, depth + 1)
+
+
+def _labelled(value: Any) -> Iterable[tuple[object, object]] | None:
+    """The parts of a value that has labels for them."""
+    # pandas allows a label twice, and its `to_dict` would keep only the last value.
+    if isinstance(value, Mapping) or (hasattr(value, "to_dict") and hasattr(value, "items")):
+        return list(value.items())
+    if hasattr(value, "to_dict"):
+        return list(value.to_dict().items())
+    if hasattr(value, "_asdict"):
+        # SciPy's results also keep their private workings there.
+        fields = getattr(value, "_fields", ())
+        return [(key, item) for key, item in value._asdict().items() if key in fields or not key.startswith("_")]
+    return None
 
 
 def _plain(value: Any) -> Any:
-    # pandas and named tuples keep their labels; NumPy, PyTorch and JAX have `tolist`; TensorFlow gives an array first.
-    if hasattr(value, "to_dict"):
-        return value.to_dict()
-    if hasattr(value, "_asdict"):
-        return value._asdict()
+    # NumPy, PyTorch and JAX have `tolist`, and TensorFlow gives an array first.
     if not hasattr(value, "tolist") and hasattr(value, "numpy"):
         value = value.numpy()
     return value.tolist() if hasattr(value, "tolist") else value

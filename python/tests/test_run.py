@@ -129,7 +129,7 @@ def test_the_device_is_what_was_used_and_not_what_was_asked_for(project: Project
 
 @pytest.mark.parametrize("variable", ["RANK", "LOCAL_RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK"])
 def test_only_rank_zero_writes(project: Project, variable: str) -> None:
-    ranks = f"sh -c 'for rank in 0 1; do {variable}=$rank python3 proof.py; done'"
+    ranks = f"sh -c 'for rank in 0 1; do WORLD_SIZE=2 {variable}=$rank python3 proof.py; done'"
     project.proof(f"run.measure(score=[0.75, 0.25][int(os.environ['{variable}'])])", ranks, before="import os")
     assert project.record()["measurements"] == {"score": 0.75}
 
