@@ -209,7 +209,8 @@ fn expanded(mut text: &str) -> Result<String> {
 /// Each line with its number, joined to those that continue it, and without its comment.
 fn logical_lines(text: &str) -> Vec<(usize, String)> {
     let (mut lines, mut continued) = (Vec::<(usize, String)>::new(), false);
-    for (number, line) in (1..).zip(text.lines()) {
+    // pip also ends a line at a lone carriage return.
+    for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
         let is_comment =
             |at: &usize| line[..*at].chars().next_back().is_none_or(char::is_whitespace);
         let comment = line.match_indices('#').map(|(at, _)| at).find(is_comment);

@@ -49,7 +49,7 @@ fn requirements_are_read_as_the_tools_write_them() {
         Scikit_Learn[all]>=1,==1.7 # why\r\nown @ git+https://example.com/own@abc ; os_name == 'posix'\r\n\
         tqdm\r\n-c \"my pins.txt\"\r\n-c https://example.com/constraints.txt\r\n\
         odd===1.1build1\r\nx-1.0-py3-none-any.whl\r\nset==${CARGO_PKG_VERSION_MAJOR}.7\r\n";
-    let constraints = "tqdm===4.6\nscipy<2\n-c 'my pins.txt'";
+    let constraints = "# Pins\rtqdm===4.6\nscipy<2\n-c 'my pins.txt'";
     assert_eq!(
         pins(&[("requirements.txt", text), ("my pins.txt", constraints)]),
         format!(
