@@ -33,11 +33,16 @@ def seed_everything(seed: int) -> None:
     # Without it, cuBLAS chooses kernels whose sums have no fixed order.
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     random.seed(derive(seed, "global/python"))
-    for name, action in {"numpy.random": _seed_numpy, "torch": _seed_torch, "joblib": _seed_joblib}.items():
-        # A worker is seeded for each of its tasks, and must not wait for a library once for each.
-        if sys.modules.get(name) is not None or name not in _awaited:
-            _awaited.add(name)
-            when_imported(name, action)
+    _seed_once_loaded("numpy.random", _seed_numpy)
+    _seed_once_loaded("torch", _seed_torch)
+    _seed_once_loaded("joblib", _seed_joblib)
+
+
+def _seed_once_loaded(name: str, action: Callable[[Any], None]) -> None:
+    # A worker is seeded for each of its tasks, and must not wait for a library once for each.
+    if sys.modules.get(name) is not None or name not in _awaited:
+        _awaited.add(name)
+        when_imported(name, action)
 
 
 def _seed_numpy(generator: Any) -> None:

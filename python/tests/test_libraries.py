@@ -7,7 +7,6 @@ from types import SimpleNamespace
 
 import pytest
 from project import Project
-from scipy import stats
 
 import proof_runner
 from proof_runner import _devices, _numbers
@@ -29,6 +28,7 @@ def test_a_repeated_label_hides_no_value() -> None:
 
 
 def test_a_result_of_scipy_gives_only_its_public_fields() -> None:
+    stats = pytest.importorskip("scipy.stats")
     measured = dict(_numbers.flatten({"r": stats.pearsonr([1, 2, 3], [2, 4, 6])}))
     assert measured["r.statistic"] == pytest.approx(1)
     assert "r.pvalue" in measured and not any("._" in name for name in measured)
