@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::builder::{
+    PathBufValueParser, PossibleValuesParser, RangedU64ValueParser, TypedValueParser,
+};
 
 use crate::execute::worker;
 use crate::present::summary::Files;
@@ -114,10 +116,10 @@ impl WorkerFlags {
 #[command(next_help_heading = "Reports")]
 pub(super) struct ReportFlags {
     /// Write JUnit XML, with one case for each cell
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = local_path())]
     junit: Option<PathBuf>,
     /// Write the summary as Markdown, such as to $GITHUB_STEP_SUMMARY
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = local_path())]
     summary: Option<PathBuf>,
 }
 
@@ -125,6 +127,20 @@ impl ReportFlags {
     pub(super) fn files(&self) -> Files {
         Files { junit: self.junit.clone(), markdown: self.summary.clone() }
     }
+}
+
+/// Reads a path to write to. An address would be taken for a folder named `s3:`, and what was
+/// meant for a bucket would stay on this machine.
+pub(super) fn local_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        // Python's `Path` makes one slash of the two, and `scp` writes `host:/folder`.
+        let is_address =
+            path.to_string_lossy().split('/').next().is_some_and(|it| it.ends_with(':'));
+        match is_address {
+            true => Err("this is an address; give a path on this machine, and copy from there"),
+            false => Ok(path),
+        }
+    })
 }
 
 /// Reads how many workers run at once.

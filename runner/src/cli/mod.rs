@@ -67,7 +67,7 @@ pub(crate) struct Global {
     #[arg(long, global = true, value_name = "DIR")]
     pub root: Option<PathBuf>,
     /// The evidence folder [default: results, beside the registry]
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", value_parser = flags::local_path())]
     pub results: Option<PathBuf>,
     /// Print one JSON document on standard output
     #[arg(long, global = true)]

@@ -37,6 +37,7 @@ impl Args {
             pruning;
         damaged.iter().for_each(|damaged| warn!("{damaged}; it was left in place"));
         let fixtures = Vec::from_iter(fixtures.into_iter().map(|outdated| outdated.path));
+        let artifacts = Vec::from_iter(artifacts.into_iter().map(|removable| removable.folder));
         let [stale, smoke, drafts, artifacts, fixtures] =
             [stale, smoke, drafts, artifacts, fixtures]
                 .map(|paths| Vec::from_iter(paths.iter().map(|path| text::path(path))));

@@ -1,6 +1,6 @@
 //! `retract`: withdraws a record, leaving it and a tombstone in place.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
@@ -8,6 +8,7 @@ use serde_json::json;
 use super::App;
 use crate::present::terminal;
 use crate::project::exit::Exit;
+use crate::project::secrets::Secrets;
 use crate::project::text::{self, plain};
 use crate::record::store::{Retraction, Stored};
 
@@ -34,8 +35,9 @@ impl Args {
         if let Some(earlier) = Retraction::of(&self.record)? {
             bail!("{path} is already retracted: {}", earlier.reason);
         }
-        let Retraction { reason, retracted_at, .. } =
-            Retraction::write(&self.record, reason.to_owned())?;
+        let root = project.as_ref().map_or(Path::new("."), |project| &project.root);
+        let reason = Secrets::of(root).mask(reason).into_owned();
+        let Retraction { reason, retracted_at, .. } = Retraction::write(&self.record, reason)?;
         if !in_results && let Ok(project) = &project {
             warn!(
                 "{path} is not in {}, so any copy of it there still counts",

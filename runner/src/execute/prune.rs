@@ -14,7 +14,7 @@ use crate::project::cell::Mode;
 use crate::project::exit::Fault;
 use crate::project::registry::Proof;
 use crate::project::text;
-use crate::record::artifacts::removable;
+use crate::record::artifacts::{Removable, removable};
 use crate::record::fingerprint;
 use crate::record::project::Project;
 use crate::record::store::{Damaged, Stored};
@@ -24,7 +24,7 @@ pub(crate) struct Pruning {
     pub smoke: Vec<PathBuf>,
     pub drafts: Vec<PathBuf>,
     /// The folders of those stale and smoke records.
-    pub artifacts: Vec<PathBuf>,
+    pub artifacts: Vec<Removable>,
     pub fixtures: Vec<Outdated>,
     /// They might hold a miss, and so stay.
     pub damaged: Vec<Damaged>,
@@ -43,7 +43,7 @@ enum Fate {
 impl Pruning {
     pub(crate) fn find(project: &Project, proofs: &[&Proof], with_misses: bool) -> Result<Self> {
         let (mut stale, mut smoke, mut damaged, mut kept) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        let (mut drafts, mut artifacts, mut stale_misses) = (Vec::new(), BTreeSet::new(), 0);
+        let (mut drafts, mut artifacts, mut stale_misses) = (Vec::new(), Vec::new(), 0);
         for proof in proofs {
             drafts.extend(project.store.abandoned_drafts(&proof.id));
             let mut files = project.store.load(&proof.id);
@@ -57,21 +57,21 @@ impl Pruning {
                 if fate == Fate::Removed {
                     let kind = if record.mode == Mode::Smoke { &mut smoke } else { &mut stale };
                     kind.push(path.clone());
-                    artifacts.extend(removable(&project.store, record));
+                    artifacts.extend(removable(project, record));
                 } else {
                     kept += 1;
                     stale_misses += usize::from(fate == Fate::KeptAsStaleMiss);
                 }
             }
         }
-        let (artifacts, fixtures) = (Vec::from_iter(artifacts), worker::outdated_fixtures(project));
+        let fixtures = worker::outdated_fixtures(project);
         Ok(Self { stale, smoke, drafts, artifacts, fixtures, damaged, kept, stale_misses })
     }
 
     pub(crate) fn remove(&self) -> Result<()> {
         self.fixtures.iter().for_each(Outdated::remove);
         // Before their records, which are all that leads to them.
-        self.artifacts.iter().try_for_each(|path| removed(path, fs::remove_dir_all(path)))?;
+        self.artifacts.iter().try_for_each(|it| removed(&it.folder, it.remove()))?;
         let mut files = self.stale.iter().chain(&self.smoke).chain(&self.drafts);
         files.try_for_each(|path| removed(path, fs::remove_file(path)))
     }

@@ -1,24 +1,33 @@
 //! Stores the record of a run with its artifacts, and rescues it if the results folder will not take it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::evidence::Ending;
 use crate::project::text;
+use crate::record::project::Project;
 use crate::record::store::Store;
 use crate::record::{Record, artifacts};
 
-pub(super) fn save(store: &Store, mut record: Record, staged: Option<&Path>) -> Ending {
-    let left_out = staged.map_or(Vec::new(), |staged| artifacts::keep(store, &mut record, staged));
-    if !left_out.is_empty() {
-        warn_once!("{}: left out of the artifacts: {}", record.proof, text::some_of(&left_out));
+pub(super) fn save(project: &Project, mut record: Record, staged: Option<&Path>) -> Ending {
+    let store = &project.store;
+    let unlisted = staged.map(|it| artifacts::keep(project, &mut record, it)).unwrap_or_default();
+    if !unlisted.set_aside.is_empty() {
+        // The proof's folder is named, and not the run's, so that a sweep says this once.
+        let folder = artifacts::aside_folder(project, &record);
+        let folder = text::path(folder.parent().unwrap_or(&folder));
+        let names = text::some_of(&unlisted.set_aside);
+        warn_once!("{}: kept in {folder}, and not with the record: {names}", record.proof);
+    }
+    if !unlisted.lost.is_empty() {
+        let names = text::some_of(&unlisted.lost);
+        warn_once!("{}: left out of the artifacts: {names}", record.proof);
     }
     let mut saved = store.save(record.clone());
     if saved.is_err() && !record.artifacts.is_empty() {
         // They may have taken the last room.
-        let _ = artifacts::removable(store, &record).map(fs::remove_dir_all);
+        let _ = artifacts::listed(store, &record).remove();
         record.artifacts.clear();
         warn!("{}: its artifacts were given up, to make room for its record", record.cell());
         saved = store.save(record.clone());

@@ -21,9 +21,9 @@ pub mod metrics;
 pub(crate) mod name;
 pub(crate) mod node;
 pub(crate) mod number;
+pub(crate) mod owned;
 pub(crate) mod plan;
 pub(crate) mod registry;
-#[allow(dead_code)]
 pub(crate) mod secrets;
 pub(crate) mod seeds;
 pub(crate) mod shell;

@@ -6,6 +6,8 @@ use serde_json::json;
 
 use crate::project::{Project, score};
 
+const ASIDE: &str = ".proof-runner/artifacts";
+
 fn leaving(script: &str, value: &str) -> Project {
     Project::with_script(&format!("(cd \"$PROOF_ARTIFACTS\" && {script})\n{}", score(value)))
 }
@@ -61,11 +63,15 @@ fn artifacts_are_linked_from_show_and_the_site_and_are_no_records() {
 }
 
 #[test]
-fn what_is_past_the_limit_is_left_out_and_changes_no_verdict() {
+fn what_is_past_the_limit_is_set_aside_and_changes_no_verdict() {
     let project =
         leaving("head -c 10485761 /dev/zero > big; for i in $(seq 101); do : > n$i; done", "1");
-    project.run("run X001").exits(0).notes("big (past the limit of 100 files and 10 MiB)");
+    let ran = project.run("run X001").exits(0).notes("kept in .proof-runner/artifacts/X001,");
+    ran.notes("big (past the limit of 100 files and 10 MiB)");
     assert_eq!(below(&project, "results/_artifacts").len(), 100);
+    let big = below(&project, ASIDE).into_iter().find(|file| file.ends_with("/big")).unwrap();
+    assert_eq!(project.read(&big).len(), 10485761);
+    assert_eq!(project.read(&format!("{ASIDE}/.gitignore")), "*\n");
 }
 
 #[test]
@@ -112,4 +118,23 @@ fn prune_removes_artifacts_with_their_record_and_no_others() {
         project.append("X001.sh", "# edited\n");
     }
     assert_eq!(left, [2, 2, 1, 0]);
+}
+
+#[test]
+fn prune_removes_what_was_set_aside_and_spares_what_others_put_beside_it() {
+    let long_name = "n".repeat(201);
+    let project = leaving(&format!("mkdir deep; : > deep/{long_name}; : > deep/plot.png"), "1");
+    project.run("run X001").exits(0).notes("its name is too long");
+    let everything = || [below(&project, "results/_artifacts"), below(&project, ASIDE)].concat();
+    let kept = Vec::from_iter(everything().into_iter().filter(|file| file.contains("/deep/")));
+    let mut foreign = Vec::from_iter(kept.iter().map(|file| format!("{file}.mine")));
+    foreign.iter().for_each(|file| project.write(file, "mine"));
+    project.append("X001.sh", "# edited\n");
+
+    let before = everything();
+    project.run("prune --dry-run").exits(0).prints(ASIDE);
+    assert_eq!(everything(), before);
+    project.run("prune").exits(0);
+    foreign.insert(1, format!("{ASIDE}/.gitignore"));
+    assert_eq!(everything(), foreign);
 }

@@ -15,11 +15,12 @@ use crate::project::cell::Cell;
 use crate::project::exit::Fault;
 use crate::project::plan::Shard;
 use crate::project::registry::Params;
-use crate::project::text;
+use crate::project::{owned, text};
 use crate::record::fingerprint::{self, Inputs};
 use crate::record::project::Project;
 
 const FOLDER: &str = ".slurm";
+pub(super) const PLAN: &str = "plan.json";
 pub(super) const SCRIPT: &str = "task.sh";
 /// The hidden command that an array task runs.
 pub(crate) const TASK_COMMAND: &str = "__slurm-task";
@@ -66,11 +67,10 @@ pub(super) fn freeze(
     }
     let parent = project.store.root().join(FOLDER);
     let write = || -> Result<TempDir> {
-        fs::create_dir_all(&parent)?;
-        fs::write(parent.join(".gitignore"), "*\n")?;
+        owned::ignored_folder(&parent)?;
         let started = chrono::Utc::now().format("%Y-%m-%dT%H%M%SZ-").to_string();
         let folder = TempDir::with_prefix_in(started, &parent)?;
-        let (binary, plan) = (binary(folder.path()), folder.path().join("plan.json"));
+        let (binary, plan) = (binary(folder.path()), folder.path().join(PLAN));
         fs::copy(worker::own_binary()?, &binary)?;
         fs::write(&plan, serde_json::to_vec(&frozen)?)?;
         fs::write(folder.path().join(SCRIPT), script(project, &binary, &plan)?)?;

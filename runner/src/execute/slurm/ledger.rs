@@ -10,7 +10,7 @@ use crate::evidence::Ending;
 use crate::execute::events::{Event, Reporter};
 use crate::project::cell::Cell;
 
-pub(crate) struct Ledger(PathBuf);
+pub(crate) struct Ledger(pub(super) PathBuf);
 
 impl Ledger {
     pub(crate) fn of(plan: &Path, task: usize) -> Self {

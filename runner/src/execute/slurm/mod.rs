@@ -20,6 +20,7 @@ pub(crate) use self::ledger::Ledger;
 use super::jobs;
 use crate::project::exit::Fault;
 use crate::project::hands::hands;
+use crate::project::owned;
 use crate::project::text::{self, count, plain};
 use crate::record::project::Project;
 
@@ -156,19 +157,27 @@ impl Array {
         )
     }
 
+    fn log(&self, task: usize) -> PathBuf {
+        self.folder.join(format!("task-{task}.log"))
+    }
+
     /// Removes what was frozen. If `lost` names cells, by their place in the queue, that left no
     /// record, it keeps the logs and shows how those tasks ended.
     pub(crate) fn clean_up(&self, lost: &[usize]) {
         // What is left behind is ignored by git and by every command, so a failure here is no fault.
         if lost.is_empty() {
-            let _ = fs::remove_dir_all(&self.folder);
+            let (plan, script) = (self.folder.join(frozen::PLAN), self.folder.join(frozen::SCRIPT));
+            let of_task = |task| [self.log(task), Ledger::of(&plan, task).0];
+            let mut files = Vec::from_iter((0..self.tasks).flat_map(of_task));
+            files.extend([frozen::binary(&self.folder), script, plan]);
+            let _ = owned::remove(&self.folder, &files);
             return;
         }
         let _ = fs::remove_file(frozen::binary(&self.folder));
         let tasks: BTreeSet<usize> =
             lost.iter().map(|place| self.hands[*place] % self.tasks).collect();
         for task in tasks.into_iter().take(LOGS_SHOWN) {
-            let path = self.folder.join(format!("task-{task}.log"));
+            let path = self.log(task);
             let log = fs::read(&path).unwrap_or_default();
             let log = String::from_utf8_lossy(&log);
             let last = log

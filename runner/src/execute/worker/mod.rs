@@ -23,6 +23,7 @@ mod ranks;
 mod redact;
 mod reported;
 mod serve;
+mod share;
 mod signals;
 mod tail;
 mod tree;
@@ -122,7 +123,7 @@ pub(crate) fn run(
             // Without it the cell stays stale, which is better than losing what may be a miss.
             let _ = observed::inherit(project, &mut record);
             let staged = scratch.as_ref().map(|it| it.path().join(written::ARTIFACTS_FOLDER));
-            super::save::save(&project.store, record, staged.as_deref())
+            super::save::save(project, record, staged.as_deref())
         }
         Ok(None) => Ending::Interrupted,
         Err(error) => Ending::Unrecorded(format!("{error:#}")),
@@ -208,9 +209,10 @@ fn run_once(
     if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {
         report.measurements.insert(DIVERGED_LOSS.to_owned(), loss);
     }
+    let redactor = Redactor::new(&project.root);
+    redactor.mask_names(&mut report, &proof.checks);
     report.notes.iter().for_each(|note| warn_once!("{}: {note}", proof.id));
 
-    let redactor = Redactor::new(&project.root);
     let environment = Environment {
         accelerator_verified: report.accelerator_verified,
         device: report.device.map(|device| redactor.clean(&device)),

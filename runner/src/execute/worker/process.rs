@@ -16,9 +16,10 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::Options;
 use super::protocol::{self, Message, Request};
 use super::tail::Tail;
+use super::{Options, share};
+use crate::project::secrets::Secrets;
 use crate::project::text;
 
 /// How long a keeper that was told to stop may take. Only one that is suspended needs so long.
@@ -74,7 +75,7 @@ pub(super) fn supervise(
     cancel: &AtomicBool,
     mut on_message: impl FnMut(Message),
 ) -> io::Result<Ended> {
-    let (socket, mut child) = start(folder, options)?;
+    let (socket, mut child) = start(request, folder, options)?;
     let lifeline = Lifeline(socket);
     let (socket, keeper) = (&lifeline.0, Pid::from_raw(child.id() as i32));
     let started = Instant::now();
@@ -84,7 +85,7 @@ pub(super) fn supervise(
     let tails = [(); 2].map(|()| Arc::new(Mutex::new(Tail::default())));
     let open_streams = streams.iter().flatten().count();
     for (stream, tail) in streams.into_iter().zip(tails.clone()) {
-        let echo = options.no_capture;
+        let echo = Echo::of(options, folder);
         if let Some(stream) = stream {
             watch(&notices, move |_| capture(stream.into(), &tail, echo))?;
         }
@@ -136,13 +137,13 @@ pub(crate) fn own_binary() -> io::Result<PathBuf> {
 }
 
 /// Starts a worker, and gives the runner's end of its socket.
-fn start(folder: &Path, options: &Options) -> io::Result<(UnixStream, Child)> {
+fn start(request: &Request, folder: &Path, options: &Options) -> io::Result<(UnixStream, Child)> {
     // macOS marks a new socket or pipe close-on-exec in a second step. A worker that another thread
     // started between the two would hold it open.
     static STARTING: Mutex<()> = Mutex::new(());
     let _alone = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
     let (socket, workers_end) = UnixStream::pair()?;
-    let child = command(folder, options)?.stdin(OwnedFd::from(workers_end)).spawn()?;
+    let child = command(request, folder, options)?.stdin(OwnedFd::from(workers_end)).spawn()?;
     Ok((socket, child))
 }
 
@@ -153,13 +154,10 @@ pub(super) fn own_command() -> io::Result<Command> {
     Ok(command)
 }
 
-fn command(folder: &Path, options: &Options) -> io::Result<Command> {
+fn command(request: &Request, folder: &Path, options: &Options) -> io::Result<Command> {
     let mut command = own_command()?;
     command.arg(protocol::KEEPER).current_dir(folder);
-    for pool in ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"]
-    {
-        command.env(pool, options.threads.to_string());
-    }
+    command.envs(share::variables(request.cell.target.accelerator, options.threads));
     command.envs(options.env.iter().map(|(name, value)| (name, value)));
     // Through a pipe, most programs would hold their lines back from the person who is watching.
     let is_watched = options.no_capture && io::stderr().is_terminal();
@@ -186,14 +184,44 @@ fn relay(socket: UnixStream, notices: &Sender<Notice>) -> Notice {
     Notice::MessagesEnded
 }
 
-fn capture(mut stream: io::PipeReader, tail: &Mutex<Tail>, echo: bool) -> Notice {
-    let mut chunk = vec![0; 1 << 16];
-    while let Ok(length @ 1..) = stream.read(&mut chunk) {
-        tail.lock().unwrap_or_else(PoisonError::into_inner).push(&chunk[..length]);
-        if echo {
-            let _ = io::stderr().write_all(&chunk[..length]);
+/// Where the runner passes on what a worker prints.
+enum Echo {
+    Nowhere,
+    Terminal,
+    /// Anything else may be kept, as the log of a Slurm task or of a CI job is.
+    Log(Secrets),
+}
+
+impl Echo {
+    fn of(options: &Options, root: &Path) -> Self {
+        match options.no_capture {
+            false => Self::Nowhere,
+            true if io::stderr().is_terminal() => Self::Terminal,
+            true => Self::Log(Secrets::of(root)),
         }
     }
+}
+
+/// A stream whose end is kept as it is read.
+struct Tailed<'a>(io::PipeReader, &'a Mutex<Tail>);
+
+impl Read for Tailed<'_> {
+    fn read(&mut self, chunk: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(chunk)?;
+        self.1.lock().unwrap_or_else(PoisonError::into_inner).push(&chunk[..length]);
+        Ok(length)
+    }
+}
+
+fn capture(stream: io::PipeReader, tail: &Mutex<Tail>, echo: Echo) -> Notice {
+    let mut stream = BufReader::with_capacity(1 << 16, Tailed(stream, tail));
+    let _ = match echo {
+        Echo::Nowhere => Ok(()),
+        Echo::Terminal => io::copy(&mut stream, &mut io::stderr()).map(drop),
+        Echo::Log(secrets) => secrets.copy(&mut stream, io::stderr()),
+    };
+    // Also after an echo that failed, or the worker would wait for ever on a full pipe.
+    let _ = io::copy(&mut stream, &mut io::sink());
     Notice::StreamEnded
 }
 

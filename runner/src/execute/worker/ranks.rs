@@ -12,9 +12,16 @@ use std::{env, fs};
 use super::protocol::Report;
 use super::written::{self, OUTPUT_FILE};
 
-/// What torchrun, MPI and srun number their processes with.
-const VARIABLES: [&str; 6] =
-    ["RANK", "LOCAL_RANK", "NODE_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"];
+/// What torchrun, MPI, srun and jsrun number their processes with.
+const VARIABLES: [&str; 7] = [
+    "RANK",
+    "LOCAL_RANK",
+    "NODE_RANK",
+    "OMPI_COMM_WORLD_RANK",
+    "PMI_RANK",
+    "SLURM_PROCID",
+    "JSM_NAMESPACE_RANK",
+];
 /// Made in the scratch folder to end the watch, after every earlier event.
 const END_FILE: &str = "ended";
 const CURE: &str = "combine the results, and write them once, from rank 0";

@@ -1,14 +1,20 @@
-//! Takes local paths and names out of text that goes into a record.
+//! Takes secrets, local paths and names out of text that goes into a record.
 
-use std::env;
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::{env, mem};
 
+use super::protocol::Report;
 use crate::project::limits;
+use crate::project::node::Node;
+use crate::project::registry::Check;
+use crate::project::secrets::Secrets;
 
 /// The characters that end a path in running text.
 const DELIMITERS: &str = "\"'`()[]<>{},;:=|";
 
 pub(super) struct Redactor {
+    secrets: Secrets,
     /// Folders whose names may hold spaces, with what stands for each.
     folders: Vec<(String, &'static str)>,
     words: Vec<(String, &'static str)>,
@@ -34,15 +40,56 @@ impl Redactor {
         let telling = |(word, _): &(String, _)| {
             word.len() > 2 && !["root", "user", "runner", "localhost"].contains(&&**word)
         };
-        Self { folders: folders.collect(), words: words.filter(telling).collect() }
+        let (folders, words) = (folders.collect(), words.filter(telling).collect());
+        Self { secrets: Secrets::of(root), folders, words }
     }
 
     /// Also drops colour codes, and cuts the text to what a record keeps.
     pub(super) fn clean(&self, text: &str) -> String {
-        let text =
-            console::strip_ansi_codes(&text[..text.floor_char_boundary(4 * limits::STDERR_BYTES)]);
+        // Secrets go first: a colour, a cut or a shortened path could leave one unrecognisable.
+        let text = console::strip_ansi_codes(text);
+        let text = self.secrets.mask(&text);
+        let text = &text[..text.floor_char_boundary(4 * limits::STDERR_BYTES)];
         let text = shorten_paths(&replace_whole(text.replace("file://", ""), &self.folders));
         replace_whole(text, &self.words)
+    }
+
+    /// Masks the secrets in the names that a run chose, and in the notes that quote them.
+    pub(super) fn mask_names(&self, report: &mut Report, checks: &[Check]) {
+        // A checked name is in the registry for all to read, and to mask it could hide a miss.
+        let is_checked = |name: &str| checks.iter().any(|check| check.measurement == name);
+        self.mask_keys(&mut report.measurements, is_checked);
+        self.mask_keys(&mut report.versions, |_| false);
+        let stages = report.curves.iter_mut().map(|curve| &mut curve.stage);
+        stages.chain(&mut report.notes).for_each(|text| self.mask(text));
+        for model in &mut report.models {
+            self.mask(&mut model.name);
+            self.mask_tree(&mut model.tree);
+        }
+    }
+
+    /// Names that differed only in a secret are numbered, so that no value is lost.
+    fn mask_keys<V>(&self, map: &mut BTreeMap<String, V>, is_spared: impl Fn(&str) -> bool) {
+        let (kept, leaking): (_, BTreeMap<_, _>) = mem::take(map)
+            .into_iter()
+            .partition(|(name, _)| self.secrets.mask(name) == *name || is_spared(name));
+        *map = kept;
+        for (number, (name, value)) in (1..).zip(leaking) {
+            let mut name = self.secrets.mask(&name).into_owned();
+            while map.contains_key(&name) {
+                name += &format!(" ({number})");
+            }
+            map.insert(name, value);
+        }
+    }
+
+    fn mask_tree(&self, node: &mut Node) {
+        [&mut node.name, &mut node.kind, &mut node.detail].into_iter().for_each(|it| self.mask(it));
+        node.children.iter_mut().for_each(|child| self.mask_tree(child));
+    }
+
+    fn mask(&self, text: &mut String) {
+        *text = self.secrets.mask(text).into_owned();
     }
 }
 

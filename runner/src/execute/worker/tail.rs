@@ -5,6 +5,8 @@ use crate::project::limits::STDERR_BYTES;
 /// What `tqdm` writes to return from a nested bar to the one above.
 const CURSOR_UP: &[u8] = b"\x1b[A";
 const BACKSPACE: u8 = 8;
+/// How much is dropped of a first word that is the whole tail.
+const LONGEST_TOKEN: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct Tail {
@@ -33,12 +35,14 @@ impl Tail {
         self.keep(2 * STDERR_BYTES);
     }
 
-    /// A tail that was cut begins in the middle of a word. That may be half a path, so it is dropped.
+    /// A tail that was cut begins in the middle of a word. That may be half a path or a secret,
+    /// which could no longer be recognised, so it is dropped.
     pub(super) fn into_text(mut self) -> String {
         self.keep(STDERR_BYTES);
         let text = String::from_utf8_lossy(&self.bytes);
         match text.split_once(char::is_whitespace) {
             Some((_, rest)) if self.is_cut && !rest.trim().is_empty() => format!("…{rest}"),
+            _ if self.is_cut => format!("…{}", &text[text.floor_char_boundary(LONGEST_TOKEN)..]),
             _ => text.into_owned(),
         }
     }
@@ -106,6 +110,14 @@ mod tests {
         ] {
             assert_eq!(shown([written.as_bytes()]), left);
             assert_eq!(shown(written.as_bytes().chunks(1)), left);
+        }
+    }
+
+    #[test]
+    fn a_cut_leaves_no_end_of_a_secret() {
+        for filler in ["x", " x"] {
+            let rest = filler.repeat((STDERR_BYTES - 6) / filler.len());
+            assert!(!shown([format!("long-SECRET{rest}").as_bytes()]).contains("SECRET"));
         }
     }
 

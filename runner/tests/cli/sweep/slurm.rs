@@ -133,3 +133,16 @@ fn a_job_is_watched_and_cancelled_on_its_own_cluster() {
         .notes("release 42`");
     assert_eq!(project.read("cancelled"), "--clusters=far 42\n");
 }
+
+#[test]
+fn only_what_was_frozen_is_removed_and_a_dry_run_writes_nothing() {
+    let project = project(&[]);
+    sweep(&project, "--dry-run", "").exits(0);
+    assert!(!project.path("results").exists());
+
+    project.write("results/.slurm/.gitignore", "mine");
+    sweep(&project, "--seeds 1", "task 0; echo mine > \"${script%/*}/notes\"").exits(0);
+    let left = walkdir::WalkDir::new(project.path("results/.slurm")).into_iter().flatten();
+    let left = left.filter_map(|file| std::fs::read(file.path()).ok());
+    assert_eq!(Vec::from_iter(left.map(|bytes| bytes.trim_ascii().to_vec())), [b"mine"; 2]);
+}

@@ -1,4 +1,4 @@
-//! What counts as a secret, and how it is kept out of all text that is stored.
+//! Which names mark a secret.
 
 /// A word of a name that ends in one of these marks a secret, as in `PGPASSWORD`.
 const ENDINGS: [&str; 11] = [
