@@ -65,7 +65,8 @@ impl Secrets {
             let within =
                 within.filter_map(|it| it.trim_end_matches(":x-oauth-basic").rsplit(':').next());
             let decoded = within.map(|it| percent_decode_str(it).decode_utf8_lossy());
-            let whole = is_secret_name(&name).then(|| Cow::from(value.trim()));
+            let is_secret = is_secret_name(&name) && !is_key_of_table(&name, &value);
+            let whole = is_secret.then(|| Cow::from(value.trim()));
             for secret in decoded.chain(whole).filter(|it| could_be_secret(it)) {
                 patterns.extend(pieces(&secret).map(<[u8]>::to_vec));
                 patterns.extend(spellings(&secret).map(String::into_bytes));
@@ -128,6 +129,13 @@ impl Secrets {
         masked.extend(&text[done..]);
         masked.into()
     }
+}
+
+/// As in `SCORE_KEY=val_accuracy`. A key that opens something is generated, and is no word.
+fn is_key_of_table(name: &str, value: &str) -> bool {
+    let is_word = value.bytes().all(|byte| byte.is_ascii_lowercase() || b"_/".contains(&byte));
+    is_word
+        && name.strip_suffix("_KEY").is_some_and(|it| !it.ends_with("API") && !is_secret_name(it))
 }
 
 /// A variable may name the file that holds a secret, or be a number such as a limit.

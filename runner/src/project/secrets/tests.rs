@@ -10,7 +10,7 @@ fn knowing(file: &str) -> Secrets {
 fn a_value_is_masked_however_it_is_printed() {
     let secrets = knowing(
         "# keys\r\nexport HF_TOKEN=hf_Zq81LmXw40PbTy77Kd # mine\r\nnonsense\nDB_PASSWORD = 'p@ss w/\"rd'\n\
-         DATABASE_URL=\"postgres://ada:open%21sesame@db/x\"\nMAX_TOKENS=1000000\nAPI_KEY=none\n\
+         DATABASE_URL=\"postgres://ada:open%21sesame@db/x\"\nMAX_TOKENS=1000000\nAPI_KEY=none\nSCORE_KEY=val_accuracy\n\
          SLACK_WEBHOOK=https://hooks.example.com/services/T0Q1/x8Lw2Rv7Nc5Jh3\n",
     );
     for (printed, stored) in [
@@ -21,7 +21,7 @@ fn a_value_is_masked_however_it_is_printed() {
     ] {
         assert_eq!(secrets.mask(printed), stored);
     }
-    let plain = "none of 1000000 at https://hooks.example.com/help";
+    let plain = "none of 1000000 val_accuracy at https://hooks.example.com/help";
     assert!(matches!(secrets.mask(plain), Cow::Borrowed(_)));
 }
 
