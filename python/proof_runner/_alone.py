@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import json
 import os
 import sys
 from pathlib import Path
@@ -14,6 +16,7 @@ FIXTURES = ".proof-runner/fixtures"
 class Alone:
     def __init__(self) -> None:
         self._folders: dict[str, Path] = {}
+        self._scores: dict[str, list[float]] | None = None
 
     def is_interactive(self) -> bool:
         return hasattr(sys, "ps1") or "ipykernel" in sys.modules
@@ -41,6 +44,21 @@ class Alone:
         if _devices.is_rank_zero():
             for name, value in new.items():
                 print(f"{name} = {value:.6g}")
+
+    def examples(self, lines: bytes) -> None:
+        """Their means are printed when the script ends."""
+        if self._scores is None:
+            self._scores = {}
+            atexit.register(_print_means, self._scores)
+        for line in lines.splitlines():
+            for name, value in json.loads(line).items():
+                if name != "id" and isinstance(value, (int, float)):
+                    self._scores.setdefault(name, []).append(value)
+
+
+def _print_means(scores: dict[str, list[float]]) -> None:
+    for name, values in scores.items():
+        print(f"{name} = {sum(values) / len(values):.6g}, the mean of {len(values)}")
 
 
 class BuiltFixtures(dict[str, Path]):

@@ -30,6 +30,7 @@ class Reporter:
         self._used: tuple[str, str | None] | None = None
         self._versions = {"python": sys.version.split()[0]}
         self._journal_offset = 0
+        self._examples: int | None = None
 
         self._observer = watch(late=True)
         if "PROOF_INPUTS" in os.environ:
@@ -60,6 +61,14 @@ class Reporter:
         self._write(self._write_output)
         # A child of `multiprocessing` runs no exit handlers.
         self._write(self._write_meta)
+
+    def examples(self, lines: bytes) -> None:
+        """Every rank adds its own. One write to the end of a file does not mingle with another's."""
+        if self._examples is None:
+            self._examples = os.open(os.environ["PROOF_EXAMPLES"], os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+            self._write(self._write_meta)
+        if os.write(self._examples, lines) != len(lines):
+            raise OSError("there is no room for the examples in PROOF_EXAMPLES")
 
     def _write(self, write: Callable[[], None]) -> None:
         if _devices.is_rank_zero():

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from . import _numbers, _seeds
+from . import _examples, _numbers, _seeds
 from ._alone import Alone, BuiltFixtures
 from ._curves import Curves
 from ._devices import ACCELERATORS
@@ -117,6 +117,14 @@ class Run:
         self._sink.measure(new)
         if faults:
             raise faults[0]
+
+    def example(self, /, id: str | int, **columns: object) -> None:
+        """Reports one example, under an id of its own. A check on a column's name bounds its mean."""
+        self._sink.examples(_examples.line({"id": id, **columns}))
+
+    def examples(self, table: Iterable[Mapping[str, object]] | Any) -> None:
+        """Reports many examples: a data frame, a dict of columns or an iterable of dicts, with an `id` column."""
+        _examples.send(table, self._sink.examples)
 
     def input(self, path: str | os.PathLike[str]) -> Path:
         """Declares a file or folder that is read where it cannot be seen, as by native code, and returns it."""

@@ -19,10 +19,11 @@ def test_getting_started_needs_only_the_wheel(fresh: Project) -> None:
     fresh.shell(f"{WALKTHROUGH} {REPOSITORY}/docs/getting-started.md")
 
 
-@pytest.mark.parametrize("recipe", ["Lightning", "pytest", "uv"])
+@pytest.mark.parametrize("recipe", ["Lightning", "pytest", "uv", "lm-evaluation-harness", "Inspect AI"])
 def test_a_recipe_holds(project: Project, tmp_path: Path, recipe: str) -> None:
-    if recipe == "Lightning" and find_spec("lightning") is None:
-        pytest.skip("Lightning is not installed")
+    library = {"Lightning": "lightning", "lm-evaluation-harness": "lm_eval", "Inspect AI": "inspect_ai"}.get(recipe)
+    if library and find_spec(library) is None:
+        pytest.skip(f"{recipe} is not installed")
     sections = (REPOSITORY / "docs/recipes.md").read_text().split("\n## ")
     project.write("page.md", next(section for section in sections if section.startswith(recipe)))
     project.shell(f"{WALKTHROUGH} page.md", UV_CACHE_DIR=str(tmp_path / "uv"))

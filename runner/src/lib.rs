@@ -62,6 +62,8 @@ mod cli;
 pub use anyhow::Result;
 #[doc(inline)]
 pub use proof_math as math;
+/// A value in a column of [examples](Context::example). Numbers, truth values and text convert into it.
+pub use serde_json::Value;
 
 #[doc(inline)]
 pub use crate::analysis::stats;

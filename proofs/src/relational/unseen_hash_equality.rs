@@ -14,6 +14,9 @@
 //! so there is nothing to memorise. Giving each equal row a fresh right identifier takes the model
 //! to chance: equality was all that it used. This is the control for P028.
 //!
+//! Each test row is reported as an example: whether the answer is `correct` when the probability is
+//! cut at one half, the probability `p_true` that the right answer got, and the kind of `pair`.
+//!
 //! # Limits
 //!
 //! Only the ranking of rows is checked, so the probabilities may be badly calibrated. Each side is
@@ -44,6 +47,16 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         .map(|(index, row)| row.clone().with("right_id", identifier("test", index, "right")));
     let intact = model.answer(&data.test, "equal")?;
     let broken = model.answer(&Vec::from_iter(broken), "equal")?;
+
+    for (index, (&p_equal, &truth)) in intact.predicted.iter().zip(&intact.truth).enumerate() {
+        let equal = truth == 1.0;
+        let p_true = if equal { p_equal } else { 1.0 - p_equal };
+        let correct = p_equal.is_finite().then_some((p_equal >= 0.5) == equal);
+        let pair = if equal { "equal" } else { "different" };
+        let columns =
+            [("correct", correct.into()), ("p_true", p_true.into()), ("pair", pair.into())];
+        cx.example(format!("test-{index}"), columns)?;
+    }
 
     let mut measured = model.measurements();
     measured.add("intact_auc", intact.auc()?);

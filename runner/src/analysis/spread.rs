@@ -1,11 +1,14 @@
 //! What seeds tell about a proof: how often it is met, and how near each check comes to failing.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use statrs::distribution::{Beta, ContinuousCDF};
 
 use super::stats::sample;
 use crate::project::number::{Number, seed};
 use crate::project::registry::{Bound, Check};
+use crate::record::{OnColumn, Reading, Record};
 
 /// More deviations than this are not told apart.
 const MOST_DEVIATIONS: f64 = 100.0;
@@ -37,6 +40,9 @@ pub(crate) struct Spread<'a> {
     pub margin: Number,
     /// Every seed meets the check, the worst by less than one standard deviation or by nothing.
     pub fragile: bool,
+    /// For a column of examples: the slice, with the count and the interval of the worst seed.
+    #[serde(flatten)]
+    pub column: Option<OnColumn>,
     #[serde(skip)]
     all_met: bool,
     /// The worst seed meets it with no margin, where it could have had one.
@@ -69,9 +75,50 @@ impl<'a> Spread<'a> {
             worst_seed,
             margin: Number(margin),
             fragile: all_met && deviation.is_some_and(|deviation| on_bound || margin < deviation),
+            column: None,
             all_met,
             on_bound,
         })
+    }
+
+    /// One for each slice of the check, over the runs that have that slice. Under `confidence` the
+    /// values are the limits that the bound is held to.
+    pub(crate) fn by_slice(check: &'a Check, runs: &[&Record]) -> Vec<Self> {
+        let (mut places, mut slices) = (HashMap::new(), Vec::<Vec<_>>::new());
+        for run in runs {
+            let readings = Vec::from_iter(run.readings(check).into_iter().map(Some));
+            for reading in if readings.is_empty() { vec![None] } else { readings } {
+                let slice =
+                    reading.as_ref().and_then(|it| it.slice()).unwrap_or(&check.query.filter);
+                let place = *places.entry(slice.to_string()).or_insert(slices.len());
+                slices.resize_with(slices.len().max(place + 1), Vec::new);
+                slices[place].push((run.seed, reading));
+            }
+        }
+        let spread = |seeds: &Vec<(u64, Option<Reading>)>| {
+            let held = |reading: &Option<Reading>| reading.map_or(f64::NAN, |it| it.held(check));
+            let spread =
+                Self::of(check, &Vec::from_iter(seeds.iter().map(|(seed, it)| (*seed, held(it)))))?;
+            let (_, worst) = seeds.iter().find(|(seed, _)| *seed == spread.worst_seed)?;
+            let column = worst.and_then(|reading| reading.result(check).column);
+            // The check beside it has that key already.
+            Some(Self { column: column.map(|it| OnColumn { confidence: None, ..it }), ..spread })
+        };
+        slices.iter().filter_map(spread).collect()
+    }
+
+    /// The measurement, with the slice or the slices that the values are of.
+    pub(crate) fn subject(&self) -> String {
+        let slice = self.column.as_ref().and_then(|column| column.slice.as_ref());
+        slice.map_or_else(|| self.check.subject(), |slice| slice.qualify(&self.check.measurement))
+    }
+
+    /// Of the spreads of [`Self::by_slice`] for several checks, the one with the least margin of each.
+    pub(crate) fn worst_slices(spreads: &[Self]) -> impl Iterator<Item = &Self> + Clone {
+        let by_margin =
+            |a: &&Self, b: &&Self| nan_first(a.margin.0).total_cmp(&nan_first(b.margin.0));
+        let checks = spreads.chunk_by(|a, b| std::ptr::eq(a.check, b.check));
+        checks.filter_map(move |slices| slices.iter().min_by(by_margin))
     }
 
     /// The margin in standard deviations, where the seeds differ or all sit on the bound.

@@ -42,7 +42,7 @@ pub(super) fn present(app: &App, proof: &Proof, record: &Record) -> (Value, Opti
             terminal::run::print(record, &judgement);
         } else {
             let mut table = Table::new(["Measurement", "Value"]);
-            for (name, value) in &record.measurements {
+            for (name, value) in &record.values() {
                 table.row([plain(name), number(value.0)]);
             }
             table.print();

@@ -7,6 +7,7 @@ mod completions;
 mod diff;
 mod doctor;
 mod draft;
+mod examples;
 mod export;
 mod figure;
 mod flags;
@@ -90,6 +91,8 @@ enum Command {
     SlurmTask(slurm_task::Args),
     /// Say whether each proof's evidence is current, and what it comes to under today's checks
     Status(status::Args),
+    /// List a run's examples: those that fail, or those that broke since a baseline
+    Examples(examples::Args),
     /// Say from the stored seeds how likely each check is to be met again, and what bound would be
     Calibrate(calibrate::Args),
     /// Say whether any checked measurement has got worse since a baseline, seed by seed
@@ -147,6 +150,7 @@ impl Command {
             Self::Winrate(args) => args.run(app),
             Self::Compare(args) => args.run(app),
             Self::Status(args) => args.run(app),
+            Self::Examples(args) => args.run(app),
             Self::Calibrate(args) => args.run(app),
             Self::Regress(args) => args.run(app),
             Self::Replay(args) => args.run(app),

@@ -11,8 +11,8 @@ use super::{App, draft};
 use crate::evidence::{self, Ending, Grade, JudgedRecord, Judgement, Tally, Verdict};
 use crate::execute::events::{Event, Reporter};
 use crate::execute::{load, worker};
-use crate::present::terminal;
 use crate::present::terminal::progress::Bars;
+use crate::present::{doubts, terminal};
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::device::Accelerator;
 use crate::project::exit::Exit;
@@ -198,7 +198,10 @@ fn present(
     } else {
         terminal::run::heading(proof);
         terminal::run::print(record, &run.judgement);
+        terminal::examples::of_miss(proof, &run);
         terminal::run::expectations(proof, &run);
+        doubts::of(proof, &run).iter().for_each(|doubt| say!("Note: {}.", plain(doubt)));
+        terminal::examples::place(record);
         terminal::run::artifacts(&project.store, record);
     }
     let mut grade = Grade::of_run(proof, &run);

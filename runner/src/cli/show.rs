@@ -45,6 +45,8 @@ impl Args {
             let mut document = list::describe(proof);
             document["story"] = json!(story);
             document["record"] = json!(run.map(|run| &run.stored.record));
+            // The record has the results of its own day's checks, and these are of today's.
+            document["results"] = json!(run.map(|run| &run.judgement.checks));
             let files = run
                 .into_iter()
                 .flat_map(|run| artifacts::files(&project.store, &run.stored.record));

@@ -8,6 +8,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::counting::{Evidence, JudgedRecord};
+use super::judgement::non_finite;
 use crate::project::cell::{Budget, Cell};
 use crate::project::registry::{BASE_VARIANT, Proof};
 use crate::record::Outcome;
@@ -36,20 +37,21 @@ pub(crate) fn must_miss(proof: &Proof, cell: &Cell) -> bool {
 impl Ablation {
     /// From the runs of a complete cell, before the base variant is looked at.
     pub(super) fn of_runs(proof: &Proof, runs: &[JudgedRecord]) -> Self {
+        let diverged = |run: &JudgedRecord| non_finite(&run.stored.record, &proof.checks) > 0;
         // By its values, since a rerun must not erase the pass of a run that then went wrong.
         let survives = |run: &JudgedRecord| {
             let mut ordinary = proof.checks.iter().filter(|check| check.is_ordinary());
-            let value = |name: &str| run.stored.record.value(name);
-            !run.stored.record.diverged()
-                && ordinary
-                    .all(|check| value(&check.measurement).is_some_and(|it| check.bound.admits(it)))
+            let value = |check| run.stored.record.deciding_value(check);
+            !diverged(run)
+                && ordinary.all(|check| value(check).is_some_and(|it| check.bound.admits(it)))
         };
         // A run that leaves out a measurement finishes too, as an error.
-        let misses_whole =
-            |run: &JudgedRecord| run.stored.record.finished() && run.counts_as() == Outcome::NotMet;
+        let misses_whole = |run: &JudgedRecord| {
+            run.stored.record.finished() && !run.is_partial() && run.counts_as() == Outcome::NotMet
+        };
         if runs.iter().any(survives) {
             Self::Survived
-        } else if runs.iter().any(|run| run.stored.record.diverged()) {
+        } else if runs.iter().any(diverged) {
             Self::Diverged
         } else if runs.iter().any(misses_whole) {
             Self::Unpaired

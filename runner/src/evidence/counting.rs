@@ -275,7 +275,7 @@ impl<'a> Evidence<'a> {
         let retracted = all.clone().filter(|stored| stored.retraction.is_some()).collect();
         let mut records = all.filter(|stored| stored.retraction.is_none());
         let (mut met, mut missed, mut partial, mut error) = (None, None, None, None);
-        let mut excused = None;
+        let (mut excused, mut failed) = (None, Vec::new());
         for stored in records.clone().filter(|stored| self.is_current(&stored.record)) {
             let judged = self.judge(stored);
             match judged.counts_as() {
@@ -287,12 +287,19 @@ impl<'a> Evidence<'a> {
                 Outcome::Error => {
                     let miss = Judgement::partial_miss(&stored.record, &self.proof.checks);
                     partial = miss.map(|judgement| JudgedRecord { stored, judgement }).or(partial);
+                    failed.push(stored);
                     error = Some(judged);
                 }
             }
         }
         // A pass supersedes the error of a run that left out a measurement, but not its miss.
-        let missed = missed.or(partial.filter(|_| met.is_some() || excused.is_some()));
+        let missed = missed.or_else(|| {
+            let pass = &met.as_ref().or(excused.as_ref())?.stored.record;
+            partial.or(failed.into_iter().find_map(|stored| {
+                let miss = Judgement::miss_of_whole_table(&stored.record, pass, &self.proof.checks);
+                miss.map(|judgement| JudgedRecord { stored, judgement })
+            }))
+        });
         let unstable = [&met, &excused, &missed].into_iter().flatten().count() > 1;
         let complete = missed.or(excused).or(met);
         let newer_error = complete.as_ref().and(error.as_ref()).map(|error| error.stored);
@@ -345,8 +352,7 @@ impl JudgedRecord<'_> {
 
     /// Whether it was judged a miss without some checked measurement, as a run that gave up is.
     pub(crate) fn is_partial(&self) -> bool {
-        let mut checked = self.judgement.checks.iter().flat_map(|check| &check.measurement);
-        checked.any(|name| self.stored.record.value(name).is_none())
+        self.judgement.unjudged.is_some()
     }
 
     /// The recorded outcome, when today's checks give another.

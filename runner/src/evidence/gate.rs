@@ -6,7 +6,6 @@ use super::ablation::must_miss;
 use super::attempt::{Attempts, Ending};
 use super::counting::{CellStanding, Evidence, EvidenceByProof, Retracted, State, is_emulated};
 use super::grade::Grade;
-use super::group::values;
 use super::mean::Mean;
 use super::standing::{ProofStanding, Standing};
 use super::tally::{Tally, Verdict};
@@ -14,7 +13,7 @@ use super::versions::MixedVersions;
 use crate::project::cell::{Cell, Mode};
 use crate::project::exit::Exit;
 use crate::project::plan::{Group, Plan};
-use crate::project::registry::{BASE_VARIANT, Check};
+use crate::project::registry::BASE_VARIANT;
 use crate::record::Outcome;
 use crate::record::store::Damaged;
 
@@ -128,11 +127,6 @@ impl<'a> GatedGroup<'a> {
         group.standing = (full && (first.variant == BASE_VARIANT || must_miss(proof, first)))
             .then(|| ProofStanding::of(evidence, &first.target).standing);
         group
-    }
-
-    /// The value that a check takes at each seed that counts.
-    pub(crate) fn values(&self, check: &Check) -> Vec<(u64, f64)> {
-        values(self.evidence, &self.cells, check)
     }
 
     /// The proof's standing, if this group's pass would otherwise hide that it is a failure.

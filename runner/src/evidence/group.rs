@@ -6,6 +6,7 @@ use super::grade::Grade;
 use super::tally::Tally;
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::registry::{BASE_VARIANT, Check, Over};
+use crate::record::Record;
 
 pub(crate) struct GroupStanding<'a> {
     evidence: &'a Evidence<'a>,
@@ -69,31 +70,25 @@ impl<'a> GroupStanding<'a> {
 
     /// The value of a measurement at each seed that counts. A run that diverged may lack it.
     pub(crate) fn samples(&self, measurement: &str) -> Vec<(u64, f64)> {
-        samples(&self.cells, measurement)
+        samples(&self.cells, |record| record.value(measurement))
     }
 
-    /// As [`Self::samples`], but with the values that a mean takes if the check is on one.
+    /// As [`Self::samples`], but of the values that decide a check, or that its mean takes.
     pub(crate) fn values(&self, check: &Check) -> Vec<(u64, f64)> {
-        values(self.evidence, &self.cells, check)
+        if check.over == Over::Seed {
+            return samples(&self.cells, |record| record.deciding_value(check));
+        }
+        let complete = self.cells.iter().filter(|(_, standing)| standing.is_complete());
+        self.evidence.worst_values(&Vec::from_iter(complete.map(|(cell, _)| *cell)), check).1
     }
 }
 
-pub(super) fn values(
-    evidence: &Evidence,
+fn samples(
     cells: &[(&Cell, CellStanding)],
-    check: &Check,
+    read: impl Fn(&Record) -> Option<f64>,
 ) -> Vec<(u64, f64)> {
-    if check.over == Over::Seed {
-        return samples(cells, &check.measurement);
-    }
-    let complete = cells.iter().filter(|(_, standing)| standing.is_complete());
-    let complete = Vec::from_iter(complete.map(|(cell, _)| *cell));
-    complete.iter().map(|cell| cell.seed).zip(evidence.worst_values(&complete, check)).collect()
-}
-
-pub(super) fn samples(cells: &[(&Cell, CellStanding)], measurement: &str) -> Vec<(u64, f64)> {
     let sample = |(cell, standing): &(&Cell, CellStanding)| {
-        let value = standing.counted()?.stored.record.value(measurement);
+        let value = read(&standing.counted()?.stored.record);
         Some((cell.seed, value.unwrap_or(f64::NAN)))
     };
     cells.iter().filter_map(sample).collect()

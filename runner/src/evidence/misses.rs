@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::counting::Evidence;
+use super::judgement::non_finite;
 use crate::project::cell::Mode;
 use crate::project::registry::{Check, Over};
 use crate::record::{Outcome, Record};
@@ -41,7 +42,7 @@ impl<'a> Misses<'a> {
             || survived
             || proof.checks.iter().any(|check| fails(record, check))
             || self.in_means.iter().any(shares_mean);
-        record.diverged() || record.mode == Mode::Full && by_checks
+        non_finite(record, &proof.checks) > 0 || record.mode == Mode::Full && by_checks
     }
 
     /// Whether it is one of them, and needs no edit undone to count.
@@ -51,5 +52,5 @@ impl<'a> Misses<'a> {
 }
 
 fn fails(record: &Record, check: &Check) -> bool {
-    record.value(&check.measurement).is_some_and(|value| !check.bound.admits(value))
+    record.deciding_value(check).is_some_and(|value| !check.bound.admits(value))
 }

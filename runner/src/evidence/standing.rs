@@ -114,7 +114,7 @@ impl<'a> ProofStanding<'a> {
         marked.filter_map(|check| {
             let missed = match check.over {
                 Over::Seed => {
-                    let samples = self.base()?.samples(&check.measurement).into_iter();
+                    let samples = self.base()?.values(check).into_iter();
                     samples.map(|(_, value)| !check.bound.admits(value)).max()
                 }
                 Over::Mean => {

@@ -24,6 +24,8 @@ pub(crate) struct Baseline {
     /// Why a proof's records are of no use, where that is known.
     pub unusable: BTreeMap<ProofId, String>,
     pub damaged: Vec<Damaged>,
+    /// Kept for the tables of examples that a commit's records lead to.
+    _checkout: Option<Revision>,
 }
 
 impl Baseline {
@@ -88,6 +90,7 @@ impl Baseline {
                 Err(error) => _ = self.unusable.insert(id.clone(), format!("{error:#}")),
             }
         }
+        self._checkout = Some(revision);
         Ok(())
     }
 

@@ -21,8 +21,9 @@ pub(crate) fn evidence<'a>(project: &'a Project, proof: &'a Proof) -> Result<Evi
 pub(crate) fn evidence_from<'a>(
     project: &'a Project,
     proof: &'a Proof,
-    files: ProofFiles,
+    mut files: ProofFiles,
 ) -> Result<Evidence<'a>> {
+    files.break_down_examples(&proof.checks);
     let backends =
         BTreeSet::from_iter(files.records.iter().map(|stored| &stored.record.environment.backend));
     let code_on =

@@ -1,4 +1,4 @@
-//! Records as a tidy table: one row for each measurement of each run.
+//! Records as a tidy table: one row for each measurement of each run, and for each checked slice.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
@@ -18,7 +18,7 @@ use crate::record::store::Stored;
 use crate::record::{CheckResult, Outcome};
 
 /// The fields of [`Row`], for a table that has none.
-const COLUMNS: [&str; 30] = [
+const COLUMNS: [&str; 34] = [
     "proof",
     "family",
     "variant",
@@ -49,6 +49,10 @@ const COLUMNS: [&str; 30] = [
     "dirty",
     "accelerator_verified",
     "must_miss",
+    "slice",
+    "examples",
+    "interval_low",
+    "interval_high",
 ];
 
 #[derive(Clone, Serialize)]
@@ -89,6 +93,12 @@ pub(crate) struct Row<'a> {
     accelerator_verified: bool,
     /// For such a run, an `outcome` of `met` is a failure.
     must_miss: bool,
+    /// For the mean of a column: which examples it is of, if not all of them, and how many.
+    slice: Option<Cow<'a, str>>,
+    examples: Option<usize>,
+    /// At 95%, for such a mean that is checked.
+    interval_low: Option<Number>,
+    interval_high: Option<Number>,
 }
 
 /// The rows of a proof's full and ladder runs, oldest first.
@@ -173,26 +183,49 @@ impl<'a> Row<'a> {
             dirty: record.git.as_ref().map(|git| git.dirty),
             accelerator_verified: record.environment.accelerator_verified,
             must_miss: must_miss(evidence.proof, &record.cell()),
+            slice: None,
+            examples: None,
+            interval_low: None,
+            interval_high: None,
         };
-        if record.measurements.is_empty() {
+        // Each measurement and each column has a row, and so has each slice that a check is on.
+        let values = record.values();
+        let mut rows = BTreeMap::<_, (Number, Vec<&CheckResult>)>::new();
+        rows.extend(values.iter().map(|(name, value)| ((name, None), (*value, Vec::new()))));
+        for check in &judgement.checks {
+            let Some(name) = check.measurement.as_ref().filter(|it| values.contains_key(*it))
+            else {
+                continue;
+            };
+            let slice = check.column.as_ref().and_then(|it| Some(it.slice.as_ref()?.to_string()));
+            rows.entry((name, slice)).or_insert((check.value, Vec::new())).1.push(check);
+        }
+        if rows.is_empty() {
             return vec![run];
         }
-        let row = |(name, value): (&'a String, &Number)| {
-            let on_it = |check: &&CheckResult| check.measurement.as_ref() == Some(name);
-            let checks: Vec<&CheckResult> = judgement.checks.iter().filter(on_it).collect();
-            let bounds: Vec<String> =
-                checks.iter().map(|check| format!("{name} {}", check.bound)).collect();
-            let checked = !checks.is_empty();
+        let row = |((name, slice), (value, checks)): (
+            (&String, Option<String>),
+            (_, Vec<&CheckResult>),
+        )| {
+            let bounds = Vec::from_iter(checks.iter().map(|it| format!("{name} {}", it.demand())));
+            let (checked, column) =
+                (!checks.is_empty(), checks.iter().find_map(|it| it.column.as_ref()));
+            let whole =
+                record.examples.as_ref().filter(|_| !record.measurements.contains_key(name));
             Self {
-                measurement: Some(name.into()),
-                value: Some(*value),
+                measurement: Some(name.clone().into()),
+                value: Some(value),
                 check: checked.then(|| bounds.join(" and ").into()),
                 check_met: checked.then(|| checks.iter().all(|check| check.met)),
                 margin: checks.iter().map(|check| check.margin.0).reduce(f64::min).map(Number),
+                slice: slice.map(Cow::from),
+                examples: column.map(|it| it.examples).or(whole.map(|examples| examples.rows)),
+                interval_low: column.map(|column| column.interval[0]),
+                interval_high: column.map(|column| column.interval[1]),
                 ..run.clone()
             }
         };
-        record.measurements.iter().map(row).collect()
+        rows.into_iter().map(row).collect()
     }
 
     /// Every field that holds text from a file. An ID starts with a letter or a digit.
@@ -212,6 +245,7 @@ impl<'a> Row<'a> {
             &mut self.device,
             &mut self.revision,
             &mut self.error,
+            &mut self.slice,
         ];
         always.into_iter().chain(optional.into_iter().flatten())
     }

@@ -1,10 +1,11 @@
 //! What a standing rests on beyond the seeds of the base variant, in the words that `status`, `show`
-//! and the site share: ablations, checks with a known miss, and means.
+//! and the site share: ablations, checks with a known miss, means, and doubts.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::doubts;
 use crate::evidence::{Ablation, MatrixStanding, ProofStanding, Verdict};
 use crate::project::text::some_of;
 
@@ -38,6 +39,13 @@ pub(crate) fn of(judged: &ProofStanding) -> Vec<Finding> {
         let (name, why) = (&check.name, check.known_miss.as_deref().unwrap_or_default());
         let unexpected = if missed { "" } else { "unexpected pass of a " };
         note(format!("{unexpected}known miss of {name}: {why}"));
+    }
+    let runs =
+        judged.base().into_iter().flat_map(|base| &base.cells).filter_map(|it| it.1.counted());
+    let mut doubted =
+        runs.map(|run| (run.stored.record.seed, doubts::of(judged.evidence.proof, run)));
+    if let Some((seed, doubts)) = doubted.find(|(_, doubts)| !doubts.is_empty()) {
+        doubts.iter().for_each(|doubt| note(format!("at seed {seed}, {doubt}")));
     }
     findings
 }

@@ -4,6 +4,7 @@
 pub(crate) mod terminal;
 
 pub(crate) mod changes;
+pub(crate) mod doubts;
 pub(crate) mod export;
 pub(crate) mod findings;
 pub(crate) mod plot;

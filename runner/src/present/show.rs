@@ -44,6 +44,7 @@ fn print_entry(proof: &Proof) {
         runs,
         ("Needs", Some(proof.needs.join(", ")).filter(|needs| !needs.is_empty())),
         ("Seed", Some(proof.seed.to_string())),
+        ("Cluster", proof.checks.first().and_then(|check| check.query.cluster.clone())),
         ("Control", proof.builds_on.as_ref().map(ToString::to_string)),
         (
             "Kind",
@@ -79,6 +80,7 @@ pub(crate) fn evidence(proof: &ProofStanding, row: &Row, store: &Store, rerun: &
         let record = &judged.stored.record;
         if default_seed.state == State::Current {
             terminal::run::print(record, &judged.judgement);
+            terminal::examples::of_miss(evidence.proof, judged);
         }
         let when = record.started_at.format("%Y-%m-%d %H:%M UTC");
         say!("Run on {when} in {:.1} s", record.duration_seconds);
@@ -87,6 +89,7 @@ pub(crate) fn evidence(proof: &ProofStanding, row: &Row, store: &Store, rerun: &
             say!("The accelerator is unverified: the command did not report it");
         }
         say!("Record: {}", plain(&text::path(&judged.stored.path)));
+        terminal::examples::place(record);
         terminal::run::artifacts(store, record);
     }
     section(&format!("Standing: {}", in_colour(proof.standing)));

@@ -7,9 +7,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::curve::Curve;
 use super::device::Device;
+use super::examples::Writer;
 use super::node::{Model, Node};
 use super::number::Number;
 use super::registry::Params;
@@ -27,6 +29,7 @@ pub struct Context {
     pub(crate) params: Params,
     pub(crate) device: Device,
     pub(crate) journal: Journal,
+    pub(crate) examples: Writer,
     pub(crate) on_progress: Box<dyn Fn(Progress) + Send + Sync>,
 }
 
@@ -81,6 +84,7 @@ impl Context {
             params: Params::new(),
             device,
             journal: Journal::default(),
+            examples: Writer::default(),
             on_progress: Box::new(drop),
         }
     }
@@ -126,6 +130,28 @@ impl Context {
         let models = &mut self.journal.entries().models;
         models.retain(|model| model.name != name);
         models.push(Model { name: name.to_owned(), tree });
+    }
+
+    /// Reports one example: an `id` that is text or a whole number, and a value for each column.
+    /// A check on a column's name bounds its mean.
+    ///
+    /// ```
+    /// # fn prove(cx: &proof_runner::Context, correct: bool) -> proof_runner::Result<()> {
+    /// cx.example("neg-17", [("correct", correct.into()), ("template", "negation".into())])?;
+    /// # Ok(()) }
+    /// ```
+    pub fn example<'a>(
+        &self,
+        id: impl Into<Value>,
+        columns: impl IntoIterator<Item = (&'a str, Value)>,
+    ) -> Result<()> {
+        self.examples.write_row(id.into(), columns).context("cannot report an example")
+    }
+
+    /// Reports many examples. Each serialises as a struct or a map with an `id`.
+    pub fn examples(&self, rows: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
+        let mut rows = rows.into_iter();
+        rows.try_for_each(|row| self.examples.write(&row)).context("cannot report an example")
     }
 
     /// Begins the training of one model for `steps` steps.

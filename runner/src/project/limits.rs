@@ -22,7 +22,13 @@ pub(crate) const ATTACHMENT_BYTES: u64 = 1024 * MIB;
 /// Levels of a command's output, of a variant's parameters and of a model tree.
 pub(crate) const NESTING: usize = 32;
 pub(crate) const MEASUREMENTS: usize = 10_000;
+/// For the name of a column of examples too.
 pub(crate) const MEASUREMENT_NAME_BYTES: usize = 256;
+/// The rows and the columns of one run's table of examples.
+pub(crate) const EXAMPLES: usize = 2_000_000;
+pub(crate) const EXAMPLE_COLUMNS: usize = 200;
+/// For one check's `by`.
+pub(crate) const SLICES: usize = 1000;
 /// For IDs and for the names of variants and matrices.
 pub(crate) const NAME_BYTES: usize = 64;
 /// Of a JSON object in a command's environment. Linux takes 128 KiB for a variable with its name.

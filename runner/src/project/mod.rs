@@ -9,6 +9,7 @@ pub(crate) mod cell;
 pub(crate) mod context;
 pub(crate) mod curve;
 pub(crate) mod device;
+pub(crate) mod examples;
 pub(crate) mod exit;
 pub(crate) mod hands;
 pub(crate) mod json;
@@ -30,6 +31,7 @@ pub(crate) mod shell;
 pub(crate) mod sources;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub(crate) mod stream;
+pub(crate) mod student;
 pub(crate) mod suite;
 pub(crate) mod text;
 pub(crate) mod trace;

@@ -126,6 +126,15 @@ pub(crate) type Values = BTreeMap<String, Number>;
 
 /// Turns the bare words that Python and `printf` write for non-finite numbers into a record's strings.
 pub(crate) fn quote_non_finite(text: &str) -> String {
+    replace_non_finite(text, |string| string)
+}
+
+/// Turns those words into `null`, which every reader of JSON takes for a missing number.
+pub(crate) fn null_non_finite(text: &str) -> String {
+    replace_non_finite(text, |_| "null")
+}
+
+fn replace_non_finite(text: &str, spell: fn(&str) -> &str) -> String {
     const WORDS: [(&str, &str); 7] = [
         ("NaN", "\"nan\""),
         ("nan", "\"nan\""),
@@ -141,7 +150,7 @@ pub(crate) fn quote_non_finite(text: &str) -> String {
         if let Some((bare, string)) =
             WORDS.iter().find(|(bare, _)| !quoted && rest.starts_with(bare))
         {
-            json.push_str(string);
+            json.push_str(spell(string));
             rest = &rest[bare.len()..];
             continue;
         }

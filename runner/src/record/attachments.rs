@@ -1,6 +1,7 @@
 //! The large parts of records: files of JSON Lines that lie beside them, named by their digests.
 //! Records with equal parts share one file, and a proof's folder holds all that its records need.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -43,4 +44,17 @@ pub(super) fn read(path: &Path, expected: &str) -> Result<Vec<u8>> {
         "it was edited, and no longer matches its digest; restore it, or retract its records"
     );
     Ok(bytes)
+}
+
+/// As [`read`], for a caller that needs only to know that the file is as it was written.
+pub(super) fn verify(path: &Path, expected: &str) -> Result<()> {
+    let is_plain =
+        path.metadata().is_ok_and(|file| file.is_file() && file.len() <= limits::ATTACHMENT_BYTES);
+    // Unless its line endings were changed, the file is digested as it streams by.
+    let streamed =
+        || Some(blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize());
+    if is_plain && streamed().is_some_and(|digest| *digest.to_hex() == *expected) {
+        return Ok(());
+    }
+    read(path, expected).map(drop)
 }

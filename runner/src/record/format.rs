@@ -8,11 +8,13 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::environment::Environment;
+use super::examples::Examples;
 use super::fingerprint::Fingerprint;
 use super::git::Git;
 use super::keys::unique_keys;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::curve::Curve;
+use crate::project::examples::Slice;
 use crate::project::name::ProofId;
 use crate::project::node::Model;
 use crate::project::number::{Number, Values, seed};
@@ -45,6 +47,8 @@ pub(crate) struct Record {
     pub unfinished: Option<String>,
     #[serde(deserialize_with = "unique_keys")]
     pub measurements: Values,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub examples: Option<Examples>,
     pub checks: Vec<CheckResult>,
     pub fingerprint: Fingerprint,
     pub environment: Environment,
@@ -100,7 +104,29 @@ pub(crate) struct CheckResult {
     pub bound: Bound,
     pub value: Number,
     pub met: bool,
+    /// Under `confidence`, that of the interval's worse end.
     pub margin: Number,
+    #[serde(flatten)]
+    pub column: Option<OnColumn>,
+}
+
+/// What a result adds when its value is the mean of a column of examples.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OnColumn {
+    /// `None` for the whole table.
+    pub slice: Option<Slice>,
+    pub examples: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clusters: Option<usize>,
+    /// Two-sided, at 95%.
+    pub interval: [Number; 2],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    /// The check is met, but its bound lies inside the interval.
+    pub straddles: bool,
+    /// For such a pass, or a miss by the interval alone: about how many examples in all would do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub examples_to_settle: Option<u64>,
 }
 
 impl Record {
@@ -181,8 +207,16 @@ impl Record {
         self.measurements.values().any(|value| !value.0.is_finite())
     }
 
+    /// A measurement, or else the mean of the column of that name over all the examples.
     pub(crate) fn value(&self, measurement: &str) -> Option<f64> {
-        self.measurements.get(measurement).map(|number| number.0)
+        let mean = || self.examples.as_ref()?.means.get(measurement);
+        self.measurements.get(measurement).or_else(mean).map(|number| number.0)
+    }
+
+    /// All that [`Self::value`] can give.
+    pub(crate) fn values(&self) -> Values {
+        let means = self.examples.iter().flat_map(|examples| examples.means.clone());
+        means.chain(self.measurements.clone()).collect()
     }
 
     pub(crate) fn fail(&mut self, kind: ErrorKind, cause: &str, stderr: &str) {
@@ -231,6 +265,27 @@ impl CheckResult {
             value: Number(value),
             met: bound.admits(value),
             margin: Number(bound.margin(value)),
+            column: None,
         }
+    }
+
+    /// The measurement with its slice, such as `correct [template=negation]`.
+    pub(crate) fn subject(&self) -> Option<String> {
+        let slice = self.column.as_ref().and_then(|column| column.slice.as_ref());
+        let measurement = self.measurement.as_ref()?;
+        Some(slice.map_or_else(|| measurement.clone(), |slice| slice.qualify(measurement)))
+    }
+
+    /// The name, unless it only states the measurement and the bound again.
+    pub(crate) fn given_name(&self) -> Option<&str> {
+        let slices = self.name.strip_prefix(self.measurement.as_ref()?);
+        let slices = slices.and_then(|rest| rest.strip_suffix(&format!(" {}", self.demand())));
+        let is_stated = |it: &str| it.is_empty() || it.starts_with(" [") || it.starts_with(" by ");
+        Some(&*self.name).filter(|_| !slices.is_some_and(is_stated))
+    }
+
+    /// The bound, with the confidence that it must be met with.
+    pub(crate) fn demand(&self) -> String {
+        self.bound.with_confidence(self.column.as_ref().and_then(|column| column.confidence))
     }
 }

@@ -7,7 +7,7 @@ use super::{Record, fingerprint};
 use crate::project::json::Json;
 
 /// The keys that `digest` covers. The list is fixed, so that a later version can add others.
-const SEALED: [&str; 23] = [
+const SEALED: [&str; 24] = [
     "artifacts",
     "checks",
     "curves",
@@ -15,6 +15,7 @@ const SEALED: [&str; 23] = [
     "environment",
     "error",
     "error_kind",
+    "examples",
     "fingerprint",
     "git",
     "measurements",

@@ -17,11 +17,11 @@ use tempfile::NamedTempFile;
 
 use super::attachments::{self, Kind};
 use super::strays::{ARTIFACTS_FOLDER, SMOKE_FOLDER, Strays, is_json};
-use super::{Record, seal};
+use super::{Examples, Record, seal};
 use crate::project::cell::Mode;
 use crate::project::exit::Fault;
 use crate::project::name::ProofId;
-use crate::project::registry::Registry;
+use crate::project::registry::{Check, Registry};
 use crate::project::{limits, text};
 use crate::record;
 
@@ -118,13 +118,35 @@ impl Store {
         let folder = self.folder(&record.proof, record.mode);
         let (name, json) = seal::seal(&mut record)?;
         let path = folder.join(name);
+        if let Some(text) = record.examples.as_ref().and_then(Examples::unsaved) {
+            self.attach(&record.proof, record.mode, Kind::Examples, text.as_bytes())?;
+        }
         // A smoke record is no evidence, and not worth the wait for the disk.
         publish(&path, json.as_bytes(), record.mode != Mode::Smoke)?;
-        Ok(Stored { path, record, retraction: None })
+        let mut stored = Stored { path, record, retraction: None };
+        self.find_examples(&mut stored)?;
+        Ok(stored)
+    }
+
+    fn find_examples(&self, stored: &mut Stored) -> Result<()> {
+        let digest = stored.record.examples.as_ref().map(|examples| &examples.digest);
+        let path = digest.map(|digest| self.attachment_path(stored, Kind::Examples, digest));
+        if let Some((examples, path)) = stored.record.examples.as_mut().zip(path.transpose()?) {
+            examples.set_file(path);
+        }
+        Ok(())
+    }
+
+    /// A record whose table of examples is lost or edited is damaged.
+    fn with_examples(&self, mut files: ProofFiles) -> ProofFiles {
+        files.vet(|stored| {
+            self.find_examples(stored)?;
+            stored.record.examples.iter().try_for_each(Examples::verify)
+        });
+        files
     }
 
     /// Keeps a file for a record that is about to be saved, and gives its digest.
-    #[allow(dead_code)]
     pub(crate) fn attach(
         &self,
         proof: &ProofId,
@@ -180,11 +202,11 @@ impl Store {
             let elsewhere = |path: &&PathBuf| path.parent().and_then(identity) != identity(&folder);
             Vec::from_iter(strays.of(proof).iter().filter(elsewhere).cloned())
         };
-        ProofFiles::load(&folder, strays, proof)
+        self.with_examples(ProofFiles::load(&folder, strays, proof))
     }
 
     pub(crate) fn load_smoke(&self, proof: &ProofId) -> ProofFiles {
-        ProofFiles::load(&self.folder(proof, Mode::Smoke), Vec::new(), proof)
+        self.with_examples(ProofFiles::load(&self.folder(proof, Mode::Smoke), Vec::new(), proof))
     }
 
     /// What runners that were killed while they wrote have left in the folders of a proof.
@@ -272,6 +294,27 @@ impl ProofFiles {
         files.records.sort_by_cached_key(|stored| stored.record.started_at);
         files.retract_copies();
         files
+    }
+
+    /// Works out what `checks` ask of each table of examples, so that judging needs no I/O.
+    pub(crate) fn break_down_examples(&mut self, checks: &[Check]) {
+        self.vet(|stored| {
+            stored.record.examples.iter_mut().try_for_each(|it| it.break_down(checks))
+        });
+    }
+
+    /// Counts as damaged each record with examples that fails `test`, unless it was retracted.
+    fn vet(&mut self, test: impl Fn(&mut Stored) -> Result<()> + Sync) {
+        let with_examples = self.records.iter_mut().filter(|it| it.record.examples.is_some());
+        let failure = |stored: &mut Stored| {
+            let error = test(stored).err().filter(|_| stored.retraction.is_none())?;
+            Some(Damaged::new(&stored.path, error))
+        };
+        let damaged: Vec<Damaged> =
+            Vec::from_iter(with_examples).into_par_iter().filter_map(failure).collect();
+        let paths = BTreeSet::from_iter(damaged.iter().map(|damaged| &damaged.path));
+        self.records.retain(|stored| !paths.contains(&stored.path));
+        self.damaged.extend(damaged);
     }
 
     /// A tombstone withdraws a run, under whatever other names it was copied.

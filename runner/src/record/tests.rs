@@ -42,6 +42,7 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
         artifacts: Default::default(),
         digest: None,
         measurements,
+        examples: None,
         checks: vec![result],
         fingerprint: Fingerprint::new(
             &Code::new(Inputs::from([(name.to_owned(), seed.to_string())])),

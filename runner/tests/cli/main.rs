@@ -10,6 +10,7 @@ mod compare;
 mod compatibility;
 mod defaults;
 mod diff;
+mod examples;
 mod expectations;
 mod export;
 mod faults;

@@ -2,7 +2,7 @@
 
 use crate::analysis::stats::forecast::Forecast;
 use crate::analysis::stats::sample;
-use crate::evidence::{Evidence, worst_value};
+use crate::evidence::{Evidence, worst_value_by};
 use crate::project::cell::Cell;
 use crate::project::registry::{Bound, Check, Proof};
 
@@ -33,12 +33,12 @@ impl<'a> Ablated<'a> {
 }
 
 fn chance_of_failing(evidence: &Evidence, cells: &[Cell], check: &Check) -> Option<f64> {
-    let worst_by = |check: &Check| {
-        let worst = |cell| worst_value(check, evidence.results(cell).into_iter());
+    let worst_by = |bound| {
+        let worst = |cell| worst_value_by(bound, check, evidence.results(cell).into_iter());
         Vec::from_iter(cells.iter().map(|cell| worst(cell).unwrap_or(f64::NAN)))
     };
-    let failure = opposite(check.bound, sample::mean(&worst_by(check)));
-    let values = worst_by(&Check::new(&check.measurement, failure));
+    let failure = opposite(check.bound, sample::mean(&worst_by(check.bound)));
+    let values = worst_by(failure);
     let is_certain = sample::deviation(&values) == Some(0.0) && failure.admits(values[0]);
     Forecast::of(&values, failure, 1).chance.filter(|_| !is_certain)
 }

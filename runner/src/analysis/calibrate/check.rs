@@ -149,7 +149,7 @@ fn value(evidence: &Evidence, cell: &Cell, check: &Check) -> f64 {
 fn seen_to_fail(evidence: &Evidence, check: &Check, averaged: usize) -> bool {
     let fails = |value: f64| value.is_finite() && !check.bound.admits(value);
     if check.over == Over::Seed {
-        return evidence.history().filter_map(|run| run.value(&check.measurement)).any(fails);
+        return evidence.history().filter_map(|run| run.deciding_value(check)).any(fails);
     }
     let mut groups: BTreeMap<Subject, Vec<f64>> = BTreeMap::new();
     let counts =

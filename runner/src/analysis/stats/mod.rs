@@ -12,5 +12,6 @@ pub(crate) mod paired;
 pub(crate) mod sample;
 #[cfg(test)]
 mod simulated;
-mod student;
 pub mod winrate;
+
+use crate::project::student;

@@ -11,7 +11,7 @@ use super::memory::peak_memory;
 use super::protocol::{Failure, Folders, Report, Request};
 use super::ranks::{self, Writes};
 use super::reported::INPUTS_FILE;
-use super::written::{ARTIFACTS_FOLDER, META_FILE, OUTPUT_FILE};
+use super::written::{ARTIFACTS_FOLDER, EXAMPLES_FILE, META_FILE, OUTPUT_FILE};
 use super::{process, signals};
 use crate::record::{ErrorKind, HASH_SEED_VARIABLE};
 
@@ -68,6 +68,7 @@ pub(super) fn prepare(
         .env("PROOF_INHERITED_RANKS", serde_json::to_string(&ranks::inherited())?)
         .envs(python_hash_seed.iter().map(|seed| (HASH_SEED_VARIABLE, seed)))
         .env("PROOF_OUTPUT", scratch.join(OUTPUT_FILE))
+        .env("PROOF_EXAMPLES", scratch.join(EXAMPLES_FILE))
         .env("PROOF_ROOT", std::env::current_dir()?)
         .env("PROOF_INPUTS", scratch.join(INPUTS_FILE))
         .env("PROOF_META", scratch.join(META_FILE));

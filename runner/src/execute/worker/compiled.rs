@@ -1,7 +1,8 @@
 //! Runs a compiled proof, inside its worker.
 
 use std::collections::BTreeMap;
-use std::{panic, process};
+use std::path::Path;
+use std::{fs, panic, process};
 
 use anyhow::{Context as _, Result, ensure};
 use nix::sys::resource::UsageWho;
@@ -10,8 +11,10 @@ use super::ParityPass;
 use super::line::Line;
 use super::memory::peak_memory;
 use super::protocol::{Failure, Message, Report, Request};
+use super::written::EXAMPLES_FILE;
 use crate::project::context::{Context, Journal};
 use crate::project::device::{Accelerator, Device};
+use crate::project::examples::Writer;
 use crate::project::measurements::Measurements;
 use crate::project::suite::{Module, Suite};
 use crate::record::ErrorKind;
@@ -20,7 +23,14 @@ use crate::record::fingerprint::Code;
 /// The exit code of a Rust program that panicked.
 const PANICKED: i32 = 101;
 
-pub(super) fn run(suite: &Suite, module: &str, code: &str, request: &Request, line: &Line) {
+pub(super) fn run(
+    suite: &Suite,
+    module: &str,
+    code: &str,
+    scratch: &Path,
+    request: &Request,
+    line: &Line,
+) {
     let refusals = line.clone();
     on_panic(move |cause| refusals.send(&Message::Refused(format!("the device check {cause}"))));
     let (module, device, versions) = match prepare(suite, module, code, request) {
@@ -59,6 +69,7 @@ pub(super) fn run(suite: &Suite, module: &str, code: &str, request: &Request, li
         params: request.params.clone(),
         device,
         journal,
+        examples: Writer::to(scratch.join(EXAMPLES_FILE)),
         on_progress: Box::new(move |update| progress.send(&Message::Progress(update))),
     };
     line.finish(match (module.prove)(&context).map(Measurements::into_values) {
@@ -66,6 +77,7 @@ pub(super) fn run(suite: &Suite, module: &str, code: &str, request: &Request, li
             let audit = context.audit();
             // Such a run is not the experiment that was asked for, so only its divergence counts.
             measurements.retain(|_, value| audit.is_ok() || !value.0.is_finite());
+            let _ = audit.is_err().then(|| fs::remove_file(scratch.join(EXAMPLES_FILE)));
             let failure = audit.err().or(fault.map(anyhow::Error::msg)).map(Failure::from);
             Report { measurements, ..report(failure) }
         }

@@ -8,6 +8,7 @@
 mod bytecode;
 mod command;
 mod compiled;
+mod examples;
 mod fixtures;
 mod inbox;
 mod keeper;
@@ -160,15 +161,15 @@ fn run_once(
     }
     let code = project.code_to_run(proof, &cell.target.backend)?;
     let git = project.git();
-    let mut command_run = None;
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let mut witness = None;
     let task = match &proof.kind {
         Kind::Compiled { module } => {
-            Task::Compiled { module: module.clone(), code: code.digest.clone() }
+            let scratch = scratch.path().to_owned();
+            Task::Compiled { module: module.clone(), code: code.digest.clone(), scratch }
         }
         Kind::Command { command, .. } => {
-            let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-            let witness = Witness::start(project, proof, command, &code, builds)?;
-            let (scratch, _) = command_run.insert((scratch, witness));
+            witness = Some(Witness::start(project, proof, command, &code, builds)?);
             Task::Command {
                 command: command.clone(),
                 scratch: scratch.path().to_owned(),
@@ -198,9 +199,11 @@ fn run_once(
     let duration_seconds = started.elapsed().as_micros() as f64 / 1e6;
     let mut report = inbox.settle(&ended, started_at.into())?;
     let mut observed = Observed::default();
-    if let Some((scratch, witness)) = &command_run {
+    let examples = examples::read(scratch.path(), project, proof, is_fixture, &mut report);
+    if let Some(witness) = &witness {
         written::read_meta(scratch.path(), cell.target.accelerator, &mut report);
-        if !is_fixture || scratch.path().join(written::OUTPUT_FILE).exists() {
+        if !(is_fixture || examples.is_some()) || scratch.path().join(written::OUTPUT_FILE).exists()
+        {
             written::read_output(scratch.path(), &proof.checks, &mut report);
         }
         report.inputs.extend(folders.to_build.iter().flat_map(|it| linked(&project.root, it)));
@@ -225,7 +228,7 @@ fn run_once(
             Kind::Compiled { .. } => project.suite.sources()?.compilation(),
             Kind::Command { .. } => BTreeMap::new(),
         },
-        python_hash_seed: options.python_hash_seed.clone().filter(|_| command_run.is_some()),
+        python_hash_seed: options.python_hash_seed.clone().filter(|_| witness.is_some()),
         ..Environment::here(&cell.target, options.threads)
     };
     let mut record = Record {
@@ -243,6 +246,7 @@ fn run_once(
         error_kind: None,
         unfinished: None,
         measurements: report.measurements,
+        examples,
         checks: Vec::new(),
         fingerprint: Fingerprint::new(&code, params, &proof.checks, &environment),
         environment,
@@ -269,7 +273,7 @@ fn run_once(
     }
     let cancelled = ended.stopped == Some(Stop::Cancelled);
     let (is_kept, scratch) =
-        (!cancelled || record.outcome == Outcome::NotMet, command_run.map(|it| it.0));
+        (!cancelled || record.outcome == Outcome::NotMet, witness.map(|_| scratch));
     Ok(is_kept.then_some(Finished { record, scratch }))
 }
 

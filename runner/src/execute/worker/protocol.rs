@@ -33,7 +33,7 @@ pub(super) struct Request {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
     /// `code` is the fingerprint that the record will bear.
-    Compiled { module: String, code: String },
+    Compiled { module: String, code: String, scratch: PathBuf },
     Command {
         command: Vec<String>,
         scratch: PathBuf,

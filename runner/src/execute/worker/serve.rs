@@ -29,20 +29,20 @@ pub(crate) fn serve(suite: &Suite) -> Result<()> {
     lifeline.read_line(&mut text).context("only the runner starts workers")?;
     let request: Request = serde_json::from_str(&text)?;
 
-    let scratch = match &request.task {
-        Task::Command { scratch, .. } => Some(scratch.clone()),
-        Task::Compiled { .. } => None,
-    };
+    let (Task::Command { scratch, .. } | Task::Compiled { scratch, .. }) = &request.task;
+    let scratch = scratch.clone();
     // The socket closes however the runner dies, SIGKILL included, and the whole group goes with it.
     thread::Builder::new().spawn(move || {
         let runner_lives = io::copy(&mut lifeline, &mut io::sink()).is_ok_and(|bytes| bytes > 0);
-        let _ = scratch.filter(|_| !runner_lives).map(fs::remove_dir_all);
+        let _ = (!runner_lives).then(|| fs::remove_dir_all(scratch));
         let _ = killpg(Pid::this(), Signal::SIGKILL);
     })?;
 
     let line = Line::new(socket);
     match &request.task {
-        Task::Compiled { module, code } => compiled::run(suite, module, code, &request, &line),
+        Task::Compiled { module, code, scratch } => {
+            compiled::run(suite, module, code, scratch, &request, &line)
+        }
         Task::Command { command, scratch, folders, python_hash_seed } => {
             let command = command::prepare(command, scratch, folders, python_hash_seed, &request);
             line.finish(command::run(command, scratch));

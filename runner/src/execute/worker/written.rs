@@ -14,6 +14,7 @@ use crate::project::{limits, text};
 use crate::record::ErrorKind;
 
 pub(super) const OUTPUT_FILE: &str = "output.json";
+pub(super) const EXAMPLES_FILE: &str = "examples.jsonl";
 pub(super) const META_FILE: &str = "meta.json";
 pub(super) const ARTIFACTS_FOLDER: &str = "artifacts";
 
@@ -44,7 +45,8 @@ pub(super) fn read_meta(scratch: &Path, requested: Accelerator, report: &mut Rep
 pub(super) fn read_output(scratch: &Path, checks: &[Check], report: &mut Report) {
     let path = scratch.join(OUTPUT_FILE);
     let Ok(written_at) = path.metadata().and_then(|file| file.modified()) else {
-        let cause = "the command exited with code 0 but wrote nothing to PROOF_OUTPUT";
+        let cause =
+            "the command exited with code 0 but wrote nothing to PROOF_OUTPUT or PROOF_EXAMPLES";
         return fail(report, cause.to_owned());
     };
     let (text, damage) = read(&path);
@@ -70,10 +72,10 @@ fn read(path: &Path) -> (String, Option<String>) {
     text.unwrap_or_else(|error| (String::new(), Some(error.to_string())))
 }
 
-/// When the command last wrote its measurements, or else its losses.
+/// When the command last wrote its measurements or examples, or else its losses.
 pub(super) fn result_time(scratch: &Path) -> Option<SystemTime> {
-    let file = [OUTPUT_FILE, META_FILE].iter().find_map(|name| scratch.join(name).metadata().ok());
-    file?.modified().ok()
+    let written_at = |name| scratch.join(name).metadata().and_then(|file| file.modified()).ok();
+    written_at(OUTPUT_FILE).max(written_at(EXAMPLES_FILE)).or_else(|| written_at(META_FILE))
 }
 
 /// The first failure is the cause of those after it.

@@ -135,8 +135,7 @@ impl<'a> Page<'a> {
 impl<'a> Row<'a> {
     fn of(project: &Project, judged: &ProofStanding<'a>) -> Result<Self> {
         let checks = judged.evidence.proof.checks.iter();
-        let spread =
-            |check: &'a Check| Spread::of(check, &judged.base()?.samples(&check.measurement));
+        let spread = |check: &'a Check| Spread::of(check, &judged.base()?.values(check));
         let spreads = Vec::from_iter(checks.filter_map(spread));
         let thinnest = Spread::thinnest(&spreads).map(Margin::of);
         let incidents = Incidents::of(judged);

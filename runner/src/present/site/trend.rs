@@ -134,8 +134,7 @@ impl<'a> Commit<'a> {
     /// A run that did not finish can show a miss, and never a pass.
     fn values(&self, check: &Check) -> impl Iterator<Item = (u64, Option<f64>)> {
         let counts = |run: &&Record| {
-            run.finished()
-                || run.value(&check.measurement).is_some_and(|it| !check.bound.admits(it))
+            run.finished() || run.deciding_value(check).is_some_and(|it| !check.bound.admits(it))
         };
         let worst = move |runs: &[&Record]| {
             evidence::worst_value(check, runs.iter().copied().filter(counts))

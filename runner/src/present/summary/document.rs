@@ -7,6 +7,7 @@ use crate::evidence::{
     Ablation, Attempts, CellStanding, Ending, Evidence, Gate, GatedGroup, Grade, JudgedRecord,
     Mean, MixedVersions, Retracted, Standing, State, Tally, Verdict, must_miss,
 };
+use crate::present::doubts;
 use crate::present::findings::NO_CHECKS;
 use crate::project::cell::{Budget, Cell, Mode, Target};
 use crate::project::name::ProofId;
@@ -15,7 +16,10 @@ use crate::project::plan::Shard;
 use crate::project::registry::Check;
 use crate::project::text;
 use crate::record::store::Damaged;
-use crate::record::{Outcome, Record};
+use crate::record::{CheckResult, Outcome, Record};
+
+/// How many failing slices of one check a remark names. The JSON's `checks` has them all.
+const SLICES_NAMED: usize = 10;
 
 #[derive(Serialize)]
 pub(crate) struct Summary<'a> {
@@ -55,7 +59,7 @@ pub(crate) struct Row<'a> {
     pub tally: Tally,
     /// The exact 95% interval for the chance that a seed is met. Only evidence has one.
     pub interval: Option<[f64; 2]>,
-    /// Those that each seed is held to.
+    /// Those that each seed is held to, with an entry for each slice.
     pub checks: Vec<Spread<'a>>,
     pub means: &'a [Mean],
     pub mixed_versions: &'a MixedVersions,
@@ -82,6 +86,9 @@ pub(crate) struct Entry<'a> {
     pub unverified: bool,
     /// Why it is not met, or anything else that a reader should know.
     pub remarks: Vec<String>,
+    /// What its examples show that its checks pass over.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<String>,
     pub record: Option<String>,
     #[serde(skip)]
     pub judged: Option<&'a JudgedRecord<'a>>,
@@ -111,7 +118,9 @@ impl<'a> Row<'a> {
     fn of(group: &'a GatedGroup, attempts: &Attempts) -> Self {
         let GatedGroup { planned, evidence, tally, .. } = group;
         let (proof, first, full) = (planned.proof, planned.first(), planned.mode() == Mode::Full);
-        let spread = |check: &'a Check| Spread::of(check, &group.values(check));
+        let counted = group.cells.iter().filter_map(|(_, standing)| standing.counted());
+        let runs = Vec::from_iter(counted.map(|run| &run.stored.record));
+        let spreads = |check: &'a Check| Spread::by_slice(check, &runs);
         let entry = |((cell, standing), grade): (&'a (&Cell, CellStanding), &Grade)| {
             Entry::of(cell, standing, *grade, evidence, attempts.get(cell))
         };
@@ -129,7 +138,7 @@ impl<'a> Row<'a> {
             tally: *tally,
             interval: (full && tally.current() > 0)
                 .then(|| spread::exact_interval(tally.met, tally.cells())),
-            checks: proof.checks.iter().filter(by_seed).filter_map(spread).collect(),
+            checks: proof.checks.iter().filter(by_seed).flat_map(spreads).collect(),
             means: &group.means,
             mixed_versions: &group.mixed_versions,
             cells: group.cells.iter().zip(&group.grades).map(entry).collect(),
@@ -193,6 +202,7 @@ impl<'a> Entry<'a> {
             unverified: judged
                 .is_some_and(|judged| judged.stored.record.environment.is_unverified_gpu()),
             remarks,
+            doubts: standing.counted().map_or(Vec::new(), |run| doubts::of(evidence.proof, run)),
             record: judged.map(|judged| text::path(&judged.stored.path)),
             judged,
         }
@@ -211,7 +221,7 @@ impl<'a> Entry<'a> {
 
 /// Every number of a run, in full, for when no record holds them.
 pub(crate) fn measured(record: &Record) -> String {
-    let each = record.measurements.iter().map(|(name, value)| format!(", {name} = {value}"));
+    let each = record.values().into_iter().map(|(name, value)| format!(", {name} = {value}"));
     format!("it was {}{}", record.outcome, String::from_iter(each))
 }
 
@@ -220,13 +230,18 @@ pub(crate) fn faults(JudgedRecord { stored, judgement }: &JudgedRecord) -> Vec<S
     let counting = judgement
         .checks_and_excuses()
         .filter(|(check, _)| stored.record.mode == Mode::Full || check.measurement.is_none());
-    let failed = counting.filter(|(check, _)| !check.met).map(|(check, excuse)| {
-        let Some(name) = &check.measurement else {
-            return "a measurement is not finite".to_owned();
-        };
+    let describe = |(check, excuse): &(&CheckResult, Option<&str>)| {
         let excuse = excuse.map(|why| format!(" (known miss: {why})")).unwrap_or_default();
-        format!("{name} is {}, not {}{excuse}", text::number(check.value.0), check.bound)
+        doubts::shortfall(check) + &excuse
+    };
+    let failed = Vec::from_iter(counting.filter(|(check, _)| !check.met));
+    let failed = failed.chunk_by(|a, b| a.0.name == b.0.name).flat_map(|slices| {
+        let more = slices.len().saturating_sub(SLICES_NAMED);
+        let more = (more > 0).then(|| format!("and so in {}", text::count(more, "more slice")));
+        slices.iter().take(SLICES_NAMED).map(describe).chain(more)
     });
+    let unjudged = judgement.unjudged.iter().filter(|_| stored.record.examples.is_some());
+    let failed = failed.chain(unjudged.map(|why| format!("a check cannot be judged: {why}")));
     let unfinished = stored.record.unfinished.iter().filter(|_| judgement.error.is_none());
     let then = unfinished.map(|cause| format!("and then: {cause}"));
     judgement.error.iter().cloned().chain(failed).chain(then).collect()

@@ -76,6 +76,9 @@ fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
         case.time = Duration::try_from_secs_f64(record.duration_seconds).ok();
         let kept = |stream: &str| (!stream.is_empty()).then(|| text(stream).into());
         [case.system_out, case.system_err] = record.printed().map(kept);
+        for doubt in &entry.doubts {
+            case.add_property(("doubt".to_owned(), text(&text::plain(doubt))));
+        }
     }
     case
 }

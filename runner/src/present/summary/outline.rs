@@ -128,7 +128,7 @@ fn groups(summary: &Summary, mode: Mode) -> Sheet {
             );
             line.push(
                 Spread::thinnest(&row.checks)
-                    .map(|spread| format!("{} {}", spread.check.measurement, margin(spread)))
+                    .map(|spread| format!("{} {}", spread.subject(), margin(spread)))
                     .unwrap_or_default(),
             );
         }
@@ -149,8 +149,11 @@ fn measurements(summary: &Summary) -> Sheet {
     let mut rows = Vec::new();
     for row in summary.rows.iter().filter(measured) {
         rows.push(vec![name(row)]);
-        for spread in &row.checks {
-            let mut line = vec![format!("  {} {}", spread.check.measurement, spread.check.bound)];
+        for spread @ Spread { check, .. } in Spread::worst_slices(&row.checks) {
+            let worst = check.query.by.as_ref().map(|by| format!(", the worst {by}"));
+            let bound = check.bound.with_confidence(check.confidence);
+            let mut line =
+                vec![format!("  {} {bound}{}", spread.subject(), worst.unwrap_or_default())];
             line.extend([spread.min, spread.median, spread.max].map(|value| number(value.0)));
             line.extend([spread.worst_seed.to_string(), margin(spread)]);
             rows.push(line);
@@ -217,7 +220,15 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
         (_, None) => {}
     }
     notices.extend(row.means.iter().map(|judged| format!("{name}: {}", mean(judged)).into()));
-    let checks = row.checks.iter().filter(|_| row.budget == Budget::Full && !row.must_miss);
+    let mut doubted = row.cells.iter().filter(|entry| !entry.doubts.is_empty());
+    if let Some(first) = doubted.next() {
+        notices.extend(first.doubts.iter().map(|doubt| format!("{}: {doubt}", first.cell).into()));
+        let rest = Vec::from_iter(doubted.map(|entry| entry.seed));
+        let more = || format!("{name}: --json also has doubts about {}", listed(&rest)).into();
+        notices.extend((!rest.is_empty()).then(more));
+    }
+    let checks =
+        Spread::worst_slices(&row.checks).filter(|_| row.budget == Budget::Full && !row.must_miss);
     for spread in checks.clone() {
         let Spread { check, min, max, .. } = spread;
         let Some(why) = &check.known_miss else { continue };

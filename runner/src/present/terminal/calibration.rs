@@ -44,7 +44,7 @@ pub(crate) fn print(calibration: &Calibration) {
 
 impl Report<'_> {
     fn name(&self, one: &Calibrated) -> String {
-        format!("{} {}", one.subject.name(self.with_device), one.check.measurement)
+        format!("{} {}", one.subject.name(self.with_device), one.check.subject())
     }
 
     fn some(&self, checks: &[&Calibrated]) -> String {
@@ -168,7 +168,7 @@ impl Report<'_> {
             some_of(&Vec::from_iter(loose.iter().map(with_margin)))
         ));
         for one in self.calibration.with(Finding::EitherSign) {
-            let (name, mean) = (&one.check.measurement, figure(one.mean, 3));
+            let (name, mean) = (one.check.subject(), figure(one.mean, 3));
             let sign = match one.mean.is_some_and(|mean| mean.0 < 0.0) {
                 true => format!(
                     "Its mean is negative, {mean}: if {name} should be positive, it has the wrong sign."
@@ -222,7 +222,7 @@ fn note(finding: Finding) -> Option<&'static str> {
 }
 
 fn rule(one: &Calibrated) -> String {
-    let mut rule = plain(&format!("{} {}", one.check.measurement, one.check.bound));
+    let mut rule = plain(&one.check.statement());
     rule.extend((one.check.over == Over::Mean).then(|| format!(" (mean of {})", one.averaged)));
     rule.extend(one.check.known_miss.as_ref().map(|_| " (known miss)"));
     rule

@@ -6,7 +6,8 @@ use crate::project::text::{count, plain, signed, some_of};
 use crate::record::difference::{Cause, Difference, Moved, Parting};
 
 pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
-    let Difference { outcomes: [old, new], moved, unchanged, trace, differs, cause } = difference;
+    let Difference { outcomes: [old, new], moved, unchanged, same_examples, trace, differs, cause } =
+        difference;
     if !moved.is_empty() {
         let mut table = Table::new(["Measurement", titles[0], titles[1], "Change"]);
         let exact =
@@ -18,6 +19,9 @@ pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
         table.print();
     }
     say!("{} moved, {unchanged} the same bit for bit", count(moved.len(), "measurement"));
+    if let Some(same) = same_examples {
+        say!("The tables of examples {}", if *same { "are the same" } else { "differ" });
+    }
     if let Some(Parting { stage, step, old, new }) = difference.parting() {
         let [old, new] = [old, new].map(|digest| digest.as_deref().unwrap_or("absent"));
         say!(
@@ -38,6 +42,7 @@ pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
     let what = match (old == new, moved.is_empty()) {
         (false, _) => "The verdict changed",
         (true, false) => "The measurements moved",
+        (true, true) if *same_examples == Some(false) => "The examples moved",
         (true, true) => "The weights moved",
     };
     match cause {

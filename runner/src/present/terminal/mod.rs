@@ -11,6 +11,7 @@ pub(crate) mod calibration;
 pub(crate) mod cliff;
 pub(crate) mod difference;
 pub(crate) mod effects;
+pub(crate) mod examples;
 mod figures;
 pub(crate) mod progress;
 pub(crate) mod prose;

@@ -4,14 +4,17 @@ use console::style;
 
 use super::{Table, coloured};
 use crate::evidence::{JudgedRecord, Judgement, must_miss};
+use crate::present::doubts;
 use crate::project::cell::Mode;
 use crate::project::registry::{BASE_VARIANT, Over, Proof};
 use crate::project::text::{self, number, plain, quoted, signed};
 use crate::record::store::Store;
-use crate::record::{Outcome, Record, artifacts};
+use crate::record::{CheckResult, Outcome, Record, artifacts};
 
 /// The rest are in the record.
 const UNCHECKED_SHOWN: usize = 40;
+/// Of one check's slices, the worst so many.
+const SLICES_SHOWN: usize = 20;
 pub(crate) const OUTPUT_LINES: usize = 10;
 
 pub(crate) fn heading(proof: &Proof) {
@@ -26,6 +29,14 @@ pub(crate) fn print(record: &Record, judgement: &Judgement) {
         if let Some((step, loss)) = curve.divergence() {
             say!("The loss of `{}` became {loss} at step {step}.", plain(&curve.stage));
         }
+    }
+    if let Some(why) = judgement.unjudged.as_ref().filter(|_| record.examples.is_some()) {
+        say!("The miss stands, though a check cannot be judged: {}", plain(why));
+    }
+    for check in
+        judgement.checks.iter().filter(|check| doubts::lacks_examples(check)).take(doubts::SHOWN)
+    {
+        say!("{}.", plain(&doubts::shortfall(check)));
     }
     if let Some(cause) = record.unfinished.as_ref().filter(|_| judgement.error.is_none()) {
         say!("The miss stands, though the run also failed: {}", plain(cause));
@@ -64,7 +75,7 @@ pub(crate) fn expectations(proof: &Proof, JudgedRecord { stored, judgement }: &J
         _ => {}
     }
     for check in &proof.checks {
-        let (name, value) = (plain(&check.name), record.value(&check.measurement));
+        let (name, value) = (plain(&check.name), record.deciding_value(check));
         if check.over == Over::Mean {
             say!("Not judged by one run: {name} is on the mean of a matrix; use `sweep --matrix`.");
         } else if let (Some(why), Some(value)) = (&check.known_miss, value) {
@@ -100,37 +111,39 @@ pub(crate) fn summary(record: &Record, judgement: &Judgement) -> String {
 }
 
 fn table(record: &Record, judgement: &Judgement) {
-    let mut table = Table::new(["Measurement", "Value", "Check", "Margin", "Result"]);
+    let has_columns = judgement.checks.iter().any(|check| check.column.is_some());
+    // Only the mean of a column has a count and an interval.
+    let cells = |all: [String; 7]| {
+        let kept =
+            all.into_iter().enumerate().filter(|(at, _)| has_columns || ![2, 3].contains(at));
+        Vec::from_iter(kept.map(|(_, cell)| cell))
+    };
+    let header = ["Measurement", "Value", "Examples", "95% interval", "Check", "Margin", "Result"];
+    let mut table = Table::new(cells(header.map(String::from)));
     // The runner's own check comes first in a record, and reads best last.
     let checks = || judgement.checks_and_excuses();
-    for (check, excuse) in checks().skip(1).chain(checks().take(1)) {
-        let outcome = if check.met { Outcome::Met } else { Outcome::NotMet };
-        let result = match (record.mode, &check.measurement) {
-            (Mode::Full, _) if excuse.is_some() => style("known miss".to_owned()).yellow(),
-            (Mode::Full, _) | (_, None) => coloured(outcome.to_string(), outcome),
-            _ => style(format!("({outcome})")).dim(),
-        };
-        let Some(measurement) = &check.measurement else {
-            table.row(["all", "", "finite", "", &result.to_string()]);
-            continue;
-        };
-        let mut bound = check.bound.to_string();
-        if check.name != format!("{measurement} {bound}") {
-            bound += &format!(" ({})", plain(&check.name));
+    let all = Vec::from_iter(checks().skip(1).chain(checks().take(1)));
+    for slices in all.chunk_by(|a, b| a.0.name == b.0.name) {
+        let mut slices = slices.to_vec();
+        if slices.len() > SLICES_SHOWN {
+            slices
+                .sort_by(|a, b| a.0.met.cmp(&b.0.met).then(a.0.margin.0.total_cmp(&b.0.margin.0)));
         }
-        table.row([
-            plain(measurement),
-            number(check.value.0),
-            bound,
-            signed(check.margin.0),
-            result.to_string(),
-        ]);
+        let rest = slices.split_off(SLICES_SHOWN.min(slices.len()));
+        for (check, excuse) in slices {
+            table.row(cells(check_row(record.mode, check, excuse)));
+        }
+        if !rest.is_empty() {
+            let met = rest.iter().filter(|(check, _)| check.met).count();
+            table.row([format!("and {}, {met} met", text::count(rest.len(), "more slice"))]);
+        }
     }
-    let checked = |name: &String| {
-        judgement.checks.iter().any(|check| check.measurement.as_ref() == Some(name))
-    };
-    let mut unchecked: Vec<_> =
-        record.measurements.iter().filter(|(name, _)| !checked(name)).collect();
+    let checked =
+        |name: &String| judgement.checks.iter().any(|check| check.subject().as_ref() == Some(name));
+    let mut unchecked =
+        Vec::from_iter(record.values().into_iter().filter(|(name, _)| !checked(name)));
+    // A column may have nulls wherever no check looks.
+    unchecked.retain(|(name, value)| value.0.is_finite() || record.measurements.contains_key(name));
     unchecked.sort_by_key(|(_, value)| value.0.is_finite());
     for (name, value) in unchecked.iter().take(UNCHECKED_SHOWN) {
         table.row([plain(name), number(value.0)]);
@@ -139,4 +152,32 @@ fn table(record: &Record, judgement: &Judgement) {
         table.row([format!("and {} more", unchecked.len() - UNCHECKED_SHOWN)]);
     }
     table.print();
+}
+
+fn check_row(mode: Mode, check: &CheckResult, excuse: Option<&str>) -> [String; 7] {
+    let outcome = if check.met { Outcome::Met } else { Outcome::NotMet };
+    let straddles = check.column.as_ref().is_some_and(|column| column.straddles);
+    let result = match (mode, &check.measurement) {
+        (Mode::Full, _) if excuse.is_some() => style("known miss".to_owned()).yellow(),
+        (Mode::Full, _) if straddles => style("met, unsettled".to_owned()).yellow(),
+        (Mode::Full, _) | (_, None) => coloured(outcome.to_string(), outcome),
+        _ => style(format!("({outcome})")).dim(),
+    };
+    let Some(subject) = check.subject() else {
+        return ["all", "", "", "", "finite", "", &result.to_string()].map(String::from);
+    };
+    let mut bound = check.demand();
+    if let Some(name) = check.given_name() {
+        bound += &format!(" ({})", plain(name));
+    }
+    let column = check.column.as_ref();
+    [
+        plain(&subject),
+        number(check.value.0),
+        column.map(doubts::size).unwrap_or_default(),
+        column.map(doubts::interval).unwrap_or_default(),
+        bound,
+        signed(check.margin.0),
+        result.to_string(),
+    ]
 }

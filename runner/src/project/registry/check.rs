@@ -1,18 +1,25 @@
-//! A check: one bound on one measurement.
+//! A check: one bound on one measurement, or on the mean of a column of examples.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::project::text::rounded;
+use crate::project::examples::Query;
+use crate::project::text::{label, rounded};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Check {
-    /// As given, or else the measurement and its bound.
+    /// As given, or else [`Self::statement`].
     pub name: String,
     pub measurement: String,
     #[serde(flatten)]
     pub bound: Bound,
+    /// Its `cluster` is the proof's, and means nothing to a check on a single measurement.
+    #[serde(flatten)]
+    pub query: Query,
+    /// The one-sided interval of this level must meet the bound, and not only the mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
     #[serde(skip_serializing_if = "Over::is_seed")]
     pub over: Over,
     /// Why this check is expected to fail. The others still guard the proof.
@@ -64,6 +71,8 @@ impl Check {
             name: format!("{measurement} {bound}"),
             measurement: measurement.to_owned(),
             bound,
+            query: Query::default(),
+            confidence: None,
             over: Over::Seed,
             known_miss: None,
         }
@@ -74,9 +83,25 @@ impl Check {
         self.over == Over::Seed && self.known_miss.is_none()
     }
 
-    /// The name, with the measurement and its bound unless that is the name.
+    /// Whether only a column of examples can meet it.
+    pub(crate) fn needs_column(&self) -> bool {
+        self.query.is_sliced() || self.confidence.is_some()
+    }
+
+    /// What it bounds, such as `correct [lang=en] by template`.
+    pub(crate) fn subject(&self) -> String {
+        let by = self.query.by.as_ref().map(|column| format!(" by {column}"));
+        self.query.filter.qualify(&self.measurement) + &by.unwrap_or_default()
+    }
+
+    /// Such as `correct by template >= 0.7`, or `correct >= 0.85 with 95% confidence`.
+    pub(crate) fn statement(&self) -> String {
+        format!("{} {}", self.subject(), self.bound.with_confidence(self.confidence))
+    }
+
+    /// The name, with its statement unless that is the name.
     pub(crate) fn name_and_bound(&self) -> String {
-        match format!("{} {}", self.measurement, self.bound) {
+        match self.statement() {
             bound if bound == self.name => bound,
             bound => format!("{}: {bound}", self.name),
         }
@@ -103,6 +128,22 @@ impl Bound {
             Self::AtMost(high) | Self::Below(high) => high - value,
             Self::Within(low, high) => (value - low).min(high - value),
             Self::Equals(exact) => 0.0 - (value - exact).abs(),
+        }
+    }
+
+    /// The value with the least margin, and NaN before any other.
+    pub(crate) fn worst(self, values: impl IntoIterator<Item = f64>) -> Option<f64> {
+        let rank = |value: &f64| (!value.is_nan(), self.margin(*value));
+        values
+            .into_iter()
+            .reduce(|worst, next| if rank(&next) < rank(&worst) { next } else { worst })
+    }
+
+    /// Such as `>= 0.85 with 95% confidence`.
+    pub(crate) fn with_confidence(self, confidence: Option<f64>) -> String {
+        match confidence {
+            Some(level) => format!("{self} with {}% confidence", label(100.0 * level)),
+            None => self.to_string(),
         }
     }
 

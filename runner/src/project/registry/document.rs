@@ -62,6 +62,7 @@ pub(super) struct Proof {
     pub timeout: Option<Spanned<String>>,
     #[serde(default)]
     pub checks: Vec<Spanned<Check>>,
+    pub cluster: Option<String>,
     #[serde(default)]
     pub must_miss: Vec<Spanned<String>>,
     pub primary: Option<Spanned<String>>,
@@ -86,6 +87,10 @@ pub(super) struct Check {
     pub below: Option<f64>,
     pub within: Option<Vec<f64>>,
     pub equals: Option<f64>,
+    pub by: Option<String>,
+    #[serde(rename = "where")]
+    pub filter: Option<Spanned<BTreeMap<String, Spanned<toml::Value>>>>,
+    pub confidence: Option<Spanned<f64>>,
     #[serde(default)]
     pub over: Over,
     pub known_miss: Option<Spanned<String>>,

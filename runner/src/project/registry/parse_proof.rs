@@ -8,6 +8,7 @@ use toml::Spanned;
 
 use super::flaw::{Parsed, flaw, require};
 use super::{BASE_VARIANT, Better, Bound, Check, Kind, Params, Primary, Proof, document};
+use crate::project::examples::{Cell, Query, Slice};
 use crate::project::name::{self, ProofId};
 use crate::project::sources::Pattern;
 
@@ -18,7 +19,8 @@ pub(super) fn proof(
     ids: &BTreeMap<String, &ProofId>,
     variants: &BTreeMap<String, Params>,
 ) -> Parsed<Proof> {
-    let checks: Vec<Check> = entry.checks.iter().map(check).collect::<Parsed<_>>()?;
+    let checks = entry.checks.iter().map(|place| check(place, entry.cluster.as_deref()));
+    let checks: Vec<Check> = checks.collect::<Parsed<_>>()?;
     let timeout = entry
         .timeout
         .as_ref()
@@ -134,7 +136,7 @@ fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
     }
 }
 
-fn check(place: &Spanned<document::Check>) -> Parsed<Check> {
+fn check(place: &Spanned<document::Check>, cluster: Option<&str>) -> Parsed<Check> {
     let entry = place.get_ref();
     let within = entry.within.as_deref().map(|ends| match *ends {
         [low, high] if low <= high => Ok(Bound::Within(low, high)),
@@ -159,13 +161,48 @@ fn check(place: &Spanned<document::Check>) -> Parsed<Check> {
     )?;
     require(bound.thresholds().iter().all(|x| x.is_finite()), place, "a bound must be finite")?;
     require(!entry.measurement.is_empty(), place, "this check names no measurement")?;
-    let unnamed = Check::new(&entry.measurement, bound);
-    Ok(Check {
-        name: entry.name.clone().unwrap_or(unnamed.name),
+    let filter = entry.filter.as_ref().map(slice).transpose()?.unwrap_or_default();
+    let unnamed = Check {
+        query: Query { filter, by: entry.by.clone(), cluster: cluster.map(str::to_owned) },
+        confidence: confidence(entry, bound)?,
         over: entry.over,
         known_miss: reason(entry.known_miss.as_ref(), "check")?,
-        ..unnamed
+        ..Check::new(&entry.measurement, bound)
+    };
+    Ok(Check { name: entry.name.clone().unwrap_or_else(|| unnamed.statement()), ..unnamed })
+}
+
+fn slice(given: &Spanned<BTreeMap<String, Spanned<toml::Value>>>) -> Parsed<Slice> {
+    let cure = "`where` gives a column and its value, as in { template = \"negation\" }";
+    require(!given.get_ref().is_empty(), given, cure)?;
+    given.get_ref().iter().try_fold(Slice::default(), |slice, (column, place)| {
+        let value = match *place.get_ref() {
+            toml::Value::String(ref text) => Cell::Text(text),
+            toml::Value::Boolean(value) => Cell::Bool(value),
+            toml::Value::Integer(number) => Cell::Number(number as f64),
+            toml::Value::Float(number) if number.is_finite() => Cell::Number(number),
+            _ => return Err(flaw(place, "a value in `where` is one text, number or truth value")),
+        };
+        Ok(slice.and(column, value))
     })
+}
+
+fn confidence(entry: &document::Check, bound: Bound) -> Parsed<Option<f64>> {
+    let Some(place) = &entry.confidence else {
+        return Ok(None);
+    };
+    let level = *place.get_ref();
+    require(
+        0.5 < level && level < 1.0,
+        place,
+        "`confidence` is above 0.5 and below 1, as 0.95 is",
+    )?;
+    let cure = "no interval is a single value; use `within` in place of `equals`";
+    require(!matches!(bound, Bound::Equals(_)), place, cure)?;
+    let cure =
+        "`confidence` is about the examples of one run, so it cannot be over a mean of seeds";
+    require(entry.over.is_seed(), place, cure)?;
+    Ok(Some(level))
 }
 
 fn primary(entry: &document::Proof, checks: &[Check]) -> Parsed<Option<Primary>> {

@@ -16,9 +16,12 @@ use crate::project::number::Number;
 pub(crate) struct Difference {
     /// As recorded, the old one first.
     pub outcomes: [Outcome; 2],
-    /// The measurements that are not the same bit for bit.
+    /// The measurements, and the means of columns, that are not the same bit for bit.
     pub moved: Vec<Moved>,
     pub unchanged: usize,
+    /// Whether the tables of examples are the same, if either run has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub same_examples: Option<bool>,
     pub trace: Option<Traces>,
     /// Each factor that differs, with the particulars.
     pub differs: BTreeMap<Factor, Vec<String>>,
@@ -58,13 +61,17 @@ pub(crate) enum Cause {
 
 impl Difference {
     pub(crate) fn between(old: &Record, new: &Record) -> Self {
-        let names = differing(&old.measurements, &new.measurements);
+        let (before, after) = (old.values(), new.values());
+        let names = differing(&before, &after);
         let moved = |name: String| Moved {
-            old: old.measurements.get(&name).copied(),
-            new: new.measurements.get(&name).copied(),
+            old: before.get(&name).copied(),
+            new: after.get(&name).copied(),
             name,
         };
         let moved: Vec<Moved> = names.into_iter().map(moved).collect();
+        let tables = [old, new].map(|run| run.examples.as_ref().map(|examples| &examples.digest));
+        let same_examples = tables.iter().any(Option::is_some).then_some(tables[0] == tables[1]);
+        let same_values = moved.is_empty() && same_examples != Some(false);
         let differs = factors(old, new);
         let trace = Traces::between(&old.curves, &new.curves);
         let parted = trace.as_ref().is_some_and(|trace| trace.first_difference.is_some());
@@ -74,7 +81,7 @@ impl Difference {
         let judged = old.finished() && new.finished();
         let suspects = differs.keys().copied().filter(|factor| match factor {
             Factor::Checks => turned && judged,
-            _ => !(turned && judged && moved.is_empty()),
+            _ => !(turned && judged && same_values),
         });
         let cause = match suspects.collect::<Vec<_>>()[..] {
             [] => Cause::Unrecorded,
@@ -82,17 +89,17 @@ impl Difference {
             _ => Cause::Several,
         };
         // Measurements that moved by themselves may have turned the outcome as well as the checks.
-        let cause = if cause == Cause::Only(Factor::Checks) && !moved.is_empty() {
+        let cause = if cause == Cause::Only(Factor::Checks) && !same_values {
             Cause::Several
         } else {
             cause
         };
         Self {
             outcomes: [old.outcome, new.outcome],
-            unchanged: old.measurements.len()
-                - moved.iter().filter(|moved| moved.old.is_some()).count(),
-            cause: (turned || !moved.is_empty() || parted).then_some(cause),
+            unchanged: before.len() - moved.iter().filter(|moved| moved.old.is_some()).count(),
+            cause: (turned || !same_values || parted).then_some(cause),
             moved,
+            same_examples,
             trace,
             differs,
         }
@@ -103,7 +110,7 @@ impl Difference {
     }
 
     pub(crate) fn is_identical(&self) -> bool {
-        self.moved.is_empty() && self.parting().is_none()
+        self.moved.is_empty() && self.same_examples != Some(false) && self.parting().is_none()
     }
 }
 
@@ -136,8 +143,8 @@ fn factors(old: &Record, new: &Record) -> BTreeMap<Factor, Vec<String>> {
 fn bounds(record: &Record) -> BTreeMap<String, String> {
     let mut bounds: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for check in &record.checks {
-        if let Some(measurement) = &check.measurement {
-            bounds.entry(measurement.clone()).or_default().insert(check.bound.to_string());
+        if let Some(subject) = check.subject() {
+            bounds.entry(subject).or_default().insert(check.demand());
         }
     }
     bounds.into_iter().map(|(name, bounds)| (name, Vec::from_iter(bounds).join(" and "))).collect()

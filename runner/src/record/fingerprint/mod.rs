@@ -263,6 +263,12 @@ pub(crate) fn of_params(params: &Params) -> String {
 /// The names and the order of checks decide no verdict, so they are left out.
 pub(crate) fn of_checks(checks: &[Check]) -> String {
     let each = checks.iter().map(|check| match check.over {
+        over if check.needs_column() => {
+            let Check { measurement, bound, query, confidence, .. } = check;
+            // Clusters only widen an interval, which decides a verdict only under `confidence`.
+            let interval = confidence.map(|level| (level, &query.cluster));
+            digest(&(measurement, bound, over, &query.filter, &query.by, interval))
+        }
         Over::Seed => digest(&(&check.measurement, check.bound)),
         over => digest(&(&check.measurement, check.bound, over)),
     });

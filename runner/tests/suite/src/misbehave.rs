@@ -1,5 +1,6 @@
 //! Does what the environment variable `MISBEHAVE` says: a list of words, in order.
 
+use std::collections::BTreeMap;
 use std::{env, fs, io, process, thread};
 
 use proof_runner::{Context, Measurements, Result};
@@ -23,6 +24,10 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
                 stage.stop_early();
             }
             "repeat" => measured.add("score", 1.0),
+            "right" | "wrong" => cx.example(word, [("correct", (word == "right").into())])?,
+            "numbered" => {
+                cx.examples((0..3).map(|id| BTreeMap::from([("id", id), ("correct", 1)])))?
+            }
             "chatter" => println!("{:?}", io::read_to_string(io::stdin())?),
             "hang" => {
                 fs::write("pid", format!("{}\n", process::id()))?;

@@ -1,6 +1,7 @@
 //! Compiled proofs, through the real binary of a suite.
 
 mod devices;
+mod examples;
 #[allow(dead_code, reason = "the helper is shared with the runner's own tests")]
 #[path = "../../../cli/project.rs"]
 mod project;

@@ -40,13 +40,15 @@ fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
 fn records_of_every_kind_conform_and_each_key_is_documented() {
     let project = crate::project();
     let leaves = r#"echo diverged; : > "$PROOF_ARTIFACTS/plot"; echo '{"inputs": ["X002.sh"]}' > "$PROOF_META";"#;
-    project.add_proof("X001", &(leaves.to_owned() + &score("NaN")));
+    let example = r#"echo '{"id": 1, "correct": true}' >> "$PROOF_EXAMPLES";"#;
+    project.add_proof("X001", &(leaves.to_owned() + example + &score("NaN")));
     let bounds = ["at_most", "above", "below", "equals"]
         .map(|bound| format!(", {{ measurement = \"score\", {bound} = 1 }}"));
+    let on_column = r#"{ measurement = "correct", at_least = 0.5, by = "id", confidence = 0.9 }"#;
     project.replace(
         "registry.toml",
         "at_least = 0.5 }",
-        &format!("at_least = 0.5 }}{}", bounds.concat()),
+        &format!("at_least = 0.5 }}{}, {on_column}", bounds.concat()),
     );
     project.add_proof("X002", "exit 1");
     project.append("registry.toml", "[variant.bent]\nbias = 0.9\n");

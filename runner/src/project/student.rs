@@ -1,9 +1,9 @@
-//! The two questions that the analyses ask of Student's t.
+//! The two questions that intervals and tests ask of Student's t.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// P(T > t) on `df` degrees of freedom, or NaN where either is undefined.
-pub(super) fn upper_tail(t: f64, df: f64) -> f64 {
+pub(crate) fn upper_tail(t: f64, df: f64) -> f64 {
     StudentsT::new(0.0, 1.0, df)
         .ok()
         .filter(|_| !t.is_nan())
@@ -14,7 +14,7 @@ pub(super) fn upper_tail(t: f64, df: f64) -> f64 {
 ///
 /// Found by bisection, because `StudentsT::inverse_cdf` loses its accuracy, and then stops
 /// returning, at the degrees of freedom that millions of clusters give.
-pub(super) fn critical_value(alpha: f64, df: f64) -> f64 {
+pub(crate) fn critical_value(alpha: f64, df: f64) -> f64 {
     let is_beyond = |t: f64| upper_tail(t, df) <= alpha / 2.0;
     let (mut low, mut high) = (0.0, 2.0_f64);
     while high.is_finite() && !is_beyond(high) {

@@ -1,0 +1,77 @@
+//! The `examples` command, and the examples that `run` shows.
+
+use std::fs;
+
+use super::*;
+
+fn ids(project: &Project, flags: &str) -> Value {
+    let listed = project.run(&format!("examples X001 --json {flags}")).exits(0).json();
+    listed["examples"].as_array().unwrap().iter().map(|row| row["id"].clone()).collect()
+}
+
+#[test]
+fn a_miss_shows_the_first_examples_of_the_slice_that_missed() {
+    let project = reporting(&scored(&[("plain", 9, 10), ("negation", 2, 10)]), "", &[BY_TEMPLATE]);
+    let ran = project.run("run X001").exits(1).prints("8 examples failed").prints("Say negation-6");
+    ran.omits("negation-7").omits("plain-9").prints("examples X001 --failing");
+}
+
+#[test]
+fn examples_are_selected_by_failure_and_by_value() {
+    let project = reporting(&scored(&[("a", 1, 2), ("7", 1, 3)]), "", &[OVERALL]);
+    project.run("examples X001").exits(3).notes("has no record");
+    project.run("run X001").exits(1);
+    assert_eq!(ids(&project, "--failing"), json!(["a-1", "7-1", "7-2"]));
+    assert_eq!(ids(&project, "--failing --where template=7 --limit 1"), json!(["7-1"]));
+    assert_eq!(ids(&project, "--where correct=True --where template=a"), json!(["a-0"]));
+    project.run("examples X001 --failing --limit 2").prints("3 of 5 examples").prints("and 1 more");
+    project.run("examples X001 --where tempate=a").exits(2).notes("did you mean `template`?");
+    project.run("examples X001 --where template=b").exits(0).notes("no example has template=b");
+    project.append("X001.sh", "# edited\n");
+    project.run("examples X001").exits(0).notes("stale");
+}
+
+#[test]
+fn a_baseline_tells_what_broke_what_was_fixed_and_what_is_gone() {
+    let losses = |losses: &[f64]| {
+        lines(losses.iter().enumerate().map(|(id, loss)| json!({"id": id, "loss": loss})))
+    };
+    let project = reporting(
+        &losses(&[0.1, 0.9, 0.2, 0.8, 0.1]),
+        "",
+        &[r#"{ measurement = "loss", at_most = 0.6 }"#],
+    );
+    project.replace("registry.toml", "sources = [", "sources = [\"rows-1.jsonl\", ");
+    project.run("run X001").exits(0);
+    for arguments in ["init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm a"]
+    {
+        let mut git = std::process::Command::new("git");
+        assert!(
+            git.args(arguments.split(' ')).current_dir(&project.root).status().unwrap().success()
+        );
+    }
+    fs::rename(project.path("results"), project.path("before")).unwrap();
+    project.write("rows-1.jsonl", losses(&[0.7, 0.3, 0.1, 0.9]));
+    project.run("run X001").exits(0);
+    for baseline in ["before", "HEAD"] {
+        let since =
+            project.run(&format!("examples X001 --baseline {baseline} --json")).exits(0).json();
+        assert_eq!(
+            json!([since["broke"], since["fixed"], since["missing"]]),
+            json!([[0], [1], [4]])
+        );
+    }
+    project.run("examples X001 --baseline before").prints("1 of 4 examples broke");
+    fs::create_dir(project.path("empty")).unwrap();
+    project.run("examples X001 --baseline empty").exits(3).notes("has no examples");
+}
+
+#[test]
+fn an_examples_text_cannot_steer_the_terminal() {
+    let text = "\u{1b}[2J\n::error::x\r";
+    let rows = lines([json!({"id": text, "correct": false, "template": text, text: text})]);
+    let project = reporting(&rows, "", &[BY_TEMPLATE]);
+    for command in ["run X001", "examples X001", "gate", "show X001", "export"] {
+        project.run(command).omits("\u{1b}").omits("\n::error").prints("::error::x");
+    }
+}
