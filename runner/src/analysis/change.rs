@@ -6,7 +6,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::scope::Subject;
-use super::stats::paired::{self, Paired};
+use super::stats::paired::{self, Paired, Question};
+pub(crate) use super::stats::paired::{Doubt, Verdict};
 use super::stats::sample;
 use crate::project::number::{Number, Seed};
 use crate::project::registry::{Better, Bound};
@@ -14,7 +15,7 @@ use crate::record::Record;
 
 /// The runs of one seed on each side.
 #[derive(Clone)]
-pub(super) struct Pair<'a> {
+pub(crate) struct Pair<'a> {
     pub seed: u64,
     pub before: Vec<&'a Record>,
     pub after: Vec<&'a Record>,
@@ -23,8 +24,9 @@ pub(super) struct Pair<'a> {
 /// What is compared.
 pub(super) enum Scale {
     Value(Better),
-    /// The least margin by these bounds, for a measurement that can be too low and too high.
-    Margin(Vec<Bound>),
+    /// A measurement with the bounds of all its checks. If it can be too low and too high, its least
+    /// margin by them is compared.
+    Checked(Vec<Bound>),
 }
 
 #[derive(Debug, Serialize)]
@@ -45,30 +47,51 @@ pub(crate) struct Change {
     /// The smallest change that would have been called better or worse.
     pub detectable: Option<Number>,
     pub verdict: Verdict,
+    /// Why a fall that is inconclusive cannot pass.
+    pub unresolved: Option<Doubt>,
+    /// The seeds that fell far outside the baseline's spread.
+    pub collapsed: Vec<Seed>,
     pub became_non_finite: Vec<Seed>,
     pub became_finite: Vec<Seed>,
     #[serde(skip)]
-    paired: Paired,
+    pub paired: Paired,
+    /// Those that are finite on both sides.
+    #[serde(skip)]
+    pub seeds: Vec<u64>,
+    /// The baseline's margin, if there is a bound.
+    #[serde(skip)]
+    room: Option<f64>,
 }
 
-/// The gravest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Verdict {
-    Worse,
-    Better,
-    Inconclusive,
-    Identical,
+impl<'a> Pair<'a> {
+    /// Today's runs of a seed beside a baseline's. A run that both hold would blur their difference,
+    /// so it counts only for a side that has no other.
+    pub(crate) fn between(seed: u64, baseline: &'a [Record], today: &[&'a Record]) -> Self {
+        let baseline = Vec::from_iter(baseline);
+        let apart = |own: &[&'a Record], other: &[&Record]| {
+            let only = Vec::from_iter(own.iter().copied().filter(|run| !other.contains(run)));
+            if only.is_empty() { own.to_vec() } else { only }
+        };
+        Self { seed, before: apart(&baseline, today), after: apart(today, &baseline) }
+    }
 }
 
 impl Scale {
-    /// For the bounds of all the checks on one measurement.
-    pub(super) fn of(bounds: Vec<Bound>) -> Self {
-        let agreed = |better: &Better| bounds.iter().all(|bound| bound.better() == Some(*better));
-        [Better::Higher, Better::Lower]
-            .into_iter()
-            .find(agreed)
-            .map_or(Self::Margin(bounds), Self::Value)
+    /// `None` if the margin is compared.
+    fn better(&self) -> Option<Better> {
+        match self {
+            Self::Value(better) => Some(*better),
+            Self::Checked(bounds) => {
+                let better = bounds.first()?.better();
+                better.filter(|_| bounds.iter().all(|bound| bound.better() == better))
+            }
+        }
+    }
+
+    /// How far a figure on this scale is from the nearest bound.
+    fn room(&self, figure: f64) -> Option<f64> {
+        let Self::Checked(bounds) = self else { return None };
+        Some(if self.better().is_some() { least_margin(bounds, figure) } else { figure })
     }
 
     /// The mean over a cell's runs. Their worst would count against the side that has been run more often.
@@ -76,8 +99,8 @@ impl Scale {
         let of_run = |run: &&Record| {
             let value = run.value(measurement).or(run.diverged().then_some(f64::NAN))?;
             Some(match self {
-                Self::Margin(bounds) if value.is_finite() => {
-                    bounds.iter().map(|bound| bound.margin(value)).fold(f64::INFINITY, f64::min)
+                Self::Checked(bounds) if self.better().is_none() && value.is_finite() => {
+                    least_margin(bounds, value)
                 }
                 _ => value,
             })
@@ -95,13 +118,14 @@ impl Change {
         scale: &Scale,
         pairs: &[Pair],
     ) -> Option<Self> {
-        let (mut count, mut finite) = (0, Vec::new());
+        let (mut count, mut finite, mut seeds) = (0, Vec::new(), Vec::new());
         let (mut became_non_finite, mut became_finite) = (Vec::new(), Vec::new());
         for Pair { seed, before, after } in pairs {
             let finished = after.iter().any(|run| run.finished());
             match (scale.read(before, measurement), scale.read(after, measurement)) {
                 (Some(before), Some(after)) if before.is_finite() && after.is_finite() => {
-                    finite.push((before, after))
+                    finite.push((before, after));
+                    seeds.push(*seed);
                 }
                 (Some(before), Some(_)) if before.is_finite() => {
                     became_non_finite.push(Seed(*seed))
@@ -124,8 +148,8 @@ impl Change {
         (count > 0).then(|| Self {
             subject,
             measurement: measurement.to_owned(),
-            of_margin: matches!(scale, Scale::Margin(_)),
-            better: if let Scale::Value(better) = scale { *better } else { Better::Higher },
+            of_margin: scale.better().is_none(),
+            better: scale.better().unwrap_or(Better::Higher),
             pairs: count,
             before: figure(sample::mean(&before)),
             after: figure(sample::mean(&after)),
@@ -133,34 +157,43 @@ impl Change {
             interval: figure(0.0).filter(|_| !paired.moved).map(|zero| [zero; 2]),
             detectable: None,
             verdict: Verdict::Inconclusive,
+            unresolved: None,
+            collapsed: Vec::new(),
             became_non_finite,
             became_finite,
             paired,
+            seeds,
+            room: scale.room(sample::mean(&before)),
         })
     }
 
     /// Gives each its interval and verdict, allowing for how many there are.
     pub(super) fn judge(changes: &mut [Self]) {
-        let results = paired::holm(changes.iter().map(|change| &change.paired));
-        for (change, tested) in changes.iter_mut().zip(results) {
-            let Paired { mean, moved, .. } = change.paired;
-            if let Some(tested) = tested {
-                change.interval = Some([mean - tested.reach, mean + tested.reach].map(Number));
-                change.detectable = Some(Number(tested.reach));
+        let questions = Vec::from_iter(changes.iter().map(Self::question));
+        let answers = paired::judge(&questions);
+        for (change, answer) in changes.iter_mut().zip(answers) {
+            let mean = change.paired.mean;
+            if let Some(reach) = answer.reach {
+                change.interval = Some([mean - reach, mean + reach].map(Number));
+                change.detectable = Some(Number(reach));
             }
-            let significant = tested.is_some_and(|tested| tested.significant);
-            let improves = (mean > 0.0) == (change.better == Better::Higher);
-            change.verdict = if !change.became_non_finite.is_empty() || (significant && !improves) {
-                Verdict::Worse
-            } else if significant || (!moved && !change.became_finite.is_empty()) {
-                Verdict::Better
-            } else if moved {
-                Verdict::Inconclusive
-            } else {
-                Verdict::Identical
+            change.verdict = match answer.verdict {
+                _ if !change.became_non_finite.is_empty() => Verdict::Worse,
+                Verdict::Identical if !change.became_finite.is_empty() => Verdict::Better,
+                verdict => verdict,
             };
+            change.unresolved = answer.doubt.filter(|_| change.verdict == Verdict::Inconclusive);
+            change.collapsed = answer.collapsed.iter().map(|&at| Seed(change.seeds[at])).collect();
         }
     }
+
+    fn question(&self) -> Question<'_> {
+        Question { paired: &self.paired, better: self.better, room: self.room }
+    }
+}
+
+fn least_margin(bounds: &[Bound], value: f64) -> f64 {
+    bounds.iter().map(|bound| bound.margin(value)).fold(f64::INFINITY, f64::min)
 }
 
 impl fmt::Display for Verdict {

@@ -40,7 +40,8 @@ impl Args {
         let today = load::plan_evidence(&project, &plan)?;
         let baseline = Baseline::load(&project, &today, &self.baseline)?;
         let scope = Scope { plan: &plan, every_seed: !self.selection.has_seeds() };
-        let regression = Regression::of(&scope, &today, &baseline, &selection::rerun(app).folders);
+        let folders = selection::rerun(app).folders;
+        let regression = Regression::of(&project.registry, &scope, &today, &baseline, &folders);
         files.present_regression(&regression, app.global.json)?;
         Ok(regression.exit())
     }

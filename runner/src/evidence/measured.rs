@@ -11,6 +11,10 @@ use crate::record::{Outcome, Record};
 /// The full runs of each cell that came to a result, oldest first. No list is empty.
 pub(crate) type Measured = BTreeMap<Cell, Vec<Record>>;
 
+/// A run is of the newest code if it agrees with the newest run of its own cell, and with so many of
+/// the newest runs that differ in their inputs. To ask them all would take quadratic time.
+const WITNESSES: usize = 16;
+
 fn has_result(record: &Record) -> bool {
     record.finished() || record.outcome == Outcome::NotMet
 }
@@ -37,9 +41,27 @@ impl Evidence<'_> {
         counting(&self.records)
     }
 
-    /// Whether this run has been withdrawn here, wherever else a copy of it lies.
-    pub(crate) fn retracts(&self, record: &Record) -> bool {
-        self.retracted().any(|retracted| retracted.record == Some(record))
+    /// Whether these cells are two or more, and all their runs measured and learned the very same.
+    /// Such a proof may ignore its seed, so its seeds are not independent evidence.
+    pub(crate) fn seeds_repeat<'c>(&self, cells: impl IntoIterator<Item = &'c Cell>) -> bool {
+        let mut seeds = cells.into_iter().map(|cell| self.results(cell));
+        let Some(&first) = seeds.next().as_ref().and_then(|runs| runs.first()) else {
+            return false;
+        };
+        let table = |run: &Record| run.examples.as_ref().map(|examples| examples.digest.clone());
+        let is_same = |run: &&Record| {
+            run.measurements == first.measurements
+                && run.curves == first.curves
+                && table(run) == table(first)
+        };
+        let mut others = seeds.peekable();
+        others.peek().is_some() && others.all(|runs| runs.iter().all(is_same))
+    }
+
+    /// Drops the runs that have been withdrawn here, wherever else their copies lie.
+    pub(crate) fn drop_retracted(&self, cell: &Cell, runs: &mut Vec<Record>) {
+        let retracted = self.standing(cell).retracted;
+        runs.retain(|run| !retracted.iter().any(|stored| stored.record == *run));
     }
 }
 
@@ -49,23 +71,26 @@ fn counting(records: &[Stored]) -> impl DoubleEndedIterator<Item = &Record> {
         .filter(|record| record.budget() == Budget::Full && !is_emulated(record))
 }
 
-/// For one proof's records with no sources beside them, oldest first: those of the newest code on
-/// each backend, with the newest parameters of each variant.
+/// For one proof's records with no sources beside them, oldest first: those of the newest code that
+/// came to a result on each backend, with the newest parameters of each variant.
 pub(crate) fn of_newest_fingerprint(records: &[Stored]) -> Measured {
     let (mut codes, mut params, mut measured) = (BTreeMap::new(), BTreeMap::new(), Measured::new());
-    for record in counting(records).rev() {
-        let (own, backend) = (&record.fingerprint, &record.environment.backend);
+    for record in counting(records).rev().filter(|record| has_result(record)) {
+        let (own, backend, cell) =
+            (&record.fingerprint, &record.environment.backend, record.cell());
         // Seeds of one version may each observe other inputs, and so differ in `code`.
-        let newest: &mut BTreeMap<&str, &Fingerprint> = codes.entry(backend).or_default();
-        if !newest.contains_key(&*own.code) && !newest.values().all(|newer| newer.agrees_with(own))
-        {
+        let newest: &mut Vec<&Fingerprint> = codes.entry(backend).or_default();
+        let of_cell = measured.get(&cell).and_then(|runs| runs.first()).map(|run| &run.fingerprint);
+        if !newest.iter().copied().chain(of_cell).all(|newer| newer.agrees_with(own)) {
             continue;
         }
-        newest.insert(&own.code, own);
-        let params = params.entry((backend, &record.variant)).or_insert(&own.params);
-        if **params == own.params && has_result(record) {
-            measured.entry(record.cell()).or_default().insert(0, record.clone());
+        if newest.len() < WITNESSES && newest.iter().all(|newer| newer.code != own.code) {
+            newest.push(own);
+        }
+        if **params.entry((backend, &record.variant)).or_insert(&own.params) == own.params {
+            measured.entry(cell).or_default().push(record.clone());
         }
     }
+    measured.values_mut().for_each(|runs| runs.reverse());
     measured
 }

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{self, Path};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 
 use super::load;
 use crate::evidence::{Evidence, EvidenceByProof, Measured, of_newest_fingerprint};
 use crate::project::name::ProofId;
-use crate::project::{registry, text};
+use crate::project::registry::{self, Registry};
+use crate::project::text;
 use crate::record::input::Input;
 use crate::record::project::{Project, RESULTS_FOLDER};
 use crate::record::revision::{self, Revision};
@@ -24,6 +25,8 @@ pub(crate) struct Baseline {
     /// Why a proof's records are of no use, where that is known.
     pub unusable: BTreeMap<ProofId, String>,
     pub damaged: Vec<Damaged>,
+    /// `None` for a folder that holds only records.
+    pub registry: Option<Registry>,
     /// Kept for the tables of examples that a commit's records lead to.
     _checkout: Option<Revision>,
 }
@@ -31,7 +34,10 @@ pub(crate) struct Baseline {
 impl Baseline {
     /// For the proofs of `today`.
     pub(crate) fn load(project: &Project, today: &EvidenceByProof, name: &Path) -> Result<Self> {
-        let commit = revision::commit(&project.root, name.as_os_str());
+        // A folder needs no git, so only a revision is refused along with it.
+        let commit = revision::commit(&project.root, name.as_os_str())
+            .or_else(|refusal| if name.is_dir() { Ok(None) } else { Err(refusal) })
+            .with_context(|| format!("cannot look up the revision {}", name.display()))?;
         let mut baseline = Self { name: name.display().to_string(), commit, ..Self::default() };
         let shown = baseline.name.clone();
         match (name.is_dir(), baseline.commit.clone()) {
@@ -48,7 +54,7 @@ impl Baseline {
             ),
         }
         baseline.cells.retain(|cell, runs| {
-            runs.retain(|run| !today[&cell.proof].retracts(run));
+            today[&cell.proof].drop_retracted(cell, runs);
             !runs.is_empty()
         });
         Ok(baseline)
@@ -56,6 +62,8 @@ impl Baseline {
 
     fn read_folder(&mut self, project: &Project, today: &EvidenceByProof, folder: &Path) {
         let is_project = folder.join(registry::FILE_NAME).is_file();
+        let other = is_project.then(|| Project::open(project.suite, Some(folder), None).ok());
+        self.registry = other.flatten().map(|other| other.registry);
         let folder = if is_project { folder.join(RESULTS_FOLDER) } else { folder.to_owned() };
         let store = Store::of_registry(folder, &project.registry);
         for id in today.keys() {
@@ -74,14 +82,10 @@ impl Baseline {
         }
         let then = Project::open(now.suite, Some(&revision.root), Some(&revision.results))?;
         for (&id, today) in today {
-            let read = then
-                .registry
-                .proof(id)
-                .map_err(|_| anyhow!("it was not in the registry"))
-                .and_then(|proof| {
-                    let committed = load::evidence(&then, proof)?;
-                    Ok((committed, load::evidence_from(&then, proof, now.store.load(id))?))
-                });
+            let Ok(proof) = then.registry.proof(id) else { continue };
+            let read = load::evidence(&then, proof).and_then(|committed| {
+                Ok((committed, load::evidence_from(&then, proof, now.store.load(id))?))
+            });
             match read {
                 Ok((committed, local)) => {
                     let has_code = local.proof.module().is_none() || revision.has_crate();
@@ -90,6 +94,10 @@ impl Baseline {
                 Err(error) => _ = self.unusable.insert(id.clone(), format!("{error:#}")),
             }
         }
+        for why in self.unusable.values_mut() {
+            why.extend(revision.lacking.iter().map(|lack| format!("; {lack}")));
+        }
+        self.registry = Some(then.registry);
         self._checkout = Some(revision);
         Ok(())
     }
@@ -104,8 +112,17 @@ impl Baseline {
         has_code: bool,
     ) {
         let (own, id) = (committed.measured(), &today.proof.id);
-        let stale = committed.history().last().map(|newest| committed.changed(newest));
-        let stale = stale.filter(|changed| own.is_empty() && !changed.is_empty());
+        // The records that ought to fit the commit: its own newest, and any that were made at it.
+        let made_there = local.history().filter(|run| {
+            run.git
+                .as_ref()
+                .is_some_and(|git| !git.dirty && Some(&git.revision) == self.commit.as_ref())
+        });
+        let stale =
+            (committed.history().last().map(|newest| committed.changed(newest)).into_iter())
+                .chain(made_there.map(|run| local.changed(run)))
+                .take_while(|_| own.is_empty())
+                .find(|changed| !changed.is_empty());
         // What changed may be something that git does not hold, and then today's own records
         // would pass for the commit's.
         let is_blind = stale.is_some() || !has_code;
@@ -115,6 +132,8 @@ impl Baseline {
         if let Some(changed) = stale {
             let why = format!("its records were stale ({} changed)", text::some_of(&changed));
             self.unusable.insert(id.clone(), why);
+        } else if !revision.lacking.is_empty() {
+            self.unusable.insert(id.clone(), "no record fits its files".to_owned());
         }
         for Damaged { path, problem } in &committed.damaged {
             let below = path.strip_prefix(&revision.root).unwrap_or(path);

@@ -28,18 +28,26 @@ pub(crate) fn figures(change: &Change) -> Vec<String> {
             .and(change.interval)
             .map(|[low, high]| format!("{} to {}", signed(low.0), signed(high.0))),
         change.detectable.map(|size| if size.0 == 0.0 { "any".into() } else { rounded(size.0, 2) }),
-        Some(change.verdict.to_string()),
+        Some(word(change)),
     ];
     cells.into_iter().map(Option::unwrap_or_default).collect()
 }
 
+/// The verdict, unless it is an inconclusive fall that cannot pass.
+pub(crate) fn word(change: &Change) -> String {
+    change.unresolved.map_or(change.verdict.to_string(), |_| "unresolved".to_owned())
+}
+
 /// What the figures leave out, in sentences that follow the subject's name.
 pub(crate) fn remarks(change: &Change) -> impl Iterator<Item = String> {
-    let kinds =
-        [(&change.became_non_finite, "is no longer"), (&change.became_finite, "has become")];
-    kinds.into_iter().filter(|(seeds, _)| !seeds.is_empty()).map(|(at, how)| {
+    let kinds = [
+        (&change.became_non_finite, "is no longer finite"),
+        (&change.collapsed, "fell far outside the baseline's spread"),
+        (&change.became_finite, "has become finite"),
+    ];
+    kinds.into_iter().filter(|(seeds, _)| !seeds.is_empty()).map(|(at, what)| {
         let list = seeds::format(&Vec::from_iter(at.iter().map(|&Seed(seed)| seed)));
         let noun = if at.len() == 1 { "seed" } else { "seeds" };
-        format!("{} {how} finite at {noun} {list}", change.measurement)
+        format!("{} {what} at {noun} {list}", change.measurement)
     })
 }

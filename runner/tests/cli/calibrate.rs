@@ -1,6 +1,5 @@
 //! `calibrate` on stored seeds.
 
-use proof_runner::math::powi;
 use serde_json::{Value, json};
 
 use crate::project::{Project, score};
@@ -24,6 +23,12 @@ fn first_check(project: &Project, flags: &str) -> Value {
 #[track_caller]
 fn assert_near(found: &Value, expected: f64) {
     assert!(found.as_f64().is_some_and(|found| (found - expected).abs() < 1e-6), "{found}");
+}
+
+/// Against SciPy's `dblquad` of the binomial over the posterior of the mean and the deviation.
+#[track_caller]
+fn assert_false_alarm(matrix: &Value, expected: f64) {
+    assert!((matrix["false_alarm"].as_f64().unwrap() - expected).abs() < 2e-4, "{matrix}");
 }
 
 #[test]
@@ -65,14 +70,13 @@ fn it_forecasts_checks_and_matrices_and_edits_nothing() {
     {
         assert_near(&check[key], expected);
     }
-    let at_most_one_miss = powi(chance, 10) + 10.0 * (1.0 - chance) * powi(chance, 9);
-    assert_near(&found["matrices"][0]["false_alarm"], 1.0 - powi(chance, 3));
-    assert_near(&found["matrices"][1]["false_alarm"], 1.0 - at_most_one_miss);
+    assert_false_alarm(&found["matrices"][0], 0.119_05);
+    assert_false_alarm(&found["matrices"][1], 0.095_52);
 
     (project.run("calibrate").exits(0))
         .prints("Fragile: met so far, but liable to miss")
         .prints("95.6%   >= 0.887")
-        .prints("12.6%")
+        .prints("11.9%")
         .omits("Too few seeds")
         .omits("far from normal");
     project.run("calibrate --matrix core").exits(0).prints("Too few seeds");
@@ -139,7 +143,19 @@ fn only_current_seeds_count_but_any_full_run_shows_a_failure() {
     project.run("calibrate X001 --all").exits(2);
 }
 
-/// Against `scipy.stats.t(4, mean, sd * sqrt(1.2)).cdf(0.5)`, for the variant's five values.
+#[test]
+fn seeds_that_repeat_one_result_count_once() {
+    let project = project("0.9 0.9 0.9 0.9 0.9 0.9", "at_least = 0.5");
+    let check = first_check(&project, "");
+    assert_eq!([&check["seeds_repeat"], &check["chance"]], [&json!(true), &Value::Null]);
+    project.run("calibrate").prints("count as one").omits("87.5%");
+
+    // A score can be the same on seeds that differ in other ways.
+    project.write("X001.sh", score("0.9, \\\"loss\\\": $PROOF_SEED"));
+    project.run("sweep --seeds 1..=6").exits(0);
+    assert_near(&first_check(&project, "")["chance"], 7.0 / 8.0);
+}
+
 #[test]
 fn an_ablation_that_barely_misses_adds_to_the_false_alarm() {
     let off = "set -- 0.40 0.44 0.38 0.47 0.42; shift $((PROOF_SEED - 1)); v=$1";
@@ -153,7 +169,7 @@ fn an_ablation_that_barely_misses_adds_to_the_false_alarm() {
 
     project.run("sweep --matrix core").exits(0);
     let matrices = project.run("calibrate --json").json()["matrices"].take();
-    assert_near(&matrices[0]["false_alarm"], 1.0 - powi(0.944_437_473, 5));
+    assert_false_alarm(&matrices[0], 0.199_05);
     assert_eq!(matrices[1]["false_alarm"], Value::Null);
-    project.run("calibrate --matrix core").exits(0).prints("X001 off 24.9%");
+    project.run("calibrate --matrix core").exits(0).prints("X001 off 19.9%");
 }

@@ -139,9 +139,10 @@ fn an_effect_is_in_the_measurements_own_units_and_paired_by_seed() {
         assert!((effect["change"].as_f64().unwrap() - change).abs() < 1e-9, "{effect}");
         assert_eq!(effect["verdict"], verdict);
     }
+    // Both intervals hold together, so each is SciPy's at 97.5%.
     project
         .run("compare --seeds 1..=3")
         .exits(0)
         .prints("Effects beside base")
-        .prints("+0.00952 to +0.0145");
+        .prints("+0.00842 to +0.0156");
 }

@@ -1,6 +1,6 @@
 //! The chance that a variant that must miss does so on a fresh seed.
 
-use crate::analysis::stats::forecast::Forecast;
+use crate::analysis::stats::forecast::{Chances, Forecast, Worlds};
 use crate::analysis::stats::sample;
 use crate::evidence::{Evidence, worst_value_by};
 use crate::project::cell::Cell;
@@ -11,28 +11,35 @@ pub(super) struct Ablated<'a> {
     /// Stands for the variant and the device.
     pub first: Cell,
     /// That it fails the ordinary check that it is likeliest to fail. `None` if the seeds are too
-    /// few, or fail one with no noise to estimate a chance from.
-    pub chance: Option<f64>,
+    /// few, repeat one result, or fail a check with no noise to estimate a chance from.
+    pub chances: Option<Chances>,
 }
 
 impl<'a> Ablated<'a> {
     /// Each of the proof's, on the device of `first` and at the seeds of `cells`.
-    pub(super) fn all(evidence: &Evidence<'a>, first: &Cell, cells: &[&Cell]) -> Vec<Self> {
+    pub(super) fn all(
+        evidence: &Evidence<'a>,
+        first: &Cell,
+        cells: &[&Cell],
+        worlds: &mut Worlds,
+    ) -> Vec<Self> {
         let of_variant = |variant: &String| {
             let twin = |cell: &Cell| Cell { variant: variant.clone(), ..cell.clone() };
             let twins = cells.iter().copied().map(twin);
             let twins = Vec::from_iter(twins.filter(|cell| evidence.standing(cell).is_complete()));
             let ordinary = evidence.proof.checks.iter().filter(|check| check.is_ordinary());
-            let chances: Option<Vec<f64>> =
-                ordinary.map(|check| chance_of_failing(evidence, &twins, check)).collect();
-            let chance = chances.and_then(|all| all.into_iter().reduce(f64::max));
-            Self { proof: evidence.proof, first: twin(first), chance }
+            let all: Option<Vec<_>> =
+                ordinary.map(|check| failing(evidence, &twins, check)).collect();
+            let likeliest = all.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0));
+            let likeliest = likeliest.filter(|_| !evidence.seeds_repeat(&twins));
+            let chances = likeliest.map(|(_, forecast)| worlds.chances(&forecast));
+            Self { proof: evidence.proof, first: twin(first), chances }
         };
         evidence.proof.must_miss.iter().map(of_variant).collect()
     }
 }
 
-fn chance_of_failing(evidence: &Evidence, cells: &[Cell], check: &Check) -> Option<f64> {
+fn failing(evidence: &Evidence, cells: &[Cell], check: &Check) -> Option<(f64, Forecast)> {
     let worst_by = |bound| {
         let worst = |cell| worst_value_by(bound, check, evidence.results(cell).into_iter());
         Vec::from_iter(cells.iter().map(|cell| worst(cell).unwrap_or(f64::NAN)))
@@ -40,7 +47,8 @@ fn chance_of_failing(evidence: &Evidence, cells: &[Cell], check: &Check) -> Opti
     let failure = opposite(check.bound, sample::mean(&worst_by(check.bound)));
     let values = worst_by(failure);
     let is_certain = sample::deviation(&values) == Some(0.0) && failure.admits(values[0]);
-    Forecast::of(&values, failure, 1).chance.filter(|_| !is_certain)
+    let forecast = Forecast::of(&values, failure, 1);
+    Some((forecast.chance.filter(|_| !is_certain)?, forecast))
 }
 
 /// The values that fail a bound. Where they lie on two sides, those on the side nearer to `centre`.

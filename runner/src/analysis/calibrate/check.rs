@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 
 use crate::analysis::scope::Subject;
 use crate::analysis::spread::Spread;
-use crate::analysis::stats::forecast::{Forecast, Method};
+use crate::analysis::stats::forecast::{Chances, Forecast, Method, Worlds};
 use crate::analysis::stats::sample;
 use crate::evidence::{Evidence, mean, worst_value};
 use crate::project::cell::{Budget, Cell};
@@ -27,6 +27,8 @@ pub(crate) struct Calibrated<'a> {
     #[serde(flatten)]
     pub check: &'a Check,
     pub seeds: usize,
+    /// Every seed gave the same values of every measurement, so they are one piece of evidence.
+    pub seeds_repeat: bool,
     /// How many of them meet the bound.
     pub met: usize,
     pub mean: Option<Number>,
@@ -44,6 +46,9 @@ pub(crate) struct Calibrated<'a> {
     pub spread: Option<Spread<'a>>,
     #[serde(skip)]
     values: Vec<f64>,
+    /// `None` for a check on a mean, and wherever [`Self::has_chance`] is false.
+    #[serde(skip)]
+    pub(super) chances: Option<Chances>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -71,6 +76,7 @@ impl<'a> Calibrated<'a> {
         cells: &[&Cell],
         check: &'a Check,
         matrix_size: usize,
+        worlds: &mut Worlds,
     ) -> Self {
         let samples =
             Vec::from_iter(cells.iter().map(|cell| (cell.seed, value(evidence, cell, check))));
@@ -78,14 +84,16 @@ impl<'a> Calibrated<'a> {
         let averaged = if check.over == Over::Mean { matrix_size } else { 1 };
         let forecast = Forecast::of(&values, check.bound, averaged);
         let meets = |value: &&f64| value.is_finite() && check.bound.admits(**value);
+        let seeds_repeat = evidence.seeds_repeat(cells.iter().copied());
         let mut calibrated = Self {
             subject: Subject::of(first),
             check,
             seeds: values.len(),
+            seeds_repeat,
             met: values.iter().filter(meets).count(),
             mean: (!values.is_empty()).then(|| Number(mean(&values))),
             sd: sample::deviation(&values).map(Number),
-            chance: forecast.chance,
+            chance: forecast.chance.filter(|_| !seeds_repeat),
             averaged,
             method: forecast.method,
             proposed: forecast.proposed,
@@ -93,7 +101,10 @@ impl<'a> Calibrated<'a> {
             findings: Vec::new(),
             spread: Spread::of(check, &samples),
             values,
+            chances: None,
         };
+        let is_needed = check.over == Over::Seed && calibrated.has_chance();
+        calibrated.chances = is_needed.then(|| worlds.chances(&forecast));
         calibrated.findings = calibrated.examine(forecast.far_from_normal);
         calibrated
     }
@@ -128,14 +139,15 @@ impl<'a> Calibrated<'a> {
         self.sd.is_some_and(|sd| sd.0 == 0.0)
     }
 
-    /// The chance for a matrix of so many seeds: that of each seed, or of their mean. `None` if
-    /// the seeds show no noise to estimate it from.
-    pub(super) fn chance_in(&self, matrix_size: usize) -> Option<f64> {
-        match self.check.over {
-            _ if self.is_constant() && self.met == self.seeds => None,
-            Over::Seed => self.chance,
-            Over::Mean => Forecast::of(&self.values, self.check.bound, matrix_size).chance,
-        }
+    /// Whether the seeds show a noise from which to estimate the chance of a false alarm.
+    fn has_chance(&self) -> bool {
+        self.chance.is_some() && !(self.is_constant() && self.met == self.seeds)
+    }
+
+    /// For a check on a mean, the chance that the mean of so many fresh seeds meets it.
+    pub(super) fn chance_of_mean(&self, seeds: usize) -> Option<f64> {
+        let applies = self.check.over == Over::Mean && self.has_chance();
+        applies.then(|| Forecast::of(&self.values, self.check.bound, seeds).chance)?
     }
 }
 

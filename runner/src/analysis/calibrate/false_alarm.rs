@@ -1,15 +1,15 @@
 //! The chance that a matrix misses on fresh seeds, although nothing has changed.
 
 use serde::Serialize;
-use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::ablation::Ablated;
 use super::check::Calibrated;
 use crate::analysis::scope::Subject;
+use crate::analysis::stats::forecast::Chances;
 use crate::evidence::{Tally, Verdict};
 use crate::project::cell::Cell;
 use crate::project::plan::Group;
-use crate::project::registry::{Matrix, Over, Proof};
+use crate::project::registry::{Matrix, Proof};
 
 #[derive(Serialize)]
 pub(crate) struct FalseAlarm<'a> {
@@ -45,28 +45,24 @@ impl<'a> FalseAlarm<'a> {
         planned.peek()?;
         let (mut proofs, mut unknown) = (Vec::new(), 0);
         for (group, checks) in planned.filter(|(group, _)| group.proof.known_miss.is_none()) {
-            let (mut each_seed, mut means, mut known) = (1.0, 1.0, false);
-            for calibrated in checks.iter().filter(|one| one.check.known_miss.is_none()) {
-                let chance = calibrated.chance_in(seeds);
-                match (chance, calibrated.check.over) {
-                    (Some(chance), Over::Seed) => each_seed *= chance,
-                    (Some(chance), Over::Mean) => means *= chance,
-                    (None, _) => unknown += 1,
-                }
-                known |= chance.is_some();
-            }
-            let misses = Binomial::new(1.0 - each_seed, seeds as u64).ok().filter(|_| known);
-            proofs.extend(misses.map(|misses| Share {
-                subject: Subject::of(group.first()),
-                false_alarm: 1.0 - means * misses.cdf(misses_allowed(matrix, group) as u64),
+            let guards = Vec::from_iter(checks.iter().filter(|one| one.check.known_miss.is_none()));
+            let each_seed = Vec::from_iter(guards.iter().filter_map(|one| one.chances.as_ref()));
+            let means = Vec::from_iter(guards.iter().filter_map(|one| one.chance_of_mean(seeds)));
+            let known = each_seed.len() + means.len();
+            unknown += guards.len() - known;
+            proofs.extend((known > 0).then(|| {
+                let allowed = misses_allowed(matrix, group);
+                let enough_seeds = Chances::of_all(each_seed).of_at_most(allowed, seeds);
+                let passes = enough_seeds * means.iter().product::<f64>();
+                Share { subject: Subject::of(group.first()), false_alarm: 1.0 - passes }
             }));
         }
         // Whatever `min_pass` allows, one seed that does not miss fails the gate.
         for ablated in ablations.iter().filter(|one| plans(matrix, one.proof, &one.first)) {
-            unknown += usize::from(ablated.chance.is_none());
-            proofs.extend(ablated.chance.map(|chance| Share {
+            unknown += usize::from(ablated.chances.is_none());
+            proofs.extend(ablated.chances.as_ref().map(|chances| Share {
                 subject: Subject::of(&ablated.first),
-                false_alarm: 1.0 - chance.powf(seeds as f64),
+                false_alarm: 1.0 - chances.of_at_most(0, seeds),
             }));
         }
         proofs.sort_by(|a, b| b.false_alarm.total_cmp(&a.false_alarm));

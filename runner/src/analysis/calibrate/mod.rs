@@ -10,6 +10,7 @@ use self::ablation::Ablated;
 pub(crate) use self::check::{Calibrated, ENOUGH_SEEDS, FRAGILE_CHANCE, Finding};
 pub(crate) use self::false_alarm::FalseAlarm;
 use super::scope::Scope;
+use super::stats::forecast::Worlds;
 use crate::evidence::EvidenceByProof;
 use crate::project::cell::Cell;
 use crate::project::registry::{BASE_VARIANT, Matrix, Registry};
@@ -35,6 +36,7 @@ impl<'a> Calibration<'a> {
         let smallest = registry.matrices.values().map(|matrix| matrix.seeds.len()).min();
         let averaged = matrix.map(|matrix| matrix.seeds.len()).or(smallest).unwrap_or(1);
         let (mut groups, mut ablations, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        let worlds = &mut Worlds::new();
         for group in scope.groups() {
             let evidence = &by_proof[&group.proof.id];
             let is_current = |cell: &&Cell| {
@@ -48,10 +50,10 @@ impl<'a> Calibration<'a> {
                 cells.into_iter().partition(|cell| evidence.standing(cell).is_complete());
             left_out.extend(lacking);
             if group.first().variant == BASE_VARIANT {
-                ablations.extend(Ablated::all(evidence, group.first(), &complete));
+                ablations.extend(Ablated::all(evidence, group.first(), &complete, worlds));
             }
             let calibrate =
-                |check| Calibrated::of(evidence, group.first(), &complete, check, averaged);
+                |check| Calibrated::of(evidence, group.first(), &complete, check, averaged, worlds);
             groups.push((group, Vec::from_iter(group.proof.checks.iter().map(calibrate))));
         }
         let false_alarm =

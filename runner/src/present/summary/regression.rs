@@ -3,109 +3,193 @@
 use std::collections::BTreeMap;
 
 use super::outline::{Notice, Outline, Sheet};
-use crate::analysis::change::{Change, Verdict};
-use crate::analysis::regress::Regression;
+use crate::analysis::change::{Change, Doubt, Verdict};
+use crate::analysis::regress::{Regression, Unchecked};
 use crate::analysis::scope::Subject;
 use crate::present::changes;
 use crate::project::exit::Exit;
-use crate::project::text::{count, some_of};
+use crate::project::text::{count, rounded, some_of};
 
-/// The changes that were called lead. The others are folded away, unless none was called.
+/// The words for a change, the gravest first.
+const WORDS: [&str; 5] = ["worse", "unresolved", "better", "inconclusive", "identical"];
+/// So many of [`WORDS`] lead. The other changes are folded away.
+const LEADING: usize = 3;
+/// How many unchecked measurements get a notice of their own.
+const UNCHECKED_SHOWN: usize = 20;
+
+struct Report<'a> {
+    regression: &'a Regression<'a>,
+    with_device: bool,
+}
+
 pub(super) fn outline(regression: &Regression) -> Outline {
     let compared = regression.changes.iter().map(|change| &change.subject);
     let left_out = regression.not_compared.iter().map(|entry| &entry.subject);
-    let with_device = Subject::need_devices(compared.chain(left_out));
-    let sheet = |verdicts: [Verdict; 2]| {
+    let report =
+        Report { regression, with_device: Subject::need_devices(compared.chain(left_out)) };
+    let texts = [report.method(), report.remarks(), report.unchecked(), report.gaps()].concat();
+    Outline {
+        verdict: report.verdict(),
+        groups: report.sheet(&WORDS[..LEADING]),
+        measurements: report.sheet(&WORDS[LEADING..]),
+        notices: texts.into_iter().map(Notice::from).chain(report.cures()).collect(),
+    }
+}
+
+impl Report<'_> {
+    fn called(&self, word: &str) -> impl Iterator<Item = &Change> {
+        self.regression.changes.iter().filter(move |change| changes::word(change) == word)
+    }
+
+    fn name(&self, change: &Change) -> String {
+        format!("{} {}", change.subject.name(self.with_device), change.measurement)
+    }
+
+    fn sheet(&self, words: &[&str]) -> Sheet {
         let row = |change: &Change| {
-            [vec![change.subject.name(with_device)], changes::figures(change)].concat()
+            [vec![change.subject.name(self.with_device)], changes::figures(change)].concat()
         };
-        let with =
-            |verdict| regression.changes.iter().filter(move |change| change.verdict == verdict);
         Sheet {
             header: [vec!["Proof"], changes::header("Baseline", "Today")].concat(),
-            rows: verdicts.into_iter().flat_map(with).map(row).collect(),
+            rows: words.iter().flat_map(|word| self.called(word)).map(row).collect(),
         }
-    };
-    Outline {
-        verdict: verdict(regression),
-        groups: sheet([Verdict::Worse, Verdict::Better]),
-        measurements: sheet([Verdict::Inconclusive, Verdict::Identical]),
-        notices: notices(regression, with_device),
     }
-}
 
-fn verdict(regression: &Regression) -> String {
-    let word = match regression.exit() {
-        Exit::Pass => "no regression found",
-        Exit::Miss => "worse",
-        _ => "incomplete",
-    };
-    let kinds = [Verdict::Worse, Verdict::Better, Verdict::Inconclusive, Verdict::Identical];
-    let counts =
-        kinds.map(|kind| (regression.count(kind), kind)).into_iter().filter(|(n, _)| *n > 0);
-    let mut counts = Vec::from_iter(counts.map(|(n, kind)| format!("{n} {kind}")));
-    counts.extend(counts.is_empty().then(|| "Nothing could be compared".to_owned()));
-    let (unpaired, damaged) = (regression.unpaired.len(), regression.damaged.len());
-    counts.extend((unpaired > 0).then(|| format!("{} with no partner", count(unpaired, "cell"))));
-    counts.extend((damaged > 0).then(|| count(damaged, "unreadable file")));
-    let left_out = regression.not_compared.len();
-    counts.extend((left_out > 0).then(|| format!("{left_out} not compared")));
-    format!("Verdict: {word}. {}", counts.join(", "))
-}
-
-fn notices(regression: &Regression, with_device: bool) -> Vec<Notice> {
-    let Regression { baseline, commit, cells, same_records, changes, unpaired, .. } = regression;
-    let commit = commit.filter(|commit| !commit.starts_with(baseline));
-    let commit = commit.map(|commit| format!(" ({commit:.12})")).unwrap_or_default();
-    let mut texts =
-        vec![format!("Baseline {baseline}{commit}: {} paired by seed", count(*cells, "cell"))];
-    if *same_records > 0 {
-        texts[0] += &format!(", {same_records} of them with the very same records as today");
+    fn verdict(&self) -> String {
+        let Regression { unpaired, damaged, not_compared, unchecked, .. } = self.regression;
+        let word = match self.regression.exit() {
+            Exit::Pass => "no regression found",
+            Exit::Miss => "worse",
+            _ => "incomplete",
+        };
+        let counts = WORDS.map(|word| (self.called(word).count(), word));
+        let counts = counts.into_iter().filter(|(n, _)| *n > 0);
+        let mut counts = Vec::from_iter(counts.map(|(n, word)| format!("{n} {word}")));
+        counts.extend(counts.is_empty().then(|| "Nothing could be compared".to_owned()));
+        let others = [
+            (unpaired.len(), format!("{} with no partner", count(unpaired.len(), "cell"))),
+            (damaged.len(), count(damaged.len(), "unreadable file")),
+            (not_compared.len(), format!("{} not compared", not_compared.len())),
+            (unchecked.len(), count(unchecked.len(), "large unchecked change")),
+        ];
+        counts.extend(others.into_iter().filter(|(n, _)| *n > 0).map(|(_, text)| text));
+        format!("Verdict: {word}. {}", counts.join(", "))
     }
-    let tested = changes.iter().filter(|change| change.detectable.is_some()).count();
-    texts.extend((tested > 0).then(|| {
-        format!(
-            "Intervals are at 95%, corrected for the {} that moved",
-            count(tested, "measurement")
-        )
-    }));
-    let untested =
-        |change: &&Change| change.verdict == Verdict::Inconclusive && change.interval.is_none();
-    let untested = changes.iter().filter(untested).count();
-    texts.extend((untested > 0).then(|| {
-        format!(
-            "{} moved on the only seed that is paired, which cannot tell a change from noise",
-            count(untested, "measurement")
-        )
-    }));
-    let machine = Vec::from_iter(regression.environment_changed.iter().cloned());
-    texts.extend(
-        (!machine.is_empty()).then(|| {
+
+    /// What was compared, and how.
+    fn method(&self) -> Vec<String> {
+        let Regression { baseline, commit, cells, same_records, changes, .. } = self.regression;
+        let commit = commit.filter(|commit| !commit.starts_with(baseline));
+        let commit = commit.map(|commit| format!(" ({commit:.12})")).unwrap_or_default();
+        let mut texts =
+            vec![format!("Baseline {baseline}{commit}: {} paired by seed", count(*cells, "cell"))];
+        if *same_records > 0 {
+            texts[0] += &format!(", {same_records} of them with the very same records as today");
+        }
+        let tested = changes.iter().filter(|change| change.detectable.is_some()).count();
+        texts.extend((tested > 0).then(|| {
+            let tested = count(tested, "measurement");
+            format!("Intervals are at 95%, corrected for the {tested} that moved")
+        }));
+        let machine = Vec::from_iter(self.regression.environment_changed.iter().cloned());
+        texts.extend((!machine.is_empty()).then(|| {
             format!("The machine differs too, and may be the cause: {}", some_of(&machine))
-        }),
-    );
-    for change in changes {
-        let name = change.subject.name(with_device);
-        texts.extend(changes::remarks(change).map(|remark| format!("{name}: {remark}")));
+        }));
+        texts
     }
-    let mut by_reason: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    for entry in &regression.not_compared {
-        let mut name = entry.subject.name(with_device);
-        name.extend(entry.measurement.iter().map(|measurement| format!(" {measurement}")));
-        by_reason.entry(&entry.reason).or_default().push(name);
-    }
-    texts.extend(by_reason.iter().map(|(reason, names)| {
-        format!("Not compared: {}. In the baseline, {reason}", some_of(names))
-    }));
-    texts.extend(regression.damaged.iter().map(ToString::to_string));
-    let names = Vec::from_iter(unpaired.iter().map(ToString::to_string));
-    texts.extend(
-        (!names.is_empty()).then(|| format!("No complete, current run today: {}", some_of(&names))),
-    );
 
-    let remedies = regression.sweep_commands.iter().map(|command| Notice {
-        text: "To run what is missing:".to_owned(),
-        command: Some(command.clone()),
-    });
-    texts.into_iter().map(Notice::from).chain(remedies).collect()
+    fn remarks(&self) -> Vec<String> {
+        let mut texts = Vec::new();
+        for change in &self.regression.changes {
+            let name = change.subject.name(self.with_device);
+            texts.extend(changes::remarks(change).map(|remark| format!("{name}: {remark}")));
+        }
+        let exact = self.regression.changes.iter().filter(|change| {
+            matches!(change.verdict, Verdict::Worse | Verdict::Better)
+                && change.paired.moved
+                && change.paired.repeats()
+        });
+        let exact = Vec::from_iter(exact.map(|change| self.name(change)));
+        texts.extend((!exact.is_empty()).then(|| {
+            format!(
+                "Every seed gives the same value, so the change is exact for this test set, but may not hold for another: {}",
+                some_of(&exact)
+            )
+        }));
+        texts
+    }
+
+    fn unchecked(&self) -> Vec<String> {
+        let all = &self.regression.unchecked;
+        let text = |Unchecked { subject, measurement, before, after }: &Unchecked| {
+            format!(
+                "{}: {measurement} {} from {} to {}, and has no check",
+                subject.name(self.with_device),
+                if after.0 < before.0 { "fell" } else { "rose" },
+                rounded(before.0, 4),
+                rounded(after.0, 4),
+            )
+        };
+        let rest = all.len().saturating_sub(UNCHECKED_SHOWN);
+        let rest = (rest > 0).then(|| format!("--json has {rest} more that have no check"));
+        all.iter().take(UNCHECKED_SHOWN).map(text).chain(rest).collect()
+    }
+
+    /// What stands in the way of a pass.
+    fn gaps(&self) -> Vec<String> {
+        let Regression { not_compared, damaged, unpaired, .. } = self.regression;
+        let mut names_by_gap = BTreeMap::<(&str, String), Vec<String>>::new();
+        for change in &self.regression.changes {
+            if let Some(doubt) = change.unresolved {
+                let gap = ("Unresolved", explain(doubt).to_owned());
+                names_by_gap.entry(gap).or_default().push(self.name(change));
+            }
+        }
+        for entry in not_compared {
+            let mut name = entry.subject.name(self.with_device);
+            name.extend(entry.measurement.iter().map(|measurement| format!(" {measurement}")));
+            let gap = ("Not compared", format!("In the baseline, {}", entry.reason));
+            names_by_gap.entry(gap).or_default().push(name);
+        }
+        let mut texts = Vec::from_iter(
+            names_by_gap
+                .iter()
+                .map(|((gap, why), names)| format!("{gap}: {}. {why}", some_of(names))),
+        );
+        texts.extend(damaged.iter().map(ToString::to_string));
+        let names = Vec::from_iter(unpaired.iter().map(ToString::to_string));
+        texts.extend(
+            (!names.is_empty())
+                .then(|| format!("No complete, current run today: {}", some_of(&names))),
+        );
+        texts
+    }
+
+    fn cures(&self) -> impl Iterator<Item = Notice> {
+        let cures = [
+            (&self.regression.sweep_commands, "To run what is missing:"),
+            (
+                &self.regression.baseline_commands,
+                "To make what the baseline lacks, run this on its code with --results DIR, and compare with --baseline DIR:",
+            ),
+            (
+                &self.regression.more_seeds_commands,
+                "To resolve a fall, run more seeds on both the baseline's code and today's, and compare them all:",
+            ),
+        ];
+        cures.into_iter().flat_map(|(commands, text)| {
+            commands.iter().map(|it| Notice { text: text.to_owned(), command: Some(it.clone()) })
+        })
+    }
+}
+
+fn explain(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::OnePair => {
+            "It fell on the only seed that is paired, which cannot tell a change from noise"
+        }
+        Doubt::OneCollapse => "One seed collapsed, which cannot tell a new fault from a rare one",
+        Doubt::Large => "The fall is large, and the pairs are too few to confirm it",
+        Doubt::MayReachBound => "The pairs are too few to rule out a fall as far as the bound",
+    }
 }

@@ -86,7 +86,7 @@ impl Report<'_> {
         table.print();
         say!();
         prose::paragraph(
-            "Chance is that of a fresh seed meeting the check. 99 fresh seeds in 100 would meet the proposed bound.",
+            "Chance is that of a fresh seed meeting the check, and it is 99% for the proposed bound. It is an average over what these seeds leave unknown: of bounds proposed from 5 to 10 seeds, one in 20 is met by under 95% of fresh ones.",
         );
     }
 
@@ -110,11 +110,14 @@ impl Report<'_> {
                 "Some seed is not finite, so the chance only counts seeds and no bound is proposed",
             ),
         ] {
-            let checks = self.calibration.with(finding);
-            if !checks.is_empty() {
-                prose::paragraph(&format!("{caveat}: {}.", self.some(&checks)));
-            }
+            let mut checks = self.calibration.with(finding);
+            checks.retain(|one| !one.seeds_repeat);
+            self.caveat(caveat, &checks);
         }
+        self.caveat(
+            "Every seed gives the same values of all that is measured, so they count as one, and there is no chance or bound to give",
+            &Vec::from_iter(self.calibration.checks.iter().filter(|one| one.seeds_repeat)),
+        );
         if !left_out.is_empty() {
             let names = Vec::from_iter(left_out.iter().map(ToString::to_string));
             prose::caution(&format!(
@@ -125,12 +128,18 @@ impl Report<'_> {
         damaged.iter().for_each(|file| prose::caution(&format!("{file}. It might hold a miss.")));
     }
 
+    fn caveat(&self, caveat: &str, checks: &[&Calibrated]) {
+        if !checks.is_empty() {
+            prose::paragraph(&format!("{caveat}: {}.", self.some(checks)));
+        }
+    }
+
     fn matrices(&self) {
         if self.calibration.matrices.is_empty() {
             return;
         }
         prose::heading(
-            "The chance of a false alarm: that a matrix misses on fresh seeds, with no change. It errs high",
+            "The chance of a false alarm: that a matrix misses on fresh seeds, with no change",
         );
         let mut table =
             Table::new(["Matrix", "Seeds", "False alarm", "Checks left out", "Mostly from"]);

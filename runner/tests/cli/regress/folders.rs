@@ -4,21 +4,12 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{changes, scoring, sweep};
+use super::{changes, compared, nth, offered, scoring, sweep};
 use crate::project::{Project, score};
-
-/// Five seeds of each script: the first in `old`, and the second as today's.
-fn project(before: &str, after: &str) -> Project {
-    let project = Project::with_script("");
-    sweep(&project, before);
-    fs::rename(project.path("results"), project.path("old")).unwrap();
-    sweep(&project, after);
-    project
-}
 
 #[test]
 fn a_fall_that_stays_above_the_bound_is_worse() {
-    let project = project(&score("0.727"), &score("0.606"));
+    let project = compared(&score("0.727"), &score("0.606"));
     project.run("gate --seeds 1..=5").exits(0);
     (project.run("regress --baseline old --summary out/pr.md").exits(1))
         .prints("X001   score        5      0.727     0.606  -0.121")
@@ -30,16 +21,13 @@ fn a_fall_that_stays_above_the_bound_is_worse() {
     project.replace("registry.toml", "at_least = 0.5", "at_most = 0.9");
     assert_eq!(changes(&project, "--baseline old", 0)[0]["verdict"], "better");
     assert_eq!(changes(&project, "--baseline old --seeds 2,3,9", 0)[0]["pairs"], 2);
-    (project.run("regress --baseline old --seeds 1").exits(0))
-        .prints("1 inconclusive")
-        .prints("cannot tell a change from noise");
+    project.run("regress --baseline old --seeds 1").exits(0).prints("1 inconclusive");
 }
 
 /// Against `scipy.stats.ttest_1samp([0.01, -0.02, 0.03, 0, -0.01], 0).confidence_interval()`.
 #[test]
 fn noise_is_inconclusive_and_says_what_it_could_have_seen() {
-    let nth = |values| format!("set -- {values}; shift $((PROOF_SEED - 1))\n{}", score("$1"));
-    let project = project(&nth("0.6 0.7 0.8 0.9 0.6"), &nth("0.61 0.68 0.83 0.9 0.59"));
+    let project = compared(&nth("0.6 0.7 0.8 0.9 0.6"), &nth("0.61 0.68 0.83 0.9 0.59"));
     let change = &changes(&project, "--baseline old", 0)[0];
     assert_eq!((&change["verdict"], &change["pairs"]), (&json!("inconclusive"), &json!(5)));
     let found =
@@ -56,7 +44,7 @@ fn noise_is_inconclusive_and_says_what_it_could_have_seen() {
 
 #[test]
 fn a_check_with_two_sides_compares_margins() {
-    let project = project(&score("0.51"), &score("0.6"));
+    let project = compared(&score("0.51"), &score("0.6"));
     for (check, exit, margin) in [
         ("within = [0.35, 0.65]", 1, -0.09),
         ("within = [0.5, 0.7]", 0, 0.09),
@@ -79,19 +67,19 @@ fn a_seed_that_stops_being_finite_is_worse() {
         [(r#""score": NaN"#, "score"), (r#""score": 0.9, "loss": Infinity"#, "loss")]
     {
         let odd = format!("[ $PROOF_SEED = 3 ] && echo '{{{output}}}' > \"$PROOF_OUTPUT\"; true\n");
-        let project = project(&score("0.9"), &(score("0.9") + &odd));
+        let project = compared(&score("0.9"), &(score("0.9") + &odd));
         (project.run("regress --baseline old").exits(1))
             .prints(&format!("X001: {row} is no longer finite at seed 3"));
         assert_eq!(changes(&project, "--baseline results", 0)[0]["verdict"], "identical");
     }
-    let project = project(&score("NaN"), &score("0.9"));
+    let project = compared(&score("NaN"), &score("0.9"));
     assert_eq!(changes(&project, "--baseline old", 0)[0]["verdict"], "better");
 }
 
 #[test]
 fn a_known_miss_hides_no_fall() {
     let both = |other| format!("echo '{{\"score\": 0.1, \"other\": {other}}}' > \"$PROOF_OUTPUT\"");
-    let project = project(&both("1.0"), &both("0.0"));
+    let project = compared(&both("1.0"), &both("0.0"));
     project.replace("registry.toml", "}]", "}, { measurement = \"other\", at_least = 0.9 }]");
     project.append("registry.toml", "known_miss = \"The score is low\"\n");
     project.run("gate --seeds 1..=5").exits(0);
@@ -102,7 +90,7 @@ fn a_known_miss_hides_no_fall() {
 fn a_seed_that_misses_and_crashes_is_worse_in_what_it_left_unmeasured() {
     let whole = "echo '{\"score\": 0.9, \"other\": 1}' > \"$PROOF_OUTPUT\"\n";
     let crash = format!("if [ $PROOF_SEED = 3 ]; then {}\nexit 1; fi\n", score("0.1"));
-    let project = project(whole, &(crash + whole));
+    let project = compared(whole, &(crash + whole));
     project.replace("registry.toml", "}]", "}, { measurement = \"other\", at_least = 0.9 }]");
     project.run("regress --baseline old").exits(1).prints("other is no longer finite at seed 3");
 }
@@ -110,15 +98,14 @@ fn a_seed_that_misses_and_crashes_is_worse_in_what_it_left_unmeasured() {
 #[test]
 fn a_cell_with_no_partner_leaves_no_verdict() {
     let crashes = format!("[ -e mended ] || [ $PROOF_SEED != 4 ] || exit 1\n{}", scoring(700));
-    let project = project(&scoring(700), &crashes);
+    let project = compared(&scoring(700), &crashes);
     let lacking = project.run("regress --baseline old").exits(3).prints("X001 seed 4 on cpu");
     project.write("mended", "");
-    let (_, command) = lacking.stdout.split_once("proof-runner ").unwrap();
-    project.run(command.lines().next().unwrap()).exits(0);
+    project.run(offered(&lacking)).exits(0);
     project.run("regress --baseline old").exits(0).prints("1 identical");
 
     project.add_proof("X002", &score("1"));
-    project.run("regress --baseline old").exits(0).prints("Not compared: X002");
+    project.run("regress --baseline old").exits(3).prints("Not compared: X002");
     project.run("regress X002 --baseline old").exits(3).prints("Nothing could be compared");
     project.write("old/X001/torn.json", "{");
     project.run("regress --baseline old").exits(3).prints("torn.json");

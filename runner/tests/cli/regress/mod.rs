@@ -1,7 +1,9 @@
 //! `regress`, and what its tests share.
 
 mod bisect;
+mod comfort;
 mod folders;
+mod repositories;
 mod revisions;
 
 use std::process::Command;
@@ -19,6 +21,25 @@ fn scoring(level: u32) -> String {
 fn sweep(project: &Project, script: &str) {
     project.write("X001.sh", script);
     project.run("sweep X001 --seeds 1..=5");
+}
+
+/// Five seeds of each script: the first in `old`, and the second as today's.
+fn compared(before: &str, after: &str) -> Project {
+    let project = Project::with_script("");
+    sweep(&project, before);
+    std::fs::rename(project.path("results"), project.path("old")).unwrap();
+    sweep(&project, after);
+    project
+}
+
+/// Seed N scores the Nth of `values`.
+fn nth(values: &str) -> String {
+    format!("set -- {values}; shift $((PROOF_SEED - 1))\n{}", score("$1"))
+}
+
+/// The arguments of the first command that was offered as a cure.
+fn offered(ran: &Ran) -> &str {
+    ran.stdout.split_once("proof-runner ").unwrap().1.lines().next().unwrap()
 }
 
 #[track_caller]

@@ -1,5 +1,8 @@
 //! One tail of the predictive distribution: how far below, or above, the seeds a fresh one may fall.
 
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::worlds::{Distribution, Worlds};
 use crate::analysis::stats::{sample, student};
 
 /// Values crowd a limit if their mean is within so many deviations of it.
@@ -8,15 +11,18 @@ const CROWDED: f64 = 2.0;
 const TAIL: usize = 10;
 
 /// It works on the values times `sign`, so that its tail is always the upper one.
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Side {
     sign: f64,
     centre: f64,
+    deviation: f64,
     scale: f64,
     df: f64,
     long: Option<Exponential>,
 }
 
 /// The prediction of an exponential value from others (Lawless, Technometrics, 1977), beyond `start`.
+#[derive(Clone, Copy, Debug)]
 struct Exponential {
     start: f64,
     /// The chance of passing `start`, whatever the distribution.
@@ -47,6 +53,7 @@ impl Side {
         Self {
             sign,
             centre,
+            deviation,
             scale: deviation * (1.0 / fresh as f64 + 1.0 / n).sqrt(),
             df: n - 1.0,
             long: (is_long && fresh == 1).then(|| Exponential::fit(sorted)),
@@ -62,6 +69,24 @@ impl Side {
         let at = self.sign * threshold;
         let normal = student::upper_tail((at - self.centre) / self.scale, self.df);
         self.long.as_ref().map_or(normal, |tail| tail.risk(at).max(normal))
+    }
+
+    /// The chance of one value falling beyond a threshold in each of the [`Worlds`]. Their mean is
+    /// [`Self::risk`].
+    pub(super) fn risks(&self, threshold: f64, worlds: &mut Worlds) -> Vec<f64> {
+        let (at, risk) = (self.sign * threshold, self.risk(threshold));
+        if let Some(tail) = self.long.filter(|tail| tail.risk(at) >= risk) {
+            let distance = ((at - tail.start) / tail.excess).max(0.0);
+            let rates = worlds.quantiles(Distribution::ChiSquared(2 * tail.count as usize));
+            return rates.iter().map(|rate| tail.share * (-distance * rate / 2.0).exp()).collect();
+        }
+        let chi_squares = worlds.quantiles(Distribution::ChiSquared(self.df as usize));
+        let errors = worlds.quantiles(Distribution::Normal);
+        let in_world = |(chi_square, error): (&f64, &f64)| {
+            let deviations = (at - self.centre) / self.deviation * (chi_square / self.df).sqrt();
+            Normal::standard().sf(deviations - self.sign * error / (self.df + 1.0).sqrt())
+        };
+        chi_squares.iter().zip(errors.iter()).map(in_world).collect()
     }
 
     /// The inverse of [`Self::risk`].

@@ -119,3 +119,57 @@ fn the_proposed_bound_has_the_chance_that_it_promises() {
         }
     }
 }
+
+/// A matrix of ten seeds, beside a bound with a chance of 99%. The expected values are SciPy's
+/// `dblquad` of the binomial over the posterior. One seed's chance in a binomial would give 0.096,
+/// 0.004, 0.004 and 0.0001.
+#[test]
+fn fresh_seeds_miss_together() {
+    let worlds = &mut Worlds::new();
+    for (seen, allowed, expected) in
+        [(5, 0, 0.063_05), (5, 1, 0.021_23), (10, 1, 0.014_99), (6, 2, 0.007_21)]
+    {
+        let values = &EVEN[..seen];
+        let bound = Forecast::of(values, Bound::AtLeast(0.0), 1).proposed.unwrap();
+        let chances = worlds.chances(&Forecast::of(values, bound, 1));
+        let found = 1.0 - chances.of_at_most(allowed, 10);
+        assert!((found - expected).abs() < 2e-4, "{seen} seeds, {allowed} allowed: {found}");
+    }
+}
+
+#[test]
+fn the_worlds_average_to_the_chance_by_every_method() {
+    let mut draws = Draws::new();
+    let many = Vec::from_iter((0..3000).map(|_| draws.normal(0.7, 0.03)));
+    let worlds = &mut Worlds::new();
+    let forecasts = [
+        Forecast::of(&EVEN[..2], Bound::AtLeast(0.9), 1),
+        Forecast::of(&EVEN, Bound::Within(0.9, 0.95), 1),
+        Forecast::of(&many, Bound::AtMost(0.75), 1),
+        Forecast::of(&TRAILING, Bound::Below(0.5), 1),
+        Forecast::of(&TRAILING, Bound::Below(0.1), 1),
+    ];
+    let each = forecasts.each_ref().map(|forecast| worlds.chances(forecast));
+    for (forecast, chances) in forecasts.iter().zip(&each) {
+        let found = chances.of_at_most(0, 1);
+        assert!((found - forecast.chance.unwrap()).abs() < 3e-4, "{found}: {forecast:?}");
+    }
+    let product: f64 = forecasts.iter().map(|forecast| forecast.chance.unwrap()).product();
+    assert!((Chances::of_all(Vec::from_iter(&each)).of_at_most(0, 1) - product).abs() < 3e-3);
+}
+
+/// What `calibrate` says beneath its table.
+#[test]
+fn one_proposed_bound_in_twenty_is_met_by_under_95_percent() {
+    use statrs::distribution::{ContinuousCDF, Normal};
+    let mut draws = Draws::new();
+    for seeds in [5, 10] {
+        let falls_short = |_: &usize| {
+            let values = Vec::from_iter((0..seeds).map(|_| draws.normal(50.0, 1.0)));
+            let bound = Forecast::of(&values, Bound::AtLeast(0.0), 1).proposed.unwrap();
+            Normal::standard().sf(bound.thresholds()[0] - 50.0) < 0.95
+        };
+        let short = (0..1000).filter(falls_short).count();
+        assert!((30..=70).contains(&short), "{seeds} seeds: {short}");
+    }
+}

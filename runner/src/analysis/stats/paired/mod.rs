@@ -1,15 +1,12 @@
-//! Changes between runs that share their seeds: Student's paired test, with Holm's correction
-//! (Scandinavian Journal of Statistics, 1979).
+//! Changes between runs that share their seeds. A [`Paired`] holds one measurement's differences and
+//! their noise, and [`judge`] gives each of a family its interval and its verdict.
 
+mod judge;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-
-use super::{sample, student};
-
-/// The chance of calling any change among measurements that have none.
-const ALPHA: f64 = 0.05;
+pub(crate) use self::judge::{Doubt, Question, Verdict, judge};
+use super::sample;
 
 /// The differences of one measurement.
 #[derive(Debug)]
@@ -18,44 +15,50 @@ pub(crate) struct Paired {
     pub mean: f64,
     /// Some pair differs by more than rounding.
     pub moved: bool,
-    pairs: usize,
-    /// Of the mean. `None` for fewer than two pairs.
-    standard_error: Option<f64>,
+    /// Each seed's value before and after.
+    seeds: Vec<(f64, f64)>,
+    /// The independent sources of noise in the mean. Empty if there is too little to estimate it from.
+    noise: Vec<Noise>,
 }
 
-/// The result of the test on one [`Paired`].
+/// An estimate of what one source adds to the variance of a mean.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Tested {
-    /// Half the width of the interval, which is the smallest mean that would have been significant.
-    pub reach: f64,
-    pub significant: bool,
+struct Noise {
+    standard_error: f64,
+    degrees_of_freedom: usize,
 }
 
 impl Paired {
-    /// From finite values before and after.
-    pub(crate) fn of(pairs: &[(f64, f64)]) -> Self {
-        let difference = |&(before, after): &(f64, f64)| match after - before {
-            change if sample::is_rounding(change, before) => 0.0,
-            change => change,
-        };
-        let differences = Vec::from_iter(pairs.iter().map(difference));
+    /// From each seed's finite values before and after.
+    pub(crate) fn of(seeds: &[(f64, f64)]) -> Self {
+        let differences = Vec::from_iter(seeds.iter().copied().map(difference));
         let deviation = sample::deviation(&differences)
             .filter(|sd| sd.is_finite())
-            .map(|sd| if sample::is_rounding(sd, pairs[0].0) { unseen_noise(pairs) } else { sd });
+            .map(|sd| if sample::is_rounding(sd, seeds[0].0) { unseen_noise(seeds) } else { sd });
+        let noise = deviation.map(|sd| Noise {
+            standard_error: sd / (seeds.len() as f64).sqrt(),
+            degrees_of_freedom: seeds.len() - 1,
+        });
         Self {
             mean: sample::mean(&differences),
             moved: differences.iter().any(|&difference| difference != 0.0),
-            pairs: pairs.len(),
-            standard_error: deviation.map(|sd| sd / (pairs.len() as f64).sqrt()),
+            seeds: seeds.to_vec(),
+            noise: Vec::from_iter(noise),
         }
     }
 
-    /// Two-sided. `None` if there is nothing to test.
-    fn p_value(&self) -> Option<f64> {
-        let error = self.standard_error.filter(|_| self.moved)?;
-        let tail = student::upper_tail(self.mean.abs() / error, (self.pairs - 1) as f64);
-        (!tail.is_nan()).then_some(2.0 * tail)
+    fn before(&self) -> Vec<f64> {
+        self.seeds.iter().map(|&(before, _)| before).collect()
     }
+
+    /// Whether there are several seeds, and all give the same value on each side.
+    pub(crate) fn repeats(&self) -> bool {
+        self.seeds.len() > 1 && self.seeds.iter().all(|seed| *seed == self.seeds[0])
+    }
+}
+
+fn difference((before, after): (f64, f64)) -> f64 {
+    if sample::is_rounding(after - before, before) { 0.0 } else { after - before }
 }
 
 /// The deviation to assume where every pair moved alike. Counts and accuracies move in steps, so
@@ -70,27 +73,4 @@ fn unseen_noise(pairs: &[(f64, f64)]) -> f64 {
     let steps = values.windows(2).map(|two| (two[1] - two[0], two[0]));
     let steps = steps.filter(|&(step, size)| !sample::is_rounding(step, size));
     steps.map(|(step, _)| step).reduce(f64::min).unwrap_or(0.0) / 12_f64.sqrt()
-}
-
-/// Tests those that moved and have two pairs. Each interval is at the level to which the procedure
-/// held its test, so that it excludes zero just when the change is significant.
-pub(crate) fn holm<'a>(family: impl IntoIterator<Item = &'a Paired>) -> Vec<Option<Tested>> {
-    let family = Vec::from_iter(family);
-    let with_p = |(index, paired): (usize, &&Paired)| Some((paired.p_value()?, index));
-    let mut order = Vec::from_iter(family.iter().enumerate().filter_map(with_p));
-    order.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut results, mut left) = (vec![None; family.len()], order.len());
-    let mut critical_values = BTreeMap::new();
-    for (p, index) in order {
-        // Once one is not significant the level stays, and so no later one is.
-        let (level, Paired { pairs, standard_error, .. }) = (ALPHA / left as f64, family[index]);
-        let critical = critical_values
-            .entry((left, *pairs))
-            .or_insert_with(|| student::critical_value(level, (pairs - 1) as f64));
-        let significant = p <= level;
-        results[index] =
-            standard_error.map(|error| Tested { reach: *critical * error, significant });
-        left -= usize::from(significant);
-    }
-    results
 }
