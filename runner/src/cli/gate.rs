@@ -14,6 +14,9 @@ use crate::project::plan::Plan;
 pub(super) struct Args {
     #[command(flatten)]
     selection: Selection,
+    /// Also fail for a miss or an error outside the selected cells, if it decides a proof's standing
+    #[arg(long)]
+    standing: bool,
     #[command(flatten)]
     reports: ReportFlags,
 }
@@ -26,7 +29,10 @@ impl Args {
         let (proofs, axes) = self.selection.resolve(&project)?;
         let plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
         let (by_proof, attempts) = (load::plan_evidence(&project, &plan)?, Attempts::new());
-        let gate = Gate::of(&plan, &by_proof, &attempts);
+        let mut gate = Gate::of(&plan, &by_proof, &attempts);
+        if self.standing {
+            gate.answer_for_standings();
+        }
         files.present(&gate, &selection::rerun(app), app.global.json)?;
         Ok(gate.exit())
     }

@@ -85,6 +85,23 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// Makes the verdict no better than the standing of any of the proofs, which cells at other
+    /// seeds and on other devices decide too.
+    pub(crate) fn answer_for_standings(&mut self) {
+        for group in &mut self.groups {
+            let target = &group.planned.first().target;
+            let standing = *group
+                .standing
+                .get_or_insert_with(|| ProofStanding::of(group.evidence, target).standing);
+            let failure = match standing {
+                Standing::Error => Verdict::Incomplete,
+                Standing::NotMet => Verdict::Miss,
+                _ => continue,
+            };
+            self.verdict = Some(Verdict::overall(self.verdict.into_iter().chain([failure])));
+        }
+    }
+
     pub(crate) fn tally(&self) -> Tally {
         self.groups.iter().flat_map(|group| &group.grades).copied().collect()
     }

@@ -115,3 +115,20 @@ fn a_workflow_installs_the_requirements_that_the_registry_locks() {
     project.run("init --ci github").exits(0);
     assert!(project.read(WORKFLOW).contains("uv pip install --requirements 'pins/for ci.txt'\n"));
 }
+
+#[test]
+fn the_workflows_last_gate_fails_for_a_committed_miss_or_crash_outside_its_matrix() {
+    let script = format!("[ $PROOF_SEED != 8 ] || exit 1\n{}", score("$((PROOF_SEED != 7))"));
+    let project = Project::with_script(&script);
+    project.append("registry.toml", "[matrix.core]\ncount = 3\n");
+    project.run("init --ci github").exits(0);
+    let workflow = project.read(WORKFLOW);
+    let gate = workflow.rsplit_once("proof-runner ").unwrap().1.trim().replace("$MATRIX", "core");
+    project.run("sweep --matrix core").exits(0);
+    project.run(&gate).exits(0);
+    project.run("run X001 --seed 7").exits(1);
+    project.run(&gate).exits(1).prints("the proof's standing is not met");
+    // An error comes first in a standing, and must not cover for the miss.
+    project.run("run X001 --seed 8").exits(3);
+    project.run(&gate).exits(3);
+}
