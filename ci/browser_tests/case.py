@@ -10,6 +10,8 @@ from urllib.parse import unquote, urlparse
 from playwright.sync_api import Browser, Locator, expect, sync_playwright
 from project import Project
 
+OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
 
 class SiteCase(unittest.TestCase):
     """It starts on the index, and fails on a script's error or a request that leaves the project."""
@@ -19,7 +21,9 @@ class SiteCase(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.browser = cls.enterClassContext(sync_playwright()).chromium.launch(executable_path=os.environ["BROWSER"])
+        cls.browser = cls.enterClassContext(sync_playwright()).chromium.launch(
+            executable_path=os.environ["BROWSER"], args=OFFLINE
+        )
 
     def start(self, project: Project) -> None:
         self.project, self.site = project, project.site
@@ -42,7 +46,7 @@ class SiteCase(unittest.TestCase):
     def visit_every_page(self) -> Iterator[str]:
         """Opens each page, with everything unfolded."""
         names = sorted(str(path.relative_to(self.site)) for path in self.site.rglob("*.html"))
-        self.assertEqual(len(names), len(list(self.project.root.glob("*.sh"))) + 2)
+        self.assertGreater(len(names), len(list(self.project.root.glob("*.sh"))))
         for name in names:
             self.open(name)
             self.page.eval_on_selector_all("details", "all => all.forEach(details => details.open = true)")

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import subprocess
 
 from hostile import HOSTILE
 from project import Project
@@ -42,17 +41,11 @@ def project() -> Project:
     for id_, title, check, more, cases in PROOFS:
         project.append("registry.toml", ENTRY.format(id=id_, title=title, check=check, more=more))
         project.append(f"{id_}.sh", SCRIPT.format(cases=cases))
-    git(project, "init")
+    project.git("init")
     for level in LEVELS:
         (project.root / "level").write_text(level)
-        git(project, "add", ".")
-        git(project, "commit", "--message", level)
+        project.git("add", ".")
+        project.git("commit", "--message", level)
         project.run(1, "sweep", "--matrix", "core")
     project.run(0, "report", "--out", project.site.name)
     return project
-
-
-def git(project: Project, *arguments: str) -> str:
-    author = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    done = subprocess.run(["git", *author, *arguments], cwd=project.root, capture_output=True, text=True, check=True)
-    return done.stdout

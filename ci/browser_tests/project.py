@@ -25,6 +25,10 @@ class Project:
     def run(self, code: int, *arguments: str) -> None:
         run(self.root, code, *arguments, *self.flags)
 
+    def git(self, *arguments: str) -> str:
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+        return subprocess.check_output(["git", *author, *arguments], cwd=self.root, text=True, stderr=subprocess.PIPE)
+
 
 def run(folder: Path, code: int, *arguments: str) -> None:
     done = subprocess.run([os.environ["BINARY"], *arguments], cwd=folder, capture_output=True, text=True, check=False)

@@ -26,7 +26,10 @@ class Expectations(SiteCase):
             expect(variant.locator(".pips .met")).to_have_count(count)
             expect(self.page.locator("#history tr", has_text="blind").locator(".badge.met")).to_have_count(count)
         self.open("compare.html")
-        self.expect_in_view(self.page.locator(".effects"), "breaks B1. It must miss V1, and at some seed does not.")
+        expect(self.page.locator(".effects .id")).to_have_text(["V1", "B1"])
+        expect(self.page.locator(".effects .effect")).to_contain_text(
+            ["must miss, and at some seed does not", "breaks"]
+        )
 
     def test_a_known_miss_gives_its_reason_as_text(self) -> None:
         self.expect_in_view(self.row("K1"), HOSTILE)
@@ -51,5 +54,5 @@ class Expectations(SiteCase):
         below = [y > bound["y"] + bound["height"] / 2 for _, y in from_the_left]
         self.assertEqual(below, [True] * 5 + [False] * 15)
         self.page.get_by_text("Values by commit").click()
-        commits = expectations.git(self.project, "log", "--format=%h", "--abbrev=7").split()
+        commits = self.project.git("log", "--format=%h", "--abbrev=7").split()
         expect(self.page.locator("#trend dt code")).to_have_text(commits)

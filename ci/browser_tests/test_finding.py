@@ -23,6 +23,11 @@ class Finding(SiteCase):
         self.page.get_by_role("searchbox").fill("hash okapi")
         self.expect_listed()
 
+    def test_search_finds_whatever_a_row_shows(self) -> None:
+        for query, ids in {"narrow": "S1", "MemoryError": "C1", "fragile": "F1 F2"}.items():
+            self.page.get_by_role("searchbox").fill(query)
+            self.expect_listed(*ids.split())
+
     def test_fragile_proofs_are_listed_with_the_thinnest_first(self) -> None:
         self.page.get_by_role("link", name="2 fragile").click()
         self.expect_listed("F2", "F1")

@@ -5,6 +5,7 @@ import re
 import expectations
 import hostile
 import mishaps
+import pitfalls
 from case import SiteCase
 from playwright.sync_api import expect
 
@@ -20,7 +21,8 @@ SIDEWAYS = """() => [...document.querySelectorAll("html, main *:not(svg *, .sour
 PLOT_TEXTS = """() => [...document.querySelectorAll("svg text")].filter(text => text.getClientRects().length)
     .map(text => {
         const [own, figure] = [text, text.ownerSVGElement].map(e => e.getBoundingClientRect());
-        const size = parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a;
+        const scale = text.getScreenCTM();
+        const size = parseFloat(getComputedStyle(text).fontSize) * Math.hypot(scale.a, scale.b);
         return [text.textContent, size, own.left >= figure.left && own.right <= figure.right && own.top >= figure.top];
     })"""
 
@@ -32,11 +34,29 @@ RUN_TOGETHER = r"""() => {
     for (let before, node; (node = walker.nextNode()); before = node) {
         const block = node.parentElement.closest(blocks);
         if (node.parentElement.closest("svg, .source, .output, .claim, .story")) continue;
+        if (node.previousSibling?.nodeName === "WBR") continue;
         if (/[a-z\d)]\.[A-Z][a-z]+ /.test(node.data)) found.push(node.data);
         if (before?.parentElement.closest(blocks) !== block) continue;
         if (/[\w.:,)]$/.test(before.data) && /^[\w(]/.test(node.data)) found.push(`${before.data}|${node.data}`);
     }
     return found;
+}"""
+
+# How many lines the text of each matching element takes.
+LINES = """selector => [...document.querySelectorAll(selector)].map(element => {
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    return range.getClientRects().length;
+})"""
+
+SCROLL_TO_THE_LINK_BEFORE = """() => {
+    const links = [...document.querySelectorAll("table.proofs tbody a")];
+    scrollBy(0, links[links.indexOf(document.activeElement) - 1].getBoundingClientRect().top - 1);
+}"""
+
+FOCUS_IS_ON_TOP = """() => {
+    const {left, top} = document.activeElement.getBoundingClientRect();
+    return document.activeElement.contains(document.elementFromPoint(left + 4, top + 4));
 }"""
 
 
@@ -45,7 +65,7 @@ class Layout(SiteCase):
         self.start(mishaps.project())
 
     def test_nothing_scrolls_sideways(self) -> None:
-        for project in (mishaps.project(), hostile.project(), expectations.project()):
+        for project in (mishaps.project(), hostile.project(), expectations.project(), pitfalls.project()):
             self.start(project)
             for name in self.visit_every_page():
                 for width in (320, 768, 980, 1280):
@@ -65,7 +85,7 @@ class Layout(SiteCase):
         self.page.set_viewport_size(PHONE)
         self.open("proofs/M1.html")
         texts = self.page.evaluate(PLOT_TEXTS)
-        self.assertIn(expectations.git(self.project, "rev-parse", "HEAD")[:7], [text for text, _, _ in texts])
+        self.assertIn(self.project.git("rev-parse", "HEAD")[:7], [text for text, _, _ in texts])
         self.assertEqual([text for text, size, inside in texts if size < 11 or not inside], [])
 
     def test_no_value_needs_hovering(self) -> None:
@@ -87,7 +107,7 @@ class Layout(SiteCase):
         self.page.set_viewport_size({"width": 1280, "height": 200})
         for name, selector in {
             "index.html": ".proofs",
-            "compare.html": ".by-variant",
+            "compare.html": ".effects",
             "proofs/M1.html": ".runs",
         }.items():
             self.open(name)
@@ -100,13 +120,37 @@ class Layout(SiteCase):
     def test_a_phone_labels_every_variant(self) -> None:
         self.page.set_viewport_size(PHONE)
         self.open("compare.html")
-        labels = self.page.eval_on_selector_all(
-            ".by-variant td:visible", "all => all.map(e => getComputedStyle(e, '::before').content)"
-        )
-        self.assertEqual({label.strip('"') for label in labels}, {"base", "narrow", *mishaps.HARMLESS})
+        names = self.page.locator(".effects tbody th:visible")
+        expect(names).to_contain_text(sorted(["narrow", *mishaps.HARMLESS]))
+
+    def test_a_long_title_lies_whole_inside_its_plot(self) -> None:
+        self.start(pitfalls.project())
+        self.open("proofs/A1.html")
+        texts = self.page.evaluate(PLOT_TEXTS)
+        self.assertIn(pitfalls.SECOND, "".join(text for text, _, _ in texts))
+        self.assertEqual([text for text, _, inside in texts if not inside], [])
+
+    def test_the_history_breaks_no_seed_or_device(self) -> None:
+        self.start(pitfalls.project())
+        self.open("proofs/A1.html")
+        for width in (320, 980, 1280):
+            self.page.set_viewport_size({"width": width, "height": 800})
+            self.assertEqual(
+                set(self.page.evaluate(LINES, "#history :is([data-label=Seed], [data-label=Device])")), {1}
+            )
+
+    def test_the_focus_is_never_under_a_heading(self) -> None:
+        self.page.set_viewport_size({"width": 1280, "height": 240})
+        links = self.page.locator("table.proofs tbody a")
+        links.last.focus()
+        for _ in range(links.count() - 1):
+            # This leaves the link before at the very top of the window, where a browser calls it visible.
+            self.page.evaluate(SCROLL_TO_THE_LINK_BEFORE)
+            self.page.keyboard.press("Shift+Tab")
+            self.assertTrue(self.page.evaluate(FOCUS_IS_ON_TOP))
 
     def test_adjacent_labels_have_a_space_between_them(self) -> None:
-        for project in (mishaps.project(), expectations.project()):
+        for project in (mishaps.project(), expectations.project(), pitfalls.project()):
             self.start(project)
             for name in self.visit_every_page():
                 self.assertEqual(self.page.evaluate(RUN_TOGETHER), [], name)

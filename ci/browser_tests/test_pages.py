@@ -49,8 +49,8 @@ class Pages(SiteCase):
 
     def test_hostile_text_stays_text(self) -> None:
         places = {
-            "index.html": ["h1", ".family h2", "table.proofs tbody th", "th .crash"],
-            "compare.html": [".by-variant tbody th"],
+            "index.html": ["h1", ".family h2", "table.proofs tbody th", "th .crash", ".failing .miss code"],
+            "compare.html": [".effects .proof:has-text('H1')"],
             "proofs/H1.html": ["h1", ".notice", ".checks .under", ".facts dd:text('script')", "#loss title", ".source"],
             "proofs/H2.html": ["#run .output", "#history .remark:has-text('Retracted')", ".retraction"],
         }

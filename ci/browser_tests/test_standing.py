@@ -22,15 +22,15 @@ class Standing(SiteCase):
             self.open(f"proofs/{first}.html")
             expect(self.page.locator(".verdict .badge")).to_have_class(f"badge {status}")
 
-    def test_every_matrix_shows_its_verdict_and_count(self) -> None:
-        self.expect_in_view(self.page.locator(".matrices"), "core: 6 pass, 0 miss, 3 incomplete")
+    def test_a_page_shows_every_matrix_and_a_row_those_with_a_miss_or_a_crash(self) -> None:
+        self.expect_in_view(self.page.locator(".matrices"), "core: 6 pass, 3 incomplete")
         self.expect_in_view(self.page.locator(".matrices"), "promotion: 1 pass, 1 miss, 7 incomplete")
         matrices = {
             "M1": ["core: pass, 3 of 3 met", "promotion: miss, 3 of 10 met"],
             "L1": ["core: pass, 3 of 3 met", "promotion: pass, 9 of 10 met"],
             "C1": ["core: incomplete, 2 of 3 met", "promotion: incomplete, 2 of 10 met"],
         }
-        for id_, texts in matrices.items():
+        for id_, texts in {**matrices, "M1": matrices["M1"][1:], "L1": matrices["L1"][1:], "S1": []}.items():
             expect(self.row(id_).locator(".matrix:visible")).to_have_text(texts)
         self.page.get_by_label("Evidence").select_option("promotion:miss")
         self.expect_listed("M1")
@@ -72,12 +72,15 @@ class Standing(SiteCase):
 
     def test_each_variant_says_which_proofs_it_breaks(self) -> None:
         self.open("compare.html")
-        sentences = {name: f"{name} ran on 1 proof and breaks none." for name in mishaps.HARMLESS}
-        sentences["narrow"] = (
-            "narrow ran on 4 proofs and breaks S1. It crashes on F1. It misses M1 only at seeds that base has not met."
+        rows = self.page.locator(".effects tbody", has_text="narrow").locator("tr")
+        expect(rows.locator(".id")).to_have_text(["S1", "F1", "M1", "F2"])
+        expect(rows.locator(".effect")).to_contain_text(
+            ["breaks it", "crashes", "misses only at seeds that base has not met", "breaks nothing"]
         )
-        expect(self.page.locator(".effects li")).to_have_text([sentences[name] for name in sorted(sentences)])
-        self.page.locator(".effects").get_by_role("link", name="S1").click()
+        # A variant has a row only for the proofs that it ran on.
+        expect(self.page.locator(".effects tbody tr")).to_have_count(4 + len(mishaps.HARMLESS))
+        self.assertNotIn("not run", self.page.locator("main").inner_text())
+        rows.get_by_role("link", name="S1").click()
         self.expect_in_view(self.page.locator("#variants tr", has_text="narrow"), "Missed: 2.")
 
     def test_unverified_is_explained_wherever_it_appears(self) -> None:

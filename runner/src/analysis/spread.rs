@@ -38,16 +38,17 @@ pub(crate) struct Spread<'a> {
     pub worst_seed: u64,
     /// That of the worst seed.
     pub margin: Number,
-    /// Every seed meets the check, the worst by less than one standard deviation or by nothing.
+    /// Every seed meets the check, the worst by less than one standard deviation. A value that
+    /// never varies gives no sign that another seed would miss, however near the bound it lies.
     pub fragile: bool,
     /// For a column of examples: the slice, with the count and the interval of the worst seed.
     #[serde(flatten)]
     pub column: Option<OnColumn>,
     #[serde(skip)]
     all_met: bool,
-    /// The worst seed meets it with no margin, where it could have had one.
+    /// Several seeds all meet it with no margin, where they could have had one.
     #[serde(skip)]
-    on_bound: bool,
+    pub on_bound: bool,
 }
 
 impl<'a> Spread<'a> {
@@ -65,7 +66,9 @@ impl<'a> Spread<'a> {
         let (min, max) = (values[0], values[count - 1]);
         let deviation = sample::deviation(&values);
         let all_met = values.iter().all(|&value| check.bound.admits(value));
-        let on_bound = all_met && margin == 0.0 && !matches!(check.bound, Bound::Equals(_));
+        let is_constant = count > 1 && min == max;
+        let on_bound =
+            all_met && is_constant && margin == 0.0 && !matches!(check.bound, Bound::Equals(_));
         Some(Self {
             check,
             min: Number(min),
@@ -74,7 +77,9 @@ impl<'a> Spread<'a> {
             deviation: deviation.map(Number),
             worst_seed,
             margin: Number(margin),
-            fragile: all_met && deviation.is_some_and(|deviation| on_bound || margin < deviation),
+            fragile: all_met
+                && !is_constant
+                && deviation.is_some_and(|deviation| margin < deviation),
             column: None,
             all_met,
             on_bound,
@@ -121,11 +126,9 @@ impl<'a> Spread<'a> {
         checks.filter_map(move |slices| slices.iter().min_by(by_margin))
     }
 
-    /// The margin in standard deviations, where the seeds differ or all sit on the bound.
+    /// The margin in standard deviations, where the seeds differ.
     pub(crate) fn deviations(&self) -> Option<f64> {
-        let deviation = self.deviation?.0;
-        let ratio = if self.on_bound { 0.0 } else { self.margin.0 / deviation };
-        Some(ratio).filter(|ratio| ratio.is_finite())
+        Some(self.margin.0 / self.deviation?.0).filter(|ratio| ratio.is_finite())
     }
 
     /// [`Self::deviations`] for a reader. A huge figure would only say that the spread is tiny.
@@ -144,13 +147,9 @@ impl<'a> Spread<'a> {
         }
     }
 
-    /// How many deviations it is from failing. With no spread that is none, or infinitely many either way.
+    /// How many deviations it is from failing. With no spread that is infinitely many either way.
     pub(crate) fn safety(&self) -> f64 {
-        self.deviations().unwrap_or(match self.all_met {
-            false => f64::NEG_INFINITY,
-            true if self.on_bound => 0.0,
-            true => f64::INFINITY,
-        })
+        self.deviations().unwrap_or(if self.all_met { f64::INFINITY } else { f64::NEG_INFINITY })
     }
 
     /// Of the ordinary checks, a missed one before any other, and then the one that is least safe.
@@ -215,7 +214,7 @@ mod tests {
     }
 
     #[test]
-    fn seeds_that_sit_on_the_bound_are_the_least_safe() {
+    fn a_value_that_never_varies_is_safer_than_any_that_does() {
         let (floor, exact) = (check(Bound::AtLeast(3.0)), check(Bound::Equals(3.0)));
         let of =
             |check, values: [f64; 2]| Spread::of(check, &[(1, values[0]), (2, values[1])]).unwrap();
@@ -229,14 +228,15 @@ mod tests {
         ];
         assert_eq!(
             spreads.each_ref().map(|spread| spread.fragile),
-            [false, true, true, false, false]
+            [false, true, false, false, false]
         );
         let [safe, _, on_bound, missed, exact] = spreads.each_ref().map(Spread::safety);
         assert_eq!(
             [safe, on_bound, missed, exact],
-            [f64::INFINITY, 0.0, f64::NEG_INFINITY, f64::INFINITY]
+            [f64::INFINITY, f64::INFINITY, f64::NEG_INFINITY, f64::INFINITY]
         );
-        assert_eq!(Spread::thinnest(&spreads[..3]).unwrap().max, Number(3.0));
+        assert_eq!(Spread::thinnest(&spreads[..3]).unwrap().max, Number(5.0));
+        assert_eq!(spreads.each_ref().map(|it| it.on_bound), [false, false, true, false, false]);
     }
 
     #[test]

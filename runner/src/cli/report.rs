@@ -10,7 +10,7 @@ use super::App;
 use super::export::load;
 use super::flags::DeviceFlags;
 use crate::evidence::{ProofStanding, State};
-use crate::present::site::{self, Folder, Location};
+use crate::present::site::{self, Folder, Location, Unjudged};
 use crate::present::terminal;
 use crate::project::cell::Target;
 use crate::project::exit::Exit;
@@ -19,7 +19,7 @@ use crate::project::text::{count, plain};
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The folder to write to. Files there that `report` did not write are left alone
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = super::flags::local_path())]
     out: PathBuf,
     /// The site's heading
     #[arg(long, value_name = "TEXT", default_value = "Evidence")]
@@ -31,8 +31,18 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
-        let proofs = project.registry.select(&[], None)?;
         let folder = Folder::open(&self.out, project.store.root())?;
+        let (mut proofs, mut unjudged) = (Vec::new(), Vec::new());
+        for proof in project.registry.select(&[], None)? {
+            match project.code(proof, None) {
+                // A compiled proof fails here only in another binary, which can judge none of them.
+                Err(problem) if proof.module().is_none() => {
+                    terminal::error(&format!("{problem:#}"));
+                    unjudged.push(Unjudged { proof, problem });
+                }
+                _ => proofs.push(proof),
+            }
+        }
         let targets = proofs.iter().map(|proof| self.device.target(&project, proof));
         let targets: Vec<Target> = targets.collect::<Result<_>>()?;
         let (evidence, exit) = load(&project, &proofs)?;
@@ -43,7 +53,7 @@ impl Args {
             .collect();
         let location =
             Location::of(&project, app.global.root.as_deref(), app.global.results.as_deref());
-        folder.publish(&site::build(&project, &standings, &self.title, &location)?)?;
+        folder.publish(&site::build(&project, &standings, &unjudged, &self.title, &location)?)?;
 
         let mut absent =
             standings.iter().filter(|proof| proof.default_seed.state != State::Current);
@@ -68,12 +78,13 @@ impl Args {
         }
         let index = self.out.join("index.html").display().to_string();
         let records: usize = evidence.iter().map(|evidence| evidence.records.len()).sum();
+        let proofs = proofs.len() + unjudged.len();
         if app.global.json {
-            terminal::json(&json!({"index": index, "proofs": proofs.len(), "records": records}))?;
+            terminal::json(&json!({"index": index, "proofs": proofs, "records": records}))?;
         } else {
-            let (proofs, records) = (count(proofs.len(), "proof"), count(records, "record"));
+            let (proofs, records) = (count(proofs, "proof"), count(records, "record"));
             say!("Wrote {} from {proofs} and {records}", plain(&index));
         }
-        Ok(exit)
+        Ok(if unjudged.is_empty() { exit } else { Exit::Incomplete })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::ablation::{Ablation, must_miss};
+use super::grade::Grade;
 use super::standing::{ProofStanding, Standing};
 use crate::project::cell::{Cell, Target};
 
@@ -22,6 +23,29 @@ impl<'a> ProofStanding<'a> {
     pub(crate) fn untried_ablations(&self) -> impl Iterator<Item = &'a String> {
         let tried = BTreeSet::from_iter(self.demanded_ablations().map(|(cell, _)| &cell.variant));
         self.evidence.proof.must_miss.iter().filter(move |variant| !tried.contains(variant))
+    }
+
+    /// How many runs of variants that must miss would count against the proof for surviving, had
+    /// they not been retracted.
+    pub(crate) fn retracted_survivals(&self) -> usize {
+        let evidence = self.evidence;
+        let cells = self.groups.iter().filter(|it| it.must_miss()).flat_map(|it| &it.cells);
+        let retracted = cells.flat_map(|(_, standing)| &standing.retracted);
+        let runs =
+            retracted.filter(|it| evidence.is_current(&it.record)).map(|it| evidence.judge(it));
+        let ablations = runs.map(|run| Grade::of_run(evidence.proof, &run).ablation);
+        ablations.filter(|ablation| *ablation == Some(Ablation::Survived)).count()
+    }
+
+    /// Whether it is met, although some seed is not met, is stale or has since crashed, or although
+    /// something that would count against it was retracted.
+    pub(crate) fn is_qualified(&self) -> bool {
+        let seeds = self.seeds();
+        self.standing == Standing::Met
+            && (seeds.met < seeds.cells()
+                || self.base_cells().any(|seed| seed.newer_error.is_some())
+                || self.retracted_misses() + self.retracted_survivals() > 0
+                || self.evidence.retracted().any(|file| file.record.is_none()))
     }
 
     /// The variants that break the proof at some seed or by a mean, whether or not they must.

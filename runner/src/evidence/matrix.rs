@@ -23,6 +23,8 @@ pub(crate) struct MatrixStanding<'a> {
     pub promotes: bool,
     /// Some of its cells must miss, and count as met if they do.
     pub has_ablations: bool,
+    /// It asks for ablations, and the proof has none.
+    pub lacks_ablations: bool,
     /// Those of the base variant on the device.
     pub means: Vec<Mean>,
     /// The means that miss on any other variant or device, each with a cell of its group.
@@ -82,6 +84,7 @@ impl<'a> MatrixStanding<'a> {
                 excused,
                 promotes: base.is_some() && verdict == Verdict::Pass && !excused,
                 has_ablations: planned.iter().any(|group| must_miss(proof, group.first())),
+                lacks_ablations: matrix.ablations && proof.must_miss.is_empty(),
                 other_missed_means: others.flat_map(missed).collect(),
                 means: base.map_or(Vec::new(), |index| means[index].clone()),
                 base: base.map(|index| tallies[index]),

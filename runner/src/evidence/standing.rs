@@ -133,9 +133,10 @@ impl<'a> ProofStanding<'a> {
         passed.into_iter().map(|matrix| matrix.name).collect()
     }
 
-    /// The largest matrix that it passes, unless a miss or an error elsewhere outweighs that.
+    /// The largest matrix that it passes, unless a miss or an error elsewhere outweighs that. A
+    /// known miss does too, or the choice of matrix would hide it.
     pub(crate) fn promotion(&self) -> Option<&'a str> {
-        self.promoted_by().pop().filter(|_| !self.standing.is_failure())
+        self.promoted_by().pop().filter(|_| self.standing == Standing::Met)
     }
 
     /// The other devices on which the default seed is current.
@@ -165,13 +166,14 @@ impl<'a> ProofStanding<'a> {
         counted.filter_map(JudgedRecord::overturned).count()
     }
 
-    /// How many runs would count as misses on this device, had they not been retracted.
+    /// How many runs would count as misses on some device, had they not been retracted.
     pub(crate) fn retracted_misses(&self) -> usize {
         let would_miss = |stored: &&&Stored| {
             self.evidence.is_current(&stored.record)
                 && self.evidence.judge(stored).counts_as() == Outcome::NotMet
         };
-        self.base_cells().flat_map(|cell| &cell.retracted).filter(would_miss).count()
+        let cells = self.groups.iter().filter(|group| group.is_base()).flat_map(|it| &it.cells);
+        cells.flat_map(|(_, standing)| &standing.retracted).filter(would_miss).count()
     }
 }
 

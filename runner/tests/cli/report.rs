@@ -6,6 +6,7 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use crate::project::{Project, score};
+use crate::trend::git;
 
 const PAGE: &str = "site/proofs/X001.html";
 const GREEN: &str = "class=\"badge met\"";
@@ -59,7 +60,7 @@ fn a_page_shows_the_run_the_seeds_and_the_files_behind_them() {
     );
     has(
         &project.read("site/index.html"),
-        &[">2/3<", "promoted misses", ">-0.2<", "most: 1 pass", "met partly"],
+        &[">2/3<", "qualified misses", ">-0.2<", ">1 pass<", "met partly"],
     );
     for record in project.files("results/X001") {
         assert_eq!(project.read(&record.replace("results", "site/records")), project.read(&record));
@@ -180,7 +181,10 @@ fn a_crash_after_a_complete_run_is_shown_whatever_its_seed() {
     project.run("sweep --seeds 1,2").exits(0);
     project.write("fault", "echo 'disk full' >&2; false");
     project.run("run X001 --seed 2").exits(3);
-    has(&page(&project), &["verdict met", "Seed 2: a newer run crashed:", "code 1: disk full"]);
+    has(
+        &page(&project),
+        &["verdict met", "Seed 2:</strong> a newer run crashed:", "code 1: disk full"],
+    );
 }
 
 #[test]
@@ -194,6 +198,30 @@ fn a_run_shows_the_digests_of_its_weights() {
     has(&page(&project), &["Digests of the weights", "<dt>step 8</dt><dd>c0ffee<"]);
 }
 
+/// What the history says has changed, the newest first.
+fn changes(project: &Project) -> Vec<String> {
+    let html = page(project);
+    let changes = html.split("<li class=\"change\"><strong>").skip(1);
+    changes.map(|rest| rest.split_once("</li>").unwrap().0.to_owned()).collect()
+}
+
+#[test]
+fn history_names_only_real_edits_when_each_seed_reads_its_own_file() {
+    let report = r#"echo "{\"inputs\": [\"data$PROOF_SEED\"]}" > "$PROOF_META""#;
+    let project = Project::with_script(&format!("{}{report}\n", score("1")));
+    let edit_and_sweep = |files: &[&str], text: &str| {
+        files.iter().for_each(|file| project.write(file, text));
+        project.run("sweep --seeds 1,2,3").exits(0);
+    };
+    edit_and_sweep(&["data1", "data2", "data3"], "first");
+    assert_eq!(changes(&project), [""; 0]);
+    edit_and_sweep(&["data1", "data2", "data3"], "second");
+    edit_and_sweep(&["data2"], "third");
+    edit_and_sweep(&["X001.sh"], &(project.read("X001.sh") + "true\n"));
+    let edits = ["X001.sh", "data2", "data1, data2, data3"];
+    assert_eq!(changes(&project), edits.map(|it| format!("The code changed</strong>: {it}")));
+}
+
 #[test]
 fn history_marks_each_change_once() {
     let project = Project::with_script(&score("1"));
@@ -204,11 +232,8 @@ fn history_marks_each_change_once() {
     project.replace("registry.toml", "at_least = 0.5", "at_least = 0.6");
     project.run("run X001").exits(0);
     project.run("run X001 --threads 2").exits(0);
-    let html = page(&project);
-    let changes = html.split("<li class=\"change\"><strong>").skip(1);
-    let changes: Vec<&str> = changes.map(|rest| rest.split_once("</li>").unwrap().0).collect();
     assert_eq!(
-        changes,
+        changes(&project),
         [
             "The environment changed</strong>: threads 1 → 2",
             "The checks changed</strong>: score &gt;= 0.5 → &gt;= 0.6",
@@ -257,7 +282,7 @@ fn the_comparison_page_exists_only_while_a_variant_has_current_runs() {
         &[
             "Win rates of variants over 1 proof",
             "wide</th><td class=\"number\" data-label=\"Rank\">1<",
-            ">0/2<",
+            "base 0/2<",
             ">2/2<",
         ],
     );
@@ -317,6 +342,82 @@ fn hidden_binary_and_outside_sources_are_not_published() {
 }
 
 #[test]
+fn of_a_repository_only_what_git_shares_is_published() {
+    let project = Project::empty();
+    git(&project, "init");
+    // The project is a folder of the repository, as git's answers depend on that.
+    let registry = format!("schema = 1\n{}", crate::project::entry("X001"));
+    project.write("a/registry.toml", registry.replace("[\"X001.sh\"]", "[\"X001.sh\", \"conf\"]"));
+    project.write(".gitignore", "secrets.yaml\nforced.yaml\n");
+    project.write(".gitattributes", "a/conf/crypt.yaml filter=crypt\n");
+    project.write("a/conf/model.yaml", "public");
+    for name in ["secrets.yaml", "forced.yaml", "crypt.yaml", "prod.env"] {
+        project.write(&format!("a/conf/{name}"), "private");
+    }
+    symlink("secrets.yaml", project.path("a/conf/link.yaml")).unwrap();
+    git(&project, "add .");
+    git(&project, "add --force a/conf/forced.yaml");
+    project.write("a/conf/untracked.yaml", "private");
+    project.write("a/X001.sh", score("1"));
+    let published = || {
+        project.run("report --root a --out site").exits(0);
+        let texts = site(&project).into_values().map(|bytes| String::from_utf8(bytes).unwrap());
+        let texts = Vec::from_iter(texts);
+        assert!(texts.iter().all(|text| !text.contains("private")));
+        ["public", &score("1")].map(|wanted| texts.iter().any(|text| text == wanted))
+    };
+    assert_eq!(published(), [true, true]);
+    has(&project.read(PAGE), &["also covers 6 files"]);
+
+    project.write(".git/HEAD", "damaged");
+    assert_eq!(published(), [false, false]);
+    // This leaves what an archive of the repository would hold.
+    fs::remove_dir_all(project.path(".git")).unwrap();
+    assert_eq!(published(), [false, true]);
+}
+
+#[test]
+fn a_file_that_a_run_only_read_is_not_published() {
+    let report = r#"cat data.csv; echo '{"inputs": ["data.csv"]}' > "$PROOF_META""#;
+    let project = Project::with_script(&format!("{}{report}\n", score("1")));
+    project.write("data.csv", "private");
+    project.run("run X001").exits(0);
+    page(&project);
+    assert!(site(&project).values().all(|it| !String::from_utf8_lossy(it).contains("private")));
+}
+
+#[test]
+fn a_deleted_source_or_story_stops_no_other_proof() {
+    let project = Project::with_script(&score("1"));
+    project.add_proof("X002", &score("1"));
+    project.append("registry.toml", "story = \"gone.md\"\n");
+    project.run("run --all").exits(0);
+    fs::remove_file(project.path("X001.sh")).unwrap();
+    let ran = project.run("report --out site --json").exits(3).notes("X001.sh").notes("gone.md");
+    assert_eq!(ran.json()["proofs"], 2);
+    has(&project.read(PAGE), &["verdict error", "`X001.sh` matches no file"]);
+    has(&project.read("site/proofs/X002.html"), &["verdict met"]);
+    has(&project.read("site/index.html"), &["<dd>1 <small>of 2<", "It cannot be judged"]);
+}
+
+#[test]
+fn it_removes_no_folder_that_it_did_not_make_and_never_touches_the_evidence() {
+    let project = Project::with_script(&score("1"));
+    project.run("run X001").exits(0);
+    fs::create_dir_all(project.path("site/sources/X001")).unwrap();
+    page(&project);
+    project.write("registry.toml", "schema = 1\n");
+    project.add_proof("X002", &score("1"));
+    project.run("report --out site --results site/records").exits(0);
+    assert!(project.path("site/sources/X001").is_dir());
+    assert_eq!(project.files("site/records/X001").len(), 1);
+
+    fs::rename(project.path("site/.proof-runner-site.json"), project.path("kept.json")).unwrap();
+    symlink("../kept.json", project.path("site/.proof-runner-site.json")).unwrap();
+    project.run("report --out site").exits(2).notes("is a link");
+}
+
+#[test]
 fn only_its_own_unedited_files_are_removed() {
     let project = Project::with_script(&score("1"));
     let registry = project.read("registry.toml");
@@ -345,6 +446,7 @@ fn a_file_in_the_way_stops_it_before_anything_is_written() {
     project.write("elsewhere/keep", "mine");
     symlink("../elsewhere", project.path("site/proofs")).unwrap();
     project.run("report --out site").exits(2).notes("proofs/X001.html");
+    project.run("report --out s3://bucket").exits(2);
     project.run("report --out X001.sh").exits(2).notes("not a folder");
     project.run("report --out results/X001").exits(2).notes("inside the evidence folder");
 }

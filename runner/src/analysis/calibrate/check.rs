@@ -117,7 +117,7 @@ impl<'a> Calibrated<'a> {
         let finite = self.values.iter().all(|value| value.is_finite());
         let met = if per_seed { self.met == self.seeds } else { finite && bound.admits(mean) };
         let unlikely = !self.is_constant() && self.chance.is_some_and(|p| p < FRAGILE_CHANCE);
-        let fragile = met && (unlikely || (spread.fragile && (per_seed || self.is_constant())));
+        let fragile = met && (unlikely || spread.on_bound || (spread.fragile && per_seed));
         let far = spread.deviations().is_some_and(|ratio| ratio > LOOSE_DEVIATIONS);
         let unproven = met && !fragile && !self.seen_to_fail;
         let admits_zero = matches!(bound, Bound::AtLeast(_) | Bound::Above(_)) && bound.admits(0.0);

@@ -1,6 +1,9 @@
 //! A small SVG writer. Shapes take their looks from the classes in `svg.css`, which follow the
 //! reader's colour scheme. A picture paints its own background, so it reads on any page.
 
+use textwrap::core::Word;
+use textwrap::{Options, WordSeparator};
+
 use super::axis::Axis;
 
 /// A generous width of one character of text, in pixels.
@@ -10,7 +13,7 @@ pub(crate) const MARGIN: f64 = 20.0;
 /// The width of a picture whose small print can still be read on the smallest phone.
 pub(crate) const NARROW: f64 = 340.0;
 const HEADING_LINE: f64 = 20.0;
-const MOST_HEADING_LINES: usize = 4;
+const MOST_HEADING_LINES: usize = 8;
 
 pub(crate) type Point = (f64, f64);
 
@@ -25,11 +28,10 @@ pub(crate) struct Svg {
 impl Svg {
     /// A picture with `title` as its heading and its accessible name. The heading ends at y = 36.
     pub(crate) fn new(width: f64, title: &str) -> Self {
-        let room = (width - 2.0 * MARGIN) / 1.25;
-        let mut lines = textwrap::wrap(title, (room / CHARACTER).round() as usize);
+        let mut lines = heading_lines(title, width - 2.0 * MARGIN);
         if lines.len() > MOST_HEADING_LINES {
-            let rest = lines.split_off(MOST_HEADING_LINES - 1).join(" ");
-            lines.push(fit(&rest, room).into());
+            lines.truncate(MOST_HEADING_LINES);
+            lines[MOST_HEADING_LINES - 1] = "…".to_owned();
         }
         let headroom = HEADING_LINE * lines.len().saturating_sub(1) as f64;
         let mut svg = Self { width, title: escape(title), shapes: Vec::new(), headroom };
@@ -49,6 +51,13 @@ impl Svg {
             r#"<text class="{class}" x="{x:.1}" y="{y:.1}">{}</text>"#,
             escape(text)
         ));
+    }
+
+    /// Text that is read from the bottom up, and hangs from a point.
+    pub(crate) fn upright_text(&mut self, (x, y): Point, class: &str, text: &str) {
+        let turn = format!("translate({:.1} {y:.1}) rotate(-90)", x + 4.0);
+        let text = escape(text);
+        self.shapes.push(format!(r#"<text class="end {class}" transform="{turn}">{text}</text>"#));
     }
 
     /// Small print across the picture, wrapped. Returns the y of the line after it.
@@ -117,6 +126,25 @@ impl Svg {
 "#
         )
     }
+}
+
+/// The lines of a heading that has `room` pixels. A long name is broken after an underscore.
+fn heading_lines(title: &str, room: f64) -> Vec<String> {
+    // The widths are those of DejaVu Sans Bold, the widest font that a reader is likely to get.
+    let width = |character: char| match character {
+        ' ' | 'i' | 'j' | 'l' | '.' | ',' | ':' => 6.0,
+        '_' | 'f' | 'r' | 't' | '-' => 8.0,
+        'm' | 'w' | 'M' | 'W' => 18.0,
+        'a'..='z' | '0'..='9' => 11.5,
+        _ => 14.0 * console::measure_text_width(character.encode_utf8(&mut [0; 4])) as f64,
+    };
+    let words =
+        WordSeparator::Custom(|line| Box::new(line.split_inclusive([' ', '_']).map(Word::from)));
+    let wrap = |columns| textwrap::wrap(title, Options::new(columns).word_separator(words));
+    let fits = |line: &str| line.chars().map(width).sum::<f64>() <= room;
+    let mut attempts = (1..=(room / 9.0) as usize).rev().map(wrap);
+    let lines = attempts.find(|lines| lines.iter().all(|line| fits(line)));
+    lines.into_iter().flatten().map(String::from).collect()
 }
 
 /// The room that `text` needs, in pixels.

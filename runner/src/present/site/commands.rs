@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::analysis::remedy::Sweep;
-use crate::evidence::{JudgedRecord, ProofStanding, SeedState};
+use crate::evidence::{CellStanding, JudgedRecord, ProofStanding, SeedState};
 use crate::project::cell::COMMAND_BACKEND;
 use crate::project::shell;
 use crate::project::text::{self, operand};
@@ -53,12 +53,21 @@ impl Location {
 }
 
 impl Commands {
-    pub(super) fn of(project: &Project, location: &Location, judged: &ProofStanding) -> Self {
+    /// `shown` is the seed whose run the page shows.
+    pub(super) fn of(
+        project: &Project,
+        location: &Location,
+        judged: &ProofStanding,
+        shown: &CellStanding,
+    ) -> Self {
         let run = location.command(&judged.default_cell.rerun_arguments());
         let lines = [
             Some(("Run it".to_owned(), run)),
             failing_seed(location, judged),
-            replay(project, location, judged),
+            shown
+                .counted()
+                .or(judged.default_seed.counted())
+                .and_then(|run| replay(project, location, run)),
             every_seed(location, judged),
             gate(project, location, judged),
         ];
@@ -84,12 +93,12 @@ fn failing_seed(location: &Location, judged: &ProofStanding) -> Option<(String, 
 fn replay(
     project: &Project,
     location: &Location,
-    judged: &ProofStanding,
+    JudgedRecord { stored, .. }: &JudgedRecord,
 ) -> Option<(String, String)> {
-    let JudgedRecord { stored, .. } = judged.default_seed.counted()?;
     let path = location.results.join(stored.path.strip_prefix(project.store.root()).ok()?);
     let command = location.command(&format!("replay {}", shell::word(&path.to_string_lossy())));
-    Some(("Repeat the recorded run, and compare it bit for bit".to_owned(), command))
+    let seed = stored.record.seed;
+    Some((format!("Repeat the recorded run of seed {seed}, and compare it bit for bit"), command))
 }
 
 /// Stale and retracted seeds are among them, so that a rerun cannot quietly drop one.
@@ -116,7 +125,7 @@ fn gate(
     // A gate that passes would mislead beside one that cannot.
     let lost = judged.matrices.iter().find(|matrix| matrix.is_lost() || matrix.tally.survived > 0);
     let lost = lost.map(|matrix| matrix.name);
-    let matrix = lost.or(judged.promotion())?;
+    let matrix = lost.or(judged.promoted_by().pop().filter(|_| !judged.standing.is_failure()))?;
     let mut gate = format!("gate {} --matrix {matrix}", judged.evidence.proof.id);
     let (named, target) = (&project.registry.matrices[matrix], judged.target());
     if named.accelerators.is_empty() {

@@ -1,12 +1,13 @@
 //! The comparison page: the win rates of variants, and which proofs notice each of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::Value;
 use serde::Serialize;
 
 use super::commands::Location;
 use super::effect::Effect;
+use super::misses::Broken;
 use super::parts::{self, Link, Seeds};
 use crate::analysis::compare::{self, Comparison, Request};
 use crate::analysis::standings::{self, figure, interval, rank_set};
@@ -14,7 +15,6 @@ use crate::evidence::{GroupStanding, ProofStanding};
 use crate::present::plot::forest;
 use crate::project::cell::{COMMAND_BACKEND, Target};
 use crate::project::device::Accelerator;
-use crate::project::registry::BASE_VARIANT;
 use crate::project::text::number;
 use crate::record::project::Project;
 
@@ -29,13 +29,18 @@ pub(super) struct Page<'a> {
 #[derive(Serialize)]
 struct Device<'a> {
     name: String,
-    /// The base variant first, each with its parameters.
-    variants: Vec<(&'a str, String)>,
-    effects: Vec<Effect<'a>>,
+    variants: Vec<Variant<'a>>,
     /// For a wide window and for a narrow one.
     figures: Option<[Value; 2]>,
     board: Vec<Rank>,
     notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Variant<'a> {
+    name: &'a str,
+    params: String,
+    /// The proofs that it has a current run of, with those that notice it first.
     rows: Vec<Row<'a>>,
 }
 
@@ -56,8 +61,13 @@ struct Row<'a> {
     proof: Link<'a>,
     limitation: bool,
     measurement: Option<&'a str>,
-    /// For each variant that has a record, its seeds and the median of the primary measurement.
-    cells: Vec<Option<(Seeds, Option<String>)>>,
+    effects: Vec<Effect>,
+    broken: Vec<Broken>,
+    seeds: Seeds,
+    base_seeds: Option<Seeds>,
+    /// Of the primary measurement.
+    median: Option<String>,
+    base_median: Option<String>,
 }
 
 /// A variant's parameters, as the registry spells them.
@@ -72,7 +82,7 @@ impl<'a> Page<'a> {
     pub(super) fn of(
         project: &Project,
         location: &Location,
-        proofs: &[ProofStanding<'a>],
+        proofs: &[&ProofStanding<'a>],
     ) -> Option<Self> {
         let groups = proofs.iter().flat_map(|judged| &judged.groups);
         let swept = groups.filter(|group| !group.is_base() && group.has_run());
@@ -90,8 +100,27 @@ impl<'a> Page<'a> {
             })
             .collect();
         let damaged = proofs.iter().filter(|judged| !judged.evidence.damaged.is_empty());
-        let unreadable = damaged.map(Link::of).collect();
+        let unreadable = damaged.map(|judged| Link::of(judged)).collect();
         (!devices.is_empty()).then_some(Self { unreadable, devices })
+    }
+}
+
+impl<'a> Row<'a> {
+    fn of(judged: &ProofStanding<'a>, group: &GroupStanding, base: Option<&GroupStanding>) -> Self {
+        let primary = judged.evidence.proof.primary.as_ref();
+        let measurement = primary.map(|primary| primary.measurement.as_str());
+        let median = |group| parts::median(group, measurement?).map(number);
+        Self {
+            proof: Link::of(judged),
+            limitation: judged.evidence.proof.limitation,
+            measurement,
+            effects: Effect::all(judged, group),
+            broken: Broken::all(group),
+            seeds: Seeds::of(group, judged.target()),
+            base_seeds: base.map(|base| Seeds::of(base, judged.target())),
+            median: median(group),
+            base_median: base.and_then(median),
+        }
     }
 }
 
@@ -99,48 +128,36 @@ impl<'a> Device<'a> {
     fn of(
         project: &Project,
         location: &Location,
-        proofs: &[ProofStanding<'a>],
+        proofs: &[&ProofStanding<'a>],
         (accelerator, backend): (Accelerator, Option<&str>),
         is_here: impl Fn(&GroupStanding<'a>) -> bool,
     ) -> Self {
         let mut swept = Vec::new();
-        for judged in proofs {
+        for &judged in proofs {
             let groups = judged.groups.iter().filter(|group| is_here(group));
             let groups: Vec<&GroupStanding<'a>> = groups.collect();
             if groups.iter().any(|group| !group.is_base() && group.has_run()) {
                 swept.push((judged, groups));
             }
         }
-        let all = swept.iter().flat_map(|(_, groups)| groups);
-        let others = all.filter(|group| !group.is_base() && group.has_run());
-        let others = BTreeSet::from_iter(others.map(|group| group.variant));
-        let variants = Vec::from_iter([BASE_VARIANT].into_iter().chain(others));
-        let row = |(judged, groups): &(&ProofStanding<'a>, Vec<&GroupStanding<'a>>)| {
-            let primary = judged.evidence.proof.primary.as_ref();
-            let measurement = primary.map(|primary| primary.measurement.as_str());
-            let cell = |variant: &&str| {
-                let group = groups.iter().find(|group| group.variant == *variant)?;
-                Some((
-                    Seeds::of(group, judged.target()),
-                    measurement.and_then(|name| parts::median(group, name)).map(number),
-                ))
-            };
-            Row {
-                proof: Link::of(judged),
-                limitation: judged.evidence.proof.limitation,
-                measurement,
-                cells: variants.iter().map(cell).collect(),
+        let mut variants = BTreeMap::<_, Vec<Row>>::new();
+        for (judged, groups) in &swept {
+            let base = groups.iter().copied().find(|group| group.is_base());
+            for group in groups.iter().filter(|group| !group.is_base() && group.has_run()) {
+                variants.entry(group.variant).or_default().push(Row::of(judged, group, base));
             }
+        }
+        let variant = |(name, mut rows): (&'a str, Vec<Row<'a>>)| {
+            rows.sort_by_key(|row| (row.effects.is_empty(), row.effects.first().copied()));
+            Variant { name, params: params(project, name), rows }
         };
         let mut device = Self {
             name: backend
                 .map_or(accelerator.to_string(), |backend| format!("{accelerator}/{backend}")),
-            variants: variants.iter().map(|name| (*name, params(project, name))).collect(),
-            effects: variants[1..].iter().map(|name| Effect::of(name, &swept)).collect(),
+            variants: variants.into_iter().map(variant).collect(),
             figures: None,
             board: Vec::new(),
             notes: Vec::new(),
-            rows: swept.iter().map(row).collect(),
         };
         let request = Request {
             accelerator: Some(accelerator),

@@ -13,8 +13,11 @@ const SUMMARY_COLUMNS: usize = 200;
 pub(super) struct Failure {
     /// What the run did, as in "crashed".
     verb: &'static str,
-    /// The cause and the last line of standard error, where a traceback names its exception.
+    /// What the run did, its cause, and the last line of standard error, where a traceback names
+    /// its exception.
     pub summary: String,
+    /// The summary leaves something out.
+    has_more: bool,
     cause: String,
     stderr: String,
 }
@@ -26,13 +29,19 @@ impl Failure {
         let stderr = plain_lines(record.cause_and_stderr().map_or("", |(_, stderr)| stderr));
         let ends = [cause.lines().next(), stderr.lines().next_back()];
         let summary = Vec::from_iter(ends.into_iter().flatten().map(str::trim)).join(": ");
+        let verb = match record.error_kind {
+            Some(ErrorKind::Crash | ErrorKind::Failed) => "crashed",
+            Some(ErrorKind::Timeout) => "timed out",
+            Some(ErrorKind::MissingMeasurement) | None => "ended in an error",
+        };
+        let summary = console::truncate_str(&summary, SUMMARY_COLUMNS, "…");
         Some(Self {
-            verb: match record.error_kind {
-                Some(ErrorKind::Crash | ErrorKind::Failed) => "crashed",
-                Some(ErrorKind::Timeout) => "timed out",
-                Some(ErrorKind::MissingMeasurement) | None => "ended in an error",
+            verb,
+            has_more: summary != cause,
+            summary: match summary.starts_with(verb) {
+                true => summary.into_owned(),
+                false => format!("{verb}: {summary}"),
             },
-            summary: console::truncate_str(&summary, SUMMARY_COLUMNS, "…").into_owned(),
             cause,
             stderr,
         })

@@ -1,7 +1,7 @@
 //! Puts a site into a folder that may hold other people's files.
 //!
 //! A manifest there lists the digest of each file that `report` wrote. Only a file that still has
-//! a listed digest is ever replaced or removed.
+//! a listed digest is ever replaced or removed, and only a folder that it lists is removed.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +18,8 @@ use crate::project::text::{self, some_of};
 
 const MANIFEST: &str = ".proof-runner-site.json";
 
-/// The digests that each path may have: two while a build is replacing it.
+/// The digests that each path may have: two while a build is replacing it. A folder's path ends in
+/// a slash, and has none.
 type Manifest = BTreeMap<String, BTreeSet<String>>;
 
 pub(crate) struct File {
@@ -34,6 +35,8 @@ pub(super) enum Content {
 
 pub(crate) struct Folder {
     root: PathBuf,
+    /// The evidence folder, from the root, if it lies inside.
+    results: Option<PathBuf>,
     written: Manifest,
 }
 
@@ -44,7 +47,7 @@ enum Occupant {
     File {
         digest: String,
     },
-    /// A folder, a link, or something behind a link or a file.
+    /// A folder, a link, something behind a link or a file, or any place among the evidence.
     Other,
 }
 
@@ -68,11 +71,17 @@ impl Folder {
     pub(crate) fn open(root: &Path, results: &Path) -> Result<Self> {
         let shown = root.display();
         ensure!(root.is_dir() || !root.exists(), "--out {shown} is not a folder");
+        let (site, results) = (resolved(root)?, resolved(results)?);
         ensure!(
-            !resolved(root)?.starts_with(resolved(results)?),
+            !site.starts_with(&results),
             "--out {shown} is inside the evidence folder; choose another, such as `site`"
         );
         let manifest = root.join(MANIFEST);
+        ensure!(
+            !manifest.is_symlink(),
+            "{} is a link, which `report` never makes; move it away",
+            manifest.display()
+        );
         let written = match fs::read(&manifest) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Manifest::new()),
             read => read.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
@@ -80,6 +89,7 @@ impl Folder {
         let cure = "remove the old site, or choose another folder";
         Ok(Self {
             root: root.to_owned(),
+            results: results.strip_prefix(site).ok().map(Path::to_owned),
             written: written
                 .with_context(|| format!("cannot read {}; {cure}", manifest.display()))?,
         })
@@ -106,6 +116,12 @@ impl Folder {
             self.root.display(),
             some_of(&in_the_way)
         );
+        let folders = BTreeSet::from_iter(files.iter().flat_map(|file| parents(&file.path)));
+        for folder in folders.into_iter().map(|folder| format!("{}/", folder.display())) {
+            if self.written.contains_key(&folder) || !self.root.join(&folder).exists() {
+                manifest.insert(folder, BTreeSet::new());
+            }
+        }
         self.apply(&due, &manifest)
             .with_context(|| Fault(format!("cannot write to {}", self.root.display())))
     }
@@ -118,11 +134,13 @@ impl Folder {
         }
         self.write(MANIFEST, &serde_json::to_vec_pretty(&both)?)?;
         due.par_iter().try_for_each(|file| self.write(&file.path, &file.bytes()?))?;
-        for path in self.written.keys() {
-            if !manifest.contains_key(path) && self.wrote(path, &self.occupant(path)?) {
+        // In reverse order, a folder comes after everything in it.
+        for path in self.written.keys().rev().filter(|path| !manifest.contains_key(*path)) {
+            if let Some(folder) = path.strip_suffix('/').filter(|it| self.is_within_reach(it)) {
+                // This fails, as it should, if someone has put a file there.
+                _ = fs::remove_dir(self.root.join(folder));
+            } else if self.wrote(path, &self.occupant(path)?) {
                 fs::remove_file(self.root.join(path))?;
-                // A folder that this leaves empty goes too.
-                _ = parents(path).try_for_each(|folder| fs::remove_dir(self.root.join(folder)));
             }
         }
         self.write(MANIFEST, &serde_json::to_vec_pretty(manifest)?)
@@ -133,16 +151,22 @@ impl Folder {
         matches!(occupant, Occupant::File { digest } if listed(digest))
     }
 
-    fn occupant(&self, path: &str) -> Result<Occupant> {
-        let place = self.root.join(path);
+    /// Whether a path stays in the site's folder and out of the evidence, with no link on the way.
+    fn is_within_reach(&self, path: &str) -> bool {
         let inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        let is_evidence = self.results.as_ref().is_some_and(|it| Path::new(path).starts_with(it));
         let diverts = |folder| {
             let found = self.root.join(folder).symlink_metadata();
             found.is_ok_and(|found| !found.is_dir())
         };
-        if !inside || parents(path).any(diverts) {
+        inside && !is_evidence && !parents(path).any(diverts)
+    }
+
+    fn occupant(&self, path: &str) -> Result<Occupant> {
+        if !self.is_within_reach(path) {
             return Ok(Occupant::Other);
         }
+        let place = self.root.join(path);
         let occupant = match place.symlink_metadata() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Occupant::Nothing),
             Ok(found) if !found.is_file() => Ok(Occupant::Other),

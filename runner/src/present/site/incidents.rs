@@ -7,17 +7,17 @@ use super::parts;
 use crate::evidence::{ProofStanding, SeedState};
 use crate::project::text::some_of;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Incidents<'a> {
     /// Of seeds that have no complete run.
     pub crashes: Vec<Incident<Failure>>,
     /// Of seeds that count by an earlier, complete run.
     newer_errors: Vec<Incident<Failure>>,
-    /// The reason for each.
+    /// The reason for each. Those of a variant that must miss are among them.
     pub retractions: Vec<Incident<&'a str>>,
 }
 
-/// What befell some seeds of the base variant on one device.
+/// What befell some seeds of one variant on one device.
 #[derive(Serialize)]
 pub(super) struct Incident<T> {
     /// As in "Seeds 2, 3 on gpu". The site's own device is not named.
@@ -27,9 +27,8 @@ pub(super) struct Incident<T> {
 
 impl<'a> Incidents<'a> {
     pub(super) fn of(judged: &ProofStanding<'a>) -> Self {
-        let mut all =
-            Self { crashes: Vec::new(), newer_errors: Vec::new(), retractions: Vec::new() };
-        for group in parts::groups(judged).filter(|group| group.is_base()) {
+        let mut all = Self::default();
+        for group in parts::groups(judged).filter(|group| group.is_base() || group.must_miss()) {
             let (mut crashes, mut newer_errors, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
             for (cell, standing) in &group.cells {
                 let crashed = standing.seed_state() == SeedState::Crashed;
@@ -41,12 +40,11 @@ impl<'a> Incidents<'a> {
                 let retractions = standing.retracted.iter().flat_map(|stored| &stored.retraction);
                 reasons.extend(retractions.map(|retraction| (cell.seed, &*retraction.reason)));
             }
-            let place = match group.target == judged.target() {
-                true => String::new(),
-                false => format!(" on {}", group.target),
-            };
-            all.crashes.extend(merged(crashes, &place, |failure| &failure.summary));
-            all.newer_errors.extend(merged(newer_errors, &place, |failure| &failure.summary));
+            let place = parts::place(judged, group);
+            if group.is_base() {
+                all.crashes.extend(merged(crashes, &place, |failure| &failure.summary));
+                all.newer_errors.extend(merged(newer_errors, &place, |failure| &failure.summary));
+            }
             all.retractions.extend(merged(reasons, &place, |reason| reason));
         }
         all

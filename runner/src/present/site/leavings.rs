@@ -33,7 +33,7 @@ struct Artifact<'a> {
 
 impl<'a> Leavings<'a> {
     pub(super) fn of(store: &Store, record: &'a Record) -> Self {
-        let streams = ["Standard output", "Standard error"].into_iter().zip(record.printed());
+        let streams = ["standard output", "standard error"].into_iter().zip(record.printed());
         let streams = streams.filter(|(_, text)| record.output.is_some() && !text.is_empty());
         let artifact = |(name, file): (&'a str, Option<_>)| Artifact {
             name,

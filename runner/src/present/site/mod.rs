@@ -13,13 +13,16 @@ mod history;
 mod incidents;
 mod index;
 mod leavings;
+mod misses;
 mod parts;
 mod proof;
+mod publishable;
 mod run;
 mod search;
 mod source;
 mod story;
 mod trend;
+mod versions;
 
 use std::path::Path;
 
@@ -32,16 +35,21 @@ use serde::Serialize;
 pub(crate) use self::commands::Location;
 pub(crate) use self::folder::Folder;
 use self::folder::{Content, File};
+use self::parts::{Link, Status};
+use self::publishable::Publishable;
+use self::versions::Repository;
 use super::export;
 use crate::evidence::ProofStanding;
+use crate::project::registry::Proof;
 use crate::project::text::{count, plain};
 use crate::record::project::Project;
 
-const TEMPLATES: [(&str, &str); 7] = [
+const TEMPLATES: [(&str, &str); 8] = [
     ("base.html", include_str!("templates/base.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("index.html", include_str!("templates/index.html")),
     ("proof.html", include_str!("templates/proof.html")),
+    ("unjudged.html", include_str!("templates/unjudged.html")),
     ("history.html", include_str!("templates/history.html")),
     ("trend.html", include_str!("templates/trend.html")),
     ("compare.html", include_str!("templates/compare.html")),
@@ -53,14 +61,51 @@ const ASSETS: [(&str, &str); 3] = [
     (".nojekyll", ""),
 ];
 
+/// A proof whose records cannot be held to today's code, because that cannot be read.
+pub(crate) struct Unjudged<'a> {
+    pub proof: &'a Proof,
+    pub problem: anyhow::Error,
+}
+
+/// What every page is made from.
+struct Site<'a> {
+    project: &'a Project<'a>,
+    location: &'a Location,
+    /// As the index lists them.
+    order: Vec<&'a ProofStanding<'a>>,
+    repository: Repository<'a>,
+    publishable: Publishable,
+}
+
+impl Site<'_> {
+    /// No verdict depends on a story, so a page does without one that cannot be read.
+    fn story(&self, proof: &Proof) -> Option<String> {
+        self.project.story(proof).inspect_err(|error| warn_once!("{error:#}")).ok()?
+    }
+
+    /// The first line of a problem, without the machine's folders.
+    fn problem(&self, unjudged: &Unjudged) -> String {
+        let text = format!("{:#}", unjudged.problem);
+        let line = text.lines().next().unwrap_or_default();
+        let line = line.strip_prefix(&format!("{}: ", unjudged.proof.id)).unwrap_or(line);
+        line.replace(&format!("{}/", self.project.root.display()), "")
+    }
+}
+
 /// Every file of the site. It depends on no clock, so the same evidence gives the same bytes.
 pub(crate) fn build(
     project: &Project,
     standings: &[ProofStanding],
+    unjudged: &[Unjudged],
     title: &str,
     location: &Location,
 ) -> Result<Vec<File>> {
-    let comparison = comparison::Page::of(project, location, standings);
+    let mut order = Vec::from_iter(standings);
+    let comparison = comparison::Page::of(project, location, &order);
+    order.sort_by_key(|judged| index::family_of(judged.evidence.proof));
+    let (repository, publishable) =
+        (Repository::of(project, &order), Publishable::of(&project.root));
+    let site = Site { project, location, order, repository, publishable };
     let pages = Pages::new(context! {
         title,
         version => env!("CARGO_PKG_VERSION"),
@@ -75,16 +120,21 @@ pub(crate) fn build(
     )?;
     let mut files = Vec::from(ASSETS.map(|(path, text)| File::new(path, text)));
     files.push(File::new("records.csv", table));
-    files.push(pages.render("index.html", "index.html", index::Page::of(project, standings)?)?);
+    files.push(pages.render("index.html", "index.html", index::Page::of(&site, unjudged))?);
     if let Some(comparison) = comparison {
         files.push(pages.render("compare.html", "compare.html", comparison)?);
     }
 
-    let order: Vec<&ProofStanding> = index::families(standings).into_values().flatten().collect();
-    let places = trend::Places::of(&project.root, standings);
+    for unjudged in unjudged {
+        let link = Value::from(Serde(&Link::new(unjudged.proof, Status::Error)));
+        let page = context! { proof => link, problem => site.problem(unjudged) };
+        let path = format!("proofs/{}.html", unjudged.proof.id);
+        files.push(pages.render_value("unjudged.html", &path, page)?);
+    }
+
     let of_proof = |position: usize| -> Result<Vec<File>> {
-        let evidence = order[position].evidence;
-        let (page, mut files) = proof::Page::of(project, location, &places, &order, position)?;
+        let evidence = site.order[position].evidence;
+        let (page, mut files) = proof::Page::of(&site, position)?;
         let path = format!("proofs/{}.html", evidence.proof.id);
         files.push(pages.render("proof.html", &path, page)?);
         files.extend(evidence.records.iter().map(|stored| File {
@@ -95,7 +145,7 @@ pub(crate) fn build(
         files.extend(records.flat_map(|stored| leavings::files(&project.store, &stored.record)));
         Ok(files)
     };
-    let proofs: Result<Vec<_>> = (0..order.len()).into_par_iter().map(of_proof).collect();
+    let proofs: Result<Vec<_>> = (0..site.order.len()).into_par_iter().map(of_proof).collect();
     files.extend(proofs?.into_iter().flatten());
     Ok(files)
 }
@@ -118,8 +168,12 @@ impl Pages {
     }
 
     fn render(&self, template: &str, path: &str, page: impl Serialize) -> Result<File> {
+        self.render_value(template, path, Value::from(Serde(&page)))
+    }
+
+    fn render_value(&self, template: &str, path: &str, page: Value) -> Result<File> {
         let root = Value::from_safe_string("../".repeat(path.matches('/').count()));
-        let context = context! { root, page => Value::from(Serde(&page)) };
+        let context = context! { root, page };
         Ok(File::new(path, self.0.get_template(template)?.render(context)?))
     }
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
 use super::failure::Failure;
+use super::run;
 use crate::analysis::spread::Spread;
 use crate::evidence::{
     CellStanding, Grade, GroupStanding, MatrixStanding, ProofStanding, Retracted, SeedState,
@@ -11,7 +12,7 @@ use crate::evidence::{
 };
 use crate::present::findings;
 use crate::project::cell::{Cell, Target};
-use crate::project::registry::Check;
+use crate::project::registry::{Check, Proof};
 use crate::project::text::rounded;
 use crate::record::Outcome;
 
@@ -31,11 +32,11 @@ pub(super) enum Status {
 }
 
 /// A proof, as a link to its page.
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub(super) struct Link<'a> {
     id: &'a str,
     title: &'a str,
-    status: Status,
+    pub status: Status,
 }
 
 /// The seeds of a group, counted.
@@ -60,7 +61,9 @@ pub(super) struct Seed {
     seed: String,
     state: SeedState,
     status: Status,
-    /// Why it crashed.
+    /// That of the run that speaks for it, or else of its last retracted one.
+    anchor: Option<String>,
+    /// How it crashed.
     cause: Option<String>,
     /// Some record of it was withdrawn.
     retracted: bool,
@@ -68,8 +71,9 @@ pub(super) struct Seed {
 
 #[derive(Serialize)]
 pub(super) struct Matrix<'a> {
-    name: &'a str,
+    pub name: &'a str,
     verdict: Verdict,
+    pub result: MatrixResult,
     /// It passes only because a miss is known.
     excused: bool,
     /// It can no longer pass, even if it is incomplete.
@@ -83,10 +87,24 @@ pub(super) struct Matrix<'a> {
     missing: usize,
 }
 
+/// A matrix's verdict, with the passes that show less than it asks for set apart.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum MatrixResult {
+    Pass,
+    NoAblation,
+    KnownMiss,
+    Miss,
+    Incomplete,
+}
+
 impl<'a> Link<'a> {
     pub(super) fn of(judged: &ProofStanding<'a>) -> Self {
-        let proof = judged.evidence.proof;
-        Self { id: &proof.id, title: &proof.title, status: judged.standing.into() }
+        Self::new(judged.evidence.proof, judged.standing.into())
+    }
+
+    pub(super) fn new(proof: &'a Proof, status: Status) -> Self {
+        Self { id: &proof.id, title: &proof.title, status }
     }
 }
 
@@ -123,6 +141,9 @@ impl Seed {
                 None if grade.excused => Status::KnownMiss,
                 None => state.into(),
             },
+            anchor: (standing.judged.as_ref().map(|run| run.stored))
+                .or(standing.retracted.last().copied())
+                .map(run::anchor),
             cause: crash.and_then(Failure::of).map(|failure| failure.summary),
             retracted: !standing.retracted.is_empty(),
         }
@@ -134,6 +155,13 @@ impl<'a> Matrix<'a> {
         let counted = |matrix: &MatrixStanding<'a>| Self {
             name: matrix.name,
             verdict: matrix.verdict,
+            result: match matrix.verdict {
+                Verdict::Miss => MatrixResult::Miss,
+                Verdict::Incomplete => MatrixResult::Incomplete,
+                _ if matrix.excused => MatrixResult::KnownMiss,
+                _ if matrix.lacks_ablations => MatrixResult::NoAblation,
+                _ => MatrixResult::Pass,
+            },
             excused: matrix.excused,
             lost: matrix.is_lost(),
             count: findings::matrix_count(matrix),
@@ -153,6 +181,14 @@ pub(super) fn groups<'s, 'a>(
     let mut groups = Vec::from_iter(&judged.groups);
     groups.sort_by_key(|group| (!group.is_base(), group.target != judged.target()));
     groups.into_iter()
+}
+
+/// What follows the seeds of a group, as in " of blind on gpu". The base variant and the site's own
+/// device are not named.
+pub(super) fn place(judged: &ProofStanding, group: &GroupStanding) -> String {
+    let variant = (!group.is_base()).then(|| format!(" of {}", group.variant));
+    let device = (group.target != judged.target()).then(|| format!(" on {}", group.target));
+    [variant, device].into_iter().flatten().collect()
 }
 
 /// `None` without a current run to be provisional about.
@@ -183,7 +219,9 @@ pub(super) fn tags(judged: &ProofStanding) -> Vec<&'static str> {
         (judged.base_cells().any(|seed| seed.unstable), "unstable"),
         (judged.base_cells().any(|seed| seed.newer_error.is_some()), "newer error"),
         (judged.overturned() > 0, "checks changed"),
+        (standing == Standing::Met && judged.seeds().missing > 0, "stale seeds"),
         (judged.retracted_misses() > 0, "retracted miss"),
+        (judged.retracted_survivals() > 0, "retracted ablation"),
         (set_aside(judged).next().is_some(), "retracted file"),
         (counted.any(|run| run.stored.record.environment.is_unverified_gpu()), "unverified device"),
     ];
@@ -200,7 +238,7 @@ pub(super) fn misses(check: &Check, value: f64) -> bool {
     !value.is_finite() || (check.over.is_seed() && !check.bound.admits(value))
 }
 
-pub(super) fn median_of(values: Vec<f64>) -> Option<f64> {
+fn median_of(values: Vec<f64>) -> Option<f64> {
     match values.iter().find(|value| value.is_nan()) {
         Some(nan) => Some(*nan),
         None => (!values.is_empty()).then(|| Data::new(values).median()),
@@ -251,6 +289,8 @@ pub(super) struct Margin {
     seed: String,
     missed: bool,
     pub fragile: bool,
+    /// Every seed has the very value of the bound.
+    on_bound: bool,
     /// What the index sorts by, as JavaScript reads a number: misses, and then the fewest deviations.
     order: String,
 }
@@ -273,6 +313,7 @@ impl Margin {
             seed: spread.worst_seed.to_string(),
             missed,
             fragile: spread.fragile,
+            on_bound: spread.on_bound,
         }
     }
 }

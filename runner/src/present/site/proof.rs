@@ -5,26 +5,28 @@ use minijinja::Value;
 use serde::Serialize;
 
 use super::commands::{Commands, Location};
-use super::file_name;
 use super::folder::File;
 use super::history::History;
 use super::incidents::Incidents;
+use super::misses::{Broken, Miss};
 use super::parts::{self, Link, Margin, Matrix, Seed, Seeds, Status};
 use super::run::{self, Run};
 use super::source::Sources;
 use super::story::Story;
-use super::trend::{Places, Trend};
+use super::trend::Trend;
+use super::{Site, file_name};
 use crate::analysis::cliff::Cliff;
 use crate::analysis::ladder::{self, Choice};
 use crate::analysis::spread::{Spread, exact_interval};
-use crate::evidence::{GroupStanding, ProofStanding};
+use crate::evidence::{CellStanding, GroupStanding, ProofStanding, Standing};
 use crate::present::findings::{self, Finding};
 use crate::present::plot;
 use crate::present::plot::cliff::WIDE;
 use crate::present::plot::svg::NARROW;
-use crate::project::cell::Target;
+use crate::project::cell::{Cell, Target};
 use crate::project::registry::{Check, rule};
 use crate::project::text::{label, number};
+use crate::record::Outcome;
 use crate::record::project::Project;
 
 #[derive(Serialize)]
@@ -37,6 +39,9 @@ pub(super) struct Page<'a> {
     tags: Vec<&'static str>,
     known_miss: Option<&'a str>,
     findings: Vec<Finding>,
+    misses: Vec<Miss<'a>>,
+    /// It is met, with something that a reader should know.
+    qualified: bool,
     broken_by: Vec<&'a str>,
     never_broken: bool,
     maturity: Option<&'static str>,
@@ -44,18 +49,21 @@ pub(super) struct Page<'a> {
     matrices: Vec<Matrix<'a>>,
     /// The standing on each device, which together make that of the proof.
     standings: Vec<(String, Status)>,
+    /// The seed whose run is shown, and the device of that run.
     seed: String,
+    seed_target: String,
     target: String,
     limitation: bool,
     unstable: bool,
     overturned: usize,
     retracted_misses: usize,
+    retracted_survivals: usize,
     incidents: Incidents<'a>,
     damaged: Vec<(String, &'a str)>,
     /// Unreadable files that were retracted, each with the reason.
     set_aside: Vec<(String, &'a str)>,
     story: Story,
-    /// The record that speaks for the default seed.
+    /// The record that speaks for [`Self::seed`].
     run: Option<Run<'a>>,
     /// For a page with no run to show them in, and for those on a mean, which no run shows.
     checks: Vec<Rule<'a>>,
@@ -105,6 +113,7 @@ struct Variant<'a> {
     seeds: Seeds,
     states: Vec<Seed>,
     median: Option<String>,
+    broken: Vec<Broken>,
 }
 
 #[derive(Serialize)]
@@ -126,22 +135,17 @@ struct Rung {
 
 impl<'a> Page<'a> {
     /// The page of the proof at `position`, and the source files that it links to.
-    pub(super) fn of(
-        project: &'a Project,
-        location: &Location,
-        places: &Places,
-        order: &[&'a ProofStanding<'a>],
-        position: usize,
-    ) -> Result<(Self, Vec<File>)> {
+    pub(super) fn of(site: &'a Site<'a>, position: usize) -> Result<(Self, Vec<File>)> {
+        let Site { project, location, order, .. } = site;
         let judged = order[position];
-        let ProofStanding { evidence, default_cell: cell, default_seed: standing, .. } = judged;
-        let proof = evidence.proof;
-        let (sources, files) = Sources::of(project, proof, evidence.code.inputs.keys())?;
+        let (evidence, proof) = (judged.evidence, judged.evidence.proof);
+        let (cell, standing) = telling_seed(judged);
+        let (sources, files) = Sources::of(project, proof, &site.publishable)?;
         let link = |position: usize| order.get(position).map(|other| Link::of(other));
         let builds_on = order
             .iter()
             .position(|other| Some(&other.evidence.proof.id) == proof.builds_on.as_ref());
-        let story = project.story(proof)?;
+        let story = site.story(proof);
         let history = History::of(&project.store, evidence);
         let varies = judged.groups.iter().any(|group| !group.is_base() && group.has_run());
         let variants = parts::groups(judged).filter(|_| varies);
@@ -156,6 +160,8 @@ impl<'a> Page<'a> {
             tags: parts::tags(judged),
             known_miss: proof.known_miss.as_deref(),
             findings: findings::of(judged),
+            misses: Miss::all(&project.store, judged),
+            qualified: judged.is_qualified(),
             broken_by: judged.broken_by().into_iter().collect(),
             never_broken: judged.is_never_broken(),
             maturity: parts::maturity(judged),
@@ -167,11 +173,13 @@ impl<'a> Page<'a> {
                 .map(|(target, standing)| (target.to_string(), Status::from(*standing)))
                 .collect(),
             seed: cell.seed.to_string(),
-            target: cell.target.to_string(),
+            seed_target: cell.target.to_string(),
+            target: judged.target().to_string(),
             limitation: proof.limitation,
             unstable: standing.unstable,
             overturned: judged.overturned(),
             retracted_misses: judged.retracted_misses(),
+            retracted_survivals: judged.retracted_survivals(),
             incidents: Incidents::of(judged),
             damaged: damaged.collect(),
             set_aside: parts::set_aside(judged)
@@ -181,7 +189,7 @@ impl<'a> Page<'a> {
                 .map_or_else(Story::default, |text| Story::parse(&text, proof, &project.registry)),
             run: standing.judged.as_ref().map(|judged| Run::of(&project.store, evidence, judged)),
             checks: proof.checks.iter().map(Rule::of).collect(),
-            trend: Trend::of(judged, places),
+            trend: Trend::of(judged, &site.repository),
             devices: parts::groups(judged)
                 .filter(|group| group.is_base())
                 .filter(|group| group.has_run())
@@ -192,11 +200,23 @@ impl<'a> Page<'a> {
                 .collect(),
             ladder: Ladder::of(judged, location, history.measurement),
             history,
-            commands: Commands::of(project, location, judged),
+            commands: Commands::of(project, location, judged, standing),
             sources,
         };
         Ok((page, files))
     }
+}
+
+/// The default seed, unless its run would look better than the proof's standing.
+fn telling_seed<'s>(judged: &'s ProofStanding) -> (&'s Cell, &'s CellStanding<'s>) {
+    let default = (&judged.default_cell, &judged.default_seed);
+    let groups = parts::groups(judged).filter(|group| group.is_base());
+    let others = groups.flat_map(|group| &group.cells).map(|(cell, standing)| (*cell, standing));
+    let wrong = |(_, standing): &(_, &CellStanding)| {
+        judged.standing != Standing::Met && standing.outcome.is_some_and(|it| it != Outcome::Met)
+    };
+    let seeds = [default].into_iter().chain(others).filter(wrong);
+    seeds.min_by_key(|(_, standing)| standing.is_excused()).unwrap_or(default)
 }
 
 fn name_of(check: &Check) -> Option<&str> {
@@ -253,6 +273,7 @@ impl<'a> Variant<'a> {
             seeds: Seeds::of(group, device),
             states: Seed::all(group),
             median: parts::median(group, measurement).map(number),
+            broken: Broken::all(group),
         }
     }
 }

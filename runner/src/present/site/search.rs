@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
 use serde::Serialize;
 
 use super::story;
@@ -10,10 +9,9 @@ use crate::evidence::Evidence;
 use crate::project::node::Node;
 use crate::project::registry::BASE_VARIANT;
 use crate::record::Record;
-use crate::record::project::Project;
 
 /// Each is a list of distinct words in lower case, as a query is matched word by word.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Keywords {
     /// The claim too.
     story: String,
@@ -23,19 +21,19 @@ pub(super) struct Keywords {
 }
 
 impl Keywords {
-    pub(super) fn of(project: &Project, evidence: &Evidence) -> Result<Self> {
+    pub(super) fn of(evidence: &Evidence, story: &str) -> Self {
         let proof = evidence.proof;
-        let story = story::plain_text(&project.story(proof)?.unwrap_or_default());
+        let story = story::plain_text(story);
         let checked = proof.checks.iter().flat_map(|check| [&*check.name, &*check.measurement]);
         let measured = best_record(evidence, |record| !record.measurements.is_empty());
         let measured = measured.into_iter().flat_map(|record| record.measurements.keys());
         let described = best_record(evidence, |record| !record.models.is_empty());
         let models = described.into_iter().flat_map(|record| &record.models);
-        Ok(Self {
+        Self {
             story: words([&*story].into_iter().chain(proof.known_miss.as_deref())),
             measurements: words(checked.chain(measured.map(String::as_str))),
             model: words(models.flat_map(|model| names_and_kinds(&model.tree))),
-        })
+        }
     }
 }
 

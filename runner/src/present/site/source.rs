@@ -1,20 +1,19 @@
 //! A proof's source files: highlighted on its page, and beside it to download.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use synoptic::TokOpt;
 
 use super::folder::File;
+use super::publishable::Publishable;
 use super::url_safe;
 use crate::project::registry::{Kind, Proof};
-use crate::project::{limits, sources};
+use crate::project::sources;
 use crate::record::fingerprint;
 use crate::record::project::Project;
 
-/// A larger file is taken to be data, which the site does not publish.
-const SOURCE_BYTES: u64 = 256 << 10;
 const MOST_FILES: usize = 50;
 /// The highlighter's time grows faster than its input, so it is kept from outsize text.
 const HIGHLIGHTED_BYTES: usize = 64 << 10;
@@ -41,31 +40,25 @@ struct Source {
 type Token = (String, Option<String>);
 
 impl Sources {
-    /// `inputs` names what the proof's `code` fingerprint covers.
-    pub(super) fn of<'a>(
+    pub(super) fn of(
         project: &Project,
         proof: &Proof,
-        inputs: impl Iterator<Item = &'a String>,
+        publishable: &Publishable,
     ) -> anyhow::Result<(Self, Vec<File>)> {
         let (texts, withheld) = match &proof.kind {
             Kind::Compiled { module } => {
                 let module = project.suite.module(module)?;
                 (vec![(module.path.to_owned(), module.source.to_owned())], 0)
             }
-            Kind::Command { command, sources, .. } => {
-                let has_sources = sources::lists_any(sources);
-                // Other observed inputs are not published, since nobody has chosen them.
-                let scripts = fingerprint::scripts(&project.root, command).map(|(_, name)| name);
-                let scripts = Vec::from_iter(scripts.filter(|_| !has_sources));
-                let files =
-                    inputs.filter(|name| project.root.join(name).is_file() && *name != "command");
-                let all = BTreeSet::from_iter(files.cloned().chain(scripts));
-                let mut names = Vec::from_iter(&all);
-                let is_run =
-                    |name: &str| command.iter().any(|word| word.trim_start_matches("./") == name);
-                names.sort_by_key(|name| !is_run(name));
-                let read =
-                    |name: &&String| Some(((*name).clone(), publishable(&project.root, name)?));
+            Kind::Command { command, .. } => {
+                let scripts = fingerprint::scripts(&project.root, command);
+                let scripts = Vec::from_iter(scripts.map(|(_, name)| PathBuf::from(name)));
+                let mut names = Vec::from_iter(named_files(project, proof, &scripts)?);
+                names.sort_by_key(|name| !scripts.contains(name));
+                let read = |name: &PathBuf| {
+                    let text = publishable.text(name, scripts.contains(name))?;
+                    Some((name.to_string_lossy().into_owned(), text))
+                };
                 let texts: Vec<_> = names.iter().filter_map(read).take(MOST_FILES).collect();
                 let withheld = names.len() - texts.len();
                 (texts, withheld)
@@ -87,17 +80,22 @@ impl Sources {
     }
 }
 
-/// The text of a source, unless it is hidden, outside the project, large or binary.
-fn publishable(root: &Path, name: &str) -> Option<String> {
-    let in_sight = |part| match part {
-        Component::Normal(name) => !name.as_encoded_bytes().starts_with(b"."),
-        _ => false,
-    };
-    let path = root.join(name).canonicalize().ok()?;
-    let real = path.strip_prefix(root.canonicalize().ok()?).ok()?;
-    Path::new(name).components().chain(real.components()).all(in_sight).then_some(())?;
-    let text = limits::read_text(&path, SOURCE_BYTES).ok();
-    text.filter(|text| !text.contains('\0'))
+/// The `sources` of a proof and of its fixtures, and its `scripts` if it lists none of its own.
+fn named_files(
+    project: &Project,
+    proof: &Proof,
+    scripts: &[PathBuf],
+) -> anyhow::Result<BTreeSet<PathBuf>> {
+    let (mut names, skipped) = (BTreeSet::new(), [project.store.root().to_owned()]);
+    for owner in project.registry.fixtures_of(proof).into_iter().chain([proof]) {
+        let Kind::Command { sources: patterns, .. } = &owner.kind else { continue };
+        names.extend(sources::files(&project.root, patterns, &skipped)?);
+        if std::ptr::eq(owner, proof) && !sources::lists_any(patterns) {
+            let excluded = sources::Exclusions::new(patterns)?;
+            names.extend(scripts.iter().filter(|name| !excluded.covers(name)).cloned());
+        }
+    }
+    Ok(names)
 }
 
 fn highlight(name: &str, text: &str) -> Vec<Vec<Token>> {

@@ -196,7 +196,7 @@ impl Trial<'_> {
                 table::groups(proof, matrix, self.device).contains(&("base", self.device))
                     && table::verdict_in_words(proof, matrix, self.device) == "pass"
             };
-            !is_failure(self.standing(proof)) && self.scenario.matrices.iter().any(passes)
+            self.standing(proof) == "met" && self.scenario.matrices.iter().any(passes)
         };
         let promoted = self.scenario.proofs.iter().filter(is_promoted).count();
         for (title, count) in [("Proofs met", self.count("met")), ("Promoted", promoted)] {

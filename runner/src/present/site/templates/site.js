@@ -4,8 +4,7 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
 // Where the words are that the row does not show, or null if one is nowhere.
-function search(row, words) {
-  const shown = `${row.querySelector("a").textContent} ${row.dataset.family}`.toLowerCase();
+function search(row, shown, words) {
   const unseen = words.filter((word) => !shown.includes(word));
   const holds = (place, word) => row.dataset[place].includes(word);
   const places = ["story", "measurements", "model"].filter((place) => unseen.some((word) => holds(place, word)));
@@ -23,13 +22,14 @@ function filterProofs(form) {
   const fields = all("[name]", form);
   const rows = all("table.proofs tbody tr");
   const families = new Map(rows.map((row) => [row, row.parentElement]));
+  const shown = new Map(rows.map((row) => [row, `${row.textContent} ${row.dataset.family}`.toLowerCase()]));
   const sorted = document.querySelector("#sorted tbody");
 
   function apply() {
     const { q, status, family, evidence, sort } = Object.fromEntries(new FormData(form));
     const words = q.toLowerCase().split(/\s+/);
     for (const row of sort ? sortedBy(sort, rows) : rows) {
-      const places = search(row, words);
+      const places = search(row, shown.get(row), words);
       const found = row.querySelector(".found");
       found.hidden = !places?.length;
       found.textContent = found.hidden ? "" : `Found in its ${places.join(" and ")}`;
@@ -44,9 +44,9 @@ function filterProofs(form) {
     for (const section of all("section.family, #sorted")) {
       section.hidden = !section.querySelector("tbody tr:not([hidden])");
     }
-    const shown = rows.filter((row) => !row.hidden).length;
-    form.querySelector("output").textContent = `${shown} of ${rows.length}`;
-    document.getElementById("nothing").hidden = shown > 0;
+    const listed = rows.filter((row) => !row.hidden).length;
+    form.querySelector("output").textContent = `${listed} of ${rows.length}`;
+    document.getElementById("nothing").hidden = listed > 0;
   }
 
   function readAddress() {
@@ -64,7 +64,12 @@ function filterProofs(form) {
     apply();
   });
   form.addEventListener("submit", (event) => event.preventDefault());
-  addEventListener("hashchange", readAddress);
+  addEventListener("hashchange", () => {
+    // An address with no filter in it leads to a place on the page.
+    if (location.hash && !location.hash.includes("=")) return;
+    readAddress();
+    form.scrollIntoView();
+  });
   form.hidden = false;
   readAddress();
 }
@@ -76,6 +81,15 @@ function listSections(contents) {
     link.textContent = heading.textContent;
     contents.append(link, " ");
   }
+}
+
+// Not every browser unfolds the block that a link leads into.
+function unfoldTarget() {
+  const target = document.getElementById(location.hash.slice(1));
+  const block = target?.closest("details:not([open])");
+  if (!block) return;
+  block.open = true;
+  target.scrollIntoView();
 }
 
 function offerCopy(command) {
@@ -91,6 +105,8 @@ function offerCopy(command) {
 
 all("#filters").forEach(filterProofs);
 all("#contents").forEach(listSections);
+addEventListener("hashchange", unfoldTarget);
+unfoldTarget();
 if (navigator.clipboard) all("pre.command").forEach(offerCopy);
 for (const link of all("a[data-family]")) {
   link.hash = new URLSearchParams({ family: link.dataset.family });
