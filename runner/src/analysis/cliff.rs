@@ -6,7 +6,7 @@ use super::stats::cliff::{self, Crossing, Curve, FirstPass, Flags, Resolution, R
 use crate::project::cell::Target;
 use crate::project::number::Seed;
 use crate::project::registry::{Bound, rule};
-use crate::project::text::{count, label};
+use crate::project::text::{count, label, rounded};
 
 pub(crate) const ASSUMPTION: &str =
     "The task, the scoring rule and the environment are the same at every scale.";
@@ -49,6 +49,9 @@ pub(crate) struct Applied {
     pub flags: Flags,
     #[serde(flatten)]
     pub seeds: Option<AcrossSeeds>,
+    /// For a continuous column of examples: at each scale, the share of them that pass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share_passing: Option<Vec<f64>>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -92,6 +95,14 @@ impl Cliff {
         }
     }
 
+    /// Adds for each cutoff the share of examples that pass it, at each scale.
+    pub(super) fn set_shares(&mut self, shares: Vec<Vec<f64>>) {
+        for (applied, shares) in self.cutoffs.iter_mut().zip(shares) {
+            applied.share_passing = Some(shares);
+        }
+        self.first = self.cutoffs[0].clone();
+    }
+
     /// Empty without seeds.
     pub(crate) fn rungs(&self) -> &[Rung] {
         self.origin.rungs()
@@ -102,7 +113,13 @@ impl Cliff {
     }
 
     pub(crate) fn title(&self) -> String {
-        format!("{}: {} by {}, and its pass flag", self.subject, self.measurement, self.scale)
+        let Self { subject, measurement, scale, .. } = self;
+        match self.first.share_passing {
+            Some(_) => format!(
+                "{subject}: mean {measurement} by {scale}, and the share of examples that pass"
+            ),
+            None => format!("{subject}: {measurement} by {scale}, and its pass flag"),
+        }
     }
 
     /// Where the numbers come from, in a sentence.
@@ -150,6 +167,31 @@ impl Cliff {
     pub(crate) fn flag_caption(&self, applied: &Applied) -> String {
         let mean = if self.has_seeds() { "mean " } else { "" };
         format!("flag: {mean}{} {}", self.measurement, rule(applied.cutoff))
+    }
+
+    pub(crate) fn share_caption(&self, applied: &Applied) -> String {
+        format!("share of examples with {} {}", self.measurement, rule(applied.cutoff))
+    }
+
+    /// The largest step in the share of examples that pass, beside what the mean does there.
+    pub(crate) fn share_summary(&self, applied: &Applied) -> Option<String> {
+        let shares = applied.share_passing.as_ref()?;
+        let step = |at: &usize| (shares[*at] - shares[*at - 1]).abs();
+        let at = (1..shares.len()).rev().max_by(|a, b| step(a).total_cmp(&step(b)))?;
+        let caption = self.share_caption(applied);
+        if step(&at) == 0.0 {
+            return Some(format!("The {caption} is {} at every scale.", rounded(shares[0], 3)));
+        }
+        let span = |values: &[f64]| {
+            format!("{} to {}", rounded(values[at - 1], 3), rounded(values[at], 3))
+        };
+        let [from, to] = [at - 1, at].map(|at| label(self.curve.scales()[at]));
+        Some(format!(
+            "The {caption} moves most from {} {from} to {to}: from {}, while the mean goes from {}.",
+            self.scale,
+            span(shares),
+            span(self.curve.scores())
+        ))
     }
 
     /// Where the flag changes, and with seeds how sure that is.
@@ -202,7 +244,7 @@ impl Applied {
             }
         });
         let threshold = <[f64; 1]>::try_from(cutoff.thresholds()).ok().map(|[only]| only);
-        Self { cutoff, threshold, flags: curve.flags_for(cutoff), seeds }
+        Self { cutoff, threshold, flags: curve.flags_for(cutoff), seeds, share_passing: None }
     }
 }
 

@@ -34,9 +34,12 @@ pub(super) struct Args {
     /// [default: the ladder's budget]
     #[arg(long, value_name = "NAME")]
     scale: Option<String>,
-    /// The score: a table's column [default: score, or else value], or a proof's measurement [default: its primary one]
+    /// The score: a table's column [default: score, or else value], or a proof's measurement or column of examples [default: its primary one]
     #[arg(long, value_name = "NAME")]
     measurement: Option<String>,
+    /// A score passes at or below the cutoff, as a loss does
+    #[arg(long)]
+    lower_is_better: bool,
     #[command(flatten)]
     figure: FigureFlag,
     #[command(flatten)]
@@ -63,9 +66,6 @@ struct FileFlags {
     /// The rows are one curve, even though their order or their times suggest several runs
     #[arg(long, group = "restarts")]
     any_order: bool,
-    /// A score passes at or below the cutoff, as a loss does
-    #[arg(long)]
-    lower_is_better: bool,
     /// The words and numbers that stand for no value, whose rows are skipped and counted
     #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_negative_numbers = true)]
     skip: Vec<String>,
@@ -138,7 +138,7 @@ impl Args {
             restarts: self.file.restarts(),
             skip: &self.file.skip,
             thresholds: &self.threshold,
-            lower_is_better: self.file.lower_is_better,
+            lower_is_better: self.lower_is_better,
             length: self.file.length,
         };
         curve_file::read(Source::open(&self.subject)?, &reading)
@@ -150,7 +150,11 @@ impl Args {
         let proof = project.registry.proof(id).with_context(neither)?;
         ensure!(
             self.file == FileFlags::default(),
-            "--seed, --where, --run, --resumed, --any-order, --lower-is-better, --skip and --length go with a file, not a proof"
+            "--seed, --where, --run, --resumed, --any-order, --skip and --length go with a file, not a proof"
+        );
+        ensure!(
+            !self.lower_is_better || !self.threshold.is_empty(),
+            "a proof's checks have their own direction, so --lower-is-better needs --threshold"
         );
         let choice = self.choice(app, &project)?;
         let (evidence, exit) = load(&project, &[proof])?;
@@ -183,6 +187,7 @@ impl Args {
             variants,
             measurement: measurement.clone(),
             thresholds: self.threshold.clone(),
+            lower_is_better: self.lower_is_better,
             accelerator: *accelerator,
             backend: backend.clone(),
             folders: selection::rerun(app).folders,

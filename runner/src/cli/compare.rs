@@ -1,5 +1,7 @@
 //! `compare`: a board of variants, from stored records alone.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
@@ -8,13 +10,13 @@ use super::export::{load, or_unreadable};
 use super::figure::FigureFlag;
 use super::winrate::{self, InferenceFlags};
 use super::{App, flags, selection};
-use crate::analysis::compare::{self, Cluster, Comparison, Request};
-use crate::analysis::stats::winrate::Options;
+use crate::analysis::compare::{self, ByExample, Cluster, Comparison, OverExamples, Request};
+use crate::analysis::stats::winrate::{Analysis, Options};
 use crate::present::plot::forest;
 use crate::present::terminal::{self, prose};
 use crate::project::device::Accelerator;
 use crate::project::exit::Exit;
-use crate::project::registry::{Matrix, Seeds};
+use crate::project::registry::{Better, Matrix, Seeds};
 use crate::project::seeds;
 use crate::project::text::{count, plain};
 
@@ -43,7 +45,23 @@ pub(super) struct Args {
     #[command(flatten)]
     figure: FigureFlag,
     #[command(flatten)]
+    examples: ExampleFlags,
+    #[command(flatten)]
     inference: InferenceFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Over examples")]
+struct ExampleFlags {
+    /// Compare the variants example by example, and standardise over the values of this column
+    #[arg(long, value_name = "COLUMN")]
+    stratum: Option<String>,
+    /// The column of the score [default: the primary one, or else the first that is checked, or else `correct`]
+    #[arg(long, value_name = "COLUMN", requires = "stratum")]
+    measurement: Option<String>,
+    /// The lower score wins [default: as the registry's `better` or a check on the column says]
+    #[arg(long, requires = "stratum")]
+    lower_is_better: bool,
 }
 
 impl ValueEnum for Cluster {
@@ -65,6 +83,7 @@ impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
         let proofs = self.proofs.select(&project)?;
+        let ExampleFlags { stratum, measurement, lower_is_better } = self.examples;
         let mut request = Request {
             variants: self.variants,
             seeds: self.seeds,
@@ -72,6 +91,7 @@ impl Args {
             accelerator: self.accelerator,
             backend: self.backend,
             cluster: self.cluster,
+            by_example: stratum.map(|stratum| ByExample { stratum, measurement, lower_is_better }),
             options: self.inference.options(),
         };
         if let Some(name) = &self.matrix {
@@ -116,16 +136,11 @@ fn print(comparison: &Comparison, options: &Options) {
         ),
         Some(analysis) => {
             terminal::winrate::print(analysis, options, "Variant");
-            let (cluster, question) = match comparison.cluster {
-                Cluster::Item => ("one proof at one seed", "these proofs with new seeds"),
-                Cluster::Proof => ("one proof", "new proofs like these"),
-            };
             say!();
-            prose::paragraph(&format!(
-                "{} on {}, with their families as strata. A cluster is {cluster}, so the intervals speak of {question}.",
-                count(analysis.comparisons as usize, "comparison"),
-                count(comparison.proofs.len(), "proof"),
-            ));
+            prose::paragraph(&match &comparison.over_examples {
+                Some(over) => basis_in_examples(comparison, analysis, over),
+                None => basis_in_proofs(comparison, analysis),
+            });
         }
     }
     terminal::effects::print(comparison);
@@ -134,4 +149,57 @@ fn print(comparison: &Comparison, options: &Options) {
         say!("To run what is missing:");
         comparison.sweep_commands.iter().for_each(|command| say!("  {}", plain(command)));
     }
+}
+
+fn basis_in_proofs(comparison: &Comparison, analysis: &Analysis) -> String {
+    let (cluster, question) = match comparison.cluster {
+        Cluster::Item => ("one proof at one seed", "these proofs with new seeds"),
+        Cluster::Proof => ("one proof", "new proofs like these"),
+    };
+    format!(
+        "{} on {}, with their families as strata. A cluster is {cluster}, so the intervals speak of {question}.",
+        count(analysis.comparisons as usize, "comparison"),
+        count(comparison.proofs.len(), "proof"),
+    )
+}
+
+fn basis_in_examples(comparison: &Comparison, analysis: &Analysis, over: &OverExamples) -> String {
+    let scores = over.scores.values().map(|score| {
+        let better = if score.better == Better::Higher { "higher" } else { "lower" };
+        format!("the {better} {}", score.column)
+    });
+    let columns: BTreeSet<_> =
+        over.scores.values().filter_map(|score| score.cluster.clone()).collect();
+    let cluster = match comparison.cluster {
+        Cluster::Proof => "one proof".into(),
+        Cluster::Item if columns.is_empty() => "one example".into(),
+        Cluster::Item => format!("the examples of one {}", Vec::from_iter(columns).join(" or ")),
+    };
+    let mut sentences = vec![
+        format!(
+            "{} on the examples of {}, with strata by {}; {} wins.",
+            count(analysis.comparisons as usize, "comparison"),
+            count(comparison.proofs.len(), "proof"),
+            over.stratum_column,
+            Vec::from_iter(BTreeSet::from_iter(scores)).join(" or "),
+        ),
+        format!(
+            "There are {}, each of which is {cluster}.",
+            count(analysis.clusters as usize, "cluster")
+        ),
+        match over.counted_seeds {
+            ..2 => "The intervals speak of new examples, and not of new training runs.".into(),
+            seeds => format!("The intervals also allow for the spread over {seeds} seeds."),
+        },
+    ];
+    if over.repeated_seeds > 0 {
+        let repeated = count(over.repeated_seeds, "seed");
+        sentences
+            .push(format!("They leave out {repeated} that only repeated the scores of another."));
+    }
+    if analysis.skipped_rows > 0 {
+        let skipped = count(analysis.skipped_rows as usize, "score");
+        sentences.push(format!("{skipped} skipped (null, or no other variant has the example)."));
+    }
+    sentences.join(" ")
 }

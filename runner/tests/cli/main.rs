@@ -7,6 +7,7 @@ mod cliff_files;
 mod cliff_hints;
 mod commands;
 mod compare;
+mod compare_examples;
 mod compatibility;
 mod defaults;
 mod diff;

@@ -23,6 +23,8 @@ pub(crate) struct Choice {
     pub measurement: Option<String>,
     /// Cutoffs in place of the measurement's checks.
     pub thresholds: Vec<f64>,
+    /// Those cutoffs are passed from above, whatever the registry says.
+    pub lower_is_better: bool,
     pub accelerator: Option<Accelerator>,
     pub backend: Option<String>,
     /// `--root` and `--results` as given, for the commands that are suggested.
@@ -34,6 +36,13 @@ pub(super) struct Point<'a> {
     pub scale: f64,
     pub cell: &'a Cell,
     pub record: &'a Record,
+}
+
+impl Point<'_> {
+    /// NaN if the run crashed, or gave no such measurement.
+    pub(super) fn score(&self, measurement: &str) -> f64 {
+        self.record.value(measurement).filter(|_| self.record.finished()).unwrap_or(f64::NAN)
+    }
 }
 
 impl Choice {
@@ -56,13 +65,13 @@ impl Choice {
         let bounds = proof
             .checks
             .iter()
-            .filter(|check| check.measurement == measurement)
+            .filter(|check| check.measurement == measurement && !check.query.is_sliced())
             .map(|check| check.bound);
         if self.thresholds.is_empty() {
             let cutoffs: Vec<Bound> = bounds.collect();
             ensure!(
                 !cutoffs.is_empty(),
-                "{} has no check on `{measurement}`; give a cutoff with --threshold",
+                "{} has no check on `{measurement}` as a whole; give a cutoff with --threshold",
                 proof.id
             );
             return Ok(cutoffs);
@@ -72,10 +81,13 @@ impl Choice {
             "--threshold must be finite"
         );
         let primary = proof.primary.as_ref().filter(|primary| primary.measurement == measurement);
+        // A check on a slice gives no cutoff for the whole, but it does give the direction.
+        let checks = proof.checks.iter().filter(|check| check.measurement == measurement);
         let kind = match (
-            bounds.clone().find(|bound| bound.better().is_some()),
+            checks.map(|check| check.bound).find(|bound| bound.better().is_some()),
             primary.map(|primary| primary.better),
         ) {
+            _ if self.lower_is_better => Bound::AtMost,
             (Some(Bound::Above(_)), _) => Bound::Above,
             (Some(Bound::Below(_)), _) => Bound::Below,
             (Some(Bound::AtMost(_)), _) | (None, Some(Better::Lower)) => Bound::AtMost,

@@ -1,6 +1,7 @@
 //! Builds a curve from a proof's own records: over training budgets, or over a variant's parameter.
 
 mod choice;
+mod shares;
 
 use std::collections::BTreeSet;
 
@@ -59,20 +60,18 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
         bail!(Lines([vec![found], warnings, vec![cure]].concat()));
     }
     choice.check_joinable(proof, &points)?;
-    let measured: BTreeSet<&str> = points
-        .iter()
-        .flat_map(|point| point.record.measurements.keys())
-        .map(String::as_str)
-        .collect();
+    let measured: BTreeSet<String> =
+        points.iter().flat_map(|point| point.record.values().into_keys()).collect();
     ensure!(
         measured.is_empty() || measured.contains(measurement),
-        name::unknown("measurement", measurement, measured)
+        name::unknown("measurement", measurement, measured.iter().map(String::as_str))
     );
 
     let (rungs, seeds) = rungs(&points, measurement, scale, &mut warnings);
     let (scales, means) = rungs.iter().map(|rung| (rung.scale, rung.mean)).unzip();
     let curve = Curve::new(scales, means)
         .with_context(|| format!("{}: {}", proof.id, warnings.join(" ")))?;
+    let shares = shares::passing(&points, measurement, &cutoffs, &mut warnings)?;
     let Point { cell, record, .. } =
         points.iter().find(|point| point.record.finished()).unwrap_or(&points[0]);
     let ladder = Ladder {
@@ -86,6 +85,7 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
     };
     let mut cliff = Cliff::new(proof.id.to_string(), curve, &cutoffs, Origin::Recorded(ladder));
     (cliff.scale, cliff.measurement) = (scale.to_owned(), measurement.to_owned());
+    cliff.set_shares(shares);
     Ok(cliff)
 }
 
@@ -104,12 +104,8 @@ fn rungs(
     let all_seeds: BTreeSet<u64> = points.iter().map(|point| point.cell.seed).collect();
     let mut rungs = Vec::new();
     for same in points.chunk_by(|a, b| a.scale == b.scale) {
-        let score =
-            |point: &Point| point.record.value(measurement).filter(|_| point.record.finished());
-        let rung = Rung::new(
-            same[0].scale,
-            same.iter().map(|point| score(point).unwrap_or(f64::NAN)).collect(),
-        );
+        let scores = same.iter().map(|point| point.score(measurement));
+        let rung = Rung::new(same[0].scale, scores.collect());
         let place = format!("At {scale} {}", label(rung.scale));
         let failed = rung.scores.iter().filter(|score| !score.is_finite()).count();
         if failed == same.len() {

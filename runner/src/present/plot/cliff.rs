@@ -1,4 +1,5 @@
-//! The cliff plot: raw scores above, pass flags below, over one horizontal axis.
+//! The cliff plot: raw scores above, and below them what each cutoff makes of them, over one
+//! horizontal axis.
 
 use super::axis::Axis;
 use super::svg::{self, LINE, MARGIN, Point, Svg};
@@ -8,6 +9,7 @@ use crate::project::text::label;
 pub(crate) const WIDE: f64 = 720.0;
 const RAW_PANEL: [f64; 2] = [76.0, 306.0];
 const FLAG_PANEL_HEIGHT: f64 = 92.0;
+const SHARE_PANEL_HEIGHT: f64 = 190.0;
 
 pub(crate) fn svg(cliff: &Cliff, width: f64) -> String {
     let right = width - MARGIN;
@@ -16,12 +18,14 @@ pub(crate) fn svg(cliff: &Cliff, width: f64) -> String {
     let x = Axis::through(cliff.curve.scales(), [left + 24.0, right - 24.0]);
 
     let mut svg = Svg::new(width, &cliff.title());
-    let below = |panels: usize| RAW_PANEL[1] + FLAG_PANEL_HEIGHT * panels as f64;
+    let share_height = cliff.cutoffs[0].share_passing.as_ref().map_or(0.0, |_| SHARE_PANEL_HEIGHT);
+    let below = |cutoffs: usize| RAW_PANEL[1] + (share_height + FLAG_PANEL_HEIGHT) * cutoffs as f64;
     let bottom = below(cliff.cutoffs.len());
     svg.horizontal_axis(&x, [RAW_PANEL[0], bottom + 12.0]);
     raw_panel(&mut svg, cliff, &x, &y, left);
     for (index, applied) in cliff.cutoffs.iter().enumerate() {
-        flag_panel(&mut svg, cliff, applied, &x, (left, below(index)), &tone(index));
+        share_panel(&mut svg, cliff, applied, &x, (left, below(index)), &tone(index));
+        flag_panel(&mut svg, cliff, applied, &x, (left, below(index) + share_height), &tone(index));
     }
 
     svg.text(
@@ -31,7 +35,9 @@ pub(crate) fn svg(cliff: &Cliff, width: f64) -> String {
     );
 
     let mut end = bottom + 62.0 + LINE;
-    let findings = cliff.cutoffs.iter().map(|applied| cliff.crossing_summary(applied));
+    let findings = cliff.cutoffs.iter().flat_map(|applied| {
+        cliff.share_summary(applied).into_iter().chain([cliff.crossing_summary(applied)])
+    });
     // The picture travels without the terminal's output, so it carries its own warnings.
     let warnings = cliff.warnings().iter().cloned();
     for note in findings.chain(warnings).chain([cliff.provenance_note(), CAVEAT.to_owned()]) {
@@ -110,6 +116,27 @@ fn raw_panel(svg: &mut Svg, cliff: &Cliff, x: &Axis, y: &Axis, left: f64) {
             "dot tone0",
             &format!("{}: {}", label(*scale), label(*score)),
         );
+    }
+}
+
+fn share_panel(
+    svg: &mut Svg,
+    cliff: &Cliff,
+    applied: &Applied,
+    x: &Axis,
+    (left, top): Point,
+    tone: &str,
+) {
+    let Some(shares) = &applied.share_passing else { return };
+    let right = svg.right();
+    let y = Axis::covering([0.0, 1.0], [top + SHARE_PANEL_HEIGHT, top + 50.0]);
+    svg.text((left, top + 34.0), tone, &svg::fit(&cliff.share_caption(applied), right - left));
+    svg.vertical_axis(&y, [left, right]);
+    let pairs = || cliff.curve.scales().iter().zip(shares);
+    svg.line(&format!("line {tone}"), pairs().map(|(&scale, &share)| (x.at(scale), y.at(share))));
+    for (&scale, &share) in pairs() {
+        let title = format!("{}: {} of the examples pass", label(scale), label(share));
+        svg.circle((x.at(scale), y.at(share)), radius(cliff), &format!("dot {tone}"), &title);
     }
 }
 

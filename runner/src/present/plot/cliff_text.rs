@@ -3,6 +3,9 @@
 use super::axis::Axis;
 use crate::analysis::cliff::Cliff;
 
+/// The rows that lie between a share of 0 and one of 1.
+const SHARE_ROWS: usize = 8;
+
 /// A panel: a label and a row of cells for each line.
 struct Panel(Vec<(String, Vec<char>)>);
 
@@ -76,6 +79,19 @@ pub(crate) fn lines(cliff: &Cliff, width: usize) -> Vec<String> {
     let mut lines = wrap(&caption);
     lines.extend(raw.lines(gutter));
     for applied in &cliff.cutoffs {
+        if let Some(shares) = &applied.share_passing {
+            let mut panel = Panel::new(SHARE_ROWS + 1, columns);
+            for (row, label) in [(0, "1"), (SHARE_ROWS / 2, "0.5"), (SHARE_ROWS, "0")] {
+                panel.0[row].0 = label.into();
+            }
+            let point =
+                |(&scale, share): (&f64, &f64)| (x.at(scale), (1.0 - share) * SHARE_ROWS as f64);
+            let points: Vec<_> = scales.iter().zip(shares).map(point).collect();
+            panel.join(&points);
+            points.iter().for_each(|&(column, row)| panel.put(column, row, '◆'));
+            lines.extend(wrap(&cliff.share_caption(applied)));
+            lines.extend(panel.lines(gutter));
+        }
         let mut flags = Panel::new(2, columns);
         (flags.0[0].0, flags.0[1].0) = ("pass".into(), "fail".into());
         for (&scale, &flag) in scales.iter().zip(&applied.flags.thresholded_scores) {

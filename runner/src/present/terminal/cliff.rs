@@ -52,6 +52,10 @@ fn points(cliff: &Cliff) -> Figures {
         columns.push((format!("whole answer of {}", whole.length), numbers(&whole.rates)));
     }
     for applied in &cliff.cutoffs {
+        if let Some(shares) = &applied.share_passing {
+            let shares = shares.iter().map(|&share| rounded(share, 3));
+            columns.push((format!("share {}", rule(applied.cutoff)), shares.collect()));
+        }
         let flags = applied.flags.thresholded_scores.iter().enumerate().map(|(index, flag)| {
             match cliff.rungs().get(index) {
                 Some(rung) => format!(
@@ -73,6 +77,7 @@ fn points(cliff: &Cliff) -> Figures {
 
 fn findings(cliff: &Cliff) {
     for applied in &cliff.cutoffs {
+        cliff.share_summary(applied).iter().for_each(|summary| paragraph(summary));
         let range = applied.flags.cutoff_range.map(|range| range.notation(number));
         let holds = range
             .map(|range| format!(" Any cutoff in {range} gives the same flags."))

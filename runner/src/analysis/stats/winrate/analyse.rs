@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::board::{Cell, Cells, Fit};
+use super::clusters::Clusters;
 use super::estimate::Intervals;
 use super::tally::Tally;
 use super::{
@@ -11,7 +12,15 @@ use super::{
 };
 
 /// `per_stratum` lists a model only where it has a comparison.
-pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, Error> {
+///
+/// `across` holds the same comparisons in clusters that cut across the tally's, as seeds cut across
+/// examples. The two variances are added, which counts twice the noise that belongs to neither
+/// alone, and so errs towards wide intervals.
+pub(super) fn analyse(
+    mut tally: Tally,
+    mut across: Option<Clusters>,
+    options: &Options,
+) -> Result<Analysis, Error> {
     if !(options.alpha > 0.0 && options.alpha < 1.0) {
         return Err(Error::Alpha(options.alpha));
     }
@@ -32,15 +41,19 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
     let mut standardized = None;
     if tally.stratified && !tally.sides_differ {
         let mix = options.target.mix(&strata, &sizes)?;
+        let across = across.as_ref().map(|all| Cells::across(all, models.len(), strata.len()));
         for stratum in present() {
-            let by_model = (models.iter().zip(cells.by_model()))
-                .filter(|(_, of)| of[stratum].comparisons > 0)
-                .map(|(model, of)| (model.clone(), of[stratum].estimate(&mut intervals)))
-                .collect();
+            let estimate = |(model, of): (usize, &Vec<Cell>)| {
+                let across = across.as_ref().map(|cells| &cells.by_model()[model][stratum]);
+                (models[model].clone(), of[stratum].estimate(across, &mut intervals))
+            };
+            let played = cells.by_model().iter().enumerate();
+            let by_model =
+                played.filter(|(_, of)| of[stratum].comparisons > 0).map(estimate).collect();
             per_stratum.insert(strata[stratum].clone(), by_model);
             target.insert(strata[stratum].clone(), mix[stratum]);
         }
-        let fit = cells.fit(&mix, &mut intervals);
+        let fit = fit(&cells, across, &mix, &mut intervals);
         let lack = |model: usize| lack(&cells.by_model()[model], &strata, &mix, options.min_count);
         standardized = Some(board(&models, &fit, options.alpha, lack));
     } else if matches!(options.target, Target::Supplied(_)) {
@@ -51,7 +64,9 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
 
     // The raw board is the case of one stratum that holds everything.
     tally.clusters.pool_strata();
-    let fit = Cells::new(&tally.clusters, models.len(), 1, 1).fit(&[1.0], &mut intervals);
+    across.iter_mut().for_each(Clusters::pool_strata);
+    let across = across.as_ref().map(|all| Cells::across(all, models.len(), 1));
+    let fit = fit(&Cells::new(&tally.clusters, models.len(), 1, 1), across, &[1.0], &mut intervals);
     let raw = board(&models, &fit, options.alpha, |_| "no comparisons".into());
 
     let levels = present().count();
@@ -79,6 +94,14 @@ pub(super) fn analyse(mut tally: Tally, options: &Options) -> Result<Analysis, E
         standardized,
         imbalance,
     })
+}
+
+fn fit(cells: &Cells, across: Option<Cells>, mix: &[f64], intervals: &mut Intervals) -> Fit {
+    let fit = cells.fit(mix, intervals);
+    match across {
+        Some(across) => fit.widened(across.fit(mix, intervals), intervals),
+        None => fit,
+    }
 }
 
 fn board(models: &[String], fit: &Fit, alpha: f64, lack: impl Fn(usize) -> String) -> Board {

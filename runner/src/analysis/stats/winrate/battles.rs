@@ -136,6 +136,6 @@ impl Battles {
                 tally.clusters.push(&mut entries);
             }
         }
-        analyse::analyse(tally, options)
+        analyse::analyse(tally, None, options)
     }
 }

@@ -3,10 +3,10 @@
 //! Clusters are visited one at a time, and each touches only the models in it, so no
 //! clusters × models matrix is ever held.
 
-use super::Estimate;
 use super::clusters::{Clusters, Entry};
 use super::estimate::Intervals;
 use super::tally::Pairs;
+use super::{Estimate, NEGLIGIBLE};
 
 /// One model in one stratum.
 #[derive(Debug, Clone, Copy, Default)]
@@ -34,10 +34,20 @@ impl Cell {
         }
     }
 
-    pub fn estimate(&self, intervals: &mut Intervals) -> Estimate {
-        let (n, clusters) = (self.comparisons, self.clusters);
-        intervals.estimate(n, clusters, self.rate, self.variance, self.df())
+    /// `across` is the same cell under a second clustering, whose noise is added.
+    pub fn estimate(&self, across: Option<&Self>, intervals: &mut Intervals) -> Estimate {
+        let own = (self.variance, self.df());
+        let (variance, df) = across.map_or(own, |cell| add_noise(own, (cell.variance, cell.df())));
+        intervals.estimate(self.comparisons, self.clusters, self.rate, variance, df)
     }
+}
+
+/// The sum of two variances, with its degrees of freedom by Satterthwaite's rule.
+fn add_noise((own, own_df): (f64, f64), (more, more_df): (f64, f64)) -> (f64, f64) {
+    if more.sqrt() <= NEGLIGIBLE {
+        return (own, own_df);
+    }
+    (own + more, (own + more).powi(2) / (own * own / own_df + more * more / more_df))
 }
 
 /// Sums over the clusters that hold both models of a pair.
@@ -52,6 +62,8 @@ pub(super) struct Fit {
     pub estimates: Vec<Estimate>,
     variances: Vec<f64>,
     shared: Pairs<Shared>,
+    /// The same rates under a second clustering, whose noise is added.
+    across: Option<Box<Fit>>,
 }
 
 impl Fit {
@@ -63,7 +75,17 @@ impl Fit {
         let shared = self.shared.get(a, b);
         let low_alone = self.variances[a.min(b)] - shared.squares[0];
         let high_alone = self.variances[a.max(b)] - shared.squares[1];
-        (shared.squared_difference + low_alone + high_alone).sqrt()
+        let across = self.across.as_ref().map_or(0.0, |fit| fit.difference_se(a, b).powi(2));
+        (shared.squared_difference + low_alone + high_alone + across).sqrt()
+    }
+
+    pub fn widened(mut self, across: Self, intervals: &mut Intervals) -> Self {
+        for (model, own) in self.estimates.iter_mut().enumerate() {
+            let more = (across.variances[model], across.estimates[model].clusters as f64 - 1.0);
+            let (variance, df) = add_noise((self.variances[model], own.df), more);
+            *own = intervals.estimate(own.n, own.clusters, own.win_rate, variance, df);
+        }
+        Self { across: Some(Box::new(across)), ..self }
     }
 }
 
@@ -98,6 +120,15 @@ impl<'a> Cells<'a> {
         Self { clusters, cells }
     }
 
+    /// For a second clustering, in which a cell with one cluster adds no noise that can be seen.
+    pub fn across(clusters: &'a Clusters, models: usize, strata: usize) -> Self {
+        let mut across = Self::new(clusters, models, strata, 1);
+        for cell in across.cells.iter_mut().flatten().filter(|cell| cell.clusters == 1) {
+            (cell.leverage, cell.variance) = (0.0, 0.0);
+        }
+        across
+    }
+
     /// For each model, its cell in each stratum.
     pub fn by_model(&self) -> &[Vec<Cell>] {
         &self.cells
@@ -130,7 +161,7 @@ impl<'a> Cells<'a> {
             let df = if df > most { most } else { df };
             intervals.estimate(n, clusters[model], rate, variances[model], df)
         });
-        Fit { estimates: estimates.collect(), variances, shared }
+        Fit { estimates: estimates.collect(), variances, shared, across: None }
     }
 
     /// One cluster's influence on each model in it. Summing over strata before anything is squared

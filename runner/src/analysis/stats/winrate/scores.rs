@@ -98,33 +98,50 @@ impl Scores {
 
     /// As [`Self::analyse`], but `per_stratum` lists a model only where it has a comparison.
     pub(crate) fn analyse_sparsely(self, options: &Options) -> Result<Analysis, Error> {
-        analyse::analyse(self.into_tally(), options)
+        analyse::analyse(tally_up(self.tally, self.scores), None, options)
     }
 
-    fn into_tally(self) -> Tally {
-        let (mut tally, mut scores) = (self.tally, self.scores);
-        scores.sort_unstable_by(|a, b| {
-            (a.cluster, a.item).cmp(&(b.cluster, b.item)).then(a.value.total_cmp(&b.value))
-        });
-        let (mut entries, mut models) = (Vec::new(), Vec::new());
-        for cluster in scores.chunk_by(|a, b| a.cluster == b.cluster) {
-            entries.clear();
-            for item in cluster.chunk_by(|a, b| a.item == b.item) {
-                if item.len() == 1 {
-                    tally.skipped_rows += 1;
-                    continue;
-                }
-                tally.sides_differ |= item.iter().any(|score| score.stratum != item[0].stratum);
-                models.clear();
-                models.extend(item.iter().map(|score| score.model));
-                models.sort_unstable();
-                tally.meet(&models);
-                award(item, &mut entries);
-            }
-            tally.clusters.push(&mut entries);
-        }
-        tally
+    /// The items so far. They are numbered from 0 in the order of their first scores.
+    pub(crate) fn items(&self) -> usize {
+        self.items.len()
     }
+
+    /// As [`Self::analyse`], with the noise between a second kind of cluster added. `second` gives
+    /// that cluster for each item's number.
+    pub(crate) fn analyse_two_ways(
+        self,
+        second: &[u32],
+        options: &Options,
+    ) -> Result<Analysis, Error> {
+        let moved = |score: &Score| Score { cluster: second[score.item as usize], ..*score };
+        let across = tally_up(self.tally.clone(), self.scores.iter().map(moved).collect()).clusters;
+        analyse::analyse(tally_up(self.tally, self.scores), Some(across), options)
+            .map(Analysis::filled)
+    }
+}
+
+fn tally_up(mut tally: Tally, mut scores: Vec<Score>) -> Tally {
+    scores.sort_unstable_by(|a, b| {
+        (a.cluster, a.item).cmp(&(b.cluster, b.item)).then(a.value.total_cmp(&b.value))
+    });
+    let (mut entries, mut models) = (Vec::new(), Vec::new());
+    for cluster in scores.chunk_by(|a, b| a.cluster == b.cluster) {
+        entries.clear();
+        for item in cluster.chunk_by(|a, b| a.item == b.item) {
+            if item.len() == 1 {
+                tally.skipped_rows += 1;
+                continue;
+            }
+            tally.sides_differ |= item.iter().any(|score| score.stratum != item[0].stratum);
+            models.clear();
+            models.extend(item.iter().map(|score| score.model));
+            models.sort_unstable();
+            tally.meet(&models);
+            award(item, &mut entries);
+        }
+        tally.clusters.push(&mut entries);
+    }
+    tally
 }
 
 /// What each model wins on one item, whose scores are in rising order.

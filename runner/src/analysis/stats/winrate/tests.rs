@@ -169,6 +169,46 @@ fn comparisons_are_counted_up_to_the_limit_and_no_further() {
 }
 
 #[test]
+fn equal_variants_are_seldom_told_apart_whether_examples_or_seeds_vary() {
+    const TRIALS: usize = 200;
+    const EXAMPLES: usize = 24;
+    const SEEDS: u32 = 4;
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let seed_of_item: Vec<u32> = (0..SEEDS).flat_map(|seed| [seed; EXAMPLES]).collect();
+    // The false alarms with and without the second clustering, given the reach of each kind of luck.
+    let mut alarms = |by_example: f64, by_seed: f64| {
+        let mut alarms = [0, 0];
+        for _ in 0..TRIALS {
+            let mut luck = |reach: f64| reach * rng.random_range(-1.0..1.0);
+            let examples: Vec<f64> = (0..EXAMPLES).map(|_| luck(by_example)).collect();
+            let mut scores = Scores::new();
+            for seed in 0..SEEDS {
+                let shared = luck(by_seed);
+                for (example, own) in examples.iter().enumerate() {
+                    let (item, cluster) = (format!("{seed} {example}"), example.to_string());
+                    for (model, score) in [("A", 0.0), ("B", shared + own + luck(0.5))] {
+                        scores.add(model, &item, score, Some(&cluster), None).unwrap();
+                    }
+                }
+            }
+            let options = Options::default();
+            let both = [
+                scores.clone().analyse_two_ways(&seed_of_item, &options),
+                scores.analyse(&options),
+            ];
+            for (alarms, analysis) in alarms.iter_mut().zip(both) {
+                *alarms +=
+                    usize::from(analysis.unwrap().raw["A"].rank_simultaneous != Some([1, 2]));
+            }
+        }
+        alarms
+    };
+    let ([steady, _], [lucky, by_example_alone]) = (alarms(1.0, 0.0), alarms(0.5, 0.5));
+    assert!(steady <= TRIALS / 20 && lucky <= TRIALS * 8 / 100, "{steady}, {lucky}");
+    assert!(by_example_alone > TRIALS / 5, "{by_example_alone}");
+}
+
+#[test]
 fn intervals_cover_the_truth_on_clustered_data() {
     const TRIALS: usize = 1500;
     // (stratum, prompts, A's true rate). A prompt moves the rate of all its battles together.

@@ -1,25 +1,39 @@
 //! Win rates of variants. One proof at one seed is an item, and the proof's family is its stratum.
+//! With [`ByExample`], the items and strata come from the proofs' tables of examples.
+
+mod examples;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
+use self::examples::ExampleScores;
+pub(crate) use self::examples::{ByExample, OverExamples};
 use super::change::{Change, Pair, Scale};
 use super::remedy::Sweep;
 use super::scope::Subject;
 use super::stats::winrate::{Analysis, Error, Options, Scores};
-use crate::evidence::{CellStanding, DIVERGED_LOSS, Evidence, State};
+use crate::evidence::{DIVERGED_LOSS, Evidence, State};
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::device::Accelerator;
 use crate::project::registry::{BASE_VARIANT, Better, Primary, Proof, Seeds};
 use crate::project::text::{count, some_of};
-use crate::record::Outcome;
 use crate::record::project::Project;
+use crate::record::{Outcome, Record};
 
 const NO_FAMILY: &str = "(no family)";
 /// Below every finished cell's score.
 const CRASHED: f64 = f64::NEG_INFINITY;
+
+/// The statistics' own result, in which having nothing to compare is an error.
+type Analysed = Result<Analysis, Error>;
+
+enum Run<'e> {
+    Finished(&'e Record),
+    /// It crashed, or its loss diverged.
+    Crashed,
+}
 
 /// What to compare. The default is whatever has been run on the CPU.
 #[derive(Debug, Default)]
@@ -33,6 +47,7 @@ pub(crate) struct Request {
     /// `--root` and `--results` as given, for the commands that are suggested.
     pub folders: Vec<String>,
     pub cluster: Cluster,
+    pub by_example: Option<ByExample>,
     pub options: Options,
 }
 
@@ -53,6 +68,8 @@ pub(crate) struct Comparison {
     /// Those on which some two variants met.
     pub proofs: Vec<String>,
     pub cluster: Cluster,
+    #[serde(flatten)]
+    pub over_examples: Option<OverExamples>,
     /// `None` until two variants have a record of one proof and seed.
     #[serde(flatten)]
     pub analysis: Option<Analysis>,
@@ -86,13 +103,14 @@ pub(crate) fn compare<'a>(
     let accelerator = request.accelerator.unwrap_or(Accelerator::Cpu);
     let mut usable = Vec::new();
     for evidence in evidence {
-        match primary(evidence.proof) {
-            Ok(primary) => usable.push((
-                evidence,
-                primary,
-                project.target(evidence.proof, accelerator, request.backend.as_deref())?,
-            )),
-            Err(reason) => _ = comparison.left_out.insert(evidence.proof.id.to_string(), reason),
+        let proof = evidence.proof;
+        if proof.limitation {
+            comparison.left_out.insert(proof.id.to_string(), "documents a limitation");
+        } else if proof.primary.is_none() && request.by_example.is_none() {
+            comparison.left_out.insert(proof.id.to_string(), "has no primary measurement");
+        } else {
+            usable
+                .push((evidence, project.target(proof, accelerator, request.backend.as_deref())?));
         }
     }
     ensure!(
@@ -103,7 +121,7 @@ pub(crate) fn compare<'a>(
     let variants: BTreeSet<&String> = match request.variants[..] {
         [] => usable
             .iter()
-            .flat_map(|(evidence, _, target)| current(evidence, target))
+            .flat_map(|(evidence, target)| current(evidence, target))
             .map(|cell| &cell.variant)
             .collect(),
         _ => request.variants.iter().collect(),
@@ -118,47 +136,25 @@ pub(crate) fn compare<'a>(
     comparison.reference =
         base.or(request.variants.first()).unwrap_or(&comparison.variants[0]).clone();
 
-    let mut scores = Scores::new();
-    for (evidence, primary, target) in &usable {
-        let Proof { id, family, .. } = evidence.proof;
-        comparison.damaged.extend((!evidence.damaged.is_empty()).then(|| id.to_string()));
-        let mut scored = Vec::new();
-        let cluster = (request.cluster == Cluster::Proof).then_some(&**id);
-        let cells = cells(evidence, target, &comparison.variants, request.seeds.as_ref());
-        comparison.effects.extend(effects(evidence, primary, &cells, &comparison.reference));
-        for cell in cells {
-            if let Some(score) = comparison.score(&cell, &evidence.standing(&cell), primary) {
-                scored.extend((!score.is_nan()).then_some(cell.seed));
-                let item = format!("{id} {}", cell.seed);
-                scores.add(
-                    &cell.variant,
-                    &item,
-                    score,
-                    cluster,
-                    Some(family.as_deref().unwrap_or(NO_FAMILY)),
-                )?;
-            }
-        }
-        if scored.windows(2).any(|pair| pair[0] == pair[1]) {
-            comparison.proofs.push(id.to_string());
-        }
+    let mut proofs = Vec::new();
+    for (evidence, target) in &usable {
+        let damaged = (!evidence.damaged.is_empty()).then(|| evidence.proof.id.to_string());
+        comparison.damaged.extend(damaged);
+        proofs.push((
+            *evidence,
+            cells(evidence, target, &comparison.variants, request.seeds.as_ref()),
+        ));
     }
-    Change::judge(&mut comparison.effects);
-    comparison.analysis = match scores.analyse(&request.options) {
+    let analysis = match &request.by_example {
+        None => comparison.of_primaries(&proofs, request)?,
+        Some(by_example) => comparison.of_examples(&proofs, by_example, request)?,
+    };
+    comparison.analysis = match analysis {
         Err(Error::NoComparisons) => None,
         analysis => Some(analysis?),
     };
     comparison.sweep_commands = sweeps(&comparison.missing, request);
     Ok(comparison)
-}
-
-/// The measurement to compare a proof by, or why there is none.
-fn primary(proof: &Proof) -> Result<&Primary, &'static str> {
-    match &proof.primary {
-        _ if proof.limitation => Err("documents a limitation"),
-        None => Err("has no primary measurement"),
-        Some(primary) => Ok(primary),
-    }
 }
 
 /// The full runs on `target` that have a current record.
@@ -243,8 +239,86 @@ fn sweeps(missing: &[Cell], request: &Request) -> Vec<String> {
 }
 
 impl Comparison {
-    /// A cell's score, higher being better, or `None` if it is missing. Lists any unusual cell.
-    fn score(&mut self, cell: &Cell, standing: &CellStanding, primary: &Primary) -> Option<f64> {
+    fn of_primaries(
+        &mut self,
+        proofs: &[(&Evidence, Vec<Cell>)],
+        request: &Request,
+    ) -> Result<Analysed> {
+        let mut scores = Scores::new();
+        for (evidence, cells) in proofs {
+            let Proof { id, family, primary: Some(primary), .. } = evidence.proof else { continue };
+            let mut scored = Vec::new();
+            let cluster = (request.cluster == Cluster::Proof).then_some(&**id);
+            let stratum = Some(family.as_deref().unwrap_or(NO_FAMILY));
+            self.effects.extend(effects(evidence, primary, cells, &self.reference));
+            for cell in cells {
+                let score = match self.run(evidence, cell) {
+                    Some(Run::Finished(record)) => self.score(cell, record, primary),
+                    Some(Run::Crashed) => CRASHED,
+                    None => continue,
+                };
+                scored.extend((!score.is_nan()).then_some(cell.seed));
+                scores.add(
+                    &cell.variant,
+                    &format!("{id} {}", cell.seed),
+                    score,
+                    cluster,
+                    stratum,
+                )?;
+            }
+            if scored.windows(2).any(|pair| pair[0] == pair[1]) {
+                self.proofs.push(id.to_string());
+            }
+        }
+        Change::judge(&mut self.effects);
+        Ok(scores.analyse(&request.options))
+    }
+
+    fn of_examples(
+        &mut self,
+        proofs: &[(&Evidence, Vec<Cell>)],
+        by_example: &ByExample,
+        request: &Request,
+    ) -> Result<Analysed> {
+        let mut scores = ExampleScores::new(by_example, request.cluster);
+        let mut unfit = None;
+        for (evidence, cells) in proofs {
+            let (proof, id) = (evidence.proof, evidence.proof.id.to_string());
+            let counted = |cell| {
+                let standing = evidence.standing(cell);
+                standing.outcome.and(standing.judged).map(|judged| &judged.stored.record)
+            };
+            let score = match by_example.score_of(proof, cells.iter().filter_map(counted)) {
+                Ok(score) => score,
+                Err((reason, detail)) => {
+                    self.left_out.insert(id, reason);
+                    unfit = detail.or(unfit);
+                    continue;
+                }
+            };
+            let runs: Vec<_> =
+                cells.iter().filter_map(|cell| Some((cell, self.run(evidence, cell)?))).collect();
+            if let Some(score) = score
+                && scores.add_proof(proof, &score, &runs, &mut self.unscored)?
+            {
+                self.proofs.push(id);
+            }
+        }
+        if proofs.iter().all(|(evidence, _)| self.left_out.contains_key(&*evidence.proof.id)) {
+            bail!(
+                unfit.unwrap_or(
+                    "--stratum needs a table of examples, and no proof reports one".into()
+                )
+            );
+        }
+        let (analysis, over_examples) = scores.analyse(&request.options);
+        self.over_examples = Some(over_examples);
+        Ok(analysis)
+    }
+
+    /// How a cell's run ended, or `None` if it is missing. Lists any unusual cell.
+    fn run<'e>(&mut self, evidence: &'e Evidence, cell: &Cell) -> Option<Run<'e>> {
+        let standing = evidence.standing(cell);
         let Some((outcome, judged)) = standing.outcome.zip(standing.judged.as_ref()) else {
             self.missing.push(cell.clone());
             return None;
@@ -256,16 +330,21 @@ impl Comparison {
             || record.value(DIVERGED_LOSS).is_some_and(|loss| !loss.is_finite())
         {
             self.crashed.push(cell.clone());
-            return Some(CRASHED);
+            return Some(Run::Crashed);
         }
+        Some(Run::Finished(record))
+    }
+
+    /// A finished cell's score, higher being better, or NaN.
+    fn score(&mut self, cell: &Cell, record: &Record, primary: &Primary) -> f64 {
         let value = record.value(&primary.measurement).unwrap_or(f64::NAN);
         let score = if primary.better == Better::Higher { value } else { -value };
         // An infinity misses the runner's own check, so it must not win as the best of scores.
         if score.is_nan() || score == f64::INFINITY {
             self.unscored.push(cell.clone());
-            return Some(f64::NAN);
+            return f64::NAN;
         }
-        Some(score.max(f64::MIN))
+        score.max(f64::MIN)
     }
 
     /// What was left out or counted in a special way, in sentences.
@@ -277,9 +356,13 @@ impl Comparison {
         let left_out = by_reason
             .iter()
             .map(|(reason, proofs)| format!("Left out ({reason}): {}.", proofs.join(", ")));
+        let unscored = match self.over_examples {
+            Some(_) => "Skipped, because the examples lack a column",
+            None => "Skipped, because the primary measurement is absent or not finite",
+        };
         let kinds = [
             (&self.crashed, "Crashed or diverged, so losing to any finished cell"),
-            (&self.unscored, "Skipped, because the primary measurement is absent or not finite"),
+            (&self.unscored, unscored),
             (&self.unstable, "Unstable, so counted by the miss"),
             (&self.missing, "Missing or stale, so not counted"),
         ];
@@ -298,6 +381,7 @@ impl Comparison {
     }
 
     pub(crate) fn title(&self) -> String {
-        format!("Win rates of variants over {}", count(self.proofs.len(), "proof"))
+        let examples = if self.over_examples.is_some() { "the examples of " } else { "" };
+        format!("Win rates of variants over {examples}{}", count(self.proofs.len(), "proof"))
     }
 }
