@@ -10,6 +10,7 @@ import argparse
 import json
 import math
 import random
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -41,6 +42,8 @@ LAYOUTS = [
     Layout("CSV, no cluster column", "csv", None),
     Layout("JSON Lines, a named cluster a row", "jsonl", "battle"),
 ]
+PARQUET = Layout("Parquet, a named cluster a row", "parquet", "battle")
+TO_PARQUET = "import sys; from pyarrow import csv, parquet; parquet.write_table(csv.read_csv(sys.argv[1]), sys.argv[2])"
 
 
 def battles(count: int) -> Iterator[dict[str, str]]:
@@ -88,12 +91,15 @@ def median(runs: Sequence[Timing]) -> Timing:
     return sorted(runs, key=lambda run: run.cpu_seconds)[len(runs) // 2]
 
 
-def growth(binaries: Sequence[str], folder: Path, counts: Sequence[int], repeats: int) -> None:
+def growth(binaries: Sequence[str], folder: Path, counts: Sequence[int], repeats: int, *, parquet: bool) -> None:
     """The cost of the smaller and the larger number of battles, in each layout."""
     for count in counts:
-        write_battles(folder / str(count), count)
+        stem = folder / str(count)
+        write_battles(stem, count)
+        if parquet:
+            subprocess.run([sys.executable, "-c", TO_PARQUET, f"{stem}.csv", f"{stem}.parquet"], check=True)
     print(f"| Binary | Layout | {counts[0]:,} battles | {counts[1]:,} | Ratio |\n|---|---|---:|---:|---:|")
-    for layout in LAYOUTS:
+    for layout in [*LAYOUTS, PARQUET] if parquet else LAYOUTS:
         for binary in binaries:
             turns = [[analyse(binary, folder / str(count), layout, count) for count in counts] for _ in range(repeats)]
             small, large = (median(runs) for runs in zip(*turns, strict=True))
@@ -127,11 +133,12 @@ def main() -> None:
     parser.add_argument("binaries", nargs="+", metavar="binary", help="a release build of proof-runner or proofs")
     parser.add_argument("--battles", type=int, nargs=2, default=[1_000_000, 10_000_000], metavar=("FEW", "MANY"))
     parser.add_argument("--repeats", type=int, default=3, help="runs of each size, of which the median is shown")
+    parser.add_argument("--parquet", action="store_true", help="also measure Parquet, which needs pyarrow")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        growth(options.binaries, folder, options.battles, options.repeats)
+        growth(options.binaries, folder, options.battles, options.repeats, parquet=options.parquet)
         print("\n| Binary | Refusing 2,000 models by 1,001 items | JSON of 2,000 models in 1,000 strata |")
         print("|---|---:|---:|")
         for binary in options.binaries:
