@@ -194,8 +194,9 @@ fn basis_in_examples(comparison: &Comparison, analysis: &Analysis, over: &OverEx
     ];
     if over.repeated_seeds > 0 {
         let repeated = count(over.repeated_seeds, "seed");
-        sentences
-            .push(format!("They leave out {repeated} that only repeated the scores of another."));
+        sentences.push(format!(
+            "The board leaves out {repeated} that only repeated the scores of another."
+        ));
     }
     if analysis.skipped_rows > 0 {
         let skipped = count(analysis.skipped_rows as usize, "score");

@@ -115,7 +115,7 @@ pub(crate) fn compare<'a>(
     }
     ensure!(
         !usable.is_empty(),
-        "no proof can be compared: each documents a limitation or has no `primary` in the registry"
+        "no proof can be compared: each documents a limitation or has no `primary` in the registry; to compare their examples, name a column with --stratum"
     );
 
     let variants: BTreeSet<&String> = match request.variants[..] {
