@@ -15,7 +15,7 @@ use super::{
 ///
 /// `across` holds the same comparisons in clusters that cut across the tally's, as seeds cut across
 /// examples. The two variances are added, which counts twice the noise that belongs to neither
-/// alone, and so errs towards wide intervals.
+/// alone, but can never give less than either.
 pub(super) fn analyse(
     mut tally: Tally,
     mut across: Option<Clusters>,

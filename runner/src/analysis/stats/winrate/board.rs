@@ -42,12 +42,14 @@ impl Cell {
     }
 }
 
-/// The sum of two variances, with its degrees of freedom by Satterthwaite's rule.
+/// The sum of two variances, with the fewer of their degrees of freedom. Satterthwaite's rule would
+/// give more just when a few seeds happen to agree, and so two to three times the false alarms.
 fn add_noise((own, own_df): (f64, f64), (more, more_df): (f64, f64)) -> (f64, f64) {
     if more.sqrt() <= NEGLIGIBLE {
         return (own, own_df);
     }
-    (own + more, (own + more).powi(2) / (own * own / own_df + more * more / more_df))
+    // Not `min`, which would drop a NaN.
+    (own + more, if own_df > more_df { more_df } else { own_df })
 }
 
 /// Sums over the clusters that hold both models of a pair.
