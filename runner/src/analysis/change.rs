@@ -9,6 +9,7 @@ use super::scope::Subject;
 use super::stats::paired::{self, Paired, Question};
 pub(crate) use super::stats::paired::{Doubt, Verdict};
 use super::stats::sample;
+use crate::project::examples::Slice;
 use crate::project::number::{Number, Seed};
 use crate::project::registry::{Better, Bound};
 use crate::record::Record;
@@ -19,6 +20,22 @@ pub(crate) struct Pair<'a> {
     pub seed: u64,
     pub before: Vec<&'a Record>,
     pub after: Vec<&'a Record>,
+}
+
+/// One seed's figure on each side that has it.
+pub(super) struct SeedValues {
+    pub seed: u64,
+    pub before: Option<f64>,
+    pub after: Option<f64>,
+    /// Whether any of today's runs came to its end.
+    pub finished: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum PairedBy {
+    Seed,
+    Example,
 }
 
 /// What is compared.
@@ -34,9 +51,15 @@ pub(crate) struct Change {
     #[serde(flatten)]
     pub subject: Subject,
     pub measurement: String,
+    /// `None` for a single measurement, and for all the examples.
+    pub slice: Option<Slice>,
+    pub paired_by: PairedBy,
+    /// How many examples are paired, at any seed.
+    pub examples: Option<usize>,
     /// The figures are of the margin, and not of the value.
     pub of_margin: bool,
     pub better: Better,
+    /// How many seeds are paired.
     pub pairs: usize,
     /// Means over the pairs that are finite on both sides, if there are any.
     pub before: Option<Number>,
@@ -61,6 +84,9 @@ pub(crate) struct Change {
     /// The baseline's margin, if there is a bound.
     #[serde(skip)]
     room: Option<f64>,
+    /// It is only one of the slices that a `by` makes.
+    #[serde(skip)]
+    pub(super) is_one_of_many: bool,
 }
 
 impl<'a> Pair<'a> {
@@ -94,16 +120,21 @@ impl Scale {
         Some(if self.better().is_some() { least_margin(bounds, figure) } else { figure })
     }
 
+    /// A value, or its margin.
+    pub(super) fn figure(&self, value: f64) -> f64 {
+        match self {
+            Self::Checked(bounds) if self.better().is_none() && value.is_finite() => {
+                least_margin(bounds, value)
+            }
+            _ => value,
+        }
+    }
+
     /// The mean over a cell's runs. Their worst would count against the side that has been run more often.
     fn read(&self, runs: &[&Record], measurement: &str) -> Option<f64> {
         let of_run = |run: &&Record| {
             let value = run.value(measurement).or(run.diverged().then_some(f64::NAN))?;
-            Some(match self {
-                Self::Checked(bounds) if self.better().is_none() && value.is_finite() => {
-                    least_margin(bounds, value)
-                }
-                _ => value,
-            })
+            Some(self.figure(value))
         };
         let values = Vec::from_iter(runs.iter().filter_map(of_run));
         (!values.is_empty()).then(|| sample::mean(&values))
@@ -118,36 +149,54 @@ impl Change {
         scale: &Scale,
         pairs: &[Pair],
     ) -> Option<Self> {
+        let values = pairs.iter().map(|Pair { seed, before, after }| SeedValues {
+            seed: *seed,
+            before: scale.read(before, measurement),
+            after: scale.read(after, measurement),
+            finished: after.iter().any(|run| run.finished()),
+        });
+        Self::of_values(subject, measurement, scale, values, Paired::of)
+    }
+
+    /// `paired` is given the figures of the seeds that are finite on both sides.
+    pub(super) fn of_values(
+        subject: Subject,
+        measurement: &str,
+        scale: &Scale,
+        values: impl Iterator<Item = SeedValues>,
+        paired: impl FnOnce(&[(f64, f64)]) -> Paired,
+    ) -> Option<Self> {
         let (mut count, mut finite, mut seeds) = (0, Vec::new(), Vec::new());
         let (mut became_non_finite, mut became_finite) = (Vec::new(), Vec::new());
-        for Pair { seed, before, after } in pairs {
-            let finished = after.iter().any(|run| run.finished());
-            match (scale.read(before, measurement), scale.read(after, measurement)) {
+        for SeedValues { seed, before, after, finished } in values {
+            match (before, after) {
                 (Some(before), Some(after)) if before.is_finite() && after.is_finite() => {
                     finite.push((before, after));
-                    seeds.push(*seed);
+                    seeds.push(seed);
                 }
-                (Some(before), Some(_)) if before.is_finite() => {
-                    became_non_finite.push(Seed(*seed))
-                }
-                (Some(_), Some(after)) if after.is_finite() => became_finite.push(Seed(*seed)),
+                (Some(before), Some(_)) if before.is_finite() => became_non_finite.push(Seed(seed)),
+                (Some(_), Some(after)) if after.is_finite() => became_finite.push(Seed(seed)),
                 (Some(_), Some(_)) => {}
                 // It missed another check and crashed. To drop the pair would keep only the survivors.
                 (Some(before), None) if before.is_finite() && !finished => {
-                    became_non_finite.push(Seed(*seed))
+                    became_non_finite.push(Seed(seed))
                 }
                 // Such as the loss that the runner adds when it diverges.
-                (None, Some(after)) if !after.is_finite() => became_non_finite.push(Seed(*seed)),
+                (None, Some(after)) if !after.is_finite() => became_non_finite.push(Seed(seed)),
                 _ => continue,
             }
             count += 1;
         }
         let (before, after): (Vec<f64>, Vec<f64>) = finite.iter().copied().unzip();
         let figure = |value| (!finite.is_empty()).then_some(Number(value));
-        let paired = Paired::of(&finite);
+        let paired = paired(&finite);
         (count > 0).then(|| Self {
             subject,
             measurement: measurement.to_owned(),
+            slice: None,
+            paired_by: PairedBy::Seed,
+            examples: None,
+            is_one_of_many: false,
             of_margin: scale.better().is_none(),
             better: scale.better().unwrap_or(Better::Higher),
             pairs: count,
@@ -188,7 +237,13 @@ impl Change {
     }
 
     fn question(&self) -> Question<'_> {
-        Question { paired: &self.paired, better: self.better, room: self.room }
+        let Self { paired, better, room, is_one_of_many, .. } = self;
+        Question { paired, better: *better, room: *room, is_one_of_many: *is_one_of_many }
+    }
+
+    /// The measurement with its slice, such as `correct [template=negation]`.
+    pub(crate) fn name(&self) -> String {
+        self.slice.as_ref().map_or(self.measurement.clone(), |it| it.qualify(&self.measurement))
     }
 }
 

@@ -7,7 +7,7 @@
 //! | Files of battles or scores | [`results_file`] | an `Analysis` | `plot::forest` |
 //! | The records of variants | [`compare`] | [`compare::Comparison`], which holds one | the same |
 //! | The records of seeds | [`calibrate`] | [`calibrate::Calibration`] | |
-//! | Those and a baseline's | [`regress`] | A [`change::Change`] for each measurement | |
+//! | Those and a baseline's | [`regress`] | A [`change::Change`] for each measurement and slice | |
 
 pub(crate) mod calibrate;
 pub(crate) mod change;

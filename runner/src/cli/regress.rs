@@ -24,7 +24,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "REV|DIR")]
     baseline: PathBuf,
     /// Write the summary as Markdown, such as for a pull request
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::flags::local_path())]
     summary: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
@@ -41,7 +41,7 @@ impl Args {
         let baseline = Baseline::load(&project, &today, &self.baseline)?;
         let scope = Scope { plan: &plan, every_seed: !self.selection.has_seeds() };
         let folders = selection::rerun(app).folders;
-        let regression = Regression::of(&project.registry, &scope, &today, &baseline, &folders);
+        let regression = Regression::of(&project.registry, &scope, &today, &baseline, &folders)?;
         files.present_regression(&regression, app.global.json)?;
         Ok(regression.exit())
     }

@@ -3,7 +3,7 @@
 use crate::analysis::change::Change;
 use crate::project::number::{Number, Seed};
 use crate::project::seeds;
-use crate::project::text::{digits_to_show, rounded};
+use crate::project::text::{count, digits_to_show, rounded};
 
 /// The columns of [`figures`], after the two that say what the sides are.
 pub(crate) fn header(before: &'static str, after: &'static str) -> Vec<&'static str> {
@@ -18,8 +18,8 @@ pub(crate) fn figures(change: &Change) -> Vec<String> {
     };
     let margin = if change.of_margin { " (margin)" } else { "" };
     let cells = [
-        Some(format!("{}{margin}", change.measurement)),
-        Some(change.pairs.to_string()),
+        Some(format!("{}{margin}", change.name())),
+        Some(change.examples.map_or(change.pairs.to_string(), |it| count(it, "example"))),
         change.before.map(level),
         change.after.map(level),
         change.change.map(|change| signed(change.0)),
@@ -48,6 +48,6 @@ pub(crate) fn remarks(change: &Change) -> impl Iterator<Item = String> {
     kinds.into_iter().filter(|(seeds, _)| !seeds.is_empty()).map(|(at, what)| {
         let list = seeds::format(&Vec::from_iter(at.iter().map(|&Seed(seed)| seed)));
         let noun = if at.len() == 1 { "seed" } else { "seeds" };
-        format!("{} {what} at {noun} {list}", change.measurement)
+        format!("{} {what} at {noun} {list}", change.name())
     })
 }

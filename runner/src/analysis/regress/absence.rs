@@ -43,6 +43,12 @@ impl NotCompared {
         Self { subject, measurement: None, reason, new: false, seeds: BTreeSet::new() }
     }
 
+    /// For a slice that has only examples which the baseline lacks.
+    pub(super) fn of_new_examples(subject: &Subject, name: String) -> Self {
+        let absent = Self::unheard_of(subject.clone(), "none of these examples had a value", &[]);
+        Self { measurement: Some(name), ..absent }
+    }
+
     /// For a name that the baseline did not have, while it had the `former` ones that today lacks.
     fn unheard_of(subject: Subject, reason: &str, former: &[String]) -> Self {
         let reason = match former {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::NotCompared;
-use crate::analysis::change::Change;
+use crate::analysis::change::{Change, Doubt, PairedBy};
 use crate::analysis::remedy::Sweep;
 use crate::analysis::scope::Subject;
 use crate::project::cell::Cell;
@@ -32,7 +32,14 @@ pub(super) fn of_unresolved(changes: &[Change], folders: &[String]) -> Vec<Strin
         }
         (change.subject.clone(), Vec::from_iter(seeds))
     };
-    sweeps(changes.iter().filter(|change| change.unresolved.is_some()).map(with_more), folders)
+    // More seeds do not make up for too few examples.
+    let needs_seeds = |change: &&Change| match change.unresolved {
+        Some(Doubt::OneCollapse) => true,
+        Some(_) if change.paired_by == PairedBy::Seed => true,
+        Some(_) => change.seeds.len() > 1 && !change.paired.repeats(),
+        None => false,
+    };
+    sweeps(changes.iter().filter(needs_seeds).map(with_more), folders)
 }
 
 /// One command for each set of proofs that need the same seeds.

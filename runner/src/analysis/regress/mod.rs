@@ -1,24 +1,28 @@
-//! Today's records beside a baseline's, seed by seed. A [`Regression`] passes only if all that was
-//! asked for could be compared, and every fall is shown to be harmless.
+//! Today's records beside a baseline's, by seed and by example. A [`Regression`] passes only if all
+//! that was asked for could be compared, and every fall is shown to be harmless.
 
 mod absence;
 mod cure;
+mod examples;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use self::absence::Absences;
 pub(crate) use self::absence::NotCompared;
+use self::examples::ByExample;
+pub(crate) use self::examples::{Broken, Flipped};
 use super::change::{Change, Pair, Scale, Verdict};
 use super::scope::{Scope, Subject};
 use crate::evidence::{Evidence, EvidenceByProof};
 use crate::execute::baseline::Baseline;
 use crate::project::cell::Cell;
-use crate::project::exit::Exit;
+use crate::project::exit::{Exit, Fault};
 use crate::project::number::Number;
 use crate::project::plan::Group;
-use crate::project::registry::{Better, Bound, Registry};
+use crate::project::registry::{Better, Check, Registry};
 use crate::record::store::Damaged;
 use crate::record::{Record, fingerprint};
 
@@ -28,6 +32,8 @@ pub(crate) struct Regression<'a> {
     pub commit: Option<&'a str>,
     pub changes: Vec<Change>,
     pub unchecked: Vec<Unchecked>,
+    /// For each group that has a table on both sides.
+    pub examples: Vec<Flipped>,
     /// The baseline's cells that have no complete, current run today.
     pub unpaired: Vec<&'a Cell>,
     /// The commands that run them.
@@ -64,7 +70,7 @@ impl<'a> Regression<'a> {
         today: &'a EvidenceByProof,
         baseline: &'a Baseline,
         folders: &[String],
-    ) -> Self {
+    ) -> Result<Self> {
         let damaged = today.values().flat_map(|evidence| &evidence.damaged);
         let mut regression = Self {
             baseline: &baseline.name,
@@ -86,14 +92,14 @@ impl<'a> Regression<'a> {
             let pair = |(cell, runs): (_, &'a Vec<Record>)| regression.pair(today, cell, runs);
             let pairs = Vec::from_iter(earlier.into_iter().filter_map(pair));
             if !pairs.is_empty() {
-                regression.compare(group, &pairs);
+                regression.compare(group, &pairs)?;
             }
         }
         Change::judge(&mut regression.changes);
         regression.sweep_commands = cure::of_unpaired(&regression.unpaired, folders);
         regression.baseline_commands = cure::of_absences(&regression.not_compared);
         regression.more_seeds_commands = cure::of_unresolved(&regression.changes, folders);
-        regression
+        Ok(regression)
     }
 
     fn pair(
@@ -116,25 +122,38 @@ impl<'a> Regression<'a> {
         Some(pair)
     }
 
-    fn compare(&mut self, group: &Group, pairs: &[Pair]) {
-        let subject = Subject::of(group.first());
-        let mut checked: Vec<(&str, Vec<Bound>)> = Vec::new();
-        for check in &group.proof.checks {
-            match checked.iter_mut().find(|(name, _)| *name == check.measurement) {
-                Some((_, bounds)) => bounds.push(check.bound),
-                None => checked.push((&check.measurement, vec![check.bound])),
+    fn compare(&mut self, group: &Group, pairs: &[Pair]) -> Result<()> {
+        let (subject, checks) = (Subject::of(group.first()), &group.proof.checks);
+        let by_example = ByExample::of(&subject, checks, pairs)
+            .with_context(|| Fault(format!("cannot pair the examples of {}", subject.proof)))?;
+        self.changes.extend(by_example.changes);
+        self.not_compared.extend(by_example.not_compared);
+        self.examples.extend(by_example.flipped);
+        let mut done = by_example.columns;
+        for Check { measurement, .. } in checks {
+            if done.insert(measurement) {
+                self.compare_by_seed(&subject, measurement, checks, pairs);
             }
         }
-        let mut unchecked = pairs_by_measurement(pairs);
-        for (name, bounds) in checked {
-            unchecked.remove(name);
-            match Change::of(subject.clone(), name, &Scale::Checked(bounds), pairs) {
-                Some(change) => self.changes.push(change),
-                None => self.not_compared.push(absence::of_measurement(&subject, name, pairs)),
+        for (name, pairs) in pairs_by_measurement(pairs) {
+            if !done.contains(name) {
+                self.compare_unchecked(&subject, name, pairs);
             }
         }
-        for (name, pairs) in unchecked {
-            self.compare_unchecked(&subject, name, pairs);
+        Ok(())
+    }
+
+    fn compare_by_seed(&mut self, subject: &Subject, name: &str, checks: &[Check], pairs: &[Pair]) {
+        // One figure for each seed says nothing of a slice, unless it is that today's runs lost it.
+        let is_lost = pairs.iter().flat_map(|it| &it.after).all(|run| run.value(name).is_none());
+        let applies = |check: &&Check| {
+            check.measurement == name && (check.query.filter.is_whole() || is_lost)
+        };
+        let bounds = Vec::from_iter(checks.iter().filter(applies).map(|check| check.bound));
+        let scale = (!bounds.is_empty()).then_some(Scale::Checked(bounds));
+        match scale.and_then(|scale| Change::of(subject.clone(), name, &scale, pairs)) {
+            Some(change) => self.changes.push(change),
+            None => self.not_compared.push(absence::of_measurement(subject, name, pairs)),
         }
     }
 
@@ -151,8 +170,9 @@ impl<'a> Regression<'a> {
                 after,
             })
         }));
-        // The runner's own check, that all is finite, bears on every measurement.
-        let is_lost = |run: &&Record| run.value(name).is_some_and(|value| !value.is_finite());
+        // The runner's own check, that all is finite, bears on every measurement but on no column.
+        let is_lost =
+            |run: &&Record| run.measurements.get(name).is_some_and(|it| !it.0.is_finite());
         pairs.retain(|pair| {
             pair.after.iter().any(is_lost) && !pair.before.iter().any(|run| run.diverged())
         });
@@ -168,6 +188,7 @@ impl<'a> Regression<'a> {
         let is_whole = !self.changes.is_empty()
             && self.unpaired.is_empty()
             && self.damaged.is_empty()
+            && self.examples.iter().all(|flipped| flipped.missing.is_empty())
             && self.not_compared.iter().all(|absent| absent.new)
             && self.unresolved().next().is_none();
         if self.changes.iter().any(|change| change.verdict == Verdict::Worse) {
@@ -180,11 +201,14 @@ impl<'a> Regression<'a> {
     }
 }
 
-/// Each measurement of today's runs, with the pairs that have it.
+/// Each measurement and numeric column of today's runs, with the pairs that have it.
 fn pairs_by_measurement<'a>(pairs: &[Pair<'a>]) -> BTreeMap<&'a str, Vec<Pair<'a>>> {
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
     for pair in pairs {
-        for name in BTreeSet::from_iter(pair.after.iter().flat_map(|run| run.measurements.keys())) {
+        let columns =
+            pair.after.iter().flat_map(|run| &run.examples).flat_map(|it| it.means.keys());
+        let measured = pair.after.iter().flat_map(|run| run.measurements.keys());
+        for name in BTreeSet::from_iter(measured.chain(columns)) {
             by_name.entry(name.as_str()).or_default().push(pair.clone());
         }
     }

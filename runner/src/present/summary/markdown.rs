@@ -1,10 +1,10 @@
 //! The summary as GitHub's Markdown, verdict first.
 
-use super::outline::{Outline, Sheet};
+use super::outline::{Outline, Quotation, Sheet};
 use crate::project::text::plain;
 
-/// GitHub drops a job summary of more than 1 MiB, so each of the three parts gets less than a third.
-const PART_BYTES: usize = 300_000;
+/// GitHub drops a job summary of more than 1 MiB, so each of the four parts gets less than a quarter.
+const PART_BYTES: usize = 250_000;
 
 pub(super) fn render(outline: &Outline) -> String {
     let mut parts = vec![format!("## {}\n", outline.verdict)];
@@ -13,6 +13,13 @@ pub(super) fn render(outline: &Outline) -> String {
         parts.push(lines(outline.notices.iter().map(|notice| match &notice.command {
             Some(command) => format!("- {}\n\n      {}", escape(&notice.text), plain(command)),
             None => format!("- {}", escape(&notice.text)),
+        })));
+    }
+    if !outline.quotations.is_empty() {
+        // In an indented block, text makes no markup, link or mention, and has no fence to close.
+        parts.push(lines(outline.quotations.iter().flat_map(|Quotation { heading, lines }| {
+            let block = lines.iter().map(|line| format!("    {}", plain(line)));
+            [escape(heading), String::new()].into_iter().chain(block).chain([String::new()])
         })));
     }
     let folded = |table| {

@@ -1,6 +1,7 @@
 //! Writers of a sweep or a gate: [`Live`] while it runs, and then its summary for the terminal, as JUnit XML
 //! and as Markdown.
 
+mod broken;
 mod document;
 mod junit;
 mod live;
@@ -103,6 +104,11 @@ fn print(outline: &Outline, exit: Exit) {
         let mut table = Table::new(&sheet.header);
         sheet.rows.iter().for_each(|row| table.row(row.iter().map(|text| plain(text))));
         table.print();
+        say!();
+    }
+    for quotation in &outline.quotations {
+        say!("{}", plain(&quotation.heading));
+        quotation.lines.iter().for_each(|line| say!("  | {}", plain(line)));
         say!();
     }
     for notice in &outline.notices {

@@ -22,6 +22,13 @@ pub(super) struct Outline {
     pub groups: Sheet,
     pub measurements: Sheet,
     pub notices: Vec<Notice>,
+    pub quotations: Vec<Quotation>,
+}
+
+/// Lines of the user's own data, which are set apart and shown just as they are.
+pub(super) struct Quotation {
+    pub heading: String,
+    pub lines: Vec<String>,
 }
 
 pub(super) struct Sheet {
@@ -52,6 +59,7 @@ impl Outline {
             groups: groups(summary, mode),
             measurements: measurements(summary),
             notices,
+            quotations: Vec::new(),
         }
     }
 }

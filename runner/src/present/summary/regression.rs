@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::broken;
 use super::outline::{Notice, Outline, Sheet};
-use crate::analysis::change::{Change, Doubt, Verdict};
-use crate::analysis::regress::{Regression, Unchecked};
+use crate::analysis::change::{Change, Doubt, PairedBy, Verdict};
+use crate::analysis::regress::{Flipped, Regression, Unchecked};
 use crate::analysis::scope::Subject;
 use crate::present::changes;
 use crate::project::exit::Exit;
@@ -28,11 +29,13 @@ pub(super) fn outline(regression: &Regression) -> Outline {
     let report =
         Report { regression, with_device: Subject::need_devices(compared.chain(left_out)) };
     let texts = [report.method(), report.remarks(), report.unchecked(), report.gaps()].concat();
+    let quotation = |it: &Flipped| broken::quotation(&it.subject.name(report.with_device), it);
     Outline {
         verdict: report.verdict(),
         groups: report.sheet(&WORDS[..LEADING]),
         measurements: report.sheet(&WORDS[LEADING..]),
         notices: texts.into_iter().map(Notice::from).chain(report.cures()).collect(),
+        quotations: regression.examples.iter().filter_map(quotation).collect(),
     }
 }
 
@@ -42,7 +45,7 @@ impl Report<'_> {
     }
 
     fn name(&self, change: &Change) -> String {
-        format!("{} {}", change.subject.name(self.with_device), change.measurement)
+        format!("{} {}", change.subject.name(self.with_device), change.name())
     }
 
     fn sheet(&self, words: &[&str]) -> Sheet {
@@ -66,7 +69,9 @@ impl Report<'_> {
         let counts = counts.into_iter().filter(|(n, _)| *n > 0);
         let mut counts = Vec::from_iter(counts.map(|(n, word)| format!("{n} {word}")));
         counts.extend(counts.is_empty().then(|| "Nothing could be compared".to_owned()));
+        let missing = self.regression.examples.iter().map(|it| it.missing.len()).sum();
         let others = [
+            (missing, format!("{} missing", count(missing, "example"))),
             (unpaired.len(), format!("{} with no partner", count(unpaired.len(), "cell"))),
             (damaged.len(), count(damaged.len(), "unreadable file")),
             (not_compared.len(), format!("{} not compared", not_compared.len())),
@@ -91,6 +96,14 @@ impl Report<'_> {
             let tested = count(tested, "measurement");
             format!("Intervals are at 95%, corrected for the {tested} that moved")
         }));
+        let by_example = || changes.iter().filter(|it| it.paired_by == PairedBy::Example);
+        texts.extend(by_example().next().map(|_| {
+            let mut text = "Examples are paired by id".to_owned();
+            text.extend(by_example().any(|it| it.pairs == 1 && it.paired.moved).then_some(
+                ". With one seed, an interval allows for other examples, but not for another training run",
+            ));
+            text
+        }));
         let machine = Vec::from_iter(self.regression.environment_changed.iter().cloned());
         texts.extend((!machine.is_empty()).then(|| {
             format!("The machine differs too, and may be the cause: {}", some_of(&machine))
@@ -106,13 +119,14 @@ impl Report<'_> {
         }
         let exact = self.regression.changes.iter().filter(|change| {
             matches!(change.verdict, Verdict::Worse | Verdict::Better)
+                && change.paired_by == PairedBy::Seed
                 && change.paired.moved
                 && change.paired.repeats()
         });
         let exact = Vec::from_iter(exact.map(|change| self.name(change)));
         texts.extend((!exact.is_empty()).then(|| {
             format!(
-                "Every seed gives the same value, so the change is exact for this test set, but may not hold for another: {}",
+                "Every seed gives the same value, so the change is exact for this test set, but only a check on a column of examples can say whether it would hold for another: {}",
                 some_of(&exact)
             )
         }));
@@ -141,7 +155,7 @@ impl Report<'_> {
         let mut names_by_gap = BTreeMap::<(&str, String), Vec<String>>::new();
         for change in &self.regression.changes {
             if let Some(doubt) = change.unresolved {
-                let gap = ("Unresolved", explain(doubt).to_owned());
+                let gap = ("Unresolved", explain(doubt, change.paired_by).to_owned());
                 names_by_gap.entry(gap).or_default().push(self.name(change));
             }
         }
@@ -156,6 +170,16 @@ impl Report<'_> {
                 .iter()
                 .map(|((gap, why), names)| format!("{gap}: {}. {why}", some_of(names))),
         );
+        for Flipped { subject, missing, .. } in &self.regression.examples {
+            texts.extend((!missing.is_empty()).then(|| {
+                format!(
+                    "{}: today's run lacks {} of the baseline, which may have broken: {}. Report them again, or run the baseline's code on today's examples with --results DIR, and compare with --baseline DIR",
+                    subject.name(self.with_device),
+                    count(missing.len(), "example"),
+                    some_of(&Vec::from_iter(missing.iter().map(broken::spell))),
+                )
+            }));
+        }
         texts.extend(damaged.iter().map(ToString::to_string));
         let names = Vec::from_iter(unpaired.iter().map(ToString::to_string));
         texts.extend(
@@ -183,13 +207,28 @@ impl Report<'_> {
     }
 }
 
-fn explain(doubt: Doubt) -> &'static str {
-    match doubt {
-        Doubt::OnePair => {
-            "It fell on the only seed that is paired, which cannot tell a change from noise"
+fn explain(doubt: Doubt, paired_by: PairedBy) -> &'static str {
+    match (doubt, paired_by) {
+        (Doubt::OneCollapse, _) => {
+            "One seed collapsed, which cannot tell a new fault from a rare one"
         }
-        Doubt::OneCollapse => "One seed collapsed, which cannot tell a new fault from a rare one",
-        Doubt::Large => "The fall is large, and the pairs are too few to confirm it",
-        Doubt::MayReachBound => "The pairs are too few to rule out a fall as far as the bound",
+        (Doubt::OnePair, PairedBy::Seed) => {
+            "It fell on the only seed that is paired, which cannot tell a change from noise. For a model that ignores the seed, check a column of examples instead"
+        }
+        (Doubt::OnePair, PairedBy::Example) => {
+            "It fell in the only example or cluster that is paired, so report more of them"
+        }
+        (Doubt::Large, PairedBy::Seed) => {
+            "The fall is large, and the seeds are too few to confirm it"
+        }
+        (Doubt::Large, PairedBy::Example) => {
+            "The fall is large, and it takes more examples, clusters or seeds to confirm it"
+        }
+        (Doubt::MayReachBound, PairedBy::Seed) => {
+            "The seeds are too few to rule out a fall as far as the bound"
+        }
+        (Doubt::MayReachBound, PairedBy::Example) => {
+            "It takes more examples, clusters or seeds to rule out a fall as far as the bound"
+        }
     }
 }

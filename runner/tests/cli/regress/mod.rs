@@ -2,6 +2,7 @@
 
 mod bisect;
 mod comfort;
+mod examples;
 mod folders;
 mod repositories;
 mod revisions;

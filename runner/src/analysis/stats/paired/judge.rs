@@ -18,6 +18,8 @@ const SHARE_OF_VALUE: f64 = 0.05;
 const SHARE_OF_ROOM: f64 = 0.25;
 /// A change stands out from the noise once it is so many deviations.
 const DEVIATIONS: f64 = 3.0;
+/// A seed collapses only if its fall is so many times what its examples could do by chance.
+const CHANCE_ERRORS: f64 = 4.0;
 
 /// One measurement's change, and what makes it a fall.
 pub(crate) struct Question<'a> {
@@ -25,6 +27,8 @@ pub(crate) struct Question<'a> {
     pub better: Better,
     /// The baseline's margin by the nearest bound. Without a bound, only the mean is tested.
     pub room: Option<f64>,
+    /// It is one of the slices that a `by` makes, which may be many and small.
+    pub is_one_of_many: bool,
 }
 
 #[derive(Debug)]
@@ -68,16 +72,26 @@ struct CriticalValues(BTreeMap<(u64, usize), f64>);
 
 /// The intervals hold all together, and each excludes zero just when its mean is called.
 pub(crate) fn judge(family: &[Question]) -> Vec<Answer> {
-    let tested = family.iter().filter(|question| question.paired.is_testable()).count();
+    let tested = |is_one_of_many: bool| {
+        let kind = family.iter().filter(|question| question.is_one_of_many == is_one_of_many);
+        kind.filter(|question| question.paired.is_testable()).count()
+    };
+    // The slices share half of the chance, so that their number does not blind the other tests.
+    let tested = [tested(false), tested(true)];
+    let halves = if tested.contains(&0) { 1 } else { 2 };
     let mut critical = CriticalValues::default();
-    family.iter().map(|question| question.answer(tested.max(1) as f64, &mut critical)).collect()
+    let answer = |question: &Question| {
+        let shares = halves * tested[usize::from(question.is_one_of_many)].max(1);
+        question.answer(shares as f64, &mut critical)
+    };
+    family.iter().map(answer).collect()
 }
 
 impl Question<'_> {
     /// It gets one of so many `shares` of the family's chance of an error.
     fn answer(&self, shares: f64, critical: &mut CriticalValues) -> Answer {
         let paired = self.paired;
-        let reach = paired.is_testable().then(|| paired.reach(ALPHA / shares, critical));
+        let reach = paired.is_testable().then(|| paired.careful_reach(ALPHA / shares, critical));
         let is_called = reach.is_some_and(|reach| paired.mean.abs() > reach);
         let collapsed = self.collapsed(STRAY_ALPHA / shares);
         let verdict = match (is_called, self.fall() > 0.0) {
@@ -115,7 +129,9 @@ impl Question<'_> {
         let large = notable.max(DEVIATIONS * paired.spread());
         let fell = |&place: &usize| {
             let (own, after) = paired.seeds[place];
-            self.as_fall(after - own) > notable && self.as_fall(after - centre) > large
+            let by_chance = paired.sampled.as_ref().map_or(0.0, |it| it.chance_errors[place]);
+            self.as_fall(after - own) > notable.max(CHANCE_ERRORS * by_chance)
+                && self.as_fall(after - centre) > large
         };
         let mut places = Vec::from_iter((0..before.len()).filter(fell));
         if !places.is_empty() {
@@ -136,17 +152,21 @@ impl Question<'_> {
     fn doubt(&self, critical: &mut CriticalValues) -> Option<Doubt> {
         let (paired, fall) = (self.paired, self.fall());
         let room = self.room.filter(|_| fall > 0.0)?;
-        if !paired.is_testable() {
+        if !paired.is_testable() && !self.is_one_of_many {
             return Some(Doubt::OnePair);
+        }
+        if paired.is_large(self.room) {
+            return Some(Doubt::Large);
+        }
+        // Among many small slices one always might have fallen far, so each is taken as it was seen.
+        if self.is_one_of_many {
+            return (0.0..fall).contains(&room).then_some(Doubt::MayReachBound);
         }
         // A pass needs every measurement to be clear, so this one-sided bound takes no correction
         // for their number (Berger, Technometrics, 1982).
         let at_worst = fall + paired.reach(2.0 * ALPHA, critical);
         let harmless = room.abs().max(DEVIATIONS * paired.spread()).max(paired.notable(None));
-        match paired.is_large(self.room) {
-            true => Some(Doubt::Large),
-            false => (at_worst > harmless).then_some(Doubt::MayReachBound),
-        }
+        (at_worst > harmless).then_some(Doubt::MayReachBound)
     }
 }
 
@@ -155,7 +175,8 @@ impl Paired {
         self.moved && !self.noise.is_empty()
     }
 
-    /// Half the width of the interval that misses with a chance of `alpha`.
+    /// Half the width of the interval that misses with a chance of `alpha`. Each source of noise is
+    /// weighed by its own critical value, which holds whatever their ratio (Banerjee, 1961).
     fn reach(&self, alpha: f64, critical: &mut CriticalValues) -> f64 {
         let parts = self.noise.iter().map(|noise| {
             let df = noise.degrees_of_freedom;
@@ -166,9 +187,22 @@ impl Paired {
         parts.fold(0.0, f64::hypot)
     }
 
-    /// The deviation of the baseline's seeds.
+    /// As [`Self::reach`], but it takes in zero if too few clusters moved to be called by any test:
+    /// k of them all move the same way once in 2ᵏ⁻¹ times, though their t may be large.
+    fn careful_reach(&self, alpha: f64, critical: &mut CriticalValues) -> f64 {
+        let (reach, needed) = (self.reach(alpha, critical), (1.0 - alpha.log2()).ceil());
+        match self.sampled.as_ref().map(|sampled| sampled.movers.max(1) as f64) {
+            Some(movers) if movers < needed && self.mean.abs() > reach => {
+                self.mean.abs() * needed / movers
+            }
+            _ => reach,
+        }
+    }
+
+    /// The deviation of the baseline's seeds, or what single examples could do by chance.
     fn spread(&self) -> f64 {
-        sample::deviation(&self.before()).unwrap_or(0.0)
+        let grain = self.sampled.as_ref().map_or(0.0, |sampled| sampled.grain);
+        sample::deviation(&self.before()).unwrap_or(0.0).max(grain)
     }
 
     /// The least change that matters.

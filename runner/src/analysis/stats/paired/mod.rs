@@ -1,10 +1,13 @@
 //! Changes between runs that share their seeds. A [`Paired`] holds one measurement's differences and
 //! their noise, and [`judge`] gives each of a family its interval and its verdict.
 
+mod examples;
 mod judge;
 #[cfg(test)]
 mod tests;
 
+use self::examples::Sampled;
+pub(crate) use self::examples::{ExampleChanges, PairedExample};
 pub(crate) use self::judge::{Doubt, Question, Verdict, judge};
 use super::sample;
 
@@ -19,6 +22,8 @@ pub(crate) struct Paired {
     seeds: Vec<(f64, f64)>,
     /// The independent sources of noise in the mean. Empty if there is too little to estimate it from.
     noise: Vec<Noise>,
+    /// `None` unless it is paired example by example.
+    sampled: Option<Sampled>,
 }
 
 /// An estimate of what one source adds to the variance of a mean.
@@ -44,6 +49,7 @@ impl Paired {
             moved: differences.iter().any(|&difference| difference != 0.0),
             seeds: seeds.to_vec(),
             noise: Vec::from_iter(noise),
+            sampled: None,
         }
     }
 

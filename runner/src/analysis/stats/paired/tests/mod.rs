@@ -1,3 +1,5 @@
+mod examples;
+
 use super::judge::Answer;
 use super::*;
 use crate::analysis::stats::simulated::Draws;
@@ -17,6 +19,7 @@ fn answers(family: &[Paired], bound: Option<Bound>) -> Vec<Answer> {
         paired,
         better: bound.and_then(Bound::better).unwrap_or(Better::Higher),
         room: bound.map(|bound| bound.margin(sample::mean(&paired.before()))),
+        is_one_of_many: false,
     };
     judge(&Vec::from_iter(family.iter().map(question)))
 }
