@@ -6,6 +6,7 @@ import expectations
 import hostile
 import mishaps
 import pitfalls
+import tables
 from case import SiteCase
 from playwright.sync_api import expect
 
@@ -65,7 +66,13 @@ class Layout(SiteCase):
         self.start(mishaps.project())
 
     def test_nothing_scrolls_sideways(self) -> None:
-        for project in (mishaps.project(), hostile.project(), expectations.project(), pitfalls.project()):
+        for project in (
+            mishaps.project(),
+            hostile.project(),
+            expectations.project(),
+            pitfalls.project(),
+            tables.project(),
+        ):
             self.start(project)
             for name in self.visit_every_page():
                 for width in (320, 768, 980, 1280):

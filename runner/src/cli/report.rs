@@ -10,7 +10,7 @@ use super::App;
 use super::export::load;
 use super::flags::DeviceFlags;
 use crate::evidence::{ProofStanding, State};
-use crate::present::site::{self, Folder, Location, Unjudged};
+use crate::present::site::{self, Folder, Location, Options, Unjudged};
 use crate::present::terminal;
 use crate::project::cell::Target;
 use crate::project::exit::Exit;
@@ -24,6 +24,9 @@ pub(super) struct Args {
     /// The site's heading
     #[arg(long, value_name = "TEXT", default_value = "Evidence")]
     title: String,
+    /// Publish the slices of each proof, but not the examples themselves
+    #[arg(long)]
+    no_examples: bool,
     #[command(flatten)]
     device: DeviceFlags,
 }
@@ -53,7 +56,8 @@ impl Args {
             .collect();
         let location =
             Location::of(&project, app.global.root.as_deref(), app.global.results.as_deref());
-        folder.publish(&site::build(&project, &standings, &unjudged, &self.title, &location)?)?;
+        let options = Options { title: &self.title, examples: !self.no_examples };
+        folder.publish(&site::build(&project, &standings, &unjudged, &options, &location)?)?;
 
         let mut absent =
             standings.iter().filter(|proof| proof.default_seed.state != State::Current);

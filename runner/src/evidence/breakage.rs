@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::ablation::{Ablation, must_miss};
+use super::counting::{CellStanding, JudgedRecord};
 use super::grade::Grade;
+use super::overlooked::Overlooked;
 use super::standing::{ProofStanding, Standing};
 use crate::project::cell::{Cell, Target};
 
@@ -37,12 +39,18 @@ impl<'a> ProofStanding<'a> {
         ablations.filter(|ablation| *ablation == Some(Ablation::Survived)).count()
     }
 
-    /// Whether it is met, although some seed is not met, is stale or has since crashed, or although
-    /// something that would count against it was retracted.
+    /// Whether it is met, although some seed is not met, is stale or has since crashed, although its
+    /// examples leave a doubt, or although something that would count against it was retracted.
     pub(crate) fn is_qualified(&self) -> bool {
         let seeds = self.seeds();
+        let is_doubted = |run: &JudgedRecord| {
+            let mut columns = run.judgement.checks.iter().filter_map(|it| it.column.as_ref());
+            columns.any(|column| column.straddles)
+                || !Overlooked::all(&run.stored.record, &self.evidence.proof.checks).is_empty()
+        };
         self.standing == Standing::Met
-            && (seeds.met < seeds.cells()
+            && (self.base_cells().filter_map(CellStanding::counted).any(is_doubted)
+                || seeds.met < seeds.cells()
                 || self.base_cells().any(|seed| seed.newer_error.is_some())
                 || self.retracted_misses() + self.retracted_survivals() > 0
                 || self.evidence.retracted().any(|file| file.record.is_none()))

@@ -40,7 +40,7 @@ pub(crate) fn svg(check: &Check, columns: &[Column]) -> String {
     let placed: Vec<(f64, &Column)> = columns.iter().enumerate().map(place).collect();
     let marks = Vec::from_iter(placed.iter().map(|(x, column)| column.marks(*x, &y, room)));
 
-    let mut svg = Svg::new(NARROW, &seeds::title(check));
+    let mut svg = Svg::new(NARROW, &seeds::statement(check));
     let [from, to] = seeds::band(check.bound, &y, [BOTTOM, TOP]);
     svg.rectangle("band tone2", (left, from), (RIGHT, to));
     svg.vertical_axis(&y, [left, RIGHT]);
@@ -73,6 +73,7 @@ pub(crate) fn svg(check: &Check, columns: &[Column]) -> String {
     }
 
     let mut end = label(&mut svg, &placed, room) + LINE + 8.0;
+    end = seeds::explain_marks(&mut svg, end, check);
     if columns.iter().any(|column| column.mean.is_some()) {
         end = svg.note(end, "A bar marks the mean of the seeds that ran.");
     }

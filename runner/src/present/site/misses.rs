@@ -1,12 +1,16 @@
 //! Which seed missed which check, and with what value.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
+use super::examples::table_name;
 use super::leavings::Leavings;
 use super::{parts, run};
 use crate::evidence::{GroupStanding, JudgedRecord, ProofStanding};
-use crate::project::registry::rule;
-use crate::project::text::number;
+use crate::present::doubts;
+use crate::present::plot::seeds;
+use crate::project::text::{count, number};
 use crate::record::store::Store;
 use crate::record::{CheckResult, Outcome};
 
@@ -22,6 +26,8 @@ pub(super) struct Miss<'a> {
     excused: bool,
     /// Another current run of the seed is met.
     unstable: bool,
+    /// The name of its table of examples.
+    table: Option<String>,
     leavings: Leavings<'a>,
 }
 
@@ -56,6 +62,7 @@ impl<'a> Miss<'a> {
                     checks: Failed::all(run),
                     excused: standing.is_excused(),
                     unstable: standing.unstable,
+                    table: table_name(&run.stored.record),
                     leavings: Leavings::of(store, &run.stored.record),
                 }));
             }
@@ -66,21 +73,29 @@ impl<'a> Miss<'a> {
 }
 
 impl Failed {
-    /// The registry's checks that nothing excuses come first, as they say most.
+    /// The registry's checks that nothing excuses come first, as they say most. The slices of
+    /// one check go from the worst.
     pub(super) fn all(run: &JudgedRecord) -> Vec<Self> {
         let checks = run.judgement.checks_and_excuses();
         let mut failed = Vec::from_iter(checks.filter(|(check, _)| !check.met));
+        for slices in failed.chunk_by_mut(|a, b| a.0.name == b.0.name) {
+            slices.sort_by(|a, b| parts::by_margin(a.0, b.0));
+        }
         failed.sort_by_key(|(check, excuse)| (excuse.is_some(), check.measurement.is_none()));
         failed.into_iter().map(|(check, _)| Self::of(check)).collect()
     }
 
     fn of(check: &CheckResult) -> Self {
-        match &check.measurement {
-            Some(measurement) => Self {
-                rule: format!("{measurement} {}", rule(check.bound)),
-                value: Some(number(check.value.0)),
-            },
-            None => Self { rule: check.name.to_lowercase(), value: None },
+        let Some(subject) = check.subject() else {
+            return Self { rule: check.name.to_lowercase(), value: None };
+        };
+        let column = check.column.as_ref();
+        let demand = seeds::demand(check.bound, column.and_then(|column| column.confidence));
+        let only = if doubts::lacks_examples(check) { "only " } else { "" };
+        let size = column.map(|column| format!(" on {only}{}", count(column.examples, "example")));
+        Self {
+            rule: format!("{subject} {demand}"),
+            value: Some(number(check.value.0) + &size.unwrap_or_default()),
         }
     }
 }
@@ -88,10 +103,11 @@ impl Failed {
 impl Broken {
     /// Those that the most seeds fail come first.
     pub(super) fn all(group: &GroupStanding) -> Vec<Self> {
-        let mut broken = Vec::<Self>::new();
+        let (mut broken, mut places) = (Vec::<Self>::new(), HashMap::new());
         let runs = group.cells.iter().filter_map(|(_, standing)| standing.counted());
         for check in runs.flat_map(Failed::all) {
-            match broken.iter_mut().find(|known| known.check.rule == check.rule) {
+            let place = *places.entry(check.rule.clone()).or_insert(broken.len());
+            match broken.get_mut(place) {
                 Some(known) => known.seeds += 1,
                 None => broken.push(Self { check, seeds: 1 }),
             }

@@ -7,6 +7,7 @@
 mod commands;
 mod comparison;
 mod effect;
+mod examples;
 mod failure;
 mod folder;
 mod history;
@@ -19,6 +20,7 @@ mod proof;
 mod publishable;
 mod run;
 mod search;
+mod slices;
 mod source;
 mod story;
 mod trend;
@@ -44,22 +46,32 @@ use crate::project::registry::Proof;
 use crate::project::text::{count, plain};
 use crate::record::project::Project;
 
-const TEMPLATES: [(&str, &str); 8] = [
+const TEMPLATES: [(&str, &str); 10] = [
     ("base.html", include_str!("templates/base.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("index.html", include_str!("templates/index.html")),
     ("proof.html", include_str!("templates/proof.html")),
     ("unjudged.html", include_str!("templates/unjudged.html")),
+    ("slices.html", include_str!("templates/slices.html")),
+    ("examples.html", include_str!("templates/examples.html")),
     ("history.html", include_str!("templates/history.html")),
     ("trend.html", include_str!("templates/trend.html")),
     ("compare.html", include_str!("templates/compare.html")),
 ];
-const ASSETS: [(&str, &str); 3] = [
+const ASSETS: [(&str, &str); 4] = [
     ("site.css", include_str!("templates/site.css")),
     ("site.js", include_str!("templates/site.js")),
+    ("examples.js", include_str!("templates/examples.js")),
     // Stops GitHub Pages from treating the pages as Jekyll's input.
     (".nojekyll", ""),
 ];
+
+/// What the user has chosen.
+pub(crate) struct Options<'a> {
+    pub title: &'a str,
+    /// Whether the examples themselves are published, and not only their slices.
+    pub examples: bool,
+}
 
 /// A proof whose records cannot be held to today's code, because that cannot be read.
 pub(crate) struct Unjudged<'a> {
@@ -71,6 +83,7 @@ pub(crate) struct Unjudged<'a> {
 struct Site<'a> {
     project: &'a Project<'a>,
     location: &'a Location,
+    options: &'a Options<'a>,
     /// As the index lists them.
     order: Vec<&'a ProofStanding<'a>>,
     repository: Repository<'a>,
@@ -97,7 +110,7 @@ pub(crate) fn build(
     project: &Project,
     standings: &[ProofStanding],
     unjudged: &[Unjudged],
-    title: &str,
+    options: &Options,
     location: &Location,
 ) -> Result<Vec<File>> {
     let mut order = Vec::from_iter(standings);
@@ -105,9 +118,9 @@ pub(crate) fn build(
     order.sort_by_key(|judged| index::family_of(judged.evidence.proof));
     let (repository, publishable) =
         (Repository::of(project, &order), Publishable::of(&project.root));
-    let site = Site { project, location, order, repository, publishable };
+    let site = Site { project, location, options, order, repository, publishable };
     let pages = Pages::new(context! {
-        title,
+        title => options.title,
         version => env!("CARGO_PKG_VERSION"),
         outdated => project.outdated().is_some(),
         compares => comparison.is_some(),
@@ -161,6 +174,7 @@ impl Pages {
         environment.add_global("site", site);
         environment.add_filter("counted", count);
         environment.add_filter("plain", plain);
+        environment.add_filter("in_address", in_address);
         for (name, source) in TEMPLATES {
             environment.add_template(name, source)?;
         }
@@ -181,6 +195,15 @@ impl Pages {
 /// The whole path would publish the machine's folders.
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Text as a value in the address of a page.
+fn in_address(text: &str) -> String {
+    let encode = |byte: u8| match byte.is_ascii_alphanumeric() {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    text.bytes().map(encode).collect()
 }
 
 /// A file name that needs no escaping in a URL, and that differs wherever `name` does.

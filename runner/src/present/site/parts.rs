@@ -1,5 +1,7 @@
 //! The pieces that several pages show: badges, links, counts of seeds and of matrices, and margins.
 
+use std::cmp::Ordering;
+
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
@@ -14,7 +16,7 @@ use crate::present::findings;
 use crate::project::cell::{Cell, Target};
 use crate::project::registry::{Check, Proof};
 use crate::project::text::rounded;
-use crate::record::Outcome;
+use crate::record::{CheckResult, Outcome};
 
 /// More seeds than this are counted, and not drawn one by one.
 const MOST_PIPS: usize = 20;
@@ -228,6 +230,17 @@ pub(super) fn tags(judged: &ProofStanding) -> Vec<&'static str> {
     tags.into_iter().filter_map(|(holds, tag)| holds.then_some(tag)).collect()
 }
 
+/// A check's name, unless it only states the check again.
+pub(super) fn given_name(check: &Check) -> Option<&str> {
+    Some(&*check.name).filter(|name| *name != check.statement())
+}
+
+/// Orders results from the worst, which is a miss with no value.
+pub(super) fn by_margin(a: &CheckResult, b: &CheckResult) -> Ordering {
+    let rank = |result: &CheckResult| (result.met, !result.margin.0.is_nan());
+    rank(a).cmp(&rank(b)).then(a.margin.0.total_cmp(&b.margin.0))
+}
+
 /// The median of a measurement over the seeds that count. NaN if any seed's value is.
 pub(super) fn median(group: &GroupStanding, measurement: &str) -> Option<f64> {
     median_of(group.samples(measurement).into_iter().map(|(_, value)| value).collect())
@@ -307,7 +320,7 @@ impl Margin {
         };
         Self {
             order,
-            measurement: spread.check.measurement.clone(),
+            measurement: spread.subject(),
             value: format!("{sign}{}", rounded(spread.margin.0, 3)),
             deviations: spread.spell_deviations(|ratio| rounded(ratio, 2)),
             seed: spread.worst_seed.to_string(),

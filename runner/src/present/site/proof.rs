@@ -5,12 +5,14 @@ use minijinja::Value;
 use serde::Serialize;
 
 use super::commands::{Commands, Location};
+use super::examples::Examples;
 use super::folder::File;
 use super::history::History;
 use super::incidents::Incidents;
 use super::misses::{Broken, Miss};
 use super::parts::{self, Link, Margin, Matrix, Seed, Seeds, Status};
-use super::run::{self, Run};
+use super::run::Run;
+use super::slices::Slices;
 use super::source::Sources;
 use super::story::Story;
 use super::trend::Trend;
@@ -24,10 +26,10 @@ use crate::present::plot;
 use crate::present::plot::cliff::WIDE;
 use crate::present::plot::svg::NARROW;
 use crate::project::cell::{Cell, Target};
-use crate::project::registry::{Check, rule};
+use crate::project::registry::Check;
 use crate::project::text::{label, number};
-use crate::record::Outcome;
 use crate::record::project::Project;
+use crate::record::{Outcome, Record};
 
 #[derive(Serialize)]
 pub(super) struct Page<'a> {
@@ -67,6 +69,10 @@ pub(super) struct Page<'a> {
     run: Option<Run<'a>>,
     /// For a page with no run to show them in, and for those on a mean, which no run shows.
     checks: Vec<Rule<'a>>,
+    slices: Vec<Slices<'a>>,
+    /// How many seeds the slices are drawn from.
+    slice_runs: usize,
+    examples: Option<Examples>,
     trend: Option<Trend>,
     devices: Vec<Device<'a>>,
     variants: Vec<Variant<'a>>,
@@ -79,7 +85,7 @@ pub(super) struct Page<'a> {
 #[derive(Serialize)]
 struct Rule<'a> {
     name: Option<&'a str>,
-    measurement: &'a str,
+    measurement: String,
     bound: String,
     on_mean: bool,
     known_miss: Option<&'a str>,
@@ -134,13 +140,20 @@ struct Rung {
 }
 
 impl<'a> Page<'a> {
-    /// The page of the proof at `position`, and the source files that it links to.
+    /// The page of the proof at `position`, and the files that it links to.
     pub(super) fn of(site: &'a Site<'a>, position: usize) -> Result<(Self, Vec<File>)> {
         let Site { project, location, order, .. } = site;
         let judged = order[position];
         let (evidence, proof) = (judged.evidence, judged.evidence.proof);
         let (cell, standing) = telling_seed(judged);
-        let (sources, files) = Sources::of(project, proof, &site.publishable)?;
+        let (sources, mut files) = Sources::of(project, proof, &site.publishable)?;
+        let runs = runs_by_interest(judged, cell);
+        let (examples, tables) =
+            Examples::of(proof, if site.options.examples { &runs } else { &[] })?;
+        files.extend(tables);
+        let is_beside =
+            |run: &&Record| run.variant == cell.variant && run.environment.target() == cell.target;
+        let beside = Vec::from_iter(runs.into_iter().filter(is_beside));
         let link = |position: usize| order.get(position).map(|other| Link::of(other));
         let builds_on = order
             .iter()
@@ -189,6 +202,9 @@ impl<'a> Page<'a> {
                 .map_or_else(Story::default, |text| Story::parse(&text, proof, &project.registry)),
             run: standing.judged.as_ref().map(|judged| Run::of(&project.store, evidence, judged)),
             checks: proof.checks.iter().map(Rule::of).collect(),
+            slices: Slices::all(&proof.checks, &beside),
+            slice_runs: beside.len(),
+            examples,
             trend: Trend::of(judged, &site.repository),
             devices: parts::groups(judged)
                 .filter(|group| group.is_base())
@@ -219,16 +235,22 @@ fn telling_seed<'s>(judged: &'s ProofStanding) -> (&'s Cell, &'s CellStanding<'s
     seeds.min_by_key(|(_, standing)| standing.is_excused()).unwrap_or(default)
 }
 
-fn name_of(check: &Check) -> Option<&str> {
-    run::given_name(&check.name, &check.measurement, check.bound)
+/// The runs that count: that of the `shown` cell, the other misses of the base variant, and the rest.
+fn runs_by_interest<'s>(judged: &'s ProofStanding, shown: &Cell) -> Vec<&'s Record> {
+    let cells = parts::groups(judged).flat_map(|group| &group.cells);
+    let mut runs = Vec::from_iter(cells.filter_map(|(cell, it)| Some((*cell, it.counted()?))));
+    runs.sort_by_key(|(cell, run)| {
+        (*cell != shown, cell.variant != shown.variant, run.counts_as() == Outcome::Met)
+    });
+    runs.into_iter().map(|(_, run)| &run.stored.record).collect()
 }
 
 impl<'a> Rule<'a> {
     fn of(check: &'a Check) -> Self {
         Self {
-            name: name_of(check),
-            measurement: &check.measurement,
-            bound: rule(check.bound),
+            name: parts::given_name(check),
+            measurement: check.subject(),
+            bound: plot::seeds::demand(check.bound, check.confidence),
             on_mean: !check.over.is_seed(),
             known_miss: check.known_miss.as_deref(),
         }
@@ -245,7 +267,7 @@ impl<'a> Device<'a> {
             };
             Some(SeedPlot {
                 values: samples.iter().map(value).collect(),
-                name: name_of(check),
+                name: parts::given_name(check),
                 margin: check.over.is_seed().then(|| Margin::of(&spread)),
                 figure: Value::from_safe_string(plot::seeds::svg(check, &samples)),
             })

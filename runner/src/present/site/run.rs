@@ -5,12 +5,12 @@ use serde::Serialize;
 
 use super::failure::Failure;
 use super::leavings::Leavings;
-use super::parts::Status;
+use super::parts::{self, Status};
 use super::{file_name, url_safe};
-use crate::evidence::{Evidence, JudgedRecord};
-use crate::present::plot::loss;
+use crate::evidence::{Evidence, JudgedRecord, Judgement};
+use crate::present::doubts;
+use crate::present::plot::{loss, seeds};
 use crate::project::node::Node;
-use crate::project::registry::{Bound, rule};
 use crate::project::text::{count, number, signed, some_of};
 use crate::project::trace::Trace;
 use crate::record::store::{Store, Stored};
@@ -36,7 +36,9 @@ pub(super) struct Run<'a> {
     error: Option<Failure>,
     leavings: Leavings<'a>,
     checks: Vec<Check>,
+    /// Here each slice counts as a check.
     checks_met: usize,
+    checks_judged: usize,
     measurements: Vec<(&'a str, String)>,
     fingerprints: [(&'static str, &'a str); 4],
     facts: Vec<(String, String)>,
@@ -57,6 +59,11 @@ pub(super) struct Check {
     value: String,
     margin: String,
     met: bool,
+    /// For the mean of a column, how many examples it has and its interval.
+    column: Option<[String; 2]>,
+    straddles: bool,
+    /// How many slices the check has. The rest is of the worst.
+    slices: usize,
     /// The `known_miss` that excuses it.
     excuse: Option<String>,
 }
@@ -87,11 +94,6 @@ pub(super) fn date(record: &Record) -> String {
     record.started_at.format("%Y-%m-%d %H:%M UTC").to_string()
 }
 
-/// A check's name, unless it is the one made of its measurement and bound.
-pub(super) fn given_name<'a>(name: &'a str, measurement: &str, bound: Bound) -> Option<&'a str> {
-    Some(name).filter(|name| *name != format!("{measurement} {bound}"))
-}
-
 impl<'a> Run<'a> {
     pub(super) fn of(store: &Store, evidence: &Evidence, judged: &JudgedRecord<'a>) -> Self {
         let (record, judgement) = (&judged.stored.record, &judged.judgement);
@@ -115,7 +117,8 @@ impl<'a> Run<'a> {
             overturned: judged.overturned().map(|outcome| outcome.to_string()),
             error: Failure::of(judged),
             leavings: Leavings::of(store, record),
-            checks: judgement.checks_and_excuses().map(Check::of).collect(),
+            checks: Check::all(judgement),
+            checks_judged: judgement.checks.len(),
             checks_met: judgement.checks_met(),
             measurements: measurements
                 .map(|(name, value)| (name.as_str(), value.to_string()))
@@ -145,12 +148,30 @@ fn duration(seconds: f64) -> String {
 }
 
 impl Check {
-    fn of((check, excuse): (&CheckResult, Option<&str>)) -> Self {
-        let measurement = check.measurement.as_deref().unwrap_or_default();
+    fn all(judgement: &Judgement) -> Vec<Self> {
+        let results = Vec::from_iter(judgement.checks_and_excuses());
+        let are_slices = |(a, _): &(&CheckResult, _), (b, _): &(&CheckResult, _)| {
+            (&a.name, &a.measurement) == (&b.name, &b.measurement) && a.subject() != b.subject()
+        };
+        let worst = |slices: &[(&CheckResult, Option<&str>)]| {
+            let (check, excuse) = slices.iter().min_by(|a, b| parts::by_margin(a.0, b.0))?;
+            Some(Self::of(check, *excuse, slices.len()))
+        };
+        results.chunk_by(are_slices).filter_map(worst).collect()
+    }
+
+    fn of(check: &CheckResult, excuse: Option<&str>, slices: usize) -> Self {
+        let (subject, column) = (check.subject(), check.column.as_ref());
         Self {
-            name: given_name(&check.name, measurement, check.bound).map(str::to_owned),
-            measurement: check.measurement.clone(),
-            bound: rule(check.bound),
+            name: check
+                .given_name()
+                .or(subject.is_none().then_some(&check.name))
+                .map(str::to_owned),
+            measurement: subject,
+            bound: seeds::demand(check.bound, column.and_then(|column| column.confidence)),
+            column: column.map(|column| [doubts::size(column), doubts::interval(column)]),
+            straddles: column.is_some_and(|column| column.straddles),
+            slices,
             value: number(check.value.0),
             margin: signed(check.margin.0),
             met: check.met,

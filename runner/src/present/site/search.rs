@@ -25,13 +25,15 @@ impl Keywords {
         let proof = evidence.proof;
         let story = story::plain_text(story);
         let checked = proof.checks.iter().flat_map(|check| [&*check.name, &*check.measurement]);
+        let tabled = best_record(evidence, |record| record.examples.is_some());
+        let columns = tabled.into_iter().flat_map(|it| &it.examples).flat_map(|it| &it.columns);
         let measured = best_record(evidence, |record| !record.measurements.is_empty());
         let measured = measured.into_iter().flat_map(|record| record.measurements.keys());
         let described = best_record(evidence, |record| !record.models.is_empty());
         let models = described.into_iter().flat_map(|record| &record.models);
         Self {
             story: words([&*story].into_iter().chain(proof.known_miss.as_deref())),
-            measurements: words(checked.chain(measured.map(String::as_str))),
+            measurements: words(checked.chain(measured.chain(columns).map(String::as_str))),
             model: words(models.flat_map(|model| names_and_kinds(&model.tree))),
         }
     }

@@ -5,6 +5,7 @@ mod checks;
 mod listing;
 mod misses;
 mod readers;
+mod site;
 
 use serde_json::{Value, json};
 
