@@ -32,12 +32,12 @@ class Examples(ExamplesCase):
 
     def test_slices_lie_against_their_bound_with_the_worst_first(self) -> None:
         self.open("proofs/E1.html")
-        rows = self.page.locator(".slices").nth(1).locator("tbody tr")
+        rows = self.page.locator(".slices").nth(1).locator("tbody tr:not(.remark)")
         expect(rows.get_by_role("link")).to_have_text(["template=negation", "template=names", "template=plain"])
         # Wilson's interval for 20 of 50.
-        for text in ("1 of 2 seeds met, and 2 is the worst", "0.276 to 0.538", "not met"):
+        for text in ("Seed 2; met at 1 of 2", "0.276 to 0.538", "not met"):
             self.expect_in_view(rows.first, text)
-        self.expect_in_view(rows.nth(1), "The interval straddles the bound.")
+        self.expect_in_view(rows.nth(1).locator("+ .remark"), "The interval straddles the bound. About 225")
         sides = []
         for row in rows.all():
             interval, bound = row.locator(".interval").bounding_box(), row.locator(".threshold").bounding_box()

@@ -67,8 +67,13 @@ impl Ancestry {
         iter::successors(self.commit(hash), |commit| self.commit(&commit.parent))
     }
 
-    /// Whether a commit has a file as the run of a command proof saw it.
-    pub(crate) fn has_input(&self, commit: &Commit, record: &Record, path: &str) -> bool {
+    /// Whether a commit has a file as one of these runs of a command proof saw it.
+    pub(crate) fn has_input<'r>(
+        &self,
+        commit: &Commit,
+        path: &str,
+        mut runs: impl Iterator<Item = &'r Record>,
+    ) -> bool {
         let object = format!("{}:./{path}", commit.hash);
         let ask = |what| {
             let output = offline_git(&self.root).args(["cat-file", what, &object]).output().ok()?;
@@ -77,7 +82,7 @@ impl Ancestry {
         let size = ask("-s").and_then(|size| String::from_utf8(size).ok()?.trim().parse().ok());
         let content = size.filter(|size: &u64| *size <= COMPARED_BYTES).and_then(|_| ask("blob"));
         let digest = content.map(|content| proof_runner_build::digest_data(&content).to_string());
-        digest.as_ref() == record.fingerprint.inputs.get(path)
+        digest.is_some_and(|it| runs.any(|run| run.fingerprint.inputs.get(path) == Some(&it)))
     }
 }
 

@@ -91,6 +91,7 @@ fn one_code_is_one_column_under_the_commit_that_brought_it() {
 
     let second = commit(&project, "0.7$PROOF_SEED");
     commit_a_note("two");
+    project.write("unrelated.txt", "It makes the runs dirty.");
     project.run("sweep --seeds 3,9").exits(0);
     let (marks, section) = trend(&project);
     assert_eq!(labels(&section), [first, second]);

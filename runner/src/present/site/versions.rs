@@ -1,6 +1,7 @@
 //! The versions of a proof's code that have run, each with the commit that brought it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 use std::sync::OnceLock;
 
 use crate::evidence::{Evidence, ProofStanding};
@@ -222,7 +223,13 @@ impl<'a> Tracer<'_, 'a> {
         // The oldest version is told from the next one.
         let (version, other) = (&versions[index], &versions[index.checked_sub(1).unwrap_or(1)]);
         let edits = version.edits_since(self.evidence, other);
-        let origin = match version.origin {
+        let ran_at = match version.origin {
+            Origin::After(hash) if index > 0 && self.has_all(hash, version, &edits) => {
+                Origin::Commit(hash)
+            }
+            origin => origin,
+        };
+        let origin = match ran_at {
             Origin::Commit(hash) if index > 0 => {
                 let mut line = self.repository.line(hash, other.first);
                 line.find(|commit| self.makes(commit, &edits)).map(|it| Origin::Commit(&it.hash))
@@ -230,10 +237,17 @@ impl<'a> Tracer<'_, 'a> {
             Origin::After(_) => self.committed_later(version, &edits),
             _ => None,
         };
-        versions[index].origin = origin.unwrap_or(version.origin);
+        versions[index].origin = origin.unwrap_or(ran_at);
         if index > 0 {
             versions[index].edits = edits;
         }
+    }
+
+    /// Whether a commit already had every edit, so that what was uncommitted lay elsewhere.
+    fn has_all(&self, hash: &str, version: &Version, edits: &BTreeSet<String>) -> bool {
+        let commit = self.repository.ancestry().commit(hash);
+        (1..=MOST_COMPARED).contains(&edits.len())
+            && commit.and_then(|commit| self.compare(commit, version, edits.iter())) == Some(true)
     }
 
     fn committed_later(&self, version: &Version, edits: &BTreeSet<String>) -> Option<Origin<'a>> {
@@ -266,18 +280,25 @@ impl<'a> Tracer<'_, 'a> {
         }
         // A compiled proof's input starts with the name of its crate, and not of the crate's folder.
         let mut within = edits.iter().filter_map(|name| Some(name.split_once('/')?.1));
-        within
-            .any(|end| commit.changed.iter().any(|path| std::path::Path::new(path).ends_with(end)))
+        within.any(|end| commit.changed.iter().any(|path| Path::new(path).ends_with(end)))
     }
 
-    /// Whether a commit has the edited files as they ran. It cannot be told for a compiled proof,
-    /// whose digests are not of files alone.
+    /// Whether the edits that a commit makes are those that ran.
     fn holds(&self, commit: &Commit, version: &Version, edits: &BTreeSet<String>) -> Option<bool> {
-        let runs = || version.seeds.values().map(|runs| runs[0]).take(MOST_COMPARED);
-        let ancestry = self.repository.ancestry();
-        let mut paths = commit.changed.iter().filter(|it| edits.contains(*it)).take(MOST_COMPARED);
-        let is_command = self.evidence.proof.module().is_none();
-        is_command
-            .then(|| paths.all(|path| runs().any(|run| ancestry.has_input(commit, run, path))))
+        let paths = commit.changed.iter().filter(|path| edits.contains(*path));
+        self.compare(commit, version, paths.take(MOST_COMPARED))
+    }
+
+    /// Whether a commit has these files as they ran. It cannot be told for a compiled proof, whose
+    /// digests are not of files alone.
+    fn compare<'p>(
+        &self,
+        commit: &Commit,
+        version: &Version,
+        mut paths: impl Iterator<Item = &'p String>,
+    ) -> Option<bool> {
+        let runs = || version.seeds.values().map(|runs| runs[0]);
+        let has = |path: &String| self.repository.ancestry().has_input(commit, path, runs());
+        self.evidence.proof.module().is_none().then(|| paths.all(has))
     }
 }
