@@ -8,7 +8,7 @@ use super::failure::Failure;
 use super::leavings::Leavings;
 use super::misses::Failed;
 use super::parts::Status;
-use super::{run, versions};
+use super::{anchor, run, versions};
 use crate::evidence::{Ablation, Evidence, Grade};
 use crate::project::cell::{Cell, Mode};
 use crate::project::text::{number, some_of};
@@ -207,7 +207,7 @@ impl<'a> Row<'a> {
             _ => (judged.judgement.outcome.into(), None),
         };
         Self {
-            anchor: run::anchor(stored),
+            anchor: anchor(stored),
             date: run::date(record),
             seed: record.seed.to_string(),
             variant: &record.variant,

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::examples::table_name;
 use super::leavings::Leavings;
-use super::{parts, run};
+use super::{anchor, parts};
 use crate::evidence::{GroupStanding, JudgedRecord, ProofStanding};
 use crate::present::doubts;
 use crate::present::plot::seeds;
@@ -58,7 +58,7 @@ impl<'a> Miss<'a> {
                 let missed = standing.outcome == Some(Outcome::NotMet);
                 misses.extend(standing.counted().filter(|_| missed).map(|run| Self {
                     subject: format!("Seed {}{}", cell.seed, parts::place(judged, group)),
-                    anchor: run::anchor(run.stored),
+                    anchor: anchor(run.stored),
                     checks: Failed::all(run),
                     excused: standing.is_excused(),
                     unstable: standing.unstable,

@@ -45,6 +45,7 @@ use crate::evidence::ProofStanding;
 use crate::project::registry::Proof;
 use crate::project::text::{count, plain};
 use crate::record::project::Project;
+use crate::record::store::Stored;
 
 const TEMPLATES: [(&str, &str); 10] = [
     ("base.html", include_str!("templates/base.html")),
@@ -195,6 +196,11 @@ impl Pages {
 /// The whole path would publish the machine's folders.
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The ID of a record's row in the history.
+fn anchor(stored: &Stored) -> String {
+    format!("run-{:.10}", blake3::hash(file_name(&stored.path).as_bytes()).to_hex())
 }
 
 /// Text as a value in the address of a page.

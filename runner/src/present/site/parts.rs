@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
+use super::anchor;
 use super::failure::Failure;
-use super::run;
 use crate::analysis::spread::Spread;
 use crate::evidence::{
     CellStanding, Grade, GroupStanding, MatrixStanding, ProofStanding, Retracted, SeedState,
@@ -145,7 +145,7 @@ impl Seed {
             },
             anchor: (standing.judged.as_ref().map(|run| run.stored))
                 .or(standing.retracted.last().copied())
-                .map(run::anchor),
+                .map(anchor),
             cause: crash.and_then(Failure::of).map(|failure| failure.summary),
             retracted: !standing.retracted.is_empty(),
         }

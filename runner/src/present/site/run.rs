@@ -85,11 +85,6 @@ pub(super) fn record_path(stored: &Stored) -> String {
     format!("records/{}/{}", stored.record.proof, url_safe(&name))
 }
 
-/// The ID of a record's row in the history.
-pub(super) fn anchor(stored: &Stored) -> String {
-    format!("run-{:.10}", blake3::hash(file_name(&stored.path).as_bytes()).to_hex())
-}
-
 pub(super) fn date(record: &Record) -> String {
     record.started_at.format("%Y-%m-%d %H:%M UTC").to_string()
 }
