@@ -68,8 +68,8 @@ def added_to_a_run(binary: str, rows: int, repeats: int) -> None:
 
         # In turns, so that a busy moment slows each.
         turns = [[run(way) for way in WAYS] for _ in range(repeats)]
-    (bare, bare_cpu, _), *others = (median(list(runs)) for runs in zip(*turns))
-    for way, (seconds, cpu, peak) in zip(list(WAYS)[1:], others):
+    (bare, bare_cpu, _), *others = (median(list(runs)) for runs in zip(*turns, strict=True))
+    for way, (seconds, cpu, peak) in zip(list(WAYS)[1:], others, strict=True):
         added = f"{seconds - bare:+.2f} s ({cpu - bare_cpu:+.2f} s of processor time)"
         print(f"{rows:,} examples by {way}: {added}, and {peak:.0f} MB at the peak")
 

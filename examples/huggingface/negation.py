@@ -1,8 +1,7 @@
 """To deny an opinion reverses it."""
 
-from sentiment import OPINIONS, OPPOSITE, probabilities
-
 import proof_runner
+from sentiment import OPINIONS, OPPOSITE, probabilities
 
 TEMPLATES = {
     "not": "The {thing} was not {adjective}.",
@@ -13,7 +12,7 @@ TEMPLATES = {
 run = proof_runner.start()
 cases = [(name, opinion) for name in TEMPLATES for opinion in OPINIONS]
 texts = [TEMPLATES[name].format(**opinion._asdict()) for name, opinion in cases]
-for (template, opinion), text, scores in zip(cases, texts, probabilities(run, texts)):
+for (template, opinion), text, scores in zip(cases, texts, probabilities(run, texts), strict=True):
     truth = OPPOSITE[opinion.label]
     run.example(
         f"{template}-{opinion.adjective}-{opinion.thing}",

@@ -2,9 +2,8 @@
 
 import random
 
-from sentiment import OPINIONS, probabilities
-
 import proof_runner
+from sentiment import OPINIONS, probabilities
 
 run = proof_runner.start()
 rng = random.Random(run.seed_for("typos"))
@@ -18,7 +17,7 @@ def mistype(word: str) -> str:
 cases = [(place, opinion) for place in ("thing", "adjective") for opinion in OPINIONS]
 words = [opinion._asdict() | {place: mistype(getattr(opinion, place))} for place, opinion in cases]
 texts = ["The {thing} was {adjective}.".format(**each) for each in words]
-for (place, opinion), text, scores in zip(cases, texts, probabilities(run, texts)):
+for (place, opinion), text, scores in zip(cases, texts, probabilities(run, texts), strict=True):
     p_true = scores[opinion.label]
     run.example(
         f"{place}-{opinion.adjective}-{opinion.thing}",

@@ -105,5 +105,6 @@ def test_the_pretrained_model_fails_where_its_readme_says(project: Project) -> N
     pytest.importorskip("transformers")
     shutil.copytree(REPOSITORY / "examples/huggingface", project.root, dirs_exist_ok=True)
     (record,) = project.json("run negation")
-    assert [check["slice"] for check in record["checks"] if not check["met"]] == [{"template": "would-not-say"}]
-    assert project.json("examples negation --failing --where template=would-not-say")["examples"]
+    missed = [{"template": "expected"}, {"template": "would-not-say"}]
+    assert [check["slice"] for check in record["checks"] if not check["met"]] == missed
+    assert project.json("examples negation --failing --where template=expected")["selected"] == 40

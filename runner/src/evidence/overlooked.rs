@@ -1,5 +1,7 @@
 //! The slices that surely miss a bound which the whole table meets, and that no check is on.
 
+use std::collections::BTreeSet;
+
 use crate::project::examples::Part;
 use crate::project::registry::Check;
 use crate::record::Record;
@@ -13,7 +15,7 @@ pub(crate) struct Overlooked<'a> {
 }
 
 impl<'a> Overlooked<'a> {
-    /// The furthest from its bound comes first.
+    /// The worst slice of each column, with the furthest from its bound first.
     pub(crate) fn all(record: &'a Record, checks: &'a [Check]) -> Vec<Self> {
         let mut found: Vec<Self> = Vec::new();
         for check in checks.iter().filter(|check| check.query.filter.is_whole()) {
@@ -32,14 +34,15 @@ impl<'a> Overlooked<'a> {
                         && (other.query.filter == part.slice
                             || by_it && other.query.filter.is_whole())
                 };
-                let is_known = found.iter().any(|known| std::ptr::eq(known.part, part));
-                if misses && !is_known && !checks.iter().any(is_on_it) {
+                if misses && !checks.iter().any(is_on_it) {
                     found.push(Self { check, column, part });
                 }
             }
         }
         let margin = |it: &Self| it.check.bound.margin(it.part.estimate.mean.0);
         found.sort_by(|a, b| margin(a).total_cmp(&margin(b)));
+        let mut columns = BTreeSet::new();
+        found.retain(|it| columns.insert((&it.check.measurement, it.column)));
         found
     }
 }

@@ -27,8 +27,9 @@ pub(crate) const MEASUREMENT_NAME_BYTES: usize = 256;
 /// The rows and the columns of one run's table of examples.
 pub(crate) const EXAMPLES: usize = 2_000_000;
 pub(crate) const EXAMPLE_COLUMNS: usize = 200;
-/// For one check's `by`.
+/// For one check's `by`: the slices, and all their values, which the record repeats.
 pub(crate) const SLICES: usize = 1000;
+pub(crate) const SLICE_NAMES_BYTES: usize = 256 << 10;
 /// For IDs and for the names of variants and matrices.
 pub(crate) const NAME_BYTES: usize = 64;
 /// Of a JSON object in a command's environment. Linux takes 128 KiB for a variable with its name.

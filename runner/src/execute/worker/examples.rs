@@ -1,6 +1,5 @@
 //! Reads the examples that a run left in its scratch folder, however the run ended.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use super::protocol::Report;
@@ -9,13 +8,14 @@ use super::written::{EXAMPLES_FILE, fail};
 use crate::project::examples::Reported;
 use crate::project::limits;
 use crate::project::registry::Proof;
+use crate::project::secrets::Secrets;
 use crate::record::Examples;
 use crate::record::project::Project;
 
 /// `None` if there is no row. What is wrong with the rows goes into the report.
 pub(super) fn read(
     scratch: &Path,
-    _project: &Project,
+    project: &Project,
     proof: &Proof,
     is_fixture: bool,
     report: &mut Report,
@@ -35,7 +35,8 @@ pub(super) fn read(
     // The last line may gain its line ending.
     let read = limits::read_damaged_text(&path, limits::ATTACHMENT_BYTES - 1);
     let (text, damage) = read.unwrap_or_else(|error| (String::new(), Some(error.to_string())));
-    let Reported { table, text, fault } = Reported::read(&text, |text| Cow::Borrowed(text));
+    let secrets = Secrets::of(&project.root);
+    let Reported { table, text, fault } = Reported::read(&text, |text| secrets.mask(text));
     if let Some(fault) = damage.or(fault) {
         fail(report, format!("cannot read the examples: {fault}"));
     }

@@ -78,6 +78,14 @@ impl Table {
         let groups = self.column(by)?.at_most_groups(&rows, limits::SLICES).ok_or_else(|| {
             format!("the column `{by}` makes more than the limit of {} slices", limits::SLICES)
         })?;
+        if groups.iter().map(|(value, _)| value.text_len()).sum::<usize>()
+            > limits::SLICE_NAMES_BYTES
+        {
+            let kib = limits::SLICE_NAMES_BYTES >> 10;
+            return Err(format!(
+                "the values of `{by}` pass the limit of {kib} KiB for naming slices"
+            ));
+        }
         Ok(groups.into_iter().map(|(value, rows)| (filter.clone().and(by, value), rows)).collect())
     }
 

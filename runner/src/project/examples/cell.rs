@@ -43,6 +43,11 @@ impl<'a> Cell<'a> {
         }
     }
 
+    /// How many bytes of text it holds.
+    pub(super) fn text_len(self) -> usize {
+        self.key().0.map_or(0, str::len)
+    }
+
     /// The cell as it names a slice. A whole number has one spelling, and nested JSON is text.
     pub(crate) fn label(self) -> Value {
         match self {

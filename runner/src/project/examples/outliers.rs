@@ -10,6 +10,8 @@ use super::table::{Column, ID, Table};
 
 /// A column with more values than this names examples, and not kinds of example.
 const MOST_VALUES: usize = 200;
+/// A longer value is a text to read, and no name to report a slice by.
+const LONGEST_VALUE: usize = 256;
 /// The lowest and the highest so many slices of each column are kept.
 const KEPT: usize = 3;
 /// The chance that any slice stands out, on one side, in a table where none differs.
@@ -55,7 +57,8 @@ fn slices(column: &Column, scores: &Column, rows: &[usize]) -> Option<Vec<Part>>
     let estimate = |(value, rows): (Cell, Vec<usize>)| {
         let values = Vec::from_iter(rows.iter().filter_map(|&row| scores.cell(row).number()));
         let slice = Slice::default().and(&column.name, value);
-        (!values.is_empty()).then(|| Part { slice, estimate: Estimate::of(&values, None) })
+        (!values.is_empty() && value.text_len() <= LONGEST_VALUE)
+            .then(|| Part { slice, estimate: Estimate::of(&values, None) })
     };
     (groups.len() > 1 && !is_score).then(|| groups.into_iter().filter_map(estimate).collect())
 }

@@ -27,7 +27,9 @@ impl Reported {
         let mut lines = Vec::new();
         reader.read(text, |number, line, entries| {
             lines.push(number);
-            let masked = mask_entries(entries, &mask).then(|| to_line(entries));
+            // One look at the whole line clears most rows, but an escape may hide something from it.
+            let is_suspect = line.contains('\\') || matches!(mask(line), Cow::Owned(_));
+            let masked = (is_suspect && mask_entries(entries, &mask)).then(|| to_line(entries));
             kept.extend([masked.as_deref().unwrap_or(line), "\n"]);
         });
         let Reader { table, fault, .. } = reader;

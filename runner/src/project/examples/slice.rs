@@ -32,16 +32,20 @@ impl Slice {
         self.0.get(column).map(Cell::of)
     }
 
-    /// A measurement with this slice after it, such as `correct [template=negation]`.
+    /// A measurement with this slice after it, such as `correct [template=negation]`. A long value is cut.
     pub(crate) fn qualify(&self, measurement: &str) -> String {
-        if self.is_whole() { measurement.to_owned() } else { format!("{measurement} [{self}]") }
+        let each = self.conditions().map(|(column, value)| format!("{column}={value:.80}"));
+        match self.is_whole() {
+            true => measurement.to_owned(),
+            false => format!("{measurement} [{}]", Vec::from_iter(each).join(", ")),
+        }
     }
 }
 
 /// Such as `lang=en, template=negation`, which is how `examples --where` spells each condition.
 impl fmt::Display for Slice {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let each = self.conditions().map(|(column, value)| format!("{column}={value:.80}"));
+        let each = self.conditions().map(|(column, value)| format!("{column}={value}"));
         formatter.pad(&Vec::from_iter(each).join(", "))
     }
 }

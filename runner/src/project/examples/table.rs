@@ -26,6 +26,7 @@ pub(crate) struct Column {
     /// The text of all the cells, end to end.
     text: String,
     has_numbers: bool,
+    has_values: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +101,7 @@ impl Table {
 
     /// Sets a cell of the last row, and says whether it was free.
     pub(super) fn set(&mut self, column: usize, cell: Cell) -> bool {
-        let Column { cells, text, has_numbers, .. } = &mut self.columns[column];
+        let Column { cells, text, has_numbers, has_values, .. } = &mut self.columns[column];
         if cells.len() == self.rows {
             return false;
         }
@@ -108,7 +109,10 @@ impl Table {
         if let Cell::Text(own) | Cell::Json(own) = cell {
             text.push_str(own);
         }
-        *has_numbers |= !matches!(cell, Cell::Null) && cell.number().is_some();
+        if !matches!(cell, Cell::Null) {
+            *has_values = true;
+            *has_numbers |= cell.number().is_some();
+        }
         cells.resize(self.rows - 1, Packed::Null);
         cells.push(match cell {
             Cell::Null => Packed::Null,
@@ -123,7 +127,13 @@ impl Table {
 
 impl Column {
     fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), cells: Vec::new(), text: String::new(), has_numbers: false }
+        Self {
+            name: name.to_owned(),
+            cells: Vec::new(),
+            text: String::new(),
+            has_numbers: false,
+            has_values: false,
+        }
     }
 
     pub(crate) fn cell(&self, row: usize) -> Cell<'_> {
@@ -138,7 +148,7 @@ impl Column {
 
     /// Whether it has a mean. A column of nothing but nulls has one, which is NaN.
     pub(crate) fn is_numeric(&self) -> bool {
-        self.name != ID && (self.has_numbers || self.text.is_empty())
+        self.name != ID && (self.has_numbers || !self.has_values)
     }
 
     /// Parts `rows` by their value in this column, in order of value.

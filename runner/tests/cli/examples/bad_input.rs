@@ -2,7 +2,7 @@
 
 use super::*;
 
-const GOOD: &str = "{\"id\": \"a\", \"correct\": true, \"text\": \"x\"}\n";
+const GOOD: &str = "{\"id\": \"a\", \"correct\": true, \"text\": \"\"}\n";
 
 #[test]
 fn a_slip_in_a_row_is_named() {
@@ -63,6 +63,8 @@ fn a_by_has_a_limit_on_its_slices() {
     let by_id = r#"{ measurement = "correct", at_least = 0, by = "id" }"#;
     let project = reporting(&scored(&[("a", 1001, 1001)]), "", &[by_id]);
     project.run("run X001").exits(3).prints("`id` makes more than the limit of 1000 slices");
+    let long = reporting(&scored(&[(&"a".repeat(3000), 100, 100)]), "", &[by_id]);
+    long.run("run X001").exits(3).prints("the values of `id` pass the limit of 256 KiB");
 }
 
 #[test]

@@ -85,7 +85,7 @@ fn copies_of_an_example_count_once_under_cluster() {
     project.run("gate").exits(1);
     let check = &project.run("show X001 --json").json()["results"][1];
     assert_eq!((&check["examples"], &check["clusters"]), (&json!(400), &json!(20)));
-    project.run("status").prints("checks");
+    project.run("status").prints("the checks changed");
 }
 
 #[test]

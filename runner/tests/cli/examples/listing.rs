@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::*;
+use crate::project::Ran;
 
 fn ids(project: &Project, flags: &str) -> Value {
     let listed = project.run(&format!("examples X001 --json {flags}")).exits(0).json();
@@ -73,5 +74,22 @@ fn an_examples_text_cannot_steer_the_terminal() {
     let project = reporting(&rows, "", &[BY_TEMPLATE]);
     for command in ["run X001", "examples X001", "gate", "show X001", "export"] {
         project.run(command).omits("\u{1b}").omits("\n::error").prints("::error::x");
+    }
+    let doubted = reporting(&scored(&[("plain", 90, 90), (text, 0, 10)]), "", &[OVERALL]);
+    for command in ["run X001", "status", "gate", "show X001"] {
+        doubted.run(command).omits("\u{1b}").omits("\n::error").prints("::error::x");
+    }
+}
+
+#[test]
+fn a_secret_in_an_example_is_not_kept() {
+    let report =
+        r#"echo "{\"id\": 1, \"correct\": 0, \"kind\": \"401 for $API_KEY\"}" > "$PROOF_EXAMPLES""#;
+    let project =
+        reporting("", report, &[r#"{ measurement = "correct", above = 0, by = "kind" }"#]);
+    let ran = Ran::of(project.command("run X001").env("API_KEY", "sk-9f8e7d6c5b4a3210"));
+    ran.exits(1).prints("401 for ***").omits("9f8e7d");
+    for file in [table_file(&project), project.files("results/X001").remove(0)] {
+        assert!(!project.read(&file).contains("9f8e7d"), "{file}");
     }
 }
