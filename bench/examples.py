@@ -22,6 +22,7 @@ schema = 1
 [proof.X001]
 title = "Reports examples"
 command = {command}
+sources = ["proof.*"]
 seed = 1
 cluster = "passage"
 checks = [{checks}]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from transformers import pipeline
 
@@ -35,4 +35,5 @@ OPINIONS = [
 def probabilities(run: Run, texts: list[str]) -> list[dict[str, float]]:
     """The probability of each label, for each text. A variant may name another model with the same labels."""
     classify = pipeline("text-classification", model=run.params.get("model", MODEL), device=run.device, top_k=None)
-    return [{answer["label"]: answer["score"] for answer in answers} for answers in classify(texts, batch_size=32)]
+    answers: Any = classify(texts, batch_size=32)
+    return [{answer["label"]: answer["score"] for answer in each} for each in answers]

@@ -7,7 +7,7 @@ use clap::ArgGroup;
 use serde::Serialize;
 
 use super::flags::{self, DeviceChoice, ProofFlags, WorkerFlags};
-use super::{App, draft};
+use super::{App, draft, selection};
 use crate::evidence::{self, Ending, Grade, JudgedRecord, Judgement, Tally, Verdict};
 use crate::execute::events::{Event, Reporter};
 use crate::execute::{load, worker};
@@ -198,7 +198,7 @@ fn present(
     } else {
         terminal::run::heading(proof);
         terminal::run::print(record, &run.judgement);
-        terminal::examples::of_miss(proof, &run);
+        terminal::examples::of_miss(proof, &run, &selection::rerun(app).folders);
         terminal::run::expectations(proof, &run);
         doubts::of(proof, &run).iter().for_each(|doubt| say!("Note: {}.", plain(doubt)));
         terminal::examples::place(record);

@@ -213,7 +213,13 @@ impl<'a> Row<'a> {
             let whole =
                 record.examples.as_ref().filter(|_| !record.measurements.contains_key(name));
             Self {
-                measurement: Some(name.clone().into()),
+                // A run has one row of each name, so that a table can be pivoted on it.
+                measurement: Some(
+                    slice
+                        .as_ref()
+                        .map_or_else(|| name.clone(), |it| format!("{name} [{it}]"))
+                        .into(),
+                ),
                 value: Some(value),
                 check: checked.then(|| bounds.join(" and ").into()),
                 check_met: checked.then(|| checks.iter().all(|check| check.met)),

@@ -80,7 +80,7 @@ pub(crate) fn evidence(proof: &ProofStanding, row: &Row, store: &Store, rerun: &
         let record = &judged.stored.record;
         if default_seed.state == State::Current {
             terminal::run::print(record, &judged.judgement);
-            terminal::examples::of_miss(evidence.proof, judged);
+            terminal::examples::of_miss(evidence.proof, judged, &rerun.folders);
         }
         let when = record.started_at.format("%Y-%m-%d %H:%M UTC");
         say!("Run on {when} in {:.1} s", record.duration_seconds);

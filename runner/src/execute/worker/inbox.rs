@@ -53,8 +53,11 @@ impl Inbox {
         if let Some(Stop::Timeout(timeout)) = ended.stopped {
             let cause = format!("timed out after {}", humantime::format_duration(timeout));
             report.failure = Some(Failure { kind: ErrorKind::Timeout, cause });
-            // A command that had to be killed paid no heed to the signal.
-            report.signalled_at = report.signalled_at.or(reported.then(|| started + timeout));
+            // A command that had to be killed paid no heed to the signal. One that did may have been
+            // quicker to act on it than its worker was to note the time.
+            let due = started + timeout;
+            report.signalled_at =
+                reported.then(|| report.signalled_at.map_or(due, |it| it.min(due)));
         } else if ended.stopped == Some(Stop::Cancelled) {
             let cause = "the run was interrupted".to_owned();
             report.failure = Some(Failure { kind: ErrorKind::Crash, cause });

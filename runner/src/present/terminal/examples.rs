@@ -3,8 +3,10 @@
 use super::Table as Sheet;
 use crate::evidence::{JudgedRecord, failing};
 use crate::project::cell::Mode;
+use crate::project::device::Accelerator;
 use crate::project::examples::{Cell, Table};
 use crate::project::registry::{BASE_VARIANT, Check, Proof};
+use crate::project::shell;
 use crate::project::text::{self, count, number, plain};
 use crate::record::{Outcome, Record};
 
@@ -14,7 +16,7 @@ const COLUMNS_SHOWN: usize = 8;
 const CELL_WIDTH: usize = 60;
 
 /// The first examples that fail in the slices that were missed.
-pub(crate) fn of_miss(proof: &Proof, run: &JudgedRecord) {
+pub(crate) fn of_miss(proof: &Proof, run: &JudgedRecord, folders: &[String]) {
     let record = &run.stored.record;
     let is_miss = record.mode == Mode::Full && run.counts_as() == Outcome::NotMet;
     let Some(table) = record.examples.as_ref().filter(|_| is_miss).map(|it| it.table()) else {
@@ -31,14 +33,24 @@ pub(crate) fn of_miss(proof: &Proof, run: &JudgedRecord) {
     say!("\n{} failed in what was missed:", count(rows.len(), "example"));
     list(&table, shown, &missed);
     if shown.len() < rows.len() {
-        let mut words = vec![text::program(), "examples".to_owned(), proof.id.to_string()];
-        words.extend((record.seed != proof.seed).then(|| format!("--seed {}", record.seed)));
-        words.extend(
-            (record.variant != BASE_VARIANT).then(|| format!("--variant {}", record.variant)),
-        );
-        say!("For all that fail: {} --failing", plain(&words.join(" ")));
+        let (program, flags) =
+            (text::program(), cell_flags(proof, record) + &shell::words(folders));
+        say!("For all that fail: {program} examples {} --failing{}", proof.id, plain(&flags));
     }
     say!();
+}
+
+/// What tells `examples` a record's cell from the proof's default one.
+fn cell_flags(proof: &Proof, record: &Record) -> String {
+    let Record { seed, variant, environment, .. } = record;
+    let flags = [
+        (*seed != proof.seed).then(|| format!(" --seed {seed}")),
+        (variant != BASE_VARIANT).then(|| format!(" --variant {variant}")),
+        (environment.accelerator != Accelerator::Cpu)
+            .then(|| format!(" --accelerator {}", environment.accelerator)),
+        proof.module().map(|_| format!(" --backend {}", environment.backend)),
+    ];
+    flags.into_iter().flatten().collect()
 }
 
 /// Each slice that misses, as a check on that slice alone. Known misses count only if nothing else does.

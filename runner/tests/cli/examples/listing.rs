@@ -15,6 +15,10 @@ fn a_miss_shows_the_first_examples_of_the_slice_that_missed() {
     let project = reporting(&scored(&[("plain", 9, 10), ("negation", 2, 10)]), "", &[BY_TEMPLATE]);
     let ran = project.run("run X001").exits(1).prints("8 examples failed").prints("Say negation-6");
     ran.omits("negation-7").omits("plain-9").prints("examples X001 --failing");
+    project.write("rows-2.jsonl", scored(&[("plain", 0, 7)]));
+    let ran = project.run("run X001 --seed 2 --results elsewhere").exits(1);
+    let advice = ran.stdout.lines().find_map(|line| line.split_once("that fail: proof-runner "));
+    project.run(advice.unwrap().1).exits(0).prints("7 of 7 examples");
 }
 
 #[test]

@@ -30,6 +30,7 @@ fn reports_name_the_slice_that_missed() {
 #[test]
 fn export_has_a_row_for_the_column_and_for_each_checked_slice() {
     let rows = with_a_weak_slice().run("export --json").exits(0).json();
+    assert_eq!(rows[2]["measurement"], "correct [template=a]");
     let brief = |it: &Value| json!([it["slice"], it["value"], it["examples"], it["check_met"]]);
     assert_eq!(
         json!(Vec::from_iter(rows.as_array().unwrap().iter().map(brief))),
