@@ -152,7 +152,6 @@ impl Column {
     }
 
     /// Parts `rows` by their value in this column, in order of value.
-    #[allow(dead_code)]
     pub(crate) fn groups(&self, rows: &[usize]) -> Vec<(Cell<'_>, Vec<usize>)> {
         self.at_most_groups(rows, usize::MAX).unwrap_or_default()
     }

@@ -4,7 +4,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
+use super::estimate::Estimate;
 use super::*;
+use crate::project::limits;
 
 #[track_caller]
 fn assert_near(found: [f64; 2], expected: [f64; 2]) {
@@ -56,6 +58,27 @@ fn hashes_that_round_to_one_float_stay_apart() {
     let Reported { table, fault, .. } =
         read("{\"id\": 9007199254740992}\n{\"id\": 9007199254740993}");
     assert_eq!((fault, table.id(1).to_value()), (None, json!(9_007_199_254_740_993_u64)));
+}
+
+#[test]
+fn rows_past_the_limit_are_refused() {
+    let Reported { table, fault, .. } = read(&"{}\n".repeat(limits::EXAMPLES + 5));
+    assert_eq!(table.len(), limits::EXAMPLES);
+    assert_eq!(fault.unwrap(), "row 2000001 is past the limit of 2000000 examples");
+}
+
+#[test]
+fn what_a_compiled_proof_writes_reads_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("examples.jsonl");
+    let writer = Writer::to(path.clone());
+    writer.write_row("a\nb".into(), [("p", f64::NAN.into())]).unwrap();
+    writer.write(&json!({"id": "c", "p": 0.1 + 0.2})).unwrap();
+    let Reported { table, fault, .. } = read(&std::fs::read_to_string(path).unwrap());
+    assert_eq!(
+        (fault, json!([table.row(0), table.row(1)])),
+        (None, json!([{"id": "a\nb", "p": null}, {"id": "c", "p": 0.1 + 0.2}]))
+    );
 }
 
 #[test]
