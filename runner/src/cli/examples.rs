@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::flags::DeviceFlags;
 use super::{App, selection};
+use crate::analysis::change::Pair;
 use crate::evidence::{Evidence, EvidenceByProof, Flips, State, failing};
 use crate::execute::baseline::Baseline;
 use crate::execute::load;
@@ -212,7 +213,7 @@ fn counted_run<'a>(app: &App, evidence: &'a Evidence, cell: &Cell) -> Result<(&'
     Ok((run.stored, standing.state))
 }
 
-/// The table of the baseline's newest run of a cell.
+/// The table of the newest run that `regress` would take from the baseline for a cell.
 fn earlier_table(
     project: &Project,
     today: &EvidenceByProof,
@@ -223,8 +224,9 @@ fn earlier_table(
     if let Some(damaged) = baseline.damaged.first() {
         bail!(Fault(damaged.to_string()));
     }
-    let mut runs = baseline.cells.get(cell).into_iter().flatten().rev();
-    let examples = runs.find_map(|run| run.examples.as_ref()).ok_or_else(|| {
+    let runs = baseline.cells.get(cell).map_or(&[][..], Vec::as_slice);
+    let Pair { before, .. } = Pair::between(cell.seed, runs, &today[&cell.proof].results(cell));
+    let examples = before.iter().rev().find_map(|run| run.examples.as_ref()).ok_or_else(|| {
         let why = baseline.unusable.get(&cell.proof).map(|why| format!(": {why}"));
         Fault(format!("{} has no examples of {cell}{}", baseline.name, why.unwrap_or_default()))
     })?;

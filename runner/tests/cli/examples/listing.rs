@@ -97,3 +97,23 @@ fn a_secret_in_an_example_is_not_kept() {
         assert!(!project.read(&file).contains("9f8e7d"), "{file}");
     }
 }
+
+#[test]
+fn a_baseline_that_also_holds_todays_run_still_tells_what_broke() {
+    let project = reporting("", "echo \"$ROWS\" > \"$PROOF_EXAMPLES\"", &[OVERALL]);
+    let run = |right| Ran::of(project.command("run X001").env("ROWS", scored(&[("a", right, 10)])));
+    run(10).exits(0);
+    let earlier = project.files("results/X001").remove(0);
+    run(9).exits(0);
+    let mut copy = std::process::Command::new("cp");
+    assert!(
+        copy.args(["-R", "results", "before"])
+            .current_dir(&project.root)
+            .status()
+            .unwrap()
+            .success()
+    );
+    fs::remove_file(project.path(&earlier)).unwrap();
+    let since = project.run("examples X001 --baseline before --json").exits(0).json();
+    assert_eq!(since["broke"], json!(["a-9"]));
+}
