@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import atexit
+import fcntl
 import json
 import math
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from _proof_runner_observer import watch
-from _proof_runner_observer.journal import Lock
+import _proof_runner_observer as observer
 
 from . import _devices
 from ._curves import Curves
@@ -28,14 +29,11 @@ class Reporter:
         self._curves = curves
         self._measurements: dict[str, float] = {}
         self._used: tuple[str, str | None] | None = None
-        self._versions = {"python": sys.version.split()[0]}
-        self._journal_offset = 0
         self._examples: int | None = None
 
-        self._observer = watch(late=True)
-        if "PROOF_INPUTS" in os.environ:
-            self._observer.publish(os.environ["PROOF_INPUTS"])
-        when_imported("torch.serialization", self._observe_saves)
+        observer.start(is_late=True)
+        if not observer.is_watched():
+            when_imported("torch.serialization", self._observe_saves)
         atexit.register(self._write, self._write_meta)
 
     def is_interactive(self) -> bool:
@@ -47,7 +45,7 @@ class Reporter:
         return folder
 
     def declare(self, path: str) -> None:
-        self._observer.declare(path)
+        observer.report_path("inputs", path)
 
     def used(self, accelerator: str, device: str | None) -> None:
         self._used = accelerator, device
@@ -72,20 +70,20 @@ class Reporter:
 
     def _write(self, write: Callable[[], None]) -> None:
         if _devices.is_rank_zero():
-            self._observer.quietly(write)
+            write()
 
     def _write_output(self) -> None:
         # The runner refuses a run in which two processes leave this mark.
         Path(f"{self._output}.writer.{os.getpid()}").touch()
-        with Lock(str(self._meta.parent)):
+        with _locked(self._meta.with_name("python-lock")):
             _replace(self._output, self._measurements)
 
     def _write_meta(self) -> None:
         """Adds to what is there, which may come from the process that launched this one, or from its child."""
         used = self._used or _devices.detect()
-        with Lock(str(self._meta.parent)):
+        with _locked(self._meta.with_name("python-lock")):
             meta = json.loads(self._meta.read_bytes()) if self._meta.exists() else {}
-            meta["versions"] = {**self._read_versions(), **meta.get("versions", {})}
+            meta["versions"] = {"python": sys.version.split()[0], **meta.get("versions", {})}
             diverged = {stage: curve for stage, curve in meta.get("curves", {}).items() if not _is_finite(curve)}
             own = self._curves.as_json()
             meta["curves"] = {**meta.get("curves", {}), **own}
@@ -94,26 +92,28 @@ class Reporter:
                 meta["accelerator"], meta["device"] = used or (None, None)
             _replace(self._meta, {key: value for key, value in meta.items() if value is not None})
 
-    def _read_versions(self) -> dict[str, str]:
-        """From the journal, which also has what other processes imported."""
-        with open(self._observer.journal.path, "a+b") as journal:
-            journal.seek(self._journal_offset)
-            for line in journal:
-                if line.startswith(b'{"distributions"'):
-                    self._versions.update(json.loads(line)["distributions"])
-            self._journal_offset = journal.tell()
-        return self._versions
-
     def _observe_saves(self, serialization: Any) -> None:
         """`torch.save` writes from native code, so a checkpoint that is loaded again would seem to be an input."""
         open_writer: Any = getattr(serialization, "_open_zipfile_writer", None)
 
         def noting(target: object, *arguments: object, **options: object) -> object:
-            self._observer.note_created(target)
+            observer.report_path("created", target)
             return open_writer(target, *arguments, **options)
 
         if open_writer is not None:
             serialization._open_zipfile_writer = noting
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Excludes the run's other threads and processes. No descriptor stays open for a script to close."""
+    with path.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            # Closing is not enough if another thread has forked meanwhile.
+            fcntl.flock(file, fcntl.LOCK_UN)
 
 
 def _is_finite(curve: object) -> bool:

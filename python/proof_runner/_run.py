@@ -127,7 +127,7 @@ class Run:
         _examples.send(table, self._sink.examples)
 
     def input(self, path: str | os.PathLike[str]) -> Path:
-        """Declares a file or folder that is read where it cannot be seen, as by native code, and returns it."""
+        """Makes a file or a whole folder an input, whether or not the run is seen to read it, and returns it."""
         os.stat(path)
         self._sink.declare(os.fspath(path))
         return Path(path)

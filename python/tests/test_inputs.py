@@ -31,7 +31,7 @@ SEEN = {
     "after chdir": ("os.chdir('data'); open('a.txt').read()", "echo 2 > data/a.txt"),
     "numpy": ("import numpy; numpy.loadtxt('data/a.txt')", "echo 2 > data/a.txt"),
     "copy": ("import shutil; shutil.copy('data/a.txt', run.directory)", "echo 2 > data/a.txt"),
-    "link": ("os.symlink(os.path.abspath('data/a.txt'), run.directory / 'a')", "echo 2 > data/a.txt"),
+    "link": ("os.symlink(os.path.abspath('data/a.txt'), at := run.directory / 'a'); at.read_text()", "echo 2 > data/a.txt"),
     "linked folder": ("open(os.path.realpath('disk/far.py')).read()", "echo '# x' >> ../lib/far.py"),
     "optional file": ("try: open('local.cfg')\nexcept OSError: pass", "touch local.cfg"),
     "glob": ("import glob; glob.glob('data/*.txt')", "touch data/b.txt"),
@@ -42,6 +42,12 @@ SEEN = {
     "spawned worker": (POOL.format("spawn"), "echo '# x' >> helper.py"),
     "child script": ("os.system('python3 pkg/deep.py')", "echo '# x' >> pkg/deep.py"),
     "child program": ("import subprocess; subprocess.run(['./tool'])", "echo '# x' >> tool"),
+    "native read": ("import numpy; numpy.fromfile('data/a.txt'); os.system('cat data/empty.db')", "echo 2 > data/empty.db"),
+    "shadowing module": ("import textwrap", "touch textwrap.py"),
+    "shadowing package": ("import helper", "mkdir helper; touch helper/__init__.py"),
+    "optional submodule": ("try: import pkg.fast\nexcept ImportError: pass", "touch pkg/fast.py"),
+    "plugins": ("import pkgutil; list(pkgutil.iter_modules(['data']))", "touch data/plugin.py"),
+    "glob beside the script": ("import glob; [open(name).read() for name in glob.glob('*.csv')]", "touch b.csv"),
     "declared file": ("os.system(f'cat {run.input(\"data/a.txt\")}')", "echo 2 > data/a.txt"),
     "declared folder": ("run.input(os.path.abspath('../lib'))", "touch ../lib/new.txt"),
 }
@@ -52,7 +58,7 @@ def lab(project: Project) -> Project:
     for name in ("helper.py", "pkg/__init__.py", "pkg/deep.py", "../lib/far.py", "data/empty.db", "data/more/a.txt"):
         project.write(name)
     project.write("data/a.txt", "1\n")
-    project.shell("ln -s ../lib disk; echo '#!/bin/sh' > tool; chmod +x tool; touch unused.py")
+    project.shell("ln -s ../lib disk; echo '#!/bin/sh' > tool; chmod +x tool; touch unused.py a.csv")
     return project
 
 
@@ -61,7 +67,7 @@ def test_what_a_run_used_makes_it_stale_and_nothing_else_does(lab: Project, way:
     body, edit = SEEN[way]
     lab.proof(body + MEASURE, before="import os, sys")
     lab.record()
-    lab.shell("echo '# x' >> unused.py; touch notes.md pkg/other.py")
+    lab.shell("echo '# x' >> unused.py; touch notes.md pkg/other.py new_script.py")
     assert lab.stale() == []
     lab.shell(edit)
     assert lab.stale() == ["X001"]
@@ -105,10 +111,10 @@ def test_what_a_run_made_is_no_input(lab: Project) -> None:
     assert lab.stale() == []
 
 
-@pytest.mark.parametrize("change", [f"{READ}; open('data/a.txt', 'w').write('2')", "os.rename('data/a.txt', 'work')"])
+@pytest.mark.parametrize("change", [f"{READ}; open('data/a.txt', 'w').write('2')", "os.rename('data/a.txt', 'work'); open('work')"])
 def test_a_run_that_changes_its_input_is_an_error(lab: Project, change: str) -> None:
     lab.proof(change + MEASURE, before="import os")
-    assert "data/a.txt" in lab.record(exits=3)["error"]
+    assert "inputs changed while the command ran" in lab.record(exits=3)["error"]
 
 
 @pytest.mark.parametrize("prefix", ["", "cache"])
@@ -159,13 +165,74 @@ def test_an_installed_copy_of_the_project_stands_for_its_source(fresh: Project) 
     fresh.record()
     fresh.write("src/mine/__init__.py", "SCORE = 0\n")
     assert fresh.stale() == ["X001"]
-    assert "the installed mine differs from src/mine/__init__.py" in fresh.record(exits=3)["error"]
+    assert "the installed mine differs from the project in mine/__init__.py" in fresh.record(exits=3)["error"]
 
 
-def test_a_script_of_the_bare_protocol_is_not_observed(lab: Project) -> None:
-    lab.proof("")
-    lab.append("registry.toml", 'sources = ["proof.py"]\n')
+LOOKUPS = """
+import os, tempfile
+os.environ.get("MODEL"), os.getenv("HF_TOKEN"), dict(os.environ), os.environ.copy(), tempfile.gettempdir()
+try:
+    import fastpath
+except ImportError:
+    pass
+"""
+
+
+@pytest.mark.parametrize("flags", ["", "-S"])
+def test_a_variable_and_a_failed_import_count_even_where_the_package_starts_late(fresh: Project, flags: str) -> None:
+    site = fresh.root.parent / f"environment/lib/python3.{sys.version_info.minor}/site-packages"
+    fresh.environment |= {"PYTHONPATH": str(site), "COPIED": "1", "MODEL": "good"}
+    fresh.proof("run.measure(score=1)", f"python3 {flags} proof.py", before=LOOKUPS)
+    fresh.record()
+    fresh.environment |= {"COPIED": "2", "HF_TOKEN": "another", "TEMP": "/"}
+    fresh.write("new_script.py")
+    install_by_hand(fresh, "unrelated", "1.0", "unrelated.py", {})
+    assert fresh.stale() == []
+    assert fresh.json("status", MODEL="bad")[0]["changed"] == ["env: MODEL"]
+    install_by_hand(fresh, "fastpath", "1.0", "fastpath.py", {})
+    assert fresh.json("status")[0]["changed"] == ["installed: fastpath"]
+
+
+def test_the_environment_that_is_active_counts(fresh: Project) -> None:
+    install_by_hand(fresh, "toy", "1.0", "toy.py", {})
+    fresh.proof("import toy; run.measure(score=toy.SCORE)")
+    fresh.record()
+    fresh.shell("cp -a ../environment ../older")
+    install_by_hand(fresh, "toy", "2.0", "toy.py", {})
+    assert fresh.stale() == ["X001"]
+    fresh.use_environment(fresh.root.parent / "older")
+    fresh.shell("proof-runner gate --strict")
+
+
+def test_code_from_another_worktree_is_an_error(project: Project) -> None:
+    project.write("src/pkg/__init__.py", "SCORE = 1")
+    project.proof("import pkg; run.measure(score=pkg.SCORE)")
+    project.environment["PYTHONPATH"] = str(project.root / "src")
+    project.shell("git init -q .; git add -A; git -c user.name=a -c user.email=a@example.invalid commit -qm a")
+    project.record()
+    project.shell("git worktree add -q ../other")
+    assert "from another checkout" in project.json("--root ../other run X001", exits=3)[0]["error"]
+
+
+UNWATCHED = ["import", "import from elsewhere", "open", "optional file", "glob", "sqlite", "spawned worker"]
+
+
+@pytest.mark.parametrize("way", UNWATCHED)
+def test_unwatched_the_package_reports_what_git_does_not_track(lab: Project, way: str) -> None:
+    body, edit = SEEN[way]
+    lab.proof(body + MEASURE, before="import os, sys")
+    lab.append("registry.toml", "observe = false\n")
+    lab.shell("git init -q .; git add proof.py")
+    lab.record()
+    lab.shell("echo '# x' >> unused.py; touch notes.md new_script.py")
+    assert lab.stale() == []
+    lab.shell(edit)
+    assert lab.stale() == ["X001"]
+
+
+def test_a_script_of_the_bare_protocol_is_watched_too(lab: Project) -> None:
+    lab.proof("", "python3 -S proof.py")
     lab.write("proof.py", f"import helper, os; {READ}; open(os.environ['PROOF_OUTPUT'], 'w').write('{{\"score\": 1}}')")
-    record = lab.record()
-    assert list(record["fingerprint"]["inputs"]) == ["command", "proof.py"]
-    assert not record["environment"]["versions"]
+    assert {"data/a.txt", "helper.py", "proof.py"} <= set(lab.record()["fingerprint"]["observed"])
+    lab.write("new_script.py")
+    assert lab.stale() == []

@@ -45,6 +45,8 @@ compile_error!("proof-runner needs Unix process groups and sockets; on Windows, 
 #[macro_use]
 mod project;
 
+mod inputs;
+
 mod record;
 
 mod evidence;

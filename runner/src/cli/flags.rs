@@ -107,6 +107,7 @@ impl WorkerFlags {
             python_hash_seed: Some(python_hash_seed()),
             rebuilds_fixtures: false,
             built: Default::default(),
+            earlier_misses: Default::default(),
         }
     }
 }

@@ -17,6 +17,9 @@ pub(super) struct Args {
     /// Also fail for a miss or an error outside the selected cells, if it decides a proof's standing
     #[arg(long)]
     standing: bool,
+    /// Exit 3 if an input is unchecked: its root is not on this machine, or its run was not watched
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     reports: ReportFlags,
 }
@@ -32,6 +35,9 @@ impl Args {
         let mut gate = Gate::of(&plan, &by_proof, &attempts);
         if self.standing {
             gate.answer_for_standings();
+        }
+        if self.strict {
+            gate.refuse_unchecked();
         }
         files.present(&gate, &selection::rerun(app), app.global.json)?;
         Ok(gate.exit())

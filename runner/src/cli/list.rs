@@ -42,11 +42,10 @@ impl Args {
 
 /// A proof's entry in the registry, as JSON.
 pub(super) fn describe(proof: &Proof) -> Value {
-    let (command, sources, lock) = match &proof.kind {
-        Kind::Command { command, sources, lock, .. } => {
-            (Some(command), Some(sources), lock.as_ref())
-        }
-        Kind::Compiled { .. } => (None, None, None),
+    let reads = proof.reads();
+    let command = match &proof.kind {
+        Kind::Command { command, .. } => Some(command),
+        Kind::Compiled { .. } => None,
     };
     json!({
         "id": proof.id,
@@ -54,8 +53,11 @@ pub(super) fn describe(proof: &Proof) -> Value {
         "family": proof.family,
         "module": proof.module(),
         "command": command,
-        "sources": sources,
-        "lock": lock,
+        "sources": reads.map(|reads| &reads.sources),
+        "env": reads.map(|reads| &reads.env),
+        "downloads": reads.map(|reads| &reads.downloads),
+        "observe": reads.map(|reads| reads.is_watched),
+        "lock": reads.and_then(|reads| reads.lock.as_ref()),
         "seed": crate::project::number::Seed(proof.seed),
         "checks": proof.checks,
         "primary": proof.primary.as_ref().map(|primary| &primary.measurement),

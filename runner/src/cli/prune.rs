@@ -25,16 +25,20 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
+        if self.dry_run {
+            project.digests().never_save();
+        }
         // To an old binary, the newest evidence looks stale.
         if let Some(outdated) = project.outdated() {
             bail!(outdated);
         }
         let pruning = Pruning::find(&project, &self.proofs.select(&project)?, self.misses)?;
         if !self.dry_run {
-            pruning.remove()?;
+            pruning.remove(&project)?;
         }
-        let Pruning { stale, smoke, drafts, artifacts, fixtures, damaged, kept, stale_misses } =
-            pruning;
+        let Pruning {
+            stale, smoke, drafts, artifacts, fixtures, damaged, kept, stale_misses, ..
+        } = pruning;
         damaged.iter().for_each(|damaged| warn!("{damaged}; it was left in place"));
         let fixtures = Vec::from_iter(fixtures.into_iter().map(|outdated| outdated.path));
         let artifacts = Vec::from_iter(artifacts.into_iter().map(|removable| removable.folder));

@@ -37,7 +37,7 @@ impl Args {
         let folder = Folder::open(&self.out, project.store.root())?;
         let (mut proofs, mut unjudged) = (Vec::new(), Vec::new());
         for proof in project.registry.select(&[], None)? {
-            match project.code(proof, None) {
+            match project.declared(proof, None) {
                 // A compiled proof fails here only in another binary, which can judge none of them.
                 Err(problem) if proof.module().is_none() => {
                     terminal::error(&format!("{problem:#}"));
@@ -69,9 +69,11 @@ impl Args {
                 "{proof} has a current run only on {target}; to report on that device, use --accelerator and --backend"
             );
         }
+        project.look_again();
         let disturbed = evidence.iter().find(|evidence| {
-            let now = project.code_now(evidence.proof, None);
-            evidence.proof.module().is_none() && now.is_ok_and(|now| now != *evidence.code)
+            let now = project.declared(evidence.proof, None);
+            evidence.proof.module().is_none()
+                && now.is_ok_and(|now| now != *evidence.today.declared)
         });
         if let Some(evidence) = disturbed {
             warn!(

@@ -60,6 +60,12 @@ enum Shown {
     Draft(serde_json::Value),
 }
 
+impl Shown {
+    fn of(record: Record, app: &App) -> Self {
+        Self::Record(Box::new(if app.global.json { record.spelled_out() } else { record }))
+    }
+}
+
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
@@ -107,7 +113,7 @@ impl Args {
                 match worker::run(&project, cell, &options, &cancel, &reporter) {
                     Ending::Recorded(stored) => {
                         let grade = present(app, &project, proof, &stored, proofs.len() > 1);
-                        records.push(Shown::Record(Box::new(stored.record)));
+                        records.push(Shown::of(stored.record, app));
                         Some(grade)
                     }
                     Ending::Unrecorded(reason) => Some(unrecorded(&reason)),
@@ -116,7 +122,7 @@ impl Args {
                             terminal::run::heading(proof);
                             terminal::run::print(&record, &Judgement::of(&record, &proof.checks));
                         }
-                        records.push(Shown::Record(record));
+                        records.push(Shown::of(*record, app));
                         tally.add(unrecorded(&reason));
                         exit = exit.max(Exit::Incomplete);
                         break;
@@ -162,7 +168,7 @@ impl Args {
     /// Everything that can be wrong with the request is found here, before anything runs.
     fn cells(&self, project: &Project, proofs: &[&Proof]) -> Result<Vec<Cell>> {
         proofs.iter().try_for_each(|proof| project.registry.check_variant(proof, &self.variant))?;
-        proofs.iter().try_for_each(|proof| project.code(proof, None).map(drop))?;
+        proofs.iter().try_for_each(|proof| project.declared(proof, None).map(drop))?;
         let (mut accelerator, backend) = (self.device.accelerator(), self.device.backend(proofs)?);
         let of_commands = accelerator.unwrap_or(Accelerator::Cpu);
         if any_compiled(proofs) {

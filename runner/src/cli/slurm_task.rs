@@ -25,7 +25,6 @@ impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
         let mut work = Frozen::thaw(&self.plan, self.index, &project)?;
-        project.hold_code();
         let mut by_proof = EvidenceByProof::new();
         for cell in &work.cells {
             let proof = project.registry.proof(&cell.proof)?;

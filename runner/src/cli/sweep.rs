@@ -66,6 +66,7 @@ impl Args {
         let before = load::plan_evidence(&project, &plan)?;
         let queue = schedule::queue(&plan, &before, self.force);
         if self.dry_run {
+            project.digests().never_save();
             return preview(app, &plan, &queue).map(|()| Exit::Pass);
         }
         if !self.slurm.slurm {

@@ -8,22 +8,20 @@
 //! - A complete run supersedes errors. Until there is one, the cell stays in the denominator.
 //! - A file that cannot be read might hold a miss, so no verdict passes beside it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::Judgement;
-use super::currency::Currency;
+use super::freshness::Today;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::name::ProofId;
 use crate::project::registry::{Proof, Registry};
 use crate::project::suite::Suite;
 use crate::project::text;
-use crate::record::fingerprint::{self, Code, CurrentCode};
-use crate::record::input::Input;
+use crate::record::fingerprint;
 use crate::record::store::{Damaged, ProofFiles, Retraction, Stored};
 use crate::record::{Outcome, Record};
 
@@ -39,11 +37,7 @@ pub(crate) struct Evidence<'a> {
     pub emulated: Vec<Stored>,
     pub damaged: Vec<Damaged>,
     set_aside: Vec<(PathBuf, Retraction)>,
-    /// Today's code on any backend. A record is held to [`Self::code_for`].
-    pub code: Arc<Code>,
-    /// Today's code on each backend that has a record.
-    backend_codes: BTreeMap<String, Arc<Code>>,
-    currency: Currency,
+    pub today: Today,
     /// Today's `params` fingerprint of each variant.
     params: BTreeMap<&'a str, String>,
     /// Indices of the records of each cell.
@@ -125,7 +119,7 @@ impl<'a> Evidence<'a> {
         suite: &'a Suite,
         proof: &'a Proof,
         files: ProofFiles,
-        today: CurrentCode,
+        today: Today,
     ) -> Self {
         let ProofFiles { records, damaged, set_aside } = files;
         let (emulated, records): (Vec<_>, Vec<_>) =
@@ -138,20 +132,7 @@ impl<'a> Evidence<'a> {
         let params = variants
             .map(|(name, params)| (name.as_str(), fingerprint::of_params(params)))
             .collect();
-        Self {
-            proof,
-            registry,
-            suite,
-            currency: Currency::new(&records, &today.on_any_backend, today.observed),
-            records,
-            emulated,
-            damaged,
-            set_aside,
-            code: today.on_any_backend,
-            backend_codes: today.by_backend,
-            params,
-            cells,
-        }
+        Self { proof, registry, suite, records, emulated, damaged, set_aside, today, params, cells }
     }
 
     /// Every cell that has an unretracted record, in order.
@@ -196,62 +177,23 @@ impl<'a> Evidence<'a> {
         }))
     }
 
-    /// Today's code on the backend that made this record.
-    fn code_for(&self, record: &Record) -> &Code {
-        self.backend_codes.get(&record.environment.backend).unwrap_or(&self.code)
+    /// The records of a cell that have not been withdrawn, oldest first.
+    pub(super) fn unretracted<'s>(
+        &'s self,
+        cell: &Cell,
+    ) -> impl Iterator<Item = &'s Record> + use<'s> {
+        let records = &self.records;
+        let all = self.indices(cell).iter().map(move |&index| &records[index]);
+        all.filter(|stored| stored.retraction.is_none()).map(|stored| &stored.record)
     }
 
-    /// Whether today's code and parameters made this record.
-    pub(crate) fn is_current(&self, record: &Record) -> bool {
-        let then = &record.fingerprint;
-        let same_code = match self.currency.observes() || !then.observed.is_empty() {
-            true => self.changed_code(record).is_empty(),
-            false => then.code == self.code_for(record).digest,
-        };
-        then.scheme == fingerprint::SCHEME && same_code && self.same_params(record)
-    }
-
-    /// As [`Self::changed`], but for the parameters.
-    pub(crate) fn changed_code(&self, record: &Record) -> Vec<String> {
-        let code = self.code_for(record);
-        let mut changed = self.currency.changed(&record.fingerprint, code).into_owned();
-        if changed.is_empty() && self.currency.observes() {
-            let all = self.indices(&record.cell()).iter().map(|&index| &self.records[index]);
-            let cell = all.filter(|it| it.retraction.is_none() && self.same_params(&it.record));
-            let cell = Vec::from_iter(cell.map(|stored| &stored.record));
-            changed = self.currency.changed_in_cell(record, &cell, code);
-        }
-        let shown = |name: &String| match Input::named(name) {
-            input @ Input::OfFixture { .. } if record.fingerprint.observed.contains(name) => {
-                input.file().unwrap_or(name).to_owned()
-            }
-            _ => name.clone(),
-        };
-        Vec::from_iter(BTreeSet::from_iter(changed.iter().map(shown)))
-    }
-
-    fn same_params(&self, record: &Record) -> bool {
+    pub(super) fn same_params(&self, record: &Record) -> bool {
         self.params.get(record.variant.as_str()) == Some(&record.fingerprint.params)
-    }
-
-    /// The inputs that make a record stale, by name. Empty for a current one.
-    pub(crate) fn changed(&self, record: &Record) -> Vec<String> {
-        let mut changed = self.changed_code(record);
-        if !self.same_params(record) {
-            changed.push("params".to_owned());
-        }
-        changed
     }
 
     /// Whether a record is one of those that make its cell unstable.
     pub(crate) fn is_disputed(&self, record: &Record) -> bool {
         self.is_current(record) && self.standing(&record.cell()).unstable
-    }
-
-    /// Whether a record is current, or will be once its cell has run again.
-    pub(super) fn is_of_todays_code(&self, record: &Record) -> bool {
-        self.same_params(record)
-            && self.currency.changed(&record.fingerprint, self.code_for(record)).is_empty()
     }
 
     pub(crate) fn judge<'s>(&self, stored: &'s Stored) -> JudgedRecord<'s> {

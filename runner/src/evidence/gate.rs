@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::ablation::must_miss;
 use super::attempt::{Attempts, Ending};
 use super::counting::{CellStanding, Evidence, EvidenceByProof, Retracted, State, is_emulated};
+use super::freshness::Unchecked;
 use super::grade::Grade;
 use super::mean::Mean;
 use super::standing::{ProofStanding, Standing};
@@ -44,6 +45,8 @@ pub(crate) struct GatedGroup<'a> {
     pub means: Vec<Mean>,
     /// Over all the proof's groups on the device. Only the first of them has it.
     pub mixed_versions: MixedVersions,
+    /// Over all of `cells`.
+    pub unchecked: Unchecked<'a>,
 }
 
 impl<'a> Gate<'a> {
@@ -102,6 +105,13 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// For `--strict`: a pass must rest on nothing that this machine could not check.
+    pub(crate) fn refuse_unchecked(&mut self) {
+        for group in self.groups.iter_mut().filter(|group| !group.unchecked.is_empty()) {
+            (group.verdict, self.verdict) = (Some(Verdict::Incomplete), Some(Verdict::Incomplete));
+        }
+    }
+
     pub(crate) fn tally(&self) -> Tally {
         self.groups.iter().flat_map(|group| &group.grades).copied().collect()
     }
@@ -125,6 +135,7 @@ impl<'a> GatedGroup<'a> {
             evidence,
             verdict: None,
             standing: None,
+            unchecked: planned.cells.iter().map(|cell| evidence.unchecked(cell)).collect(),
             tally,
             cells,
             grades,

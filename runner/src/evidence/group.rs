@@ -63,6 +63,12 @@ impl<'a> GroupStanding<'a> {
         self.cells.iter().map(|(cell, standing)| self.evidence.grade(cell, standing))
     }
 
+    /// As [`Evidence::seeds_repeat`], for the seeds that have come to a result.
+    pub(crate) fn seeds_repeat(&self) -> bool {
+        let complete = self.cells.iter().filter(|(_, standing)| standing.is_complete());
+        self.evidence.seeds_repeat(complete.map(|(cell, _)| *cell))
+    }
+
     /// Whether any seed has a current record.
     pub(crate) fn has_run(&self) -> bool {
         self.tally.current() > 0

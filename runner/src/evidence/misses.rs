@@ -44,11 +44,6 @@ impl<'a> Misses<'a> {
             || self.in_means.iter().any(shares_mean);
         non_finite(record, &proof.checks) > 0 || record.mode == Mode::Full && by_checks
     }
-
-    /// Whether it is one of them, and needs no edit undone to count.
-    pub(crate) fn stands(&self, record: &Record) -> bool {
-        self.include(record) && self.evidence.is_of_todays_code(record)
-    }
 }
 
 fn fails(record: &Record, check: &Check) -> bool {

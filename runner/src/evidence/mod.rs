@@ -8,8 +8,8 @@ mod ablation;
 mod attempt;
 mod breakage;
 mod counting;
-mod currency;
 mod failing;
+mod freshness;
 mod gate;
 mod grade;
 mod group;
@@ -29,6 +29,7 @@ pub(crate) use self::counting::{
     CellStanding, Evidence, EvidenceByProof, JudgedRecord, Retracted, SeedState, State, is_emulated,
 };
 pub(crate) use self::failing::{Flips, failing};
+pub(crate) use self::freshness::{Today, Unchecked, changes_unseen_by, counts_against};
 pub(crate) use self::gate::{Gate, GatedGroup};
 pub(crate) use self::grade::Grade;
 pub(crate) use self::group::GroupStanding;

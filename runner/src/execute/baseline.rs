@@ -7,10 +7,10 @@ use anyhow::{Context, Result, bail};
 
 use super::load;
 use crate::evidence::{Evidence, EvidenceByProof, Measured, of_newest_fingerprint};
+use crate::inputs::{Input, Sight};
 use crate::project::name::ProofId;
 use crate::project::registry::{self, Registry};
 use crate::project::text;
-use crate::record::input::Input;
 use crate::record::project::{Project, RESULTS_FOLDER};
 use crate::record::revision::{self, Revision};
 use crate::record::store::{Damaged, Store};
@@ -76,16 +76,25 @@ impl Baseline {
     fn read_commit(&mut self, now: &Project, today: &EvidenceByProof, commit: &str) -> Result<()> {
         let revision = Revision::check_out(now, commit)?;
         let runs = today.values().flat_map(Evidence::history);
-        for name in BTreeSet::from_iter(runs.flat_map(|run| run.fingerprint.inputs.keys())) {
-            revision
-                .borrow_if_outside(&now.root.join(Input::named(name).file().unwrap_or(name)))?;
+        let manifests = BTreeMap::from_iter(
+            runs.map(|run| (run.fingerprint.manifest.id(), &run.fingerprint.manifest)),
+        );
+        let places =
+            manifests.values().flat_map(|manifest| manifest.inputs()).filter_map(Input::place);
+        // A source that is listed as `../data` is the project's, and no commit holds it.
+        for place in BTreeSet::from_iter(
+            places.filter(|it| it.root.is_project() && it.path.starts_with("../")),
+        ) {
+            revision.borrow_if_outside(&now.root.join(&place.path))?;
         }
         let then = Project::open(now.suite, Some(&revision.root), Some(&revision.results))?;
+        then.digests().never_save();
+        // Today's libraries, variables and outside data say nothing of what the commit was run on.
+        let fitted = |proof, files| load::evidence_from(&then, proof, files, Sight::ProjectFiles);
         for (&id, today) in today {
             let Ok(proof) = then.registry.proof(id) else { continue };
-            let read = load::evidence(&then, proof).and_then(|committed| {
-                Ok((committed, load::evidence_from(&then, proof, now.store.load(id))?))
-            });
+            let read = fitted(proof, then.store.load(id))
+                .and_then(|committed| Ok((committed, fitted(proof, now.store.load(id))?)));
             match read {
                 Ok((committed, local)) => {
                     let has_code = local.proof.module().is_none() || revision.has_crate();
@@ -126,7 +135,13 @@ impl Baseline {
         // What changed may be something that git does not hold, and then today's own records
         // would pass for the commit's.
         let is_blind = stale.is_some() || !has_code;
-        let earlier = local.measured().into_iter();
+        let earlier = local.measured().into_iter().map(|(cell, mut runs)| {
+            // Runs that differ from today's only in a library or a variable are the earlier ones.
+            if !runs.iter().all(|run| today.is_current(run)) {
+                runs.retain(|run| !today.is_current(run));
+            }
+            (cell, runs)
+        });
         let earlier = earlier.filter(|(_, runs)| !(is_blind && today.is_current(&runs[0])));
         self.cells.extend(earlier.chain(own).filter(|(cell, _)| cell.proof == *id));
         if let Some(changed) = stale {

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, anyhow, ensure};
 use serde::Serialize;
 
+use super::load;
 use super::worker::ParityPass;
 use crate::project::cell::Target;
 use crate::project::device::{Accelerator, Parity};
@@ -106,10 +107,12 @@ pub(crate) fn problems(project: &Project) -> Vec<Problem> {
     for proof in &project.registry.proofs {
         let unfit = [
             project.story(proof).err(),
-            proof.module().is_none().then(|| project.code(proof, None).err()).flatten(),
+            proof.module().is_none().then(|| project.declared(proof, None).err()).flatten(),
         ];
         wrong.extend(unfit.into_iter().flatten().map(|error| format!("{error:#}")));
-        faults.extend(project.store.load(&proof.id).damaged.iter().map(ToString::to_string));
+        let damaged = load::evidence_if_any(project, proof).map(|evidence| evidence.damaged);
+        let damaged = damaged.unwrap_or_else(|_| project.store.load(&proof.id).damaged);
+        faults.extend(damaged.iter().map(ToString::to_string));
     }
     let wrong = wrong.into_iter().map(|problem| (Exit::Usage, problem));
     wrong.chain(faults.into_iter().map(|problem| (Exit::Incomplete, problem))).collect()

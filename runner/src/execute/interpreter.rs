@@ -35,10 +35,7 @@ pub(crate) struct Python {
 
 /// The file that `program` names when it is started in `root`.
 pub(crate) fn locate(program: &str, root: &Path) -> Option<PathBuf> {
-    let mut lookup = Command::new("/bin/sh");
-    let found = lookup.args(["-c", "command -v -- \"$0\"", program]).current_dir(root).output();
-    let found = found.ok().filter(|found| found.status.success())?;
-    Some(String::from_utf8_lossy(&found.stdout).trim_end_matches('\n').into())
+    which::which_in(program, std::env::var_os("PATH"), root).ok()
 }
 
 /// The words that start the Python which `command` gets, if that can be told.

@@ -1,15 +1,15 @@
 //! Finds and removes the files that no verdict needs. What still counts, a miss, and what was
 //! retracted stay.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use super::load;
 use super::worker::{self, Outdated};
 use crate::evidence::{Evidence, Misses};
+use crate::inputs::Sight;
 use crate::project::cell::Mode;
 use crate::project::exit::Fault;
 use crate::project::registry::Proof;
@@ -26,6 +26,10 @@ pub(crate) struct Pruning {
     /// The folders of those stale and smoke records.
     pub artifacts: Vec<Removable>,
     pub fixtures: Vec<Outdated>,
+    /// The manifests and tables of examples that only those records need.
+    attachments: Vec<PathBuf>,
+    /// Claims on files that runs made, and that have since been removed.
+    claims: Vec<PathBuf>,
     /// They might hold a miss, and so stay.
     pub damaged: Vec<Damaged>,
     pub kept: usize,
@@ -44,16 +48,30 @@ impl Pruning {
     pub(crate) fn find(project: &Project, proofs: &[&Proof], with_misses: bool) -> Result<Self> {
         let (mut stale, mut smoke, mut damaged, mut kept) = (Vec::new(), Vec::new(), Vec::new(), 0);
         let (mut drafts, mut artifacts, mut stale_misses) = (Vec::new(), Vec::new(), 0);
+        let mut attachments = Vec::new();
         for proof in proofs {
             drafts.extend(project.store.abandoned_drafts(&proof.id));
             let mut files = project.store.load(&proof.id);
             files.records.extend(project.store.load_smoke(&proof.id).records);
-            damaged.append(&mut files.damaged);
             if files.records.is_empty() {
+                damaged.append(&mut files.damaged);
                 continue;
             }
-            let evidence = load::evidence_from(project, proof, files)?;
-            for (Stored { path, record, .. }, fate) in fates(project, &evidence, with_misses) {
+            let has_unread = !(files.damaged.is_empty() && files.set_aside.is_empty());
+            // Another machine may have the libraries, variables and outside data that this one lacks.
+            let evidence = load::evidence_from(project, proof, files, Sight::ProjectFiles)?;
+            damaged.extend(evidence.damaged.iter().cloned());
+            let fates = fates(project, &evidence, with_misses);
+            let [going, staying] = [true, false].map(|goes| {
+                Vec::from_iter(
+                    fates.iter().filter(|it| (it.1 == Fate::Removed) == goes).map(|it| it.0),
+                )
+            });
+            // A record that cannot be read may need any of them.
+            if !has_unread && evidence.damaged.is_empty() {
+                attachments.extend(project.store.attachments_only_of(&going, &staying));
+            }
+            for (Stored { path, record, .. }, fate) in fates {
                 if fate == Fate::Removed {
                     let kind = if record.mode == Mode::Smoke { &mut smoke } else { &mut stale };
                     kind.push(path.clone());
@@ -65,15 +83,33 @@ impl Pruning {
             }
         }
         let fixtures = worker::outdated_fixtures(project);
-        Ok(Self { stale, smoke, drafts, artifacts, fixtures, damaged, kept, stale_misses })
+        let claims = project.ledger().spent();
+        Ok(Self {
+            stale,
+            smoke,
+            drafts,
+            artifacts,
+            fixtures,
+            attachments,
+            claims,
+            damaged,
+            kept,
+            stale_misses,
+        })
     }
 
-    pub(crate) fn remove(&self) -> Result<()> {
+    pub(crate) fn remove(&self, project: &Project) -> Result<()> {
         self.fixtures.iter().for_each(Outdated::remove);
+        self.claims.iter().for_each(|claim| drop(fs::remove_file(claim)));
         // Before their records, which are all that leads to them.
-        self.artifacts.iter().try_for_each(|it| removed(&it.folder, it.remove()))?;
-        let mut files = self.stale.iter().chain(&self.smoke).chain(&self.drafts);
-        files.try_for_each(|path| removed(path, fs::remove_file(path)))
+        for artifacts in &self.artifacts {
+            let cannot = || Fault(format!("cannot remove {}", text::path(&artifacts.folder)));
+            artifacts.remove().with_context(cannot)?;
+        }
+        // Attachments go last, since a record without them would be damaged.
+        let mut files =
+            self.stale.iter().chain(&self.smoke).chain(&self.drafts).chain(&self.attachments);
+        files.try_for_each(|path| project.store.remove(path))
     }
 }
 
@@ -89,7 +125,7 @@ fn fates<'e>(
             Fate::Kept
         } else if record.mode == Mode::Smoke {
             Fate::Removed
-        } else if evidence.is_current(record) || misses.stands(record) {
+        } else if evidence.is_current(record) || !evidence.is_superseded(record) {
             Fate::Kept
         } else if !with_misses && misses.include(record) {
             Fate::KeptAsStaleMiss
@@ -98,33 +134,5 @@ fn fates<'e>(
         }
     };
     let all = evidence.records.iter().chain(&evidence.emulated);
-    let mut fates = Vec::from_iter(all.map(|stored| (stored, fate(stored))));
-    spare_creators(&project.root, &mut fates);
-    fates
-}
-
-/// Keeps a record that alone says that a run made some file. Without it, that file would be a
-/// change to a folder that the others listed, and their misses would go stale.
-fn spare_creators(root: &Path, fates: &mut [(&Stored, Fate)]) {
-    let kept = fates.iter().filter(|(_, fate)| *fate != Fate::Removed);
-    let kept = Vec::from_iter(kept.map(|&(stored, _)| &stored.record.fingerprint));
-    if kept.iter().all(|fingerprint| fingerprint.observed.is_empty()) {
-        return;
-    }
-    let mut known = BTreeSet::from_iter(kept.iter().flat_map(|fingerprint| &fingerprint.created));
-    // The newest first, since a record takes in what those before it made.
-    for (stored, fate) in fates.iter_mut().rev().filter(|(_, fate)| *fate == Fate::Removed) {
-        let created = &stored.record.fingerprint.created;
-        if created.iter().any(|path| !known.contains(path) && root.join(path).exists()) {
-            known.extend(created);
-            *fate = Fate::Kept;
-        }
-    }
-}
-
-fn removed(path: &Path, result: io::Result<()>) -> Result<()> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => removed.with_context(|| Fault(format!("cannot remove {}", text::path(path)))),
-    }
+    all.map(|stored| (stored, fate(stored))).collect()
 }

@@ -1,7 +1,6 @@
 //! Runs cells on a Slurm cluster, and learns from the results folder how each ended.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
@@ -11,7 +10,7 @@ use crate::evidence::{Attempts, Ending};
 use crate::project::cell::{Cell, Mode};
 use crate::project::plan::Plan;
 use crate::record::project::Project;
-use crate::record::store::{Store, Stored};
+use crate::record::store::{RecordId, Store, Stored};
 
 /// A cell's attempt is the record that appears for it while the array runs.
 pub(crate) fn run(
@@ -24,11 +23,11 @@ pub(crate) fn run(
     let smoke = work.cells.iter().any(|cell| cell.budget.mode() == Mode::Smoke);
     let load = if smoke { Store::load_smoke } else { Store::load };
     let records = || plan.proofs().flat_map(|proof| load(&project.store, &proof.id).records);
-    let old: HashSet<PathBuf> = records().map(|stored| stored.path).collect();
+    let old: HashSet<RecordId> = records().map(|stored| stored.id).collect();
     let array = Array::submit(project, &work, request)?;
     array.wait(cancel)?;
 
-    let new = records().filter(|stored| !old.contains(&stored.path));
+    let new = records().filter(|stored| !old.contains(&stored.id));
     let mut new: BTreeMap<Cell, Stored> =
         new.map(|stored| (stored.record.cell(), stored)).collect();
     if !cancel.load(Ordering::Relaxed) {

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::events::Reporter;
 use super::{load, worker};
+use crate::inputs::{Change, Comparison, Sight};
 use crate::project::cell::{Cell, Mode, Target};
 use crate::project::device::Accelerator;
 use crate::project::exit::Exit;
@@ -17,7 +18,7 @@ use crate::project::text::{self, some_of};
 use crate::record::difference::Difference;
 use crate::record::project::Project;
 use crate::record::store::Stored;
-use crate::record::{Record, observed};
+use crate::record::{Record, fingerprint};
 
 /// The device that was asked for. What is left out is as recorded.
 #[derive(Clone, Copy)]
@@ -49,7 +50,9 @@ impl<'p> Replay<'p> {
         );
         let proof = project.registry.proof(&record.proof)?;
         let changed = changed_code(project, proof, &record)?;
-        if !changed.is_empty() {
+        if record.fingerprint.manifest.entries.is_empty() {
+            warn!("{path} has no manifest beside it, so this may run other code");
+        } else if !changed.is_empty() {
             warn!("{path} is stale ({} changed), so this runs other code", some_of(&changed));
         }
         let target = wish.target(project, proof, &record.environment.target())?;
@@ -137,9 +140,14 @@ fn choose(project: &Project, proof: &Proof, wish: Wish) -> Result<Stored> {
 
 /// The inputs in which this binary differs from the one that made the record.
 fn changed_code(project: &Project, proof: &Proof, record: &Record) -> Result<Vec<String>> {
-    let code = project.code(proof, Some(&record.environment.backend))?;
-    let today = observed::today(project, proof, [record].into_iter())?;
-    Ok(record.fingerprint.changed_code(&code, &today))
+    if record.fingerprint.scheme != fingerprint::SCHEME {
+        return Ok(vec!["scheme".to_owned()]);
+    }
+    let declared = project.declared(proof, Some(&record.environment.backend))?;
+    let pair = (&*record.fingerprint.manifest, &declared);
+    let Comparison { changed, suspected, .. } =
+        project.compare(proof, Sight::Everything, [pair])?.remove(0);
+    Ok(Change::names(changed.iter().chain(&suspected)))
 }
 
 /// What one replay came to.

@@ -26,7 +26,10 @@ pub(crate) fn must_run(cell: &Cell, evidence: &Evidence, force: bool) -> bool {
     // A miss before a crash is complete, but does not do for a cell that must miss.
     let done =
         standing.is_complete() && evidence.grade(cell, &standing).outcome != Some(Outcome::Error);
-    force || cell.budget.mode() == Mode::Smoke || !done
+    force
+        || cell.budget.mode() == Mode::Smoke
+        || !done
+        || !evidence.unchecked(cell).roots.is_empty()
 }
 
 /// The cells to run, longest first, so that no long one is left to run alone at the end.

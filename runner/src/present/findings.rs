@@ -7,6 +7,8 @@ use serde::Serialize;
 
 use super::doubts;
 use crate::evidence::{Ablation, MatrixStanding, ProofStanding, Verdict};
+use crate::present::inputs;
+use crate::project::cell::Budget;
 use crate::project::text::some_of;
 
 pub(crate) const NO_CHECKS: &str = "it has no checks yet, so it can have no evidence";
@@ -31,6 +33,18 @@ pub(crate) fn of(judged: &ProofStanding) -> Vec<Finding> {
     if judged.awaits_matrix() {
         note("a check on a mean is unjudged until a matrix is complete".to_owned());
     }
+    let cells = judged
+        .evidence
+        .cells()
+        .filter(|cell| cell.budget == Budget::Full && cell.target == *judged.target());
+    inputs::unchecked(&cells.map(|cell| judged.evidence.unchecked(cell)).collect())
+        .into_iter()
+        .for_each(&mut note);
+    let outlasted = judged
+        .evidence
+        .counted_records()
+        .find_map(|it| inputs::outlasted(judged.evidence, &it.record));
+    outlasted.into_iter().for_each(&mut note);
     let versions = judged.mixed_versions();
     if !versions.is_empty() {
         note(versions.to_string());

@@ -7,6 +7,7 @@ pub(crate) mod changes;
 pub(crate) mod doubts;
 pub(crate) mod export;
 pub(crate) mod findings;
+mod inputs;
 pub(crate) mod plot;
 pub(crate) mod show;
 pub(crate) mod site;

@@ -11,11 +11,9 @@ pub(crate) const STORY_BYTES: u64 = MIB;
 /// For each of the two files that a command writes.
 pub(crate) const OUTPUT_BYTES: u64 = 16 * MIB;
 pub(crate) const LOCK_BYTES: u64 = 32 * MIB;
-pub(crate) const INPUTS_FILE_BYTES: u64 = 64 * MIB;
-/// For all the paths that a run reports, which keeps its record within [`RECORD_BYTES`].
-pub(crate) const INPUT_NAMES_BYTES: usize = 8 << 20;
-/// A shorter path counts as this long, for its digest.
-pub(crate) const INPUT_NAME_FLOOR: usize = 64;
+pub(crate) const INPUTS_FILE_BYTES: u64 = 256 * MIB;
+/// The files and folders that one run may read, examine or look for.
+pub(crate) const INPUTS: usize = 1_000_000;
 pub(crate) const RECORD_BYTES: u64 = 64 * MIB;
 /// For a manifest or a table of examples, which lie beside their record.
 pub(crate) const ATTACHMENT_BYTES: u64 = 1024 * MIB;

@@ -11,10 +11,10 @@ pub(crate) mod curve;
 pub(crate) mod device;
 pub(crate) mod examples;
 pub(crate) mod exit;
+pub(crate) mod git;
 pub(crate) mod hands;
 pub(crate) mod json;
 pub(crate) mod limits;
-#[allow(dead_code, reason = "commits and hashes are not yet read from what is installed")]
 pub(crate) mod lock;
 pub(crate) mod measurements;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
@@ -24,6 +24,7 @@ pub(crate) mod node;
 pub(crate) mod number;
 pub(crate) mod owned;
 pub(crate) mod plan;
+pub(crate) mod processes;
 pub(crate) mod registry;
 pub(crate) mod secrets;
 pub(crate) mod seeds;

@@ -48,12 +48,6 @@ pub(crate) fn lists_any(patterns: &[String]) -> bool {
     !patterns.iter().all(|pattern| is_exclusion(pattern))
 }
 
-/// Whether a path from `root` is a virtual environment, or lies in one.
-pub(crate) fn is_installed(root: &Path, path: &Path) -> bool {
-    let mut way = path.ancestors().filter(|part| part.file_name().is_some());
-    way.any(|part| is_virtual_environment(&root.join(part)))
-}
-
 fn is_virtual_environment(folder: &Path) -> bool {
     ENVIRONMENT_MARKS.iter().any(|mark| folder.join(mark).exists())
 }
@@ -61,9 +55,9 @@ fn is_virtual_environment(folder: &Path) -> bool {
 impl Pattern {
     /// Reads a pattern, less the `!` of an exclusion.
     pub(crate) fn new(text: &str) -> Result<Self> {
-        let text = text.strip_prefix('!').unwrap_or(text);
+        let (may_be_absolute, text) = (is_exclusion(text), text.strip_prefix('!').unwrap_or(text));
         ensure!(
-            !text.is_empty() && !text.starts_with('/'),
+            !text.is_empty() && (may_be_absolute || !text.starts_with('/')),
             "a source is a path or pattern relative to the registry"
         );
         let parts: Vec<&str> = text.split('/').filter(|part| !["", "."].contains(part)).collect();
@@ -74,17 +68,23 @@ impl Pattern {
         let glob =
             wild.map(|_| GlobBuilder::new(&glob).literal_separator(true).build()).transpose()?;
         Ok(Self {
-            base: base.iter().collect(),
+            base: text.starts_with('/').then_some(&"/").into_iter().chain(base).collect(),
             rest: glob.map(|glob| glob.compile_matcher()),
             depth,
         })
     }
 
+    pub(crate) fn base(&self) -> &Path {
+        &self.base
+    }
+
     fn matches(&self, path: &Path) -> bool {
-        path.strip_prefix(&self.base).is_ok_and(|below| match &self.rest {
-            Some(glob) => below != Path::new("") && glob.is_match(below),
-            None => true,
-        })
+        path.strip_prefix(&self.base).is_ok_and(|below| self.matches_below(below))
+    }
+
+    /// For a path from the base.
+    pub(crate) fn matches_below(&self, below: &Path) -> bool {
+        self.rest.as_ref().is_none_or(|glob| below != Path::new("") && glob.is_match(below))
     }
 
     /// The matching files, relative to `root`.

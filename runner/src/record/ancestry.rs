@@ -6,7 +6,9 @@ use std::iter;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Git, Record};
+use super::Record;
+use crate::inputs::{Input, Manifest, Place, State};
+use crate::project::git;
 
 /// Git compares the files of each commit that it lists, which takes long in a large repository.
 const MOST_COMMITS: &str = "--max-count=5000";
@@ -82,13 +84,18 @@ impl Ancestry {
         let size = ask("-s").and_then(|size| String::from_utf8(size).ok()?.trim().parse().ok());
         let content = size.filter(|size: &u64| *size <= COMPARED_BYTES).and_then(|_| ask("blob"));
         let digest = content.map(|content| proof_runner_build::digest_data(&content).to_string());
-        digest.is_some_and(|it| runs.any(|run| run.fingerprint.inputs.get(path) == Some(&it)))
+        let input = Input::File(Place::in_project(path));
+        digest.map(State::Digest).is_some_and(|state| {
+            let saw =
+                |part: &Manifest| part.entries.get(&input).is_some_and(|it| it.state == state);
+            runs.any(|run| run.fingerprint.manifest.parts().any(|(_, part)| saw(part)))
+        })
     }
 }
 
 /// In a partial clone, git would ask the remote for any object that it lacks.
 pub(crate) fn offline_git(root: &Path) -> Command {
-    let mut git = Git::command(root);
+    let mut git = git::command(root);
     // Git knows the first of these only from version 2.44. The second allows no transport.
     git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
     git

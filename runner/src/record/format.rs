@@ -20,7 +20,7 @@ use crate::project::node::Model;
 use crate::project::number::{Number, Values, seed};
 use crate::project::registry::{Bound, Params};
 
-pub(crate) const SCHEMA: u32 = 1;
+pub(crate) const SCHEMA: u32 = 2;
 /// Parts the cause of an error from the end of standard error.
 const STDERR_HEADING: &str = "\n--- standard error ---\n";
 
@@ -142,8 +142,8 @@ impl Record {
             Err(_) => serde_json::from_str(text).map_or(SCHEMA, |Version { schema }| schema),
         };
         ensure!(
-            schema == SCHEMA,
-            "it has schema {schema}, and this version reads schema {SCHEMA}; upgrade proof-runner"
+            (1..=SCHEMA).contains(&schema),
+            "it has schema {schema}, and this version reads up to schema {SCHEMA}; upgrade proof-runner"
         );
         if parsed.is_err() && text.lines().any(|line| line.starts_with("<<<<<<<")) {
             bail!("it holds a merge conflict");
@@ -172,6 +172,11 @@ impl Record {
             true => format!("{json}\n"),
             false => format!("{head}\n    {}\n  ]\n}}\n", curves.join(",\n    ")),
         })
+    }
+
+    /// As `--json` shows it, with the inputs that its manifest holds.
+    pub(crate) fn spelled_out(self) -> Self {
+        Self { fingerprint: self.fingerprint.spelled_out(), ..self }
     }
 
     pub(crate) fn budget(&self) -> Budget {

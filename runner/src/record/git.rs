@@ -1,11 +1,12 @@
-//! The commit that a run was made at, and the one way in which git is started.
+//! The commit that a run was made at.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::project::git;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Git {
     pub revision: String,
@@ -14,16 +15,6 @@ pub(crate) struct Git {
 }
 
 impl Git {
-    /// `git`, in the repository that holds `folder`. A hook's variables would point it elsewhere.
-    pub(crate) fn command(folder: &Path) -> Command {
-        let mut git = Command::new("git");
-        for name in ["DIR", "WORK_TREE", "COMMON_DIR", "INDEX_FILE", "OBJECT_DIRECTORY", "PREFIX"] {
-            git.env_remove(format!("GIT_{name}"));
-        }
-        git.env_remove("GIT_LITERAL_PATHSPECS").current_dir(folder).stdin(Stdio::null());
-        git
-    }
-
     /// What a command prints. If it fails, the error holds git's own words.
     pub(super) fn output(git: &mut Command) -> Result<Vec<u8>> {
         let output = git.output().context("cannot run git")?;
@@ -43,7 +34,7 @@ impl Git {
     /// `None` without git, a repository or a first commit.
     pub(crate) fn of(root: &Path, results: &Path) -> Option<Self> {
         let top = Self::top(root)?;
-        let mut git = Self::command(root);
+        let mut git = git::command(root);
         git.args(["--no-optional-locks", "status", "--porcelain=v2", "--branch"]);
         // The user's settings can hide both new files and changed submodules.
         git.args(["--untracked-files=normal", "--ignore-submodules=none"]);

@@ -2,23 +2,19 @@
 
 pub(crate) mod ancestry;
 pub(crate) mod artifacts;
-#[allow(dead_code)]
 pub(crate) mod attachments;
 pub(crate) mod difference;
-pub(crate) mod digests;
-pub(crate) mod earlier;
 mod environment;
 mod examples;
 pub(crate) mod fingerprint;
 mod format;
 mod git;
-pub(crate) mod input;
 mod keys;
-pub(crate) mod observed;
+mod manifests;
 pub(crate) mod project;
 mod reading;
 pub(crate) mod revision;
-pub(crate) mod scope;
+mod schema_1;
 mod seal;
 pub(crate) mod store;
 mod strays;

@@ -2,24 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use proof_runner_build::Sources;
 
-use super::Git;
-use super::digests::Digests;
-use super::earlier::Earlier;
-use super::fingerprint::{self, Code};
-use super::scope::Scope;
-use super::store::Store;
+use super::fingerprint::{self, Inputs};
+use super::store::{Store, Stored};
+use super::{Git, Outcome};
+use crate::inputs::digests::Digests;
+use crate::inputs::made::Ledger;
+use crate::inputs::{self, Comparison, Input, Layout, Machine, Manifest, Scope, Sight, State};
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::device::Accelerator;
 use crate::project::lock::Lock;
 use crate::project::name::ProofId;
 use crate::project::registry::{self, BASE_VARIANT, Kind, Proof, Registry};
-use crate::project::sources::{self, Exclusions};
 use crate::project::suite::Suite;
 use crate::project::{limits, text};
 
@@ -39,13 +37,12 @@ pub(crate) struct Project<'a> {
     pub registry_path: Option<PathBuf>,
     pub registry: Registry,
     pub store: Store,
-    command_codes: Mutex<BTreeMap<ProofId, Arc<Code>>>,
-    /// Whether a cell may run only the code that this process first saw.
-    code_is_held: AtomicBool,
+    /// The only inputs that each proof may be run on, for work that was planned earlier.
+    held: OnceLock<BTreeMap<ProofId, Inputs>>,
     digests: Digests,
     locks: Mutex<BTreeMap<String, ReadLock>>,
-    earlier: Mutex<BTreeMap<ProofId, Arc<Earlier>>>,
     checkout: Mutex<Option<Arc<Result<Checkout>>>>,
+    orphans: OnceLock<Vec<Vec<Stored>>>,
     git: OnceLock<Option<Git>>,
 }
 
@@ -96,12 +93,11 @@ impl<'a> Project<'a> {
             registry_path,
             registry,
             store,
-            command_codes: Mutex::default(),
-            code_is_held: AtomicBool::new(false),
+            held: OnceLock::new(),
             digests: Digests::default(),
             locks: Mutex::default(),
-            earlier: Mutex::default(),
             checkout: Mutex::default(),
+            orphans: OnceLock::new(),
             git: OnceLock::new(),
         })
     }
@@ -109,70 +105,88 @@ impl<'a> Project<'a> {
     /// Forgets what this process has seen of the sources, so that a verdict after a long wait is
     /// about those that are there now.
     pub(crate) fn look_again(&self) {
-        self.command_codes.lock().unwrap_or_else(PoisonError::into_inner).clear();
         *self.checkout.lock().unwrap_or_else(PoisonError::into_inner) = None;
-        self.digests.forget_unsettled();
+        self.digests.look_again();
         self.store.look_again();
     }
 
-    /// From now on, [`Self::code_to_run`] refuses any code but [`Self::code`].
-    pub(crate) fn hold_code(&self) {
-        self.code_is_held.store(true, Ordering::Relaxed);
+    /// From now on, [`Self::declared_for_run`] refuses any other inputs than these.
+    pub(crate) fn hold(&self, inputs: BTreeMap<ProofId, Inputs>) {
+        let _ = self.held.set(inputs);
     }
 
-    /// The code of a cell that is about to start.
-    pub(crate) fn code_to_run(&self, proof: &Proof, backend: &str) -> Result<Code> {
-        let now = self.code_now(proof, Some(backend))?;
-        if self.code_is_held.load(Ordering::Relaxed) {
-            let changed =
-                fingerprint::differing(&self.code(proof, Some(backend))?.inputs, &now.inputs);
+    /// The inputs that a run would have before it starts, on one backend or else on any. Those of a
+    /// compiled proof are this binary's.
+    pub(crate) fn declared(&self, proof: &Proof, backend: Option<&str>) -> Result<Manifest> {
+        let own = |proof: &Proof| match &proof.kind {
+            Kind::Compiled { module } => {
+                let inputs =
+                    self.suite.sources()?.inputs(self.suite.module(module)?.module, backend);
+                Ok(Manifest::of_build(inputs.context("the build left no digest of its module")?))
+            }
+            Kind::Command { command, .. } => {
+                self.scope(proof)?.declared(command, &proof.needs, &self.digests)
+            }
+        };
+        let own = |proof: &Proof| own(proof).with_context(|| proof.id.to_string());
+        let mut manifest = own(proof)?;
+        for fixture in self.registry.fixtures_of(proof) {
+            manifest.fixtures.insert(fixture.id.to_string(), own(fixture)?.into());
+        }
+        Ok(manifest)
+    }
+
+    /// For a cell that is about to start.
+    pub(crate) fn declared_for_run(&self, proof: &Proof, backend: &str) -> Result<Manifest> {
+        self.digests.look_again();
+        if let Some(held) = self.held.get().and_then(|held| held.get(&proof.id)) {
+            let changed = fingerprint::differing(held, &self.declared(proof, None)?.digests());
+            let names = text::some_of(&changed);
             ensure!(
                 changed.is_empty(),
-                "refusing to run, as the sources have changed since submission: {}",
-                text::some_of(&changed)
+                "refusing to run, as the sources have changed since submission: {names}"
             );
         }
-        Ok(now)
+        self.declared(proof, Some(backend))
     }
 
-    /// The code of a proof as this process first saw it, on one backend or else on any.
-    pub(crate) fn code(&self, proof: &Proof, backend: Option<&str>) -> Result<Arc<Code>> {
-        if proof.module().is_some() {
-            return self.read_code(proof, backend).map(Arc::new);
-        }
-        let mut codes = self.command_codes.lock().unwrap_or_else(PoisonError::into_inner);
-        if !codes.contains_key(&proof.id) {
-            let code = self.read_code(proof, backend)?;
-            if let Kind::Command { command, sources, .. } = &proof.kind
-                && let Some(script) = code.unseen_script(&self.root, command)
-                && !self.will_observe(proof, sources, script)
+    /// What a current record has. It is [`Self::declared`], unless the checkout has changed since
+    /// this binary was built: evidence is about the checkout.
+    pub(crate) fn declared_in_checkout(
+        &self,
+        proof: &Proof,
+        backend: Option<&str>,
+    ) -> Result<Manifest> {
+        let mut built = self.declared(proof, backend)?;
+        if let Some(module) = proof.module() {
+            match (*self.checkout()).as_ref().ok().and_then(|it| it.sources.inputs(module, backend))
             {
-                warn_once!(
-                    "{}: an edit to {script} would leave its records current; add it to `sources`",
-                    proof.id
-                );
+                Some(inputs) => return Ok(Manifest::of_build(inputs)),
+                // No record can be of a checkout that would not build this proof.
+                None => built.declare(Input::Built("checkout".to_owned()), State::Present),
             }
-            codes.insert(proof.id.clone(), Arc::new(code));
         }
-        Ok(Arc::clone(&codes[&proof.id]))
+        Ok(built)
     }
 
-    /// The code that a current record has. It is [`Self::code`], unless the checkout has changed
-    /// since this binary was built: evidence is about the checkout.
-    pub(crate) fn current_code(&self, proof: &Proof, backend: Option<&str>) -> Result<Arc<Code>> {
-        let built = self.code(proof, backend)?;
-        let Some(module) = proof.module() else {
-            return Ok(built);
-        };
-        let checkout = self.checkout();
-        let checkout = (*checkout).as_ref().ok();
-        let inputs = checkout.and_then(|checkout| checkout.sources.inputs(module, backend));
-        Ok(Arc::new(Code::new(inputs.unwrap_or_else(|| {
-            // No record can be of a checkout that would not build this proof.
-            let mut inputs = (*built.inputs).clone();
-            inputs.insert("checkout".to_owned(), String::new());
-            inputs
-        }))))
+    /// Compares manifests of a proof with this machine, each beside what is declared today.
+    pub(crate) fn compare<'m>(
+        &self,
+        proof: &Proof,
+        sight: Sight,
+        pairs: impl IntoIterator<Item = (&'m Manifest, &'m Manifest)>,
+    ) -> Result<Vec<Comparison>> {
+        let own = proof.module().is_none().then(|| self.scope(proof)).transpose()?;
+        let (fixtures, ledger) = (self.fixture_scopes(proof)?, self.ledger());
+        let scopes = fixtures.iter().map(|(name, scope)| (Some(*name), scope));
+        let machine = Machine::new(
+            scopes.chain(own.as_ref().map(|it| (None, it))),
+            &self.digests,
+            &ledger,
+            sight,
+        );
+        let compare = |(then, declared)| inputs::compare(then, declared, &machine.survey(then));
+        Ok(pairs.into_iter().map(compare).collect())
     }
 
     fn checkout(&self) -> Arc<Result<Checkout>> {
@@ -199,47 +213,9 @@ impl<'a> Project<'a> {
         Arc::clone(checkout.get_or_insert_with(|| Arc::new(read())))
     }
 
-    /// The code that would run at this moment: a command's sources can be edited at any time.
-    pub(crate) fn code_now(&self, proof: &Proof, backend: Option<&str>) -> Result<Code> {
-        self.digests.forget_unsettled();
-        self.read_code(proof, backend)
-    }
-
-    /// With the inputs of its fixtures.
-    fn read_code(&self, proof: &Proof, backend: Option<&str>) -> Result<Code> {
-        let add = |code: Code, fixture: &Proof| {
-            Ok(code.with_fixture(&fixture.id, &self.read_own_code(fixture, None)?))
-        };
-        self.registry
-            .fixtures_of(proof)
-            .into_iter()
-            .try_fold(self.read_own_code(proof, backend)?, add)
-    }
-
-    fn read_own_code(&self, proof: &Proof, backend: Option<&str>) -> Result<Code> {
-        let code = || match &proof.kind {
-            Kind::Compiled { module } => {
-                let inputs =
-                    self.suite.sources()?.inputs(self.suite.module(module)?.module, backend);
-                Ok(Code::new(inputs.context("the build left no digest of its module")?))
-            }
-            Kind::Command { command, sources, lock, .. } => {
-                let has_lock = lock.as_ref().map(|lock| self.lock(lock)).transpose()?.is_some();
-                let skipped = self.skipped();
-                Code::of_command(&self.root, command, sources, has_lock, &skipped, &self.digests)
-            }
-        };
-        code().map(|code| code.needing(&proof.needs)).with_context(|| proof.id.to_string())
-    }
-
-    /// The registry is among them because a changed check must not make records stale.
-    fn skipped(&self) -> [PathBuf; 3] {
-        let in_root = |name| self.root.join(name);
-        [self.store.root().to_owned(), in_root(RESULTS_FOLDER), in_root(registry::FILE_NAME)]
-    }
-
     fn lock(&self, file: &str) -> Result<Arc<Lock>> {
-        let digests = |lock: &Lock| lock.files.iter().map(|it| self.digests.of(it).ok()).collect();
+        let digests =
+            |lock: &Lock| lock.files.iter().map(|it| self.digests.of_path(it).ok()).collect();
         let mut locks = self.locks.lock().unwrap_or_else(PoisonError::into_inner);
         if locks.get(file).is_none_or(|(lock, then)| *then != digests(lock)) {
             let lock = Arc::new(Lock::read(&self.root.join(file))?);
@@ -249,54 +225,46 @@ impl<'a> Project<'a> {
         Ok(Arc::clone(&locks[file].0))
     }
 
-    pub(crate) fn scope<'s>(&'s self, proof: &'s Proof) -> Result<Scope<'s>> {
-        let (sources, lock) = match &proof.kind {
-            Kind::Command { sources, lock, .. } => (sources.as_slice(), lock.as_ref()),
-            Kind::Compiled { .. } => (&[][..], None),
+    pub(crate) fn layout(&self) -> Layout {
+        let proofs = self.registry.proofs.iter().map(|proof| proof.id.to_ascii_lowercase());
+        Layout {
+            root: self.root.clone(),
+            results: self.store.root().to_owned(),
+            proofs: proofs.collect(),
+        }
+    }
+
+    pub(crate) fn scope(&self, proof: &Proof) -> Result<Scope> {
+        let reads = proof.reads().cloned().unwrap_or_default();
+        let lock = reads.lock.as_ref().map(|lock| self.lock(lock)).transpose()?;
+        Scope::new(self.layout(), reads, lock)
+    }
+
+    pub(crate) fn fixture_scopes(&self, proof: &Proof) -> Result<Vec<(&str, Scope)>> {
+        let fixtures = self.registry.fixtures_of(proof).into_iter();
+        fixtures.map(|fixture| Ok((&*fixture.id, self.scope(fixture)?))).collect()
+    }
+
+    pub(crate) fn ledger(&self) -> Ledger<'_> {
+        Ledger::new(&self.root, &self.digests)
+    }
+
+    /// The unretracted misses of each proof that the registry no longer has. No list is empty.
+    pub(crate) fn orphaned_misses(&self) -> &[Vec<Stored>] {
+        let is_miss = |Stored { record, retraction, .. }: &Stored| {
+            retraction.is_none()
+                && record.outcome == Outcome::NotMet
+                && record.budget() == Budget::Full
         };
-        Ok(Scope {
-            root: &self.root,
-            sources,
-            lock: lock.map(|lock| self.lock(lock)).transpose()?,
-            excluded: Exclusions::new(sources)?,
-            skipped: self.skipped(),
-            store: &self.store,
-            digests: &self.digests,
+        self.orphans.get_or_init(|| {
+            let all = self.store.unregistered().into_iter().map(|id| self.store.load(&id).records);
+            let misses = all.map(|records| Vec::from_iter(records.into_iter().filter(is_miss)));
+            misses.filter(|misses| !misses.is_empty()).collect()
         })
     }
 
     pub(crate) fn fixture(&self, name: &str) -> Option<&Proof> {
         self.registry.fixtures.iter().find(|fixture| *fixture.id == *name)
-    }
-
-    /// From the records that a command proof had when this process first asked, or for a fixture,
-    /// those of the proofs that need it.
-    pub(crate) fn earlier(&self, proof: &Proof) -> Arc<Earlier> {
-        if proof.module().is_some() {
-            return Arc::default();
-        }
-        // A smoke run leaves files behind as any other does.
-        let records = |proof: &Proof| {
-            let files = [self.store.load(&proof.id), self.store.load_smoke(&proof.id)];
-            Vec::from_iter(files.into_iter().flat_map(|files| files.records))
-        };
-        let needs_it =
-            |user: &&Proof| self.registry.fixtures_of(user).iter().any(|it| it.id == proof.id);
-        let users = self.registry.proofs.iter().filter(needs_it);
-        let read = || match self.fixture(&proof.id) {
-            Some(_) => Arc::new(Earlier::of_fixture(&proof.id, users.flat_map(records))),
-            None => Arc::new(Earlier::of(records(proof))),
-        };
-        let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(earlier.entry(proof.id.clone()).or_insert_with(read))
-    }
-
-    /// Whether a command is expected to report its inputs, the script among them.
-    fn will_observe(&self, proof: &Proof, sources: &[String], script: &str) -> bool {
-        let text = || limits::read_text(&self.root.join(script), limits::STORY_BYTES);
-        !sources::lists_any(sources)
-            || text().is_ok_and(|text| text.contains("proof_runner"))
-            || self.earlier(proof).names.contains(script.trim_start_matches("./"))
     }
 
     /// The digest of any file, which is hashed once for as long as it is untouched.

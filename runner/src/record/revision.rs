@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::Git;
 use super::project::{Project, RESULTS_FOLDER};
+use crate::project::git;
 use crate::project::{limits, registry, shell, text};
 
 /// The specification of Git LFS allows no larger pointer.
@@ -52,7 +53,7 @@ pub(crate) fn commit(root: &Path, name: &OsStr) -> Result<Option<String>> {
     let mut spelled = name.to_owned();
     spelled.push("^{commit}");
     let verify = ["rev-parse", "--verify", "--quiet", "--end-of-options"];
-    let output = Git::command(root).args(verify).arg(spelled).output().context("cannot run git")?;
+    let output = git::command(root).args(verify).arg(spelled).output().context("cannot run git")?;
     let found = String::from_utf8_lossy(&output.stdout).trim().to_owned();
     match output.status.code() {
         // `^main` verifies too, as a commit to exclude.
@@ -100,7 +101,7 @@ impl Revision {
         let index = tempfile::tempdir_in(self.folder.path())?;
         // With a working tree of its own, the commit is unpacked by its own `.gitattributes`.
         let git = |arguments: &[&str]| {
-            let mut git = Git::command(&tree);
+            let mut git = git::command(&tree);
             git.env("GIT_DIR", &git_folder).env("GIT_WORK_TREE", &tree);
             git.env("GIT_INDEX_FILE", index.path().join("index"));
             Git::output(git.args(SETTINGS.iter().flat_map(|it| ["-c", it])).args(arguments))
@@ -160,7 +161,7 @@ impl Revision {
     fn borrow_ignored(&self, place: &Path) -> Result<()> {
         let today = self.top.join(place);
         let flags = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-        for name in entries(&Git::output(Git::command(&today).arg("ls-files").args(flags))?) {
+        for name in entries(&Git::output(git::command(&today).arg("ls-files").args(flags))?) {
             let name = path(name.strip_suffix(b"/").unwrap_or(name));
             let link = self.tree.join(place).join(name);
             // Nothing may be written through a link, whether it is ours or the commit's.
@@ -198,7 +199,7 @@ fn submodule(entry: &[u8]) -> Option<(&str, &Path)> {
 
 /// The folder that `git rev-parse` gives for a flag such as `--git-dir`.
 fn locate(folder: &Path, flag: &str) -> Result<PathBuf> {
-    let found = Git::output(Git::command(folder).args(["rev-parse", flag]))?;
+    let found = Git::output(git::command(folder).args(["rev-parse", flag]))?;
     Ok(folder.join(path(found.strip_suffix(b"\n").unwrap_or(&found))).canonicalize()?)
 }
 

@@ -1,7 +1,7 @@
 //! The results folder. Files are only ever added, whole and under new names, so that any number
 //! of runners can share it and folders from many machines merge by copying.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -16,17 +16,18 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::attachments::{self, Kind};
-use super::strays::{ARTIFACTS_FOLDER, SMOKE_FOLDER, Strays, is_json};
+use super::manifests::Manifests;
+use super::strays::{SMOKE_FOLDER, Strays, is_json};
 use super::{Examples, Record, seal};
 use crate::project::cell::Mode;
 use crate::project::exit::Fault;
 use crate::project::name::ProofId;
 use crate::project::registry::{Check, Registry};
 use crate::project::{limits, text};
-use crate::record;
 
 const TOMBSTONE_SUFFIX: &str = ".retracted";
-const DRAFT_PREFIX: &str = ".draft-";
+const TOMBSTONE_SCHEMA: u32 = 1;
+const DRAFT_PREFIX: &str = ".proof-runner-draft-";
 /// A draft lives for a moment. One that is older than this belongs to a runner that died.
 const DRAFT_LIFE: Duration = Duration::from_secs(3600);
 
@@ -38,8 +39,14 @@ pub(crate) struct Store {
     strays: Mutex<Option<Strays>>,
 }
 
+/// Tells one run from another, wherever its record lies and however often it has been copied.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RecordId(String);
+
 #[derive(Clone, Debug)]
 pub(crate) struct Stored {
+    pub id: RecordId,
+    /// Where this copy lies, to show to the user. Only the store opens it.
     pub path: PathBuf,
     pub record: Record,
     pub retraction: Option<Retraction>,
@@ -121,9 +128,15 @@ impl Store {
         if let Some(text) = record.examples.as_ref().and_then(Examples::unsaved) {
             self.attach(&record.proof, record.mode, Kind::Examples, text.as_bytes())?;
         }
+        for (_, part) in record.fingerprint.manifest.parts() {
+            let path = attachments::path(&folder, Kind::Manifest, part.id())?;
+            if !path.exists() {
+                self.attach(&record.proof, record.mode, Kind::Manifest, &part.to_lines())?;
+            }
+        }
         // A smoke record is no evidence, and not worth the wait for the disk.
         publish(&path, json.as_bytes(), record.mode != Mode::Smoke)?;
-        let mut stored = Stored { path, record, retraction: None };
+        let mut stored = Stored::new(path, record, None);
         self.find_examples(&mut stored)?;
         Ok(stored)
     }
@@ -137,8 +150,21 @@ impl Store {
         Ok(())
     }
 
-    /// A record whose table of examples is lost or edited is damaged.
-    fn with_examples(&self, mut files: ProofFiles) -> ProofFiles {
+    /// A record whose manifest or table of examples is lost or edited is damaged.
+    fn with_attachments(&self, mut files: ProofFiles) -> ProofFiles {
+        let mut manifests = Manifests::default();
+        for mut stored in std::mem::take(&mut files.records) {
+            let locate =
+                |digest: &str| Ok(self.attachment_path(&stored, Kind::Manifest, digest)?);
+            match (manifests.of(&stored.record, &locate), stored.retraction.clone()) {
+                (Ok(manifest), _) => {
+                    stored.record.fingerprint.manifest = manifest;
+                    files.records.push(stored);
+                }
+                (Err(_), Some(retraction)) => files.set_aside.push((stored.path, retraction)),
+                (Err(error), None) => files.damaged.push(Damaged::new(&stored.path, error)),
+            }
+        }
         files.vet(|stored| {
             self.find_examples(stored)?;
             stored.record.examples.iter().try_for_each(Examples::verify)
@@ -196,17 +222,14 @@ impl Store {
         let folder = self.folder(proof, Mode::Full);
         // Where letter case does not matter, the proof's own folder can have another name.
         let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-        let strays = {
-            let mut strays = self.strays.lock().unwrap_or_else(PoisonError::into_inner);
-            let strays = strays.get_or_insert_with(|| Strays::find(&self.root, &self.proofs));
-            let elsewhere = |path: &&PathBuf| path.parent().and_then(identity) != identity(&folder);
-            Vec::from_iter(strays.of(proof).iter().filter(elsewhere).cloned())
-        };
-        self.with_examples(ProofFiles::load(&folder, strays, proof))
+        let elsewhere = |path: &&PathBuf| path.parent().and_then(identity) != identity(&folder);
+        let strays =
+            self.with_strays(|it| it.of(proof).iter().filter(elsewhere).cloned().collect());
+        self.with_attachments(ProofFiles::load(&folder, strays, proof))
     }
 
     pub(crate) fn load_smoke(&self, proof: &ProofId) -> ProofFiles {
-        self.with_examples(ProofFiles::load(&self.folder(proof, Mode::Smoke), Vec::new(), proof))
+        self.with_attachments(ProofFiles::load(&self.folder(proof, Mode::Smoke), Vec::new(), proof))
     }
 
     /// What runners that were killed while they wrote have left in the folders of a proof.
@@ -221,15 +244,54 @@ impl Store {
         entries.filter(is_abandoned).map(|entry| entry.path()).collect()
     }
 
-    /// Whether a path from the top of a results folder is one that runs and copies of records change.
-    pub(super) fn owns(&self, below: &Path) -> bool {
-        let is_ours = |name: &str| {
-            name.starts_with('.')
-                || name == ARTIFACTS_FOLDER
-                || seal::parse_name(name).is_some()
-                || self.proofs.iter().any(|id| id.eq_ignore_ascii_case(name))
+    /// The proofs that have records here and are not in the registry, as after a change of ID.
+    pub(crate) fn unregistered(&self) -> Vec<ProofId> {
+        let is_known =
+            |id: &&String| self.proofs.iter().any(|known| known.eq_ignore_ascii_case(id));
+        let ids =
+            |strays: &Strays| Vec::from_iter(strays.proofs().filter(|id| !is_known(id)).cloned());
+        self.with_strays(ids).into_iter().filter_map(|id| ProofId::try_from(id).ok()).collect()
+    }
+
+    fn with_strays<T>(&self, look: impl FnOnce(&Strays) -> T) -> T {
+        let mut strays = self.strays.lock().unwrap_or_else(PoisonError::into_inner);
+        look(strays.get_or_insert_with(|| Strays::find(&self.root, &self.proofs)))
+    }
+
+    /// The attachments, in their proof's own folder, that only the records which are `going` need.
+    pub(crate) fn attachments_only_of(
+        &self,
+        going: &[&Stored],
+        staying: &[&Stored],
+    ) -> Vec<PathBuf> {
+        let needed = |records: &[&Stored]| {
+            let mut paths = BTreeSet::new();
+            for Stored { record, .. } in records {
+                let parts = record.fingerprint.manifest.parts().filter(|_| record.schema > 1);
+                let manifests = parts.map(|(_, part)| (Kind::Manifest, part.id()));
+                let examples =
+                    record.examples.iter().map(|it| (Kind::Examples, it.digest.as_str()));
+                let folder = self.folder(&record.proof, record.mode);
+                paths.extend(
+                    manifests
+                        .chain(examples)
+                        .flat_map(|(kind, digest)| attachments::path(&folder, kind, digest)),
+                );
+            }
+            paths
         };
-        below.as_os_str().is_empty() || below.iter().filter_map(|name| name.to_str()).any(is_ours)
+        needed(going).difference(&needed(staying)).filter(|path| path.is_file()).cloned().collect()
+    }
+
+    /// Removes a record, an attachment or a draft that this store has named.
+    pub(crate) fn remove(&self, path: &Path) -> Result<()> {
+        debug_assert!(path.starts_with(&self.root));
+        match fs::remove_file(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => {
+                removed.with_context(|| Fault(format!("cannot remove {}", text::path(path))))
+            }
+        }
     }
 
     /// Whether a record lies where runs put them, and not where somebody has.
@@ -273,7 +335,7 @@ impl ProofFiles {
             };
             match (read_record(&path), retraction) {
                 (Ok(record), retraction) if record.proof == *proof => {
-                    Ok(Found::Record(Box::new(Stored { path, record, retraction })))
+                    Ok(Found::Record(Box::new(Stored::new(path, record, retraction))))
                 }
                 (_, Some(retraction)) => Ok(Found::SetAside(path, retraction)),
                 (Ok(record), None) => Err(Damaged {
@@ -319,32 +381,32 @@ impl ProofFiles {
 
     /// A tombstone withdraws a run, under whatever other names it was copied.
     fn retract_copies(&mut self) {
-        for same_start in
-            self.records.chunk_by_mut(|a, b| a.record.started_at == b.record.started_at)
-        {
-            let retracted = Vec::from_iter(
-                same_start.iter().filter(|stored| stored.retraction.is_some()).cloned(),
-            );
-            for original in retracted {
-                for copy in same_start.iter_mut().filter(|stored| stored.record == original.record)
-                {
-                    copy.retraction = copy.retraction.take().or(original.retraction.clone());
-                }
-            }
+        let retracted =
+            self.records.iter().filter_map(|it| Some((it.id.clone(), it.retraction.clone()?)));
+        let retracted = BTreeMap::from_iter(retracted);
+        for stored in self.records.iter_mut().filter(|stored| stored.retraction.is_none()) {
+            stored.retraction = retracted.get(&stored.id).cloned();
         }
     }
 }
 
 impl Stored {
+    fn new(path: PathBuf, record: Record, retraction: Option<Retraction>) -> Self {
+        let id = record.digest.clone().unwrap_or_else(|| crate::inputs::digest(&record));
+        Self { id: RecordId(id), path, record, retraction }
+    }
+
     /// Reads a record that the user named. No such file is bad usage, and a damaged one is a fault.
+    /// One that was copied without its manifest can still be compared and replayed, and has an
+    /// empty one.
     pub(crate) fn open(path: &Path) -> Result<Self> {
         ensure!(path.is_file(), "there is no record at {}", path.display());
         let fault = |damaged: Damaged| Fault(damaged.to_string());
-        Ok(Self {
-            record: read_record(path).map_err(fault)?,
-            retraction: Retraction::of(path).map_err(fault)?,
-            path: path.to_owned(),
-        })
+        let mut record = read_record(path).map_err(fault)?;
+        let locate =
+            |digest: &str| attachments::path(path.parent().unwrap_or(path), Kind::Manifest, digest);
+        record.fingerprint.manifest = Manifests::default().of(&record, &locate).unwrap_or_default();
+        Ok(Self::new(path.to_owned(), record, Retraction::of(path).map_err(fault)?))
     }
 }
 
@@ -358,7 +420,7 @@ impl Retraction {
     /// Withdraws the record at `path`, which stays as it is.
     pub(crate) fn write(path: &Path, reason: String) -> Result<Self> {
         let retraction =
-            Self { schema: record::SCHEMA, reason, retracted_at: Utc::now().trunc_subsecs(0) };
+            Self { schema: TOMBSTONE_SCHEMA, reason, retracted_at: Utc::now().trunc_subsecs(0) };
         let json = serde_json::to_string_pretty(&retraction)? + "\n";
         publish(&tombstone(path), json.as_bytes(), true)?;
         Ok(retraction)

@@ -15,9 +15,10 @@ pub(super) const SMOKE_FOLDER: &str = "smoke";
 /// No proof's ID begins like this.
 pub(super) const ARTIFACTS_FOLDER: &str = "_artifacts";
 
-/// The files that lie outside the folder of their proof, by its ID in lower case.
+/// The files that lie outside the folder of their proof, by its ID in lower case, and the IDs as
+/// the records spell them.
 #[derive(Default)]
-pub(super) struct Strays(BTreeMap<String, Vec<PathBuf>>);
+pub(super) struct Strays(BTreeMap<String, Vec<PathBuf>>, BTreeSet<String>);
 
 impl Strays {
     /// Searches the results folder, apart from what lies directly in the folder of one of `proofs`.
@@ -48,11 +49,17 @@ impl Strays {
             // Other JSON files are the user's own, unless they say whose record they are.
             let named = entry.file_name().to_str().and_then(seal::parse_name).is_some();
             let owner = (named || by_folder.is_some()).then(|| proof_of(path)).flatten();
+            strays.1.extend(owner.clone());
+            let owner = owner.map(|id| id.to_ascii_lowercase());
             if let Some(owner) = owner.or(by_folder.filter(|_| named).cloned()) {
                 strays.0.entry(owner).or_default().push(entry.into_path());
             }
         }
         strays
+    }
+
+    pub(super) fn proofs(&self) -> impl Iterator<Item = &String> {
+        self.1.iter()
     }
 
     pub(super) fn of(&self, proof: &str) -> &[PathBuf] {
@@ -72,5 +79,5 @@ fn proof_of(path: &Path) -> Option<String> {
         _fingerprint: serde::de::IgnoredAny,
     }
     let text = limits::read_text(path, limits::RECORD_BYTES).ok()?;
-    Some(serde_json::from_str::<Head>(&text).ok()?.proof.to_ascii_lowercase())
+    Some(serde_json::from_str::<Head>(&text).ok()?.proof)
 }

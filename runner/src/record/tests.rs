@@ -4,8 +4,9 @@ use chrono::DateTime;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::fingerprint::{Code, Fingerprint, Inputs};
+use super::fingerprint::{Fingerprint, Inputs};
 use super::*;
+use crate::inputs::Manifest;
 use crate::project::cell::{Mode, Target};
 use crate::project::curve::Curve;
 use crate::project::device::Accelerator;
@@ -45,7 +46,7 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
         examples: None,
         checks: vec![result],
         fingerprint: Fingerprint::new(
-            &Code::new(Inputs::from([(name.to_owned(), seed.to_string())])),
+            Manifest::of_build(Inputs::from([(name.to_owned(), seed.to_string())])),
             &params,
             &checks,
             &environment,
@@ -117,8 +118,12 @@ fn environments_of_schema_1_keep_their_digests() {
     for entry in walkdir::WalkDir::new(results).min_depth(2) {
         let bytes = std::fs::read(entry.unwrap().path()).unwrap();
         let record = Record::from_json(&bytes).unwrap();
-        let today =
-            Fingerprint::new(&Code::new(Inputs::new()), &record.params, &[], &record.environment);
+        let today = Fingerprint::new(
+            Manifest::of_build(Inputs::new()),
+            &record.params,
+            &[],
+            &record.environment,
+        );
         assert_eq!(today.environment, record.fingerprint.environment);
     }
 }

@@ -43,6 +43,7 @@ fn each_measurement_is_a_row_with_every_digit() {
 #[test]
 fn only_the_run_that_counts_for_a_cell_is_evidence() {
     let project = Project::with_script(&score("$(cat value)"));
+    project.exclude(&["value"]);
     assert!(project.run("export").exits(0).stdout.starts_with("proof,family,"));
     let run = |value: &str, arguments: &str| {
         project.write("value", value);

@@ -1,14 +1,14 @@
 //! What a fixture reads and lists, as an input of the proofs that need it.
 
 use crate::inputs::{self, report};
-use crate::project::{Project, Ran, score};
+use crate::project::{Project, Ran, STEERED, meanwhile, score};
 
 /// X001 and X002 do what `$SCRIPT` says, and their fixture what `$BUILD` says.
 fn project(sources: &str) -> Project {
     let project = inputs::project("sources = ['X001.sh']\nneeds = ['model']");
     project.add_proof("X002", &project.read("X001.sh"));
     project.write("train.sh", "eval \"$BUILD\"\necho >> .builds\n: > \"$PROOF_DIRECTORY/model\"\n");
-    let fixture = format!("[fixture.model]\ncommand = ['sh', 'train.sh']\n{sources}\n");
+    let fixture = format!("[fixture.model]\ncommand = ['sh', 'train.sh']\n{STEERED}{sources}\n");
     project.append("registry.toml", &format!("needs = ['model']\n{fixture}"));
     project
 }
@@ -21,7 +21,8 @@ fn run(project: &Project, arguments: &str, build: &str, script: &str) -> Ran {
 fn a_miss_outlasts_an_edit_to_what_its_fixture_was_built_from() {
     for sources in ["", "sources = ['train.sh', 'a']"] {
         let (project, build) = (project(sources), report("inputs", "a"));
-        run(&project, "run X001", &build, &(score("0") + "sleep 0.02; printf 2 > a")).exits(1);
+        let _colleague = project.colleague();
+        run(&project, "run X001", &build, &(score("0") + &meanwhile("printf 2 > a"))).exits(1);
         run(&project, "run X001", &build, &score("1")).exits(0);
         project.write("a", "1");
         run(&project, "run X001", &build, &score("1")).exits(1).notes("unstable");

@@ -5,9 +5,9 @@ use std::fs;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::project::{Project, Ran, eventually, is_running, score};
+use crate::project::{Project, Ran, eventually, is_running, meanwhile, score};
 
-/// Logs each build. `orders` is no source, so that a test can make equal code behave otherwise.
+/// Logs each build. `orders` is excluded, so that a test can make equal code behave otherwise.
 const TRAIN: &str = "echo $PROOF_ID:$PROOF_SEED >> builds\n\
     cp quality \"$PROOF_DIRECTORY/weights\"\n. ./orders\n";
 /// Sets `model` to the fixture's folder.
@@ -21,7 +21,7 @@ fn project() -> Project {
     project.append(
         "registry.toml",
         "[matrix.core]\ncount = 3\n[variant.wide]\nwidth = 2\n\
-         [fixture.model]\ncommand = ['sh', 'train.sh']\nsources = ['train.sh', 'quality']\n",
+         [fixture.model]\ncommand = ['sh', 'train.sh']\nsources = ['!orders', 'train.sh', 'quality']\n",
     );
     for (file, text) in [("train.sh", TRAIN), ("quality", "0.9"), ("orders", ""), ("builds", "")] {
         project.write(file, text);
@@ -32,6 +32,7 @@ fn project() -> Project {
         project.append("registry.toml", "needs = ['model']\n");
         project.write(&format!("{id}.orders"), "");
     }
+    project.replace("registry.toml", "sources = [\"", "sources = ['!*.orders', '!go*', \"");
     project
 }
 
@@ -55,7 +56,7 @@ fn each_seed_is_built_once_even_by_two_runners_with_many_jobs() {
         Ran::from(runner.wait_with_output().unwrap()).exits(0);
     }
     assert_eq!(take_builds(&project), "model:1 model:2 model:3");
-    assert_eq!(project.read(".proof-runner/fixtures/.gitignore"), "*\n");
+    assert_eq!(project.read(".proof-runner/.gitignore"), "*\n");
     assert_eq!(project.read(".proof-runner/fixtures/model/seed-2/weights"), "0.9");
     project.run("show X001").exits(0).prints("Needs: model");
 }
@@ -218,7 +219,8 @@ fn a_build_in_use_outlasts_a_rebuild_and_a_prune_but_not_an_edit() {
 #[test]
 fn a_source_that_changes_during_the_build_spoils_it() {
     let project = project();
-    project.write("orders", "echo 0.1 > quality");
+    let _colleague = project.colleague();
+    project.write("orders", meanwhile("echo 0.1 > quality"));
     project.run("run X001").exits(3).prints("quality");
     project.write("orders", "");
     project.run("run X001").exits(1);
@@ -300,14 +302,12 @@ fn a_bad_registry_is_refused_with_its_line() {
 }
 
 #[test]
-fn what_it_reports_counts_for_a_proof_that_excludes_it_and_stands_in_for_none_of_its_own() {
+fn what_it_reports_counts_for_a_proof_that_excludes_it() {
     let project = project();
-    project.replace("registry.toml", "sources = ['train.sh', 'quality']\n", "");
-    project.replace("registry.toml", "[\"X001.sh\"]", "['X001.sh', '!quality']");
-    project.replace("registry.toml", "sources = [\"X003.sh\"]\n", "");
+    project.replace("registry.toml", ", 'train.sh', 'quality'", "");
+    project.replace("registry.toml", "'!go*', \"X001.sh", "'!quality', \"X001.sh");
     project.write("orders", "echo '{\"inputs\": [\"quality\"]}' > \"$PROOF_META\"");
     project.run("sweep X001 X002").exits(0);
-    project.run("run X003").exits(3).prints("nothing would make this record stale");
     assert_eq!(take_builds(&project), "model:1");
 
     project.write("quality", "0.1");
@@ -334,9 +334,9 @@ fn what_it_links_to_in_the_project_is_an_input() {
     project.write("data/value", "");
     project.write("orders", "ln -s \"$PWD/data\" /bin/sh nowhere \"$PROOF_DIRECTORY\"");
     project.run("run X001").exits(0).omits("warning");
-    let observed = &project.records("X001")[0]["fingerprint"]["observed"];
-    let names = ["data/", "data/value", "train.sh"].map(|name| format!("fixture model: {name}"));
-    assert_eq!(*observed, serde_json::json!(names));
+    // A link that no proof follows is no input.
+    project.write("data/value", "other");
+    project.run("gate X001").exits(0);
 }
 
 #[test]
@@ -367,7 +367,7 @@ fn what_one_seeds_build_adds_to_a_listed_folder_outdates_no_other() {
     project.run("sweep --matrix core -j 1").exits(0);
     assert_eq!(take_builds(&project), "model:1 model:2 model:3");
     project.write("data/more", "");
-    project.run("gate").exits(3).prints("fixture model: data/ changed");
+    project.run("gate").exits(3).prints("data/ changed");
 }
 
 #[test]
@@ -375,10 +375,12 @@ fn a_miss_outlasts_an_edit_to_what_its_fixture_was_built_from() {
     for is_listed in [true, false] {
         let project = project();
         if !is_listed {
-            project.replace("registry.toml", "sources = ['train.sh', 'quality']\n", "");
+            project.replace("registry.toml", ", 'train.sh', 'quality'", "");
             project.write("orders", "echo '{\"inputs\": [\"quality\"]}' > \"$PROOF_META\"");
         }
-        project.write("X001.orders", format!("{}sleep 0.05; echo 1 > quality; exit", score("0")));
+        let _colleague = project.colleague();
+        project
+            .write("X001.orders", format!("{}{}exit", score("0"), meanwhile("echo 1 > quality")));
         project.run("run X001").prints("not met").prints("changed");
         project.write("quality", "0.9");
         project.write("X001.orders", "");

@@ -1,12 +1,11 @@
-//! Observed inputs: a record is current while what its run read stays as it was.
+//! The inputs that a command reports, and how a miss outlasts what happens to them.
 
 use std::fs;
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, Ran, score};
-use crate::provenance::with_outdated_bytecode;
+use crate::project::{Project, Ran, meanwhile, score};
 use crate::status::row;
 
 /// Shell text that adds a line to `PROOF_INPUTS`.
@@ -60,29 +59,18 @@ fn a_record_goes_stale_with_its_inputs_and_its_script_and_nothing_else() {
 }
 
 #[test]
-fn a_run_with_neither_sources_nor_inputs_is_an_error() {
-    for sources in ["", "sources = []", "sources = ['!a']"] {
-        let script = meta(json!({"inputs": ["results", "registry.toml"]}));
-        run(&project(sources), &script, "1").exits(3).prints("give the proof `sources`");
-    }
-}
-
-#[test]
-fn malformed_inputs_are_a_warning_only_beside_sources() {
+fn malformed_inputs_are_an_error() {
     let cases = [
         (json!("a"), "must be a list of paths"),
         (json!(["a", 7]), "must be a list of paths"),
         (json!({"tokens": 512}), "must be a list of paths"),
-        (json!(["a", "tokens"]), "tokens"),
+        (json!(["a", "tokens"]), "not there: tokens"),
     ];
     for (inputs, message) in cases {
-        let (script, listed) = (meta(json!({"inputs": inputs})), project("sources = ['X001.sh']"));
-        run(&listed, &script, "1").exits(0).notes(message);
-        assert_changed(&listed, &[]);
-        run(&project(""), &script, "1").exits(3).prints(message);
+        run(&project(""), &meta(json!({"inputs": inputs})), "1").exits(3).prints(message);
     }
     let script = "echo a >> \"$PROOF_INPUTS\"";
-    run(&project("sources = ['X001.sh']"), script, "1").exits(3).prints("line 1 of PROOF_INPUTS");
+    run(&project(""), script, "1").exits(3).prints("line 1 of PROOF_INPUTS");
 }
 
 #[test]
@@ -111,7 +99,7 @@ fn a_miss_outlasts_an_edit_to_what_only_a_pass_read() {
     run(&project, &format!("{a}{}kill -KILL 0", score("0")), "1").exits(1);
     run(&project, &(a.clone() + &report("inputs", "b")), "1").exits(1);
     project.write("b", "2");
-    assert_changed(&project, &["b"]);
+    project.run("gate").exits(1);
     run(&project, &a, "1").exits(1).notes("unstable");
     project.write("a", "2");
     run(&project, &a, "1").exits(0);
@@ -154,7 +142,9 @@ fn an_input_that_changes_during_the_run_is_an_error() {
         if is_known {
             run(&project, &script, "1").exits(0);
         }
-        run(&project, &format!("{script}sleep 0.02; {change}"), "1").exits(3).prints(path);
+        let _colleague = project.colleague();
+        let script = script + &format!("ls {path}; cat {path}\n") + &meanwhile(change);
+        run(&project, &script, "1").exits(3).prints(path);
     }
 }
 
@@ -163,7 +153,8 @@ fn a_miss_is_held_against_a_known_input_that_is_edited_after_it() {
     for sources in ["", "sources = ['a']"] {
         let (project, a) = (project(sources), report("inputs", "a"));
         run(&project, &a, "1").exits(0);
-        let script = format!("{a}{}sleep 0.02; printf 2 > a; exit", score("0"));
+        let _colleague = project.colleague();
+        let script = format!("cat a\n{}{}exit", score("0"), meanwhile("printf 2 > a"));
         run(&project, &script, "1").exits(1).prints("changed while the command ran: a");
         run(&project, &a, "1").exits(0);
         project.write("a", "1");
@@ -172,11 +163,11 @@ fn a_miss_is_held_against_a_known_input_that_is_edited_after_it() {
 }
 
 #[test]
-fn a_miss_outlasts_a_later_edit_to_an_input_that_no_run_had_read() {
+fn a_miss_outlasts_a_later_edit_to_an_input_that_was_only_reported() {
     let (project, a) = (project(""), report("inputs", "a"));
-    run(&project, &format!("{a}sleep 0.02; printf 2 > a"), "0").exits(3);
-    let (project, script) =
-        (self::project(""), format!("{a}{}sleep 0.02; printf 2 > a; exit", score("0")));
+    let _colleague = project.colleague();
+    run(&project, &(a.clone() + &meanwhile("printf 2 > a")), "0").exits(3);
+    let script = format!("{a}{}{}exit", score("0"), meanwhile("printf 3 > a"));
     run(&project, &script, "1").exits(1).prints("changed while the command ran: a");
     project.write("a", "1");
     run(&project, &a, "1").exits(1).notes("unstable");
@@ -186,7 +177,8 @@ fn a_miss_outlasts_a_later_edit_to_an_input_that_no_run_had_read() {
 fn a_miss_outlasts_a_file_that_came_while_it_ran() {
     for looks in [report("listed", "."), report("inputs", "a") + &report("absent", "a~")] {
         let project = project("");
-        run(&project, &format!("{looks}sleep 0.02; : > a~"), "0").exits(1);
+        let _colleague = project.colleague();
+        run(&project, &(looks.clone() + &meanwhile(": > a~")), "0").exits(1);
         project.run("gate").exits(1);
         fs::remove_file(project.path("a~")).unwrap();
         run(&project, &looks, "1").exits(1).notes("unstable");
@@ -220,16 +212,15 @@ fn a_file_that_is_read_and_then_overwritten_is_an_input_and_loses_no_miss() {
 #[test]
 fn what_the_run_made_or_a_tool_installed_or_a_pattern_excludes_is_no_input() {
     let project = project("sources = ['!*.log']");
-    let foreign =
-        ["env/bin/x", "lib/site-packages/x.py", "__pycache__/x.pyc", "results/X001/x", "x.log"];
+    let foreign = ["env/bin/x", "__pycache__/x.pyc", "results/X001/x", "x.log"];
     project.write("env/pyvenv.cfg", "");
     foreign.iter().for_each(|path| project.write(path, ""));
     let mut script = report("absent", "out") + &report("created", "out") + "mkdir out; : > out/x\n";
     script.extend(foreign.iter().chain(&["out/x", "a"]).map(|path| report("inputs", path)));
     script += "echo \"{\\\"inputs\\\": [\\\"$PROOF_OUTPUT\\\", \\\"$PROOF_ROOT/b\\\"]}\" > \"$PROOF_META\"";
-    run(&project, &script, "1").exits(0);
-    let observed = &project.records("X001")[0]["fingerprint"]["observed"];
-    assert_eq!(*observed, json!(["X001.sh", "a", "b", "sources: !*.log"]));
+    let ran =
+        Ran::of(project.command("run X001 --json").env("SCRIPT", script + "\n" + &score("1")));
+    assert_eq!(ran.exits(0).json()[0]["fingerprint"]["observed"], json!(["X001.sh", "a", "b"]));
 }
 
 #[test]
@@ -292,8 +283,8 @@ fn a_checkpoint_of_a_smoke_run_or_of_other_code_loses_no_miss_even_to_prune() {
         let saves = a.clone() + &report("created", "last.pt") + ": > last.pt\n" + &score("1");
         Ran::of(project.command(&format!("run X001 {flags}")).env("SCRIPT", saves)).exits(0);
         project.write("a", "1");
-        project.run("prune").exits(0).prints("kept 2");
-        run(&project, &(a + &report("inputs", "last.pt")), "1").exits(1).notes("unstable");
+        project.run("prune").exits(0).prints("kept 1");
+        run(&project, &a, "1").exits(1).notes("unstable");
         project.run("prune").exits(0).prints("kept 2");
         project.run("gate").exits(1);
     }
@@ -332,15 +323,7 @@ fn a_path_is_recorded_from_the_registry_however_it_is_put() {
     for file in ["a", "b", "../outside/x", "command"] {
         project.write(file, "2");
     }
-    assert_changed(&project, &["../outside/x", "./command", "a", "b"]);
-}
-
-#[test]
-fn older_bytecode_of_a_reported_module_is_no_pass() {
-    let project = with_outdated_bytecode("['X001.sh']");
-    project.append("X001.sh", &report("inputs", "conf.py"));
-    project.run("run X001").exits(3).prints("older bytecode of conf.py");
-    assert_eq!(project.run("run X001 --json").exits(1).json()[0]["measurements"]["score"], 0.1);
+    assert_changed(&project, &["./command", outside.join("x").to_str().unwrap(), "a", "b"]);
 }
 
 #[cfg(target_os = "linux")]

@@ -43,7 +43,7 @@ fn a_run_on_other_versions_is_an_error_whatever_it_measures() {
 #[test]
 fn an_import_that_is_not_locked_is_named_and_counts_once_it_is() {
     let project = project();
-    run(&project, &imports(json!({"tqdm": "4.6"})), "1").exits(0).notes("unnoticed: tqdm 4.6");
+    run(&project, &imports(json!({"tqdm": "4.6"})), "1").exits(0).notes("the lock lacks tqdm 4.6");
     assert_eq!(project.records("X001")[0]["environment"]["versions"], json!({"tqdm": "4.6"}));
     project.append("requirements.txt", "tqdm==4.7\n");
     assert_changed(&project, &["lock: tqdm"]);

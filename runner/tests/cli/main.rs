@@ -17,6 +17,7 @@ mod export;
 mod faults;
 mod fixture_inputs;
 mod fixtures;
+mod foreign;
 mod hostile_text;
 mod inputs;
 mod isolation;
@@ -44,6 +45,8 @@ mod store;
 mod sweep;
 mod trend;
 mod upkeep;
+#[cfg(target_os = "linux")]
+mod watched;
 mod winrate;
 mod winrate_files;
 mod winrate_hints;

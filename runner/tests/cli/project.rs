@@ -8,11 +8,14 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// Tests make runs of equal code differ through these variables, which must therefore be no inputs.
+pub const STEERED: &str = "env = ['!BUILD', '!EXIT', '!ROWS', '!SCORE', '!SCRIPT', '!VALUES']\n";
+
 /// The registry entry of a command proof that runs `ID.sh`, with seed 1 and the check `score >= 0.5`.
 pub fn entry(id: &str) -> String {
     format!(
         "\n[proof.{id}]\ntitle = \"Proof {id}\"\ncommand = [\"sh\", \"{id}.sh\"]\nsources = [\"{id}.sh\"]\n\
-         seed = 1\nchecks = [{{ measurement = \"score\", at_least = 0.5 }}]\n"
+         {STEERED}seed = 1\nchecks = [{{ measurement = \"score\", at_least = 0.5 }}]\n"
     )
 }
 
@@ -121,6 +124,31 @@ impl Project {
         self.write(file, text.replace(old, new));
     }
 
+    /// Makes files no inputs of X001, so that a test can steer equal code by them.
+    pub fn exclude(&self, patterns: &[&str]) {
+        let exclusions =
+            String::from_iter(patterns.iter().map(|pattern| format!("'!{pattern}', ")));
+        self.replace("registry.toml", "sources = [", &format!("sources = [{exclusions}"));
+    }
+
+    /// Somebody who edits the project while a run is under way. See [`meanwhile`].
+    pub fn colleague(&self) -> Colleague {
+        fs::create_dir_all(self.cache().join("proof-runner")).unwrap();
+        let pipes = ["asked", "done"].map(|name| self.cache().join("proof-runner").join(name));
+        pipes
+            .iter()
+            .for_each(|pipe| nix::unistd::mkfifo(pipe, nix::sys::stat::Mode::S_IRWXU).unwrap());
+        let serve = "exec 3<> \"$0\"; while read -r line <&3; do sleep 0.02; sh -c \"$line\"; echo > \"$1\"; done";
+        Colleague(
+            Command::new("sh")
+                .args(["-c", serve])
+                .args(pipes)
+                .current_dir(&self.root)
+                .spawn()
+                .unwrap(),
+        )
+    }
+
     /// Takes a record's digests away and gives its new path, so that a test may edit it.
     pub fn unseal(&self, file: &str) -> String {
         let text = self.read(file);
@@ -182,6 +210,21 @@ impl Project {
         });
         records
     }
+}
+
+pub struct Colleague(Child);
+
+impl Drop for Colleague {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+/// Shell text that has the [`Project::colleague`] run `edit`, and waits for it. The run itself does
+/// not touch the files, and the pipes lie in the runner's cache, which is no input.
+pub fn meanwhile(edit: &str) -> String {
+    let pipes = "\"$XDG_CACHE_HOME\"/proof-runner";
+    format!("echo '{edit}' > {pipes}/asked; read -r _ < {pipes}/done\n")
 }
 
 /// What a finished command did. The assertions chain.

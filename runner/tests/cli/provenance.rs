@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::compatibility::frozen;
 use crate::export::{columns, rows};
-use crate::project::{Project, Ran, score};
+use crate::project::{Project, Ran, meanwhile, score};
 use crate::status::{fickle, run_scoring};
 
 /// A proof that scores what the source `value` holds, which is a miss.
@@ -28,25 +28,28 @@ fn a_source_that_is_edited_and_restored_during_the_run_is_an_error() {
     ];
     for (edit, restore) in cases {
         let project = reading_value(&format!("sleep 0.02; {edit}"), restore);
-        project.run("run X001").exits(3).prints("sources changed while the command ran: value");
+        project.run("run X001").exits(3).prints("inputs changed while the command ran: value");
         project.run("gate").exits(3);
     }
     let project = reading_value("sleep 0.02; ln -sf one value", "ln -sf zero value");
     project.write("one", "1");
     fs::rename(project.path("value"), project.path("zero")).unwrap();
     symlink("zero", project.path("value")).unwrap();
-    project.run("run X001").exits(3).prints("sources changed while the command ran: value");
+    project.run("run X001").exits(3).prints("inputs changed while the command ran: value");
 }
 
 #[test]
 fn a_miss_is_held_against_the_sources_only_if_it_came_before_the_edit() {
-    let project = reading_value("", "sleep 0.02; printf 1 > value");
-    project.run("run X001").exits(1).prints("sources changed while the command ran: value");
+    let project = reading_value("", &meanwhile("printf 1 > value"));
+    let _colleague = project.colleague();
+    project.run("run X001").exits(1).prints("inputs changed while the command ran: value");
     project.run("gate").exits(3);
     project.write("value", "0");
     project.run("gate").exits(1);
 
-    reading_value("printf 0.1 > value", "").run("run X001").exits(3);
+    let project = reading_value(&meanwhile("printf 0.1 > value"), "");
+    let _colleague = project.colleague();
+    project.run("run X001").exits(3);
 }
 
 #[test]
@@ -62,7 +65,7 @@ fn a_source_that_is_edited_after_its_cell_leaves_the_sweep_incomplete() {
 }
 
 /// `run.py` scores `conf.A`, and `conf.py` was rewritten within the second that its bytecode names.
-pub fn with_outdated_bytecode(sources: &str) -> Project {
+fn with_outdated_bytecode(sources: &str) -> Project {
     let project = Project::with_script("python3 run.py\n");
     project.replace("registry.toml", "sources = [\"X001.sh\"]", &format!("sources = {sources}"));
     project.write(
@@ -84,8 +87,10 @@ os.utime('conf.py', (second + 0.3,) * 2)";
 
 #[test]
 fn python_runs_the_source_and_not_older_bytecode() {
-    let project = with_outdated_bytecode("['X001.sh', '*.py']");
-    assert_eq!(project.run("run X001 --json").exits(1).json()[0]["measurements"]["score"], 0.1);
+    for sources in ["[]", "[]\nobserve = false"] {
+        let project = with_outdated_bytecode(sources);
+        assert_eq!(project.run("run X001 --json").exits(1).json()[0]["measurements"]["score"], 0.1);
+    }
 }
 
 /// As a formatter would leave it: keys sorted, another layout, and `1.0` as `1`.

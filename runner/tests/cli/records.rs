@@ -9,7 +9,9 @@ use crate::project::{Project, Ran, score};
 #[test]
 fn a_record_is_named_by_its_start_seed_and_accelerator() {
     let project = Project::with_script(&score("1"));
-    let printed = project.run("run X001 --seed 18446744073709551615 --json").exits(0).json();
+    let mut printed = project.run("run X001 --seed 18446744073709551615 --json").exits(0).json();
+    // The file leaves them to its manifest.
+    printed[0]["fingerprint"].as_object_mut().unwrap().remove("inputs").unwrap();
     let record = &project.records("X001")[0];
     assert_eq!(printed, json!([record]));
     assert_eq!(record["seed"], "18446744073709551615");

@@ -161,6 +161,7 @@ fn a_run_is_judged_by_the_checks_of_today() {
 #[test]
 fn a_rerun_does_not_hide_a_miss() {
     let project = Project::with_script(&score("$(cat value)"));
+    project.exclude(&["value"]);
     for value in ["0", "1"] {
         project.write("value", value);
         project.run("run X001");
@@ -177,6 +178,7 @@ fn a_rerun_does_not_hide_a_miss() {
 #[test]
 fn a_crash_after_a_complete_run_is_shown_whatever_its_seed() {
     let project = Project::with_script(&format!("sh fault || exit 1\n{}", score("1")));
+    project.exclude(&["fault"]);
     project.write("fault", "");
     project.run("sweep --seeds 1,2").exits(0);
     project.write("fault", "echo 'disk full' >&2; false");

@@ -14,7 +14,7 @@ fn project(sources: &str) -> Project {
 fn python_inputs(project: &Project) -> Vec<String> {
     let records = project.run("run X001 --json").exits(0).json();
     let names = records[0]["fingerprint"]["inputs"].as_object().unwrap().keys();
-    names.filter(|name| name.ends_with(".py")).cloned().collect()
+    names.filter(|name| name.ends_with(".py") && !name.contains(": ")).cloned().collect()
 }
 
 #[test]

@@ -15,7 +15,12 @@ fn fingerprint(project: &Project) -> Value {
 }
 
 fn inputs(project: &Project) -> Vec<String> {
-    fingerprint(project)["inputs"].as_object().unwrap().keys().cloned().collect()
+    let fingerprint = fingerprint(project);
+    let is_listed = |name: &&String| {
+        !name.contains(": ")
+            && !fingerprint["observed"].as_array().is_some_and(|it| it.contains(&json!(name)))
+    };
+    fingerprint["inputs"].as_object().unwrap().keys().filter(is_listed).cloned().collect()
 }
 
 #[test]
@@ -117,19 +122,7 @@ fn an_edit_during_the_run_is_an_error() {
     let project = project("['data']");
     project.write("data", "old");
     project.append("X001.sh", "echo new > data\n");
-    project.run("run X001").exits(3).prints("sources changed while the command ran: data");
-}
-
-#[test]
-fn a_script_that_is_not_among_the_sources_is_pointed_out() {
-    let project = project("['requirements.txt']");
-    project.write("requirements.txt", "");
-    for command in ["run X001", "gate", "status", "doctor"] {
-        project.run(command).exits(0).notes("an edit to X001.sh would leave its records current");
-    }
-    project.replace("registry.toml", "'requirements.txt'", "'*.sh'");
-    project.replace("registry.toml", "\"X001.sh\"", "'./X001.sh', 'requirements.txt'");
-    project.run("run X001").exits(0).omits("warning");
+    project.run("run X001").exits(3).prints("inputs changed while the command ran: data");
 }
 
 #[test]

@@ -14,7 +14,8 @@ fn many_runners_share_one_folder() {
         Ran::from(runner.wait_with_output().unwrap()).exits(0).omits("warning");
     }
     assert_eq!(project.records("X001").len(), 12);
-    assert_eq!(fs::read_dir(project.path("results/X001")).unwrap().count(), 12);
+    assert_eq!(fs::read_dir(project.path("results/X001")).unwrap().count(), 12 + 1);
+    assert_eq!(fs::read_dir(project.path("results/X001/_files")).unwrap().count(), 1);
 }
 
 #[test]
@@ -54,8 +55,8 @@ fn an_unreadable_record_is_named_and_stops_the_verdict_but_not_the_listing() {
         (String::new(), "EOF"),
         (good[..good.len() / 2].to_owned(), "EOF"),
         (format!("<<<<<<< HEAD\n{good}=======\n{good}>>>>>>> theirs\n"), "merge conflict"),
-        (good.replace("\"schema\": 1", "\"schema\": 2"), "upgrade proof-runner"),
-        ("{\"schema\": 2}".to_owned(), "upgrade proof-runner"),
+        (good.replace("\"schema\": 2", "\"schema\": 3"), "upgrade proof-runner"),
+        ("{\"schema\": 3}".to_owned(), "upgrade proof-runner"),
         (good.replace("\"X001\"", "\"X002\""), "a record of X002"),
         (good.replace("\"steps_override\": null", "\"steps_override\": 2"), "contradict"),
         (good.replace("\"outcome\": \"met\"", "\"outcome\": \"error\""), "contradict"),

@@ -122,7 +122,8 @@ fn retracting_a_copy_from_elsewhere_says_that_the_record_still_counts() {
 fn prune_removes_abandoned_drafts_and_not_one_that_is_being_written() {
     let project = fickle();
     let [old, old_smoke, live] =
-        [".draft-old", "smoke/.draft-old", ".draft-new"].map(|name| format!("results/X001/{name}"));
+        [".proof-runner-draft-old", "smoke/.proof-runner-draft-old", ".proof-runner-draft-new"]
+            .map(|name| format!("results/X001/{name}"));
     project.write(&live, "{");
     for draft in [&old, &old_smoke] {
         project.write(draft, "{");

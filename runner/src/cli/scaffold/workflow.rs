@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use minijinja::context;
 
 use super::{Changes, origin, render};
-use crate::project::registry::{self, Kind, Registry};
+use crate::project::registry::{self, Registry};
 use crate::project::{shell, text};
 
 const FILE: &str = ".github/workflows/proofs.yml";
@@ -74,10 +74,7 @@ pub(crate) fn add(changes: &mut Changes, root: &Path, runner: Option<&str>) -> R
 
 /// The registry's `lock`, if pip can install it.
 fn pinned_requirements(registry: &Registry) -> Option<&str> {
-    let lock = registry.proofs.iter().find_map(|proof| match &proof.kind {
-        Kind::Command { lock, .. } => lock.as_deref(),
-        Kind::Compiled { .. } => None,
-    });
+    let lock = registry.proofs.iter().find_map(|proof| proof.reads()?.lock.as_deref());
     lock.filter(|lock| !MANAGED_LOCKS.iter().any(|name| Path::new(lock).ends_with(name)))
 }
 

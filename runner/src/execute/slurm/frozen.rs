@@ -61,8 +61,8 @@ pub(super) fn freeze(
     };
     for cell in &work.cells {
         if !frozen.inputs.contains_key(&*cell.proof) {
-            let code = project.code(project.registry.proof(&cell.proof)?, None)?;
-            frozen.inputs.insert(cell.proof.to_string(), (*code.inputs).clone());
+            let declared = project.declared(project.registry.proof(&cell.proof)?, None)?;
+            frozen.inputs.insert(cell.proof.to_string(), declared.digests());
         }
     }
     let parent = project.store.root().join(FOLDER);
@@ -101,6 +101,7 @@ fn script(project: &Project, binary: &Path, plan: &Path) -> Result<Vec<u8>> {
 
 impl Frozen {
     /// The share of task `index`, from 0, provided that its sources are still those it was planned for.
+    /// The project is then held to them.
     pub(crate) fn thaw(path: &Path, index: usize, project: &Project) -> Result<Work> {
         let read = || Ok::<Self, anyhow::Error>(serde_json::from_slice(&fs::read(path)?)?);
         let Self { mut work, tasks, hands, mut inputs, mut variants } =
@@ -110,11 +111,12 @@ impl Frozen {
         let mut hands = hands.into_iter();
         work.cells.retain(|_| hands.next().is_some_and(|hand| shard.holds(hand)));
 
-        let mut changed = Vec::from_iter(project.outdated());
+        let (mut changed, mut held) = (Vec::from_iter(project.outdated()), BTreeMap::new());
         for cell in &work.cells {
             if let Some(then) = inputs.remove(&*cell.proof) {
-                let now = project.code(project.registry.proof(&cell.proof)?, None)?;
-                changed.extend(fingerprint::differing(&then, &now.inputs));
+                let now = project.declared(project.registry.proof(&cell.proof)?, None)?;
+                changed.extend(fingerprint::differing(&then, &now.digests()));
+                held.insert(cell.proof.clone(), then);
             }
             if variants
                 .remove(&cell.variant)
@@ -128,6 +130,7 @@ impl Frozen {
             "refusing to run, as the sources have changed since submission: {}",
             text::some_of(&changed)
         );
+        project.hold(held);
         Ok(work)
     }
 }

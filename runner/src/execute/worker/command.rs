@@ -1,54 +1,66 @@
 //! Runs a command proof, as a child of its worker.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use nix::sys::resource::UsageWho;
+use nix::sys::signal::{Signal, kill};
 
+use super::end::Failure;
 use super::memory::peak_memory;
-use super::protocol::{Failure, Folders, Report, Request};
+use super::protocol::{CommandTask, Report, Request};
 use super::ranks::{self, Writes};
-use super::reported::INPUTS_FILE;
 use super::written::{ARTIFACTS_FOLDER, EXAMPLES_FILE, META_FILE, OUTPUT_FILE};
 use super::{process, signals};
+use crate::inputs::Scope;
+use crate::inputs::trace::REPORTS_FILE;
+use crate::inputs::watch::Watch;
+use crate::project::processes;
 use crate::record::{ErrorKind, HASH_SEED_VARIABLE};
 
-pub(super) fn run(command: Result<Command>, scratch: &Path) -> Report {
-    let (mut report, writes) = (Report::default(), Writes::watch(scratch));
-    report.failure = attempt(command, &mut report).err();
+pub(super) fn run(task: &CommandTask, request: &Request) -> Report {
+    let (mut report, writes) = (Report::default(), Writes::watch(&task.scratch));
+    report.end = attempt(task, request, &mut report).err().into();
     writes.finish(&mut report);
     report.peak_memory_bytes = peak_memory(UsageWho::RUSAGE_CHILDREN).filter(|bytes| *bytes > 0);
     report
 }
 
-fn attempt(command: Result<Command>, report: &mut Report) -> Result<(), Failure> {
-    let mut command = command?;
-    let program = command.get_program().display().to_string();
-    let status;
-    (status, report.signalled_at) = signals::run(&mut command).with_context(|| {
-        let hint = if program.contains(' ') {
-            " (there is no shell: give each word as its own string)"
-        } else {
-            ""
-        };
-        format!("cannot start `{program}`{hint}")
-    })?;
-    if !status.success() {
-        return Err(Failure {
+fn attempt(task: &CommandTask, request: &Request, report: &mut Report) -> Result<(), Failure> {
+    let (mut command, stopped) = (prepare(task, request)?, Arc::new(OnceLock::new()));
+    let reason = Arc::clone(&stopped);
+    let watch = Watch {
+        scope: Scope::new(task.layout.clone(), task.reads.clone(), None)?.ignoring(&task.scratch),
+        maker: task.maker.clone(),
+        scratch: task.scratch.clone(),
+        stop: Box::new(move |cause| {
+            let _ = reason.set(cause);
+            processes::descendants().for_each(|process| _ = kill(process, Signal::SIGKILL));
+        }),
+    };
+    let (program, status) = (&task.command[0], signals::run(|| watch.spawn(&mut command)));
+    let hint = if program.contains(' ') {
+        " (there is no shell: give each word as its own string)"
+    } else {
+        ""
+    };
+    let (status, signalled_at) =
+        status.with_context(|| format!("cannot start `{program}`{hint}"))?;
+    report.signalled_at = signalled_at;
+    match stopped.get() {
+        Some(cause) => Err(Failure { kind: ErrorKind::Failed, cause: cause.clone() }),
+        None if status.success() => Ok(()),
+        None => Err(Failure {
             kind: ErrorKind::Crash,
             cause: format!("the command {}", process::describe(status)),
-        });
+        }),
     }
-    Ok(())
 }
 
-pub(super) fn prepare(
-    words: &[String],
-    scratch: &Path,
-    folders: &Folders,
-    python_hash_seed: &Option<String>,
+fn prepare(
+    CommandTask { command: words, scratch, folders, python_hash_seed, .. }: &CommandTask,
     Request { cell, params, threads, .. }: &Request,
 ) -> Result<Command> {
     let directory = folders.to_build.clone().unwrap_or_else(|| scratch.join("directory"));
@@ -70,7 +82,7 @@ pub(super) fn prepare(
         .env("PROOF_OUTPUT", scratch.join(OUTPUT_FILE))
         .env("PROOF_EXAMPLES", scratch.join(EXAMPLES_FILE))
         .env("PROOF_ROOT", std::env::current_dir()?)
-        .env("PROOF_INPUTS", scratch.join(INPUTS_FILE))
+        .env("PROOF_INPUTS", scratch.join(REPORTS_FILE))
         .env("PROOF_META", scratch.join(META_FILE));
     match cell.budget.cap() {
         Some(steps) => command.env("PROOF_STEPS", steps.to_string()),

@@ -8,17 +8,18 @@ use anyhow::{Context as _, Result, ensure};
 use nix::sys::resource::UsageWho;
 
 use super::ParityPass;
+use super::end::Failure;
 use super::line::Line;
 use super::memory::peak_memory;
-use super::protocol::{Failure, Message, Report, Request};
+use super::protocol::{Message, Report, Request};
 use super::written::EXAMPLES_FILE;
+use crate::inputs::Manifest;
 use crate::project::context::{Context, Journal};
 use crate::project::device::{Accelerator, Device};
 use crate::project::examples::Writer;
 use crate::project::measurements::Measurements;
 use crate::project::suite::{Module, Suite};
 use crate::record::ErrorKind;
-use crate::record::fingerprint::Code;
 
 /// The exit code of a Rust program that panicked.
 const PANICKED: i32 = 101;
@@ -41,10 +42,10 @@ pub(super) fn run(
     let journal = Journal::default();
     let report = {
         let (journal, name) = (journal.clone(), device.name().to_owned());
-        move |failure| {
+        move |failure: Option<Failure>| {
             let (models, curves) = journal.models_and_curves();
             Report {
-                failure,
+                end: failure.into(),
                 device: Some(name.clone()),
                 accelerator_verified: true,
                 versions: versions.clone(),
@@ -95,8 +96,9 @@ fn prepare(
 ) -> Result<(&'static Module, Device, BTreeMap<String, String>)> {
     let (sources, target) = (suite.sources()?, &request.cell.target);
     let backend = Some(target.backend.as_str());
-    let same_code =
-        sources.inputs(module, backend).is_some_and(|inputs| Code::new(inputs).digest == code);
+    let same_code = sources
+        .inputs(module, backend)
+        .is_some_and(|inputs| Manifest::of_build(inputs).code() == code);
     ensure!(same_code, "the binary was rebuilt while it ran; start it again");
     let device = suite.open(target)?;
     if target.accelerator != Accelerator::Cpu {

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use super::protocol::Report;
-use super::watch::CLOCK_TICK;
-use super::written::{EXAMPLES_FILE, fail};
+use super::written::{CLOCK_TICK, EXAMPLES_FILE, fail};
 use crate::project::examples::Reported;
 use crate::project::limits;
 use crate::project::registry::Proof;
@@ -28,7 +27,7 @@ pub(super) fn read(
     }
     // A script that is told to stop may score a model whose training it has just cut short.
     let begun_at = file.created().or_else(|_| file.modified()).ok();
-    let times = begun_at.zip(report.signalled_at.filter(|_| report.failure.is_some()));
+    let times = begun_at.zip(report.signalled_at.filter(|_| !report.end.is_complete()));
     if times.is_some_and(|(begun_at, signalled_at)| begun_at + CLOCK_TICK >= signalled_at) {
         return None;
     }

@@ -4,8 +4,9 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 
+use super::end::Failure;
 use super::process::{self, Ended, Stop};
-use super::protocol::{Failure, Message, Report};
+use super::protocol::{Message, Report};
 use crate::project::context::Progress;
 use crate::project::curve::Curve;
 use crate::record::ErrorKind;
@@ -35,7 +36,7 @@ impl Inbox {
             Message::Refused(reason) => self.refusal = Some(reason),
             // A second report comes from a panic on another thread. The failure stands, whichever is first.
             Message::Finished(_)
-                if self.report.as_ref().is_some_and(|first| first.failure.is_some()) => {}
+                if self.report.as_ref().is_some_and(|first| !first.end.is_complete()) => {}
             Message::Finished(report) => self.report = Some(*report),
         }
     }
@@ -52,7 +53,7 @@ impl Inbox {
         });
         if let Some(Stop::Timeout(timeout)) = ended.stopped {
             let cause = format!("timed out after {}", humantime::format_duration(timeout));
-            report.failure = Some(Failure { kind: ErrorKind::Timeout, cause });
+            report.end = Failure { kind: ErrorKind::Timeout, cause }.into();
             // A command that had to be killed paid no heed to the signal. One that did may have been
             // quicker to act on it than its worker was to note the time.
             let due = started + timeout;
@@ -60,18 +61,18 @@ impl Inbox {
                 reported.then(|| report.signalled_at.map_or(due, |it| it.min(due)));
         } else if ended.stopped == Some(Stop::Cancelled) {
             let cause = "the run was interrupted".to_owned();
-            report.failure = Some(Failure { kind: ErrorKind::Crash, cause });
+            report.end = Failure { kind: ErrorKind::Crash, cause }.into();
             // A scheduler signals the command too, perhaps long before the runner.
             report.signalled_at = report.signalled_at.or(reported.then_some(started));
-        } else if report.failure.is_none() && report.signalled_at.is_some() {
+        } else if report.end.is_complete() && report.signalled_at.is_some() {
             let cause =
                 "the command exited with code 0 after SIGTERM, and so may have stopped early";
-            report.failure = Some(Failure { kind: ErrorKind::Crash, cause: cause.to_owned() });
-        } else if report.failure.is_none() && !(reported && ended.status.success()) {
+            report.end = Failure { kind: ErrorKind::Crash, cause: cause.to_owned() }.into();
+        } else if report.end.is_complete() && !(reported && ended.status.success()) {
             let when = if reported { "after" } else { "before" };
             let cause =
                 format!("the worker {} {when} the proof returned", process::describe(ended.status));
-            report.failure = Some(Failure { kind: ErrorKind::Crash, cause });
+            report.end = Failure { kind: ErrorKind::Crash, cause }.into();
         }
         Ok(report)
     }

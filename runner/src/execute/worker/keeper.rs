@@ -17,7 +17,8 @@ use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
-use super::{process, tree};
+use super::process;
+use crate::project::processes;
 
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
@@ -71,7 +72,8 @@ impl Family {
 
     fn signal(&self, signal: Signal) {
         let _ = killpg(self.worker, signal);
-        for stray in tree::descendants().filter(|it| unistd::getpgid(Some(*it)) != Ok(self.worker))
+        for stray in
+            processes::descendants().filter(|it| unistd::getpgid(Some(*it)) != Ok(self.worker))
         {
             let _ = kill(stray, signal);
         }

@@ -17,8 +17,6 @@ pub(super) struct Meta {
     pub device: Option<String>,
     pub versions: BTreeMap<String, String>,
     pub inputs: Vec<String>,
-    /// Apart from `fault`, because scripts wrote this key before it had a meaning.
-    pub inputs_fault: Option<String>,
     /// By stage.
     pub curves: BTreeMap<String, Curve>,
     /// The first thing that is wrong with the file.
@@ -80,7 +78,7 @@ impl Meta {
         for item in items {
             match item.text().filter(|path| !path.is_empty() && !path.contains('\0')) {
                 Some(path) => self.inputs.push(path.to_owned()),
-                None => self.inputs_fault = Some("`inputs` must be a list of paths".to_owned()),
+                None => self.fail("`inputs` must be a list of paths"),
             }
         }
     }

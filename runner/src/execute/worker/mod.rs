@@ -5,15 +5,15 @@
 //! deadline; in the worker, [`serve`] ends the group when the runner dies; and between the two, a
 //! [`keeper`] ends whatever has left the group.
 
-mod bytecode;
 mod command;
 mod compiled;
+mod end;
 mod examples;
 mod fixtures;
 mod inbox;
+mod inputs;
 mod keeper;
 mod line;
-mod locked;
 mod memory;
 mod meta;
 mod output;
@@ -22,20 +22,16 @@ mod process;
 mod protocol;
 mod ranks;
 mod redact;
-mod reported;
 mod serve;
 mod share;
 mod signals;
 mod tail;
-mod tree;
-mod watch;
-mod witness;
 mod written;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 use chrono::{SubsecRound, Utc};
@@ -49,19 +45,20 @@ pub(crate) use self::parity_pass::ParityPass;
 use self::process::Stop;
 pub(crate) use self::process::own_binary;
 pub(crate) use self::protocol::ARGUMENT;
-use self::protocol::{Failure, Folders, Message, Request, Task};
+use self::protocol::{CommandTask, Folders, Message, Request, Task};
 use self::redact::Redactor;
-use self::reported::linked;
 pub(crate) use self::serve::serve;
-use self::witness::Witness;
 use super::events::{Event, Reporter};
 use crate::evidence::{DIVERGED_LOSS, Ending, Judgement};
+use crate::inputs::Manifest;
+use crate::inputs::capture::SourceStamps;
+use crate::inputs::made::Maker;
 use crate::project::cell::Cell;
 use crate::project::curve::Curve;
 use crate::project::registry::{Kind, Params, Proof};
-use crate::record::fingerprint::{Fingerprint, Observed};
+use crate::record::fingerprint::Fingerprint;
 use crate::record::project::Project;
-use crate::record::{self, Environment, ErrorKind, Outcome, Printed, Record, observed};
+use crate::record::{self, Environment, Outcome, Printed, Record};
 
 /// How to run a cell, apart from what the cell itself says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,6 +76,8 @@ pub(crate) struct Options {
     pub rebuilds_fixtures: bool,
     #[serde(skip)]
     pub built: fixtures::BuiltHere,
+    #[serde(skip)]
+    pub earlier_misses: inputs::EarlierMisses,
 }
 
 /// One cell to run, as its proof and its fixtures all see it.
@@ -122,7 +121,8 @@ pub(crate) fn run(
     let ending = match job.and_then(fixtures::run) {
         Ok(Some(Finished { mut record, scratch })) => {
             // Without it the cell stays stale, which is better than losing what may be a miss.
-            let _ = observed::inherit(project, &mut record);
+            let _ = options.earlier_misses.inherit(project, &mut record);
+            project.digests().save();
             let staged = scratch.as_ref().map(|it| it.path().join(written::ARTIFACTS_FOLDER));
             super::save::save(project, record, staged.as_deref())
         }
@@ -147,44 +147,48 @@ pub(crate) fn execute(
     Ok(finished.map(|finished| finished.record))
 }
 
-/// Runs a proof, or one of its fixtures, in one worker. `builds` are those that it rests on.
+/// Runs a proof, or one of its fixtures, in one worker. `before` has the inputs that it starts with.
 fn run_once(
     job: Job,
     proof: &Proof,
     folders: &Folders,
-    builds: &[&Fingerprint],
+    before: Manifest,
 ) -> Result<Option<Finished>> {
     let Job { project, cell, params, options, cancel, reporter } = job;
     let is_fixture = folders.to_build.is_some();
     if cancel.load(Ordering::Relaxed) {
         return Ok(None);
     }
-    let code = project.code_to_run(proof, &cell.target.backend)?;
     let git = project.git();
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let mut witness = None;
+    let maker = Maker {
+        cell: Cell { proof: proof.id.clone(), ..cell.clone() },
+        started: SystemTime::now(),
+    };
     let task = match &proof.kind {
-        Kind::Compiled { module } => {
-            let scratch = scratch.path().to_owned();
-            Task::Compiled { module: module.clone(), code: code.digest.clone(), scratch }
-        }
-        Kind::Command { command, .. } => {
-            witness = Some(Witness::start(project, proof, command, &code, builds)?);
-            Task::Command {
-                command: command.clone(),
-                scratch: scratch.path().to_owned(),
-                folders: folders.clone(),
-                python_hash_seed: options.python_hash_seed.clone(),
-            }
-        }
+        Kind::Compiled { module } => Task::Compiled {
+            module: module.clone(),
+            code: before.code(),
+            scratch: scratch.path().to_owned(),
+        },
+        Kind::Command { command, reads, .. } => Task::Command(Box::new(CommandTask {
+            command: command.clone(),
+            scratch: scratch.path().to_owned(),
+            folders: folders.clone(),
+            python_hash_seed: options.python_hash_seed.clone(),
+            layout: project.layout(),
+            reads: reads.clone(),
+            maker: maker.clone(),
+        })),
     };
     let request = Request {
-        cell: Cell { proof: proof.id.clone(), ..cell.clone() },
+        cell: maker.cell.clone(),
         params: params.clone(),
         threads: options.threads,
         task,
     };
 
+    let stamps = SourceStamps::take(&project.root, &before);
     let (started_at, started) = (Utc::now().trunc_subsecs(6), Instant::now());
     let mut inbox = Inbox::default();
     let timeout = options.timeout.or(proof.timeout);
@@ -198,16 +202,17 @@ fn run_once(
     let ended = ended.context("cannot start a worker")?;
     let duration_seconds = started.elapsed().as_micros() as f64 / 1e6;
     let mut report = inbox.settle(&ended, started_at.into())?;
-    let mut observed = Observed::default();
+    let mut manifest = before;
     let examples = examples::read(scratch.path(), project, proof, is_fixture, &mut report);
-    if let Some(witness) = &witness {
+    if let Kind::Command { command, .. } = &proof.kind {
         written::read_meta(scratch.path(), cell.target.accelerator, &mut report);
         if !(is_fixture || examples.is_some()) || scratch.path().join(written::OUTPUT_FILE).exists()
         {
             written::read_output(scratch.path(), &proof.checks, &mut report);
         }
-        report.inputs.extend(folders.to_build.iter().flat_map(|it| linked(&project.root, it)));
-        observed = witness.finish(scratch.path(), &mut report);
+        let started =
+            inputs::Started { project, proof, command, maker, stamps, scratch: scratch.path() };
+        manifest = started.capture(manifest, &mut report);
     }
     if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {
         report.measurements.insert(DIVERGED_LOSS.to_owned(), loss);
@@ -228,7 +233,7 @@ fn run_once(
             Kind::Compiled { .. } => project.suite.sources()?.compilation(),
             Kind::Command { .. } => BTreeMap::new(),
         },
-        python_hash_seed: options.python_hash_seed.clone().filter(|_| witness.is_some()),
+        python_hash_seed: options.python_hash_seed.clone().filter(|_| proof.module().is_none()),
         ..Environment::here(&cell.target, options.threads)
     };
     let mut record = Record {
@@ -248,7 +253,7 @@ fn run_once(
         measurements: report.measurements,
         examples,
         checks: Vec::new(),
-        fingerprint: Fingerprint::new(&code, params, &proof.checks, &environment),
+        fingerprint: Fingerprint::new(manifest, params, &proof.checks, &environment),
         environment,
         git,
         peak_memory_bytes: report.peak_memory_bytes,
@@ -258,13 +263,8 @@ fn run_once(
         digest: None,
         curves: report.curves,
     };
-    record.fingerprint.observe(observed);
-    let clean = |Failure { kind, cause }| Failure { kind, cause: redactor.clean(&cause) };
     let stderr = redactor.clean(&ended.stderr);
-    match report.void {
-        Some(why) => record.fail(ErrorKind::Failed, &redactor.clean(&why), &stderr),
-        None => judge(&mut record, proof, report.failure.map(clean), &stderr),
-    }
+    report.end.map_cause(|cause| redactor.clean(cause)).conclude(&mut record, proof, &stderr);
     if Judgement::of(&record, &proof.checks).counts_as(record.mode) == Outcome::NotMet {
         let stdout = redactor.clean(&ended.stdout);
         let printed =
@@ -272,19 +272,6 @@ fn run_once(
         record.output = Some(printed).filter(|it| it.stdout.len() + it.stderr.len() > 0);
     }
     let cancelled = ended.stopped == Some(Stop::Cancelled);
-    let (is_kept, scratch) =
-        (!cancelled || record.outcome == Outcome::NotMet, witness.map(|_| scratch));
-    Ok(is_kept.then_some(Finished { record, scratch }))
-}
-
-/// Gives a record its outcome. A miss stands whatever failed, since a rerun would supersede an error.
-fn judge(record: &mut Record, proof: &Proof, failure: Option<Failure>, stderr: &str) {
-    record.outcome = Outcome::Met;
-    record.unfinished = failure.as_ref().map(|failure| failure.cause.clone());
-    let Judgement { outcome, checks, error, .. } = Judgement::of(record, &proof.checks);
-    (record.outcome, record.checks) = (outcome, checks);
-    if let Some(cause) = error {
-        let kind = failure.map_or(ErrorKind::MissingMeasurement, |failure| failure.kind);
-        record.fail(kind, &cause, stderr);
-    }
+    let is_kept = !cancelled || record.outcome == Outcome::NotMet;
+    Ok(is_kept.then(|| Finished { record, scratch: proof.module().is_none().then_some(scratch) }))
 }

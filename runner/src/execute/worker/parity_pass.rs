@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::process::own_binary;
+use crate::inputs::digests::cache_folder;
 use crate::project::device::Device;
 use crate::project::suite::Suite;
-use crate::record::digests::cache_folder;
 
 const PASSED: &[u8] = b"passed\n";
 

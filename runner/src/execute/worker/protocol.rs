@@ -9,13 +9,15 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::end::End;
+use crate::inputs::Layout;
+use crate::inputs::made::Maker;
 use crate::project::cell::Cell;
 use crate::project::context::Progress;
 use crate::project::curve::Curve;
 use crate::project::node::Model;
 use crate::project::number::Values;
-use crate::project::registry::Params;
-use crate::record::ErrorKind;
+use crate::project::registry::{Params, Reads};
 
 /// The first argument of a worker process.
 pub(crate) const ARGUMENT: &str = "__worker";
@@ -33,13 +35,23 @@ pub(super) struct Request {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
     /// `code` is the fingerprint that the record will bear.
-    Compiled { module: String, code: String, scratch: PathBuf },
-    Command {
-        command: Vec<String>,
+    Compiled {
+        module: String,
+        code: String,
         scratch: PathBuf,
-        folders: Folders,
-        python_hash_seed: Option<String>,
     },
+    Command(Box<CommandTask>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct CommandTask {
+    pub command: Vec<String>,
+    pub scratch: PathBuf,
+    pub folders: Folders,
+    pub python_hash_seed: Option<String>,
+    pub layout: Layout,
+    pub reads: Reads,
+    pub maker: Maker,
 }
 
 /// The folders of fixtures that a command is given.
@@ -62,10 +74,7 @@ pub(super) enum Message {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Report {
     pub measurements: Values,
-    /// Why the run is no pass. What it measured may still make it a miss.
-    pub failure: Option<Failure>,
-    /// Why the run is not known to be of its cell and code, and so is not even a miss.
-    pub void: Option<String>,
+    pub end: End,
     /// When the command was first told to stop.
     pub signalled_at: Option<SystemTime>,
     /// For the user. They are not recorded.
@@ -73,30 +82,11 @@ pub(super) struct Report {
     pub device: Option<String>,
     pub accelerator_verified: bool,
     pub versions: BTreeMap<String, String>,
-    /// From `PROOF_META`, with what is wrong with them.
+    /// From `PROOF_META`.
     pub inputs: Vec<String>,
-    pub inputs_fault: Option<String>,
     pub models: Vec<Model>,
     pub curves: Vec<Curve>,
     pub peak_memory_bytes: Option<u64>,
-}
-
-impl Report {
-    pub(super) fn void(&mut self, why: String) {
-        self.void.get_or_insert(why);
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Failure {
-    pub kind: ErrorKind,
-    pub cause: String,
-}
-
-impl From<anyhow::Error> for Failure {
-    fn from(error: anyhow::Error) -> Self {
-        Self { kind: ErrorKind::Failed, cause: format!("{error:#}") }
-    }
 }
 
 pub(super) fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {

@@ -84,10 +84,10 @@ mod linux {
     use nix::unistd::Pid;
 
     use super::{END_FILE, OUTPUT_FILE, Seen, VARIABLES, fs, inherited};
-    use crate::execute::worker::tree;
     use crate::project::json::Json;
     use crate::project::limits;
     use crate::project::number::quote_non_finite;
+    use crate::project::processes;
 
     /// The writes after which processes are no longer looked at.
     const LOOKS: usize = 16;
@@ -124,7 +124,7 @@ mod linux {
                     seen.differed |= last.replace(text.clone()).is_some_and(|last| last != text);
                 }
                 if seen.writes <= LOOKS {
-                    seen.ranks = tree::descendants()
+                    seen.ranks = processes::descendants()
                         .filter_map(rank)
                         .fold(seen.ranks, |ranks, rank| ranks.max(rank.saturating_add(1)));
                 }

@@ -29,8 +29,10 @@ pub(crate) fn serve(suite: &Suite) -> Result<()> {
     lifeline.read_line(&mut text).context("only the runner starts workers")?;
     let request: Request = serde_json::from_str(&text)?;
 
-    let (Task::Command { scratch, .. } | Task::Compiled { scratch, .. }) = &request.task;
-    let scratch = scratch.clone();
+    let scratch = match &request.task {
+        Task::Compiled { scratch, .. } => scratch.clone(),
+        Task::Command(task) => task.scratch.clone(),
+    };
     // The socket closes however the runner dies, SIGKILL included, and the whole group goes with it.
     thread::Builder::new().spawn(move || {
         let runner_lives = io::copy(&mut lifeline, &mut io::sink()).is_ok_and(|bytes| bytes > 0);
@@ -43,10 +45,7 @@ pub(crate) fn serve(suite: &Suite) -> Result<()> {
         Task::Compiled { module, code, scratch } => {
             compiled::run(suite, module, code, scratch, &request, &line)
         }
-        Task::Command { command, scratch, folders, python_hash_seed } => {
-            let command = command::prepare(command, scratch, folders, python_hash_seed, &request);
-            line.finish(command::run(command, scratch));
-        }
+        Task::Command(task) => line.finish(command::run(task, &request)),
     }
     Ok(())
 }

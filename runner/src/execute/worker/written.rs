@@ -2,17 +2,18 @@
 //! miss is found however the command and its worker ended.
 
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
+use super::end::End;
 use super::meta::Meta;
 use super::output::Output;
-use super::protocol::{Failure, Report};
-use super::watch::CLOCK_TICK;
+use super::protocol::Report;
 use crate::project::device::Accelerator;
 use crate::project::registry::Check;
 use crate::project::{limits, text};
-use crate::record::ErrorKind;
 
+/// How far a file's time may lag behind the clock.
+pub(super) const CLOCK_TICK: Duration = Duration::from_millis(10);
 pub(super) const OUTPUT_FILE: &str = "output.json";
 pub(super) const EXAMPLES_FILE: &str = "examples.jsonl";
 pub(super) const META_FILE: &str = "meta.json";
@@ -27,15 +28,15 @@ pub(super) fn read_meta(scratch: &Path, requested: Accelerator, report: &mut Rep
     let (text, damage) = read(&path);
     let meta = Meta::read(&text);
     if let Some(used) = meta.accelerator.filter(|used| *used != requested) {
-        report.void(format!(
+        report.end.worsen(End::Void(format!(
             "PROOF_META: the command used the accelerator {used}, but was asked for {requested}"
-        ));
+        )));
     }
     if let Some(fault) = damage.or(meta.fault) {
         fail(report, format!("PROOF_META: {fault}"));
     }
     report.accelerator_verified = meta.accelerator == Some(requested);
-    (report.inputs, report.inputs_fault) = (meta.inputs, meta.inputs_fault);
+    report.inputs = meta.inputs;
     report.device = meta.device;
     report.versions = meta.versions;
     report.curves = meta.curves.into_values().collect();
@@ -60,7 +61,7 @@ pub(super) fn read_output(scratch: &Path, checks: &[Check], report: &mut Report)
     }
     // What a command writes as it winds down is of a training that was cut short, and may well fail.
     let wound_down = |signalled_at: SystemTime| written_at + CLOCK_TICK >= signalled_at;
-    if report.signalled_at.is_some_and(wound_down) && report.failure.is_some() {
+    if report.signalled_at.is_some_and(wound_down) && !report.end.is_complete() {
         output.values.retain(|_, value| !value.0.is_finite());
     }
     report.measurements = output.values;
@@ -78,7 +79,7 @@ pub(super) fn result_time(scratch: &Path) -> Option<SystemTime> {
     written_at(OUTPUT_FILE).max(written_at(EXAMPLES_FILE)).or_else(|| written_at(META_FILE))
 }
 
-/// The first failure is the cause of those after it.
+/// Makes the run no pass. A miss stands.
 pub(super) fn fail(report: &mut Report, cause: String) {
-    report.failure.get_or_insert(Failure { kind: ErrorKind::Failed, cause });
+    report.end.worsen(End::of_fault(cause, true));
 }

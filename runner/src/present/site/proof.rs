@@ -96,7 +96,8 @@ struct Rule<'a> {
 struct Device<'a> {
     seeds: Seeds,
     /// For the chance that a new seed is met, in per cent.
-    interval: [String; 2],
+    /// `None` where every seed gave the same values.
+    interval: Option<[String; 2]>,
     /// Every seed, however many there are.
     states: Vec<Seed>,
     plots: Vec<SeedPlot<'a>>,
@@ -274,8 +275,10 @@ impl<'a> Device<'a> {
         };
         Self {
             seeds: Seeds::of(group, device),
-            interval: exact_interval(group.tally.met, group.tally.current())
-                .map(|end| format!("{:.0}", 100.0 * end)),
+            interval: (!group.seeds_repeat()).then(|| {
+                exact_interval(group.tally.met, group.tally.current())
+                    .map(|end| format!("{:.0}", 100.0 * end))
+            }),
             states: Seed::all(group),
             plots: checks.iter().filter_map(plot).collect(),
         }

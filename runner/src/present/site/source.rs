@@ -9,9 +9,9 @@ use synoptic::TokOpt;
 use super::folder::File;
 use super::publishable::Publishable;
 use super::url_safe;
+use crate::inputs;
 use crate::project::registry::{Kind, Proof};
 use crate::project::sources;
-use crate::record::fingerprint;
 use crate::record::project::Project;
 
 const MOST_FILES: usize = 50;
@@ -51,8 +51,8 @@ impl Sources {
                 (vec![(module.path.to_owned(), module.source.to_owned())], 0)
             }
             Kind::Command { command, .. } => {
-                let scripts = fingerprint::scripts(&project.root, command);
-                let scripts = Vec::from_iter(scripts.map(|(_, name)| PathBuf::from(name)));
+                let scripts = inputs::scripts(&project.root, command);
+                let scripts = Vec::from_iter(scripts.map(PathBuf::from));
                 let mut names = Vec::from_iter(named_files(project, proof, &scripts)?);
                 names.sort_by_key(|name| !scripts.contains(name));
                 let read = |name: &PathBuf| {
@@ -88,7 +88,7 @@ fn named_files(
 ) -> anyhow::Result<BTreeSet<PathBuf>> {
     let (mut names, skipped) = (BTreeSet::new(), [project.store.root().to_owned()]);
     for owner in project.registry.fixtures_of(proof).into_iter().chain([proof]) {
-        let Kind::Command { sources: patterns, .. } = &owner.kind else { continue };
+        let Some(patterns) = owner.reads().map(|reads| &reads.sources) else { continue };
         names.extend(sources::files(&project.root, patterns, &skipped)?);
         if std::ptr::eq(owner, proof) && !sources::lists_any(patterns) {
             let excluded = sources::Exclusions::new(patterns)?;

@@ -5,10 +5,11 @@ use serde::Serialize;
 use crate::analysis::spread::{self, Spread};
 use crate::evidence::{
     Ablation, Attempts, CellStanding, Ending, Evidence, Gate, GatedGroup, Grade, JudgedRecord,
-    Mean, MixedVersions, Retracted, Standing, State, Tally, Verdict, must_miss,
+    Mean, MixedVersions, Retracted, Standing, State, Tally, Unchecked, Verdict, must_miss,
 };
 use crate::present::doubts;
 use crate::present::findings::NO_CHECKS;
+use crate::present::inputs;
 use crate::project::cell::{Budget, Cell, Mode, Target};
 use crate::project::name::ProofId;
 use crate::project::number::seed;
@@ -59,10 +60,13 @@ pub(crate) struct Row<'a> {
     pub tally: Tally,
     /// The exact 95% interval for the chance that a seed is met. Only evidence has one.
     pub interval: Option<[f64; 2]>,
+    /// Every seed gave the very same values, so they count as one, and there is no interval.
+    pub seeds_repeat: bool,
     /// Those that each seed is held to, with an entry for each slice.
     pub checks: Vec<Spread<'a>>,
     pub means: &'a [Mean],
     pub mixed_versions: &'a MixedVersions,
+    pub unchecked: &'a Unchecked<'a>,
     pub cells: Vec<Entry<'a>>,
 }
 
@@ -125,6 +129,8 @@ impl<'a> Row<'a> {
             Entry::of(cell, standing, *grade, evidence, attempts.get(cell))
         };
         let (must_miss, by_seed) = (must_miss(proof, first), |check: &&Check| check.over.is_seed());
+        let complete = group.cells.iter().filter(|(_, standing)| standing.is_complete());
+        let seeds_repeat = full && evidence.seeds_repeat(complete.map(|(cell, _)| *cell));
         Self {
             proof: &first.proof,
             variant: &first.variant,
@@ -136,11 +142,13 @@ impl<'a> Row<'a> {
             known_miss: proof.known_miss.as_deref().filter(|_| full && !must_miss),
             must_miss,
             tally: *tally,
-            interval: (full && tally.current() > 0)
+            seeds_repeat,
+            interval: (full && tally.current() > 0 && !seeds_repeat)
                 .then(|| spread::exact_interval(tally.met, tally.cells())),
             checks: proof.checks.iter().filter(by_seed).flat_map(spreads).collect(),
             means: &group.means,
             mixed_versions: &group.mixed_versions,
+            unchecked: &group.unchecked,
             cells: group.cells.iter().zip(&group.grades).map(entry).collect(),
         }
     }
@@ -182,6 +190,7 @@ impl<'a> Entry<'a> {
                 remarks.extend(
                     standing.unstable.then(|| "unstable: another current record is met".to_owned()),
                 );
+                remarks.extend(inputs::outlasted(evidence, &judged.stored.record));
                 let newer = standing.newer_error.filter(|_| outcome != Some(Outcome::Error));
                 let cause = newer.and_then(|stored| evidence.judge(stored).judgement.error);
                 remarks.extend(cause.map(|cause| format!("a newer run failed: {cause}")));

@@ -6,10 +6,11 @@ use super::Rerun;
 use super::document::{Row, Summary};
 use crate::analysis::spread::Spread;
 use crate::evidence::{Ablation, Mean, State, Verdict};
+use crate::present::inputs;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::registry::BASE_VARIANT;
 use crate::project::seeds;
-use crate::project::text::{count, number, signed};
+use crate::project::text::{count, number, signed, some_of};
 use crate::record::Outcome;
 
 /// How many cells of one group get a notice of their own. JSON and JUnit have them all.
@@ -114,8 +115,17 @@ fn verdict(summary: &Summary, mode: Mode) -> String {
         0 => String::new(),
         proofs => format!("; the standing of {} is worse", count(proofs, "proof")),
     };
+    let roots = BTreeSet::from_iter(summary.rows.iter().flat_map(|row| &row.unchecked.roots));
+    let mut unchecked = Vec::from_iter(roots.into_iter().map(ToString::to_string));
+    let is_unwatched = summary.rows.iter().any(|row| !row.unchecked.unwatched.is_empty());
+    unchecked.extend(is_unwatched.then(|| "native reads".to_owned()));
+    let unchecked = if unchecked.is_empty() {
+        String::new()
+    } else {
+        format!("; unchecked: {}", some_of(&unchecked))
+    };
     format!(
-        "{subject}: {}. {} ({} ran, {} reused){caveat}",
+        "{subject}: {}. {} ({} ran, {} reused){caveat}{unchecked}",
         word(summary.verdict),
         counts.join(", "),
         summary.ran,
@@ -212,6 +222,13 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
     if row.cells.iter().any(|entry| entry.unverified && entry.is_complete()) {
         notices
             .push(format!("{name}: unverified: the command did not report its accelerator").into());
+    }
+    notices.extend(
+        inputs::unchecked(row.unchecked).iter().map(|text| format!("{name}: {text}").into()),
+    );
+    if row.seeds_repeat {
+        let why = "every seed gave the same values, so they count as one; if the proof uses its seed, a cache may be answering for all";
+        notices.push(format!("{name}: {why}").into());
     }
     if !row.mixed_versions.is_empty() {
         let versions = row.mixed_versions;

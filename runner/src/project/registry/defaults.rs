@@ -9,9 +9,21 @@ use super::flaw::{Parsed, flaw, require};
 use crate::project::limits;
 
 /// The keys that mean nothing to a compiled proof.
-const COMMAND_KEYS: &[&str] = &["command", "sources", "story", "lock", "needs"];
+const COMMAND_KEYS: &[&str] =
+    &["command", "sources", "env", "downloads", "observe", "story", "lock", "needs"];
 /// The keys that a proof must have and `[defaults]` need not, with values that parse.
 pub(super) const REQUIRED: &str = "title = ''\nseed = 0";
+
+/// `observe` may also stand at the top of the registry, since it is usually about the machine.
+pub(super) fn take_in_observe(document: &mut DeTable) {
+    if let Some((key, value)) = document.remove_entry("observe") {
+        let empty = Spanned::new(key.span(), DeValue::Table(DeTable::new()));
+        let defaults = document.entry(Spanned::new(key.span(), "defaults".into())).or_insert(empty);
+        if let DeValue::Table(defaults) = defaults.get_mut() {
+            defaults.entry(key).or_insert(value);
+        }
+    }
+}
 
 pub(super) fn apply(document: &mut DeTable) -> Parsed<()> {
     let Some(place) = document.get_mut("defaults") else {

@@ -54,6 +54,9 @@ pub(super) struct Proof {
     pub module: Option<Spanned<String>>,
     pub command: Option<Spanned<Vec<String>>>,
     pub sources: Option<Spanned<Vec<Spanned<String>>>>,
+    pub env: Option<Spanned<Vec<Spanned<String>>>>,
+    pub downloads: Option<Spanned<Vec<Spanned<String>>>>,
+    pub observe: Option<Spanned<bool>>,
     pub lock: Option<Spanned<String>>,
     #[serde(default)]
     pub needs: Vec<Spanned<String>>,

@@ -9,6 +9,7 @@ mod flaw;
 mod parse;
 mod parse_fixture;
 mod parse_proof;
+mod parse_reads;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -65,15 +66,22 @@ pub(crate) struct Proof {
 
 #[derive(Debug)]
 pub(crate) enum Kind {
-    Compiled {
-        module: String,
-    },
-    Command {
-        command: Vec<String>,
-        sources: Vec<String>,
-        lock: Option<String>,
-        story: Option<String>,
-    },
+    Compiled { module: String },
+    Command { command: Vec<String>, reads: Reads, story: Option<String> },
+}
+
+/// What the registry says of a command's inputs.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Reads {
+    /// Patterns of files that are always inputs, and `!patterns` of those that never are.
+    pub sources: Vec<String>,
+    /// Names of variables that are always inputs, and `!NAMES` of those that never are.
+    pub env: Vec<String>,
+    /// Folders of plain data, which any run may read whichever run fetched it.
+    pub downloads: Vec<String>,
+    pub lock: Option<String>,
+    /// False with `observe = false`.
+    pub is_watched: bool,
 }
 
 /// The measurement that comparisons and plots use.
@@ -146,6 +154,13 @@ impl Proof {
     pub(crate) fn leading_measurement(&self) -> Option<&str> {
         let primary = self.primary.as_ref().map(|primary| &*primary.measurement);
         primary.or(self.checks.first().map(|check| &*check.measurement))
+    }
+
+    pub(crate) fn reads(&self) -> Option<&Reads> {
+        match &self.kind {
+            Kind::Compiled { .. } => None,
+            Kind::Command { reads, .. } => Some(reads),
+        }
     }
 
     pub(crate) fn module(&self) -> Option<&str> {

@@ -24,6 +24,7 @@ impl Registry {
 
 fn read(text: &str) -> Parsed<document::Document> {
     let mut table = DeTable::parse(text)?;
+    defaults::take_in_observe(table.get_mut());
     defaults::apply(table.get_mut())?;
     parse_fixture::complete(table.get_mut())?;
     Ok(document::Document::deserialize(Deserializer::from(table))?)

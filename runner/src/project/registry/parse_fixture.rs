@@ -12,9 +12,10 @@ use super::{Proof, document, parse_proof};
 use crate::project::limits;
 use crate::project::name::{self, ProofId};
 
-const KEYS: [&str; 5] = ["command", "sources", "lock", "timeout", "needs"];
+const KEYS: [&str; 8] =
+    ["command", "sources", "env", "downloads", "observe", "lock", "timeout", "needs"];
 /// Those that `[defaults]` can give a fixture.
-const INHERITED: [&str; 3] = ["sources", "lock", "timeout"];
+const INHERITED: [&str; 6] = ["sources", "env", "downloads", "observe", "lock", "timeout"];
 
 /// Gives each fixture's table its defaults, and the keys that every proof has.
 pub(super) fn complete(document: &mut DeTable) -> Parsed<()> {

@@ -7,10 +7,10 @@ use std::time::Duration;
 use toml::Spanned;
 
 use super::flaw::{Parsed, flaw, require};
+use super::parse_reads;
 use super::{BASE_VARIANT, Better, Bound, Check, Kind, Params, Primary, Proof, document};
 use crate::project::examples::{Cell, Query, Slice};
 use crate::project::name::{self, ProofId};
-use crate::project::sources::Pattern;
 
 /// `ids` holds every ID of the registry, by its lower-case spelling.
 pub(super) fn proof(
@@ -99,6 +99,7 @@ fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
             if let Some(lock) = &entry.lock {
                 return Err(flaw(lock, "`lock` is for command proofs; the build reads Cargo.lock"));
             }
+            parse_reads::refuse_for_module(entry)?;
             if let Some(name) = entry.needs.first() {
                 return Err(flaw(name, "`needs` is for command proofs"));
             }
@@ -111,14 +112,6 @@ fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
                 command,
                 "`command` needs a program, as in [\"python\", \"experiment.py\"]",
             )?;
-            let sources = entry.sources.as_ref().map_or(&[][..], |sources| sources.get_ref());
-            if let Some(lock) = &entry.lock {
-                let is_relative = !lock.get_ref().is_empty() && !lock.get_ref().starts_with('/');
-                require(is_relative, lock, "`lock` is a path relative to the registry")?;
-            }
-            for pattern in sources {
-                Pattern::new(pattern.get_ref()).map_err(|why| flaw(pattern, why.to_string()))?;
-            }
             if let Some(story) = &entry.story {
                 let mut parts = Path::new(story.get_ref()).components();
                 let inside =
@@ -127,8 +120,7 @@ fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {
             }
             Ok(Kind::Command {
                 command: command.get_ref().clone(),
-                sources: sources.iter().map(|pattern| pattern.get_ref().clone()).collect(),
-                lock: entry.lock.clone().map(Spanned::into_inner),
+                reads: parse_reads::reads(entry)?,
                 story: entry.story.clone().map(Spanned::into_inner),
             })
         }

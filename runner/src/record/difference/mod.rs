@@ -8,7 +8,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub(crate) use self::traces::{Parting, Traces};
-use super::fingerprint::differing;
+use super::fingerprint::{Fingerprint, differing};
 use super::{Outcome, Record};
 use crate::project::number::Number;
 
@@ -114,6 +114,14 @@ impl Difference {
     }
 }
 
+/// None can be named for a record that came without its manifest.
+fn changed_inputs(before: &Fingerprint, after: &Fingerprint) -> Vec<String> {
+    match [before.inputs(), after.inputs()] {
+        [before, after] if before.is_empty() || after.is_empty() => Vec::new(),
+        [before, after] => differing(&before, &after),
+    }
+}
+
 fn factors(old: &Record, new: &Record) -> BTreeMap<Factor, Vec<String>> {
     let (before, after) = (&old.fingerprint, &new.fingerprint);
     let seed = |record: &Record| record.seed.to_string();
@@ -122,7 +130,7 @@ fn factors(old: &Record, new: &Record) -> BTreeMap<Factor, Vec<String>> {
     };
     let change = |show: &dyn Fn(&Record) -> String| vec![format!("{} → {}", show(old), show(new))];
     let factors = [
-        (Factor::Code, before.code != after.code, differing(&before.inputs, &after.inputs)),
+        (Factor::Code, before.code != after.code, changed_inputs(before, after)),
         (Factor::Params, before.params != after.params, changes(&old.params, &new.params)),
         (Factor::Checks, before.contract != after.contract, changes(&bounds(old), &bounds(new))),
         (

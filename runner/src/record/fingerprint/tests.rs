@@ -7,7 +7,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::project::registry::Bound;
+use crate::inputs::digests::Digests;
+use crate::inputs::{Layout, Scope};
+use crate::project::registry::{Bound, Reads};
 
 type Files = BTreeMap<String, String>;
 
@@ -18,16 +20,10 @@ fn code(files: &Files, patterns: &[&str]) -> String {
         fs::write(folder.path().join(name), text).unwrap();
     }
     let patterns = Vec::from_iter(patterns.iter().map(ToString::to_string));
-    Code::of_command(
-        &folder.path().canonicalize().unwrap(),
-        &["python".to_owned()],
-        &patterns,
-        false,
-        &[],
-        &Digests::default(),
-    )
-    .unwrap()
-    .digest
+    let root = folder.path().canonicalize().unwrap();
+    let layout = Layout { results: root.join("results"), root, proofs: BTreeSet::new() };
+    let scope = Scope::new(layout, Reads { sources: patterns, ..Reads::default() }, None).unwrap();
+    scope.declared(&["python".to_owned()], &[], &Digests::default()).unwrap().code()
 }
 
 fn files() -> impl Strategy<Value = Files> {

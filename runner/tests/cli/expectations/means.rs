@@ -92,6 +92,7 @@ fn a_run_that_missed_and_crashed_cannot_lift_it() {
     let project = scored(&[]);
     project.replace("registry.toml", "[{", r#"[{ measurement = "other", at_least = 1 }, {"#);
     project.append("X001.sh", "test ! -e crash\n");
+    project.exclude(&["crash"]);
     measuring(&project, "score=0.6 other=1", "sweep --seeds 1,2");
     measuring(&project, "other=1", "run X001 --seed 3").exits(3);
     project.write("crash", "");

@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 
 use self::ledger::{Files, Run};
 use crate::inputs::report;
-use crate::project::{Project, Ran, score};
+use crate::project::{Colleague, Project, Ran, STEERED, meanwhile, score};
 
 /// The proof does what `$SCRIPT` says, so that runs of the same code can differ.
 const PROOF: &str = "eval \"$SCRIPT\"\n";
@@ -26,7 +26,7 @@ const MISSES: [&str; 4] = [
     r#"echo '{"device": 1, "curves": {"a": [NaN]}}' > "$PROOF_META""#,
 ];
 const FAILURES: [&str; 4] = ["exit 1", "kill -KILL $$", "kill -KILL 0", "kill -TERM $$"];
-const UNDONE_EDIT: &str = "cp -p model kept; sleep 0.02; echo 3 > model; cp -p kept model";
+const UNDONE_EDIT: &str = "cp -p model kept; echo 3 > model; cp -p kept model";
 const FOLDERS: [&str; 4] = ["X001", "X001/X001", "x001", "shard/X001"];
 
 /// How the product learns which files a run depends on.
@@ -34,13 +34,16 @@ const FOLDERS: [&str; 4] = ["X001", "X001/X001", "x001", "shard/X001"];
 enum Inputs {
     Listed,
     /// Each run reports its own, which differ.
-    Observed,
+    Reported,
+    /// Other programs read them, one of them through a link, and nothing is reported.
+    Watched,
     /// Each build of a fixture does, and the proof reads nothing but that build.
     OfFixture,
 }
 
 struct World {
     project: Project,
+    _colleague: Colleague,
     random: ChaCha8Rng,
     files: Files,
     inputs: Inputs,
@@ -57,15 +60,29 @@ impl World {
         let listed = "sources = [\"X001.sh\"]";
         match inputs {
             Inputs::Listed => project.replace("registry.toml", listed, "sources = ['model*']"),
-            Inputs::Observed => project.replace("registry.toml", listed, ""),
-            Inputs::OfFixture => project.append("registry.toml", FIXTURE),
+            Inputs::Reported | Inputs::Watched => project.replace("registry.toml", listed, ""),
+            Inputs::OfFixture => project.append("registry.toml", &format!("{FIXTURE}{STEERED}")),
         }
         project.write("data/first", "");
+        // Whichever folder the link `current` points to holds the weights.
+        ["v1", "v2"]
+            .into_iter()
+            .for_each(|folder| project.write(&format!("{folder}/weights"), folder));
         let random = ChaCha8Rng::seed_from_u64(seed);
         let history = vec![format!("seed {seed}")];
         let (files, builds, runs) = (Files::new(), [None, None], Vec::new());
-        let mut world = Self { project, random, files, inputs, builds, runs, history };
-        let optional = [("model~", None), ("plot", Some("1")), ("data/more", None)];
+        let mut world = Self {
+            _colleague: project.colleague(),
+            project,
+            random,
+            files,
+            inputs,
+            builds,
+            runs,
+            history,
+        };
+        let optional =
+            [("model~", None), ("plot", Some("1")), ("data/more", None), ("current", Some("v1"))];
         world.set(&Files::from_iter(optional.into_iter().chain([("model", Some("1"))])));
         world
     }
@@ -73,7 +90,18 @@ impl World {
     /// What the next run depends on, and the shell text that reports it.
     fn choose_inputs(&mut self) -> (Files, String) {
         let mut inputs = vec![("model", report("inputs", "model"))];
-        if self.inputs != Inputs::Listed {
+        if self.inputs == Inputs::Watched {
+            let native = [
+                ("plot", "od plot"),
+                ("data/more", "ls data"),
+                ("current", "cksum \"$(realpath current/weights)\""),
+            ];
+            let native = native.into_iter().filter(|_| self.random.random_bool(0.5));
+            inputs = native
+                .chain([("model", "cksum model")])
+                .map(|(name, line)| (name, format!("{line}\n")))
+                .collect();
+        } else if self.inputs != Inputs::Listed {
             let optional =
                 [("plot", report("inputs", "plot")), ("data/more", report("listed", "data"))];
             inputs.extend(optional.into_iter().filter(|_| self.random.random_bool(0.5)));
@@ -91,6 +119,8 @@ impl World {
             ("plot", Some("3")),
             ("data/more", Some("")),
             ("data/more", None),
+            ("current", Some("v1")),
+            ("current", Some("v2")),
         ];
         let own = if self.inputs == Inputs::Listed { &listed[..] } else { &observed };
         let edit = self.pick(&[own, &[("model", Some("1")), ("model", Some("2"))]].concat());
@@ -105,6 +135,10 @@ impl World {
         self.history.push(format!("set {files:?}"));
         for (name, content) in files {
             match content {
+                Some(target) if *name == "current" => {
+                    let _ = fs::remove_file(self.project.path(name));
+                    std::os::unix::fs::symlink(target, self.project.path(name)).unwrap();
+                }
                 Some(content) => self.project.write(name, content),
                 None => drop(fs::remove_file(self.project.path(name))),
             }
@@ -121,6 +155,7 @@ impl World {
     fn litter(&mut self) -> String {
         let file = format!("data/log{}", self.history.len());
         match self.inputs != Inputs::Listed && self.random.random_bool(0.3) {
+            true if self.inputs == Inputs::Watched => format!(": > {file}\n"),
             true => format!("{}: > {file}\n", report("created", &file)),
             false => String::new(),
         }
@@ -173,7 +208,7 @@ impl World {
         if self.random.random_bool(0.5) {
             self.pass(seed);
         }
-        self.run(seed, "", &format!("{miss}\nsleep 0.02; printf later > model"), true);
+        self.run(seed, "", &format!("{miss}\n{}", meanwhile("printf later > model")), true);
         self.set(&Files::from([("model", self.files["model"])]));
     }
 
@@ -240,7 +275,7 @@ impl World {
             (2, _) => self.run(seed, &format!("{DIVERGES}\n{failure}"), "", true),
             (3, _) => self.miss_and_edit(seed, miss),
             (4, _) => drop(self.attempt(seed, "true", &(score("1") + failure))),
-            (5, _) => drop(self.attempt(seed, UNDONE_EDIT, &score("1"))),
+            (5, _) => drop(self.attempt(seed, &meanwhile(UNDONE_EDIT), &score("1"))),
             (6, _) => self.kill_the_runner(seed),
             (7..=9, _) => self.edit(),
             (10 | 11, _) => drop(self.command("prune").exits(0)),
@@ -313,8 +348,14 @@ fn no_gate_passes_while_a_miss_of_the_listed_sources_stands() {
 }
 
 #[test]
-fn no_gate_passes_while_a_miss_of_the_observed_inputs_stands() {
-    throw_faults(Inputs::Observed);
+fn no_gate_passes_while_a_miss_of_the_reported_inputs_stands() {
+    throw_faults(Inputs::Reported);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_gate_passes_while_a_miss_of_what_native_programs_read_stands() {
+    throw_faults(Inputs::Watched);
 }
 
 #[test]

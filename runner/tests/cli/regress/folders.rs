@@ -97,10 +97,13 @@ fn a_seed_that_misses_and_crashes_is_worse_in_what_it_left_unmeasured() {
 
 #[test]
 fn a_cell_with_no_partner_leaves_no_verdict() {
-    let crashes = format!("[ -e mended ] || [ $PROOF_SEED != 4 ] || exit 1\n{}", scoring(700));
+    let crashes = format!(
+        "[ -e $XDG_CACHE_HOME/proof-runner/mended ] || [ $PROOF_SEED != 4 ] || exit 1\n{}",
+        scoring(700)
+    );
     let project = compared(&scoring(700), &crashes);
     let lacking = project.run("regress --baseline old").exits(3).prints("X001 seed 4 on cpu");
-    project.write("mended", "");
+    project.write("../cache/proof-runner/mended", "");
     project.run(offered(&lacking)).exits(0);
     project.run("regress --baseline old").exits(0).prints("1 identical");
 

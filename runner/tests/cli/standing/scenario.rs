@@ -81,6 +81,8 @@ pub enum Kind {
 pub struct Writer {
     /// A record of each of [`VARIANTS`].
     originals: [Value; 2],
+    /// The digest and the text of their manifest, and of one whose script has since been edited.
+    manifests: [(String, String); 2],
 }
 
 impl Writer {
@@ -93,7 +95,13 @@ impl Writer {
             record.as_object_mut().unwrap().remove("digest");
             record
         };
-        Self { originals: VARIANTS.map(unsealed) }
+        let manifest = |record: &Value| {
+            let digest = record["fingerprint"]["manifest"].as_str().unwrap();
+            (digest.to_owned(), project.read(&format!("results/X001/_files/{digest}.inputs.jsonl")))
+        };
+        let originals = VARIANTS.map(unsealed);
+        project.append("proof.sh", "true\n");
+        Self { manifests: [&originals[0], &unsealed(VARIANTS[0])].map(manifest), originals }
     }
 
     pub fn project(&self, scenario: &Scenario) -> Project {
@@ -108,6 +116,9 @@ impl Writer {
                     project.write(&format!("{file}.retracted"), tombstone.to_string());
                 }
             };
+            for (digest, text) in &self.manifests {
+                project.write(&format!("results/{}/_files/{digest}.inputs.jsonl", proof.id), text);
+            }
             for (index, run) in proof.runs.iter().enumerate() {
                 let record = self.record(proof, index, run).to_string();
                 write(&format!("run-{index}"), &record, run.kind == Kind::Retracted);
@@ -156,7 +167,7 @@ impl Writer {
         match run.kind {
             Kind::Stale => {
                 record["fingerprint"]["code"] = json!("0".repeat(64));
-                record["fingerprint"]["inputs"]["proof.sh"] = json!("0".repeat(64));
+                record["fingerprint"]["manifest"] = json!(self.manifests[1].0);
             }
             Kind::Emulated => record["environment"]["device"] = json!("llvmpipe (emulated)"),
             Kind::Ladder => {

@@ -9,6 +9,7 @@ fn jobs_share_one_card_or_spread_evenly_over_several() {
         until [ $(wc -l < cards) -eq 5 ]; do sleep 0.1; done\n";
     for (visible, expected) in [("7", "77777"), ("5,3", "33555")] {
         let project = Project::with_script(&(meet.to_owned() + &score("1")));
+        project.exclude(&["cards"]);
         let arguments = "sweep --seeds 1..=5 --accelerator gpu --jobs 5 --timeout 60s";
         Ran::of(project.command(arguments).env("CUDA_VISIBLE_DEVICES", visible)).exits(0);
         let mut cards = Vec::from_iter(project.read("cards").lines().map(str::to_owned));

@@ -23,7 +23,7 @@ min_pass = 0.9
 width = 16
 ";
 
-/// Logs each start, and then misses or crashes if a file that is not a source says so for its seed.
+/// Logs each start, and then misses or crashes if an excluded file says so for its seed.
 fn obedient() -> String {
     let orders = "echo \"$PROOF_ID:$PROOF_SEED\" >> starts\nvalue=0.9\n\
         [ -e \"miss-$PROOF_SEED\" ] && value=0.1\n\
@@ -36,6 +36,7 @@ fn project(orders: &[&str]) -> Project {
     let project = Project::new();
     project.append("registry.toml", MATRICES);
     project.add_proof("X001", &obedient());
+    project.exclude(&["miss-*", "crash-*"]);
     project.write("starts", "");
     orders.iter().for_each(|order| project.write(order, ""));
     project

@@ -1,8 +1,9 @@
-use std::fs;
+use std::process::Command;
 
 use serde_json::Value;
 
 use super::{obedient, project};
+use crate::project::Ran;
 
 #[test]
 fn shards_copied_together_pass_and_a_lost_one_is_named() {
@@ -13,12 +14,9 @@ fn shards_copied_together_pass_and_a_lost_one_is_named() {
             .exits(0);
     }
     let merge = |shard: u8| {
-        for file in project.files(&format!("part{shard}/X001")) {
-            project.write(
-                &file.replacen(&format!("part{shard}"), "merged", 1),
-                fs::read(project.path(&file)).unwrap(),
-            );
-        }
+        let mut copy = Command::new("cp");
+        Ran::of(copy.args(["-R", &format!("part{shard}/."), "merged"]).current_dir(&project.root))
+            .exits(0);
     };
     merge(1);
     merge(3);

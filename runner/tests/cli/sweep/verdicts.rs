@@ -1,5 +1,5 @@
 use super::{obedient, project, remove, take_starts};
-use crate::project::{Project, score};
+use crate::project::{Project, meanwhile, score};
 
 #[test]
 fn a_second_sweep_runs_only_what_an_edit_touched() {
@@ -161,7 +161,8 @@ fn an_earlier_pass_cannot_cover_for_a_forced_run_of_edited_code() {
     project.run("sweep").exits(0);
     project.write("worse", score("0"));
     // It has never run, so it goes first.
-    project.add_proof("X002", &format!("cp worse X001.sh\n{}", score("1")));
+    project.add_proof("X002", &(meanwhile("cp worse X001.sh") + &score("1")));
+    let _colleague = project.colleague();
     project.run("sweep --force --jobs 1").exits(1).prints("X001 seed 1 on cpu: not met");
 }
 

@@ -102,7 +102,7 @@ fn a_named_device_confirms_a_current_cpu_record() {
     }
     assert_eq!(project.records("F001").len(), 2);
 
-    project.replace(&project.unseal(&on_cpu), "\"code\": \"", "\"code\": \"0");
+    project.replace(&project.unseal(&on_cpu), "\"scheme\": 1", "\"scheme\": 0");
     project.run("replay F001 --accelerator cpu").exits(0).notes("on cpu/plain").prints("gpu → cpu");
     project.run("replay F001 --backend plane").exits(2).notes("did you mean `plain`?");
 }

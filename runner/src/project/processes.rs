@@ -14,13 +14,13 @@ fn all() -> impl Iterator<Item = Pid> {
 }
 
 /// Those below this process.
-pub(super) fn descendants() -> impl Iterator<Item = Pid> {
+pub(crate) fn descendants() -> impl Iterator<Item = Pid> {
     let parents: HashMap<Pid, Pid> = all().filter_map(|it| Some((it, parent(it)?))).collect();
     let processes = Vec::from_iter(parents.keys().copied());
     processes.into_iter().filter(move |it| descends(*it, |it| parents.get(&it).copied()))
 }
 
-pub(super) fn is_descendant(process: Pid) -> bool {
+pub(crate) fn is_descendant(process: Pid) -> bool {
     descends(process, parent)
 }
 
