@@ -40,7 +40,8 @@ def measure(binary: str, root: Path, label: str, repeats: int) -> None:
 
 def make_examples(binary: str, root: Path, rows: int) -> None:
     """Fills a project with one run of so many examples."""
-    command = json.dumps(["sh", "-c", 'cat rows.jsonl >> "$PROOF_EXAMPLES"'])
+    command = json.dumps(["sh", "proof.sh"])
+    (root / "proof.sh").write_text('cat rows.jsonl >> "$PROOF_EXAMPLES"')
     (root / "registry.toml").write_text(REGISTRY.format(command=command, checks=CHECKS))
     draws = random.Random(0)
     with (root / "rows.jsonl").open("w") as file:

@@ -11,7 +11,12 @@ LAST_COMMITS = 12
 
 # The ID and title of each proof, any other keys, and its two measurements as a shell `case` over SEED:PARAMS.
 PROOFS = [
-    ("A1", "Misses afresh", "", f"{MISSED_SEED}:*) echo 7 > $PROOF_ARTIFACTS/wrong.txt; echo hm; measure 0.9 0.84"),
+    (
+        "A1",
+        "Misses afresh",
+        f'primary = "{SECOND}"\nbetter = "lower"',
+        f"{MISSED_SEED}:*) echo 7 > $PROOF_ARTIFACTS/wrong.txt; echo hm; measure 0.9 0.84",
+    ),
     ("B1", "Broken elsewhere", 'must_miss = ["blind"]', "*eyes*) measure 0.9 0.77"),
     ("C1", "Never varies", "", "*) measure 0.5 0.5"),
     ("D1", "Varies", "", "*) measure 0.$((41 + PROOF_SEED % 4 * 10)) 0.1"),
@@ -54,11 +59,11 @@ def project() -> Project:
         project.append(f"{id_}.sh", SCRIPT.format(case=case, second=SECOND))
     project.git("init")
     # Each level is run before it is committed, and the last commit is then reverted.
-    for level in range(LAST_COMMITS):
-        (project.root / "level").write_text(f"0.{70 + level}")
+    for step in range(LAST_COMMITS):
+        (project.root / "level").write_text(f"0.{70 + step}")
         project.run(0, "run", "V1")
         project.git("add", ".")
-        project.git("commit", "--message", f"Level {level}")
+        project.git("commit", "--message", f"Level {step}")
     project.git("revert", "--no-commit", "HEAD")
     project.git("commit", "--message", "Go back", "level")
     project.git("reset", "--hard")

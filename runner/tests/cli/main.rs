@@ -32,6 +32,7 @@ mod registry;
 mod regress;
 mod replay;
 mod report;
+mod report_files;
 mod reporters;
 mod run;
 mod scaffold;
