@@ -37,6 +37,9 @@ pub(crate) struct GatedGroup<'a> {
     /// The proof's, which cells outside the plan decide too. Only for full runs of the base variant
     /// or of one that must miss, and not in a shard, which may see only some of the records.
     pub standing: Option<Standing>,
+    /// The plan is a named matrix, and the proof misses at a seed outside every matrix. No other
+    /// gate would ever fail for that, so this one does.
+    has_stray_miss: bool,
     pub tally: Tally,
     pub cells: Vec<(&'a Cell, CellStanding<'a>)>,
     /// Of each of `cells`.
@@ -68,7 +71,8 @@ impl<'a> Gate<'a> {
                 })
             })
         };
-        let verdict = Verdict::overall(groups.iter().filter_map(|group| group.verdict));
+        let stray = groups.iter().any(|group| group.has_stray_miss).then_some(Verdict::Miss);
+        let verdict = Verdict::overall(groups.iter().filter_map(|it| it.verdict).chain(stray));
         Self {
             plan,
             attempts,
@@ -135,6 +139,7 @@ impl<'a> GatedGroup<'a> {
             evidence,
             verdict: None,
             standing: None,
+            has_stray_miss: false,
             unchecked: planned.cells.iter().map(|cell| evidence.unchecked(cell)).collect(),
             tally,
             cells,
@@ -152,8 +157,11 @@ impl<'a> GatedGroup<'a> {
         let whole = (plan.named && complete).then(|| Vec::from_iter(&planned.cells));
         group.means = Mean::all(evidence, first, whole.as_deref());
         group.verdict = Some(tally.verdict(proof, first, plan.min_pass).with_means(&group.means));
-        group.standing = (full && (first.variant == BASE_VARIANT || must_miss(proof, first)))
-            .then(|| ProofStanding::of(evidence, &first.target).standing);
+        if full && (first.variant == BASE_VARIANT || must_miss(proof, first)) {
+            let whole = ProofStanding::of(evidence, &first.target);
+            group.standing = Some(whole.standing);
+            group.has_stray_miss = plan.named && whole.has_stray_miss();
+        }
         group
     }
 

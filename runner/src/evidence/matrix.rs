@@ -13,7 +13,7 @@ use crate::project::registry::{BASE_VARIANT, Matrix, Seeds};
 
 pub(crate) struct MatrixStanding<'a> {
     pub name: &'a str,
-    /// A pass, a miss or incomplete, as `gate` would exit 0, 1 or 3.
+    /// A pass, a miss or incomplete, as `gate` would exit 0, 1 or 3 for its cells alone.
     pub verdict: Verdict,
     /// Every cell that it plans, of whatever variant and device.
     pub tally: Tally,
@@ -114,7 +114,12 @@ impl<'a> MatrixStanding<'a> {
 
     /// Whether a miss of the base variant at this seed lies within a pass.
     pub(super) fn allows_miss(&self, seed: u64) -> bool {
-        self.base.is_some() && self.verdict == Verdict::Pass && self.seeds.contains(seed)
+        self.verdict == Verdict::Pass && self.covers(seed)
+    }
+
+    /// Whether it plans the base variant on the device at this seed.
+    pub(super) fn covers(&self, seed: u64) -> bool {
+        self.base.is_some() && self.seeds.contains(seed)
     }
 }
 

@@ -1,19 +1,15 @@
 //! The runs whose measurements stand for each cell, today or in a baseline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::counting::{Evidence, is_emulated};
+use crate::inputs::Version;
 use crate::project::cell::{Budget, Cell};
-use crate::record::fingerprint::Fingerprint;
 use crate::record::store::Stored;
 use crate::record::{Outcome, Record};
 
 /// The full runs of each cell that came to a result, oldest first. No list is empty.
 pub(crate) type Measured = BTreeMap<Cell, Vec<Record>>;
-
-/// A run is of the newest code if it agrees with the newest run of its own cell, and with so many of
-/// the newest runs that differ in their inputs. To ask them all would take quadratic time.
-const WITNESSES: usize = 16;
 
 fn has_result(record: &Record) -> bool {
     record.finished() || record.outcome == Outcome::NotMet
@@ -74,19 +70,17 @@ fn counting(records: &[Stored]) -> impl DoubleEndedIterator<Item = &Record> {
 /// For one proof's records with no sources beside them, oldest first: those of the newest code that
 /// came to a result on each backend, with the newest parameters of each variant.
 pub(crate) fn of_newest_fingerprint(records: &[Stored]) -> Measured {
-    let (mut codes, mut params, mut measured) = (BTreeMap::new(), BTreeMap::new(), Measured::new());
+    let (mut versions, mut params, mut measured) =
+        (BTreeMap::new(), BTreeMap::new(), Measured::new());
     for record in counting(records).rev().filter(|record| has_result(record)) {
         let (own, backend, cell) =
             (&record.fingerprint, &record.environment.backend, record.cell());
         // Seeds of one version may each observe other inputs, and so differ in `code`.
-        let newest: &mut Vec<&Fingerprint> = codes.entry(backend).or_default();
-        let of_cell = measured.get(&cell).and_then(|runs| runs.first()).map(|run| &run.fingerprint);
-        if !newest.iter().copied().chain(of_cell).all(|newer| newer.agrees_with(own)) {
+        let (version, codes): &mut (Version, HashSet<_>) = versions.entry(backend).or_default();
+        if !codes.contains(&own.code) && !version.admit(&own.manifest) {
             continue;
         }
-        if newest.len() < WITNESSES && newest.iter().all(|newer| newer.code != own.code) {
-            newest.push(own);
-        }
+        codes.insert(&own.code);
         if **params.entry((backend, &record.variant)).or_insert(&own.params) == own.params {
             measured.entry(cell).or_default().push(record.clone());
         }

@@ -139,6 +139,17 @@ impl<'a> ProofStanding<'a> {
         self.promoted_by().pop().filter(|_| self.standing == Standing::Met)
     }
 
+    /// Whether the base variant misses on this device at a seed for which no matrix answers.
+    pub(crate) fn has_stray_miss(&self) -> bool {
+        let is_stray = |(cell, standing): &(&Cell, CellStanding)| {
+            standing.outcome == Some(Outcome::NotMet)
+                && !standing.is_excused()
+                && !self.matrices.iter().any(|matrix| matrix.covers(cell.seed))
+        };
+        self.evidence.proof.known_miss.is_none()
+            && self.base().is_some_and(|base| base.cells.iter().any(is_stray))
+    }
+
     /// The other devices on which the default seed is current.
     pub(crate) fn default_seed_elsewhere(&self) -> impl Iterator<Item = &'a Target> {
         let is_twin = |(cell, standing): &(&Cell, CellStanding)| {

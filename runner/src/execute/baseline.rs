@@ -135,13 +135,7 @@ impl Baseline {
         // What changed may be something that git does not hold, and then today's own records
         // would pass for the commit's.
         let is_blind = stale.is_some() || !has_code;
-        let earlier = local.measured().into_iter().map(|(cell, mut runs)| {
-            // Runs that differ from today's only in a library or a variable are the earlier ones.
-            if !runs.iter().all(|run| today.is_current(run)) {
-                runs.retain(|run| !today.is_current(run));
-            }
-            (cell, runs)
-        });
+        let earlier = local.measured().into_iter();
         let earlier = earlier.filter(|(_, runs)| !(is_blind && today.is_current(&runs[0])));
         self.cells.extend(earlier.chain(own).filter(|(cell, _)| cell.proof == *id));
         if let Some(changed) = stale {

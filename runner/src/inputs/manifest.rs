@@ -8,8 +8,7 @@ use anyhow::{Context, Result, ensure};
 use proof_runner_build::Inputs;
 use serde::{Deserialize, Serialize};
 
-use super::listing::Filter;
-use super::packages::Environment;
+use super::filter::Filter;
 use super::place::Place;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -95,6 +94,18 @@ pub(crate) struct Manifest {
     pub fixtures: BTreeMap<String, Arc<Manifest>>,
     /// Worked out once the manifest is complete and shared.
     id: Memo,
+}
+
+/// How to find, on any machine, the packages that a command would import.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Environment {
+    /// The program on `PATH` whose packages they are, so that another active environment counts.
+    pub program: Option<String>,
+    /// Where that program's packages were, for when it is a shim that does not show them.
+    pub of_program: Vec<Place>,
+    pub others: Vec<Place>,
+    /// The distribution that the run used most. An environment without it is some other one.
+    pub main: Option<String>,
 }
 
 /// A copy of a manifest is made in order to be changed, so it must not inherit the identity.
@@ -226,21 +237,6 @@ impl Manifest {
     /// The `code` of a fingerprint.
     pub(crate) fn code(&self) -> String {
         digest(&self.digests())
-    }
-
-    /// Whether both may be of one version of the code, of which each run saw a part.
-    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
-        let fits = |one: &Self, another: &Self| {
-            one.parts().all(|(fixture, part)| {
-                let twin = another.part(fixture).map(|twin| &twin.entries);
-                let mut entries = part.entries.iter().filter(|(input, _)| !input.is_installed());
-                entries.all(|(input, entry)| match twin.and_then(|twin| twin.get(input)) {
-                    Some(twin) => twin.state == entry.state,
-                    None => !entry.is_declared || input.is_waiver(),
-                })
-            })
-        };
-        fits(self, other) && fits(other, self)
     }
 
     /// The digest of its file. Equal manifests have one identity.

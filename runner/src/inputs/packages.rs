@@ -4,26 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::caches::is_library;
-use super::manifest::State;
+use super::manifest::{Environment, State};
 use super::place::Place;
 use super::scope::{SITE_FOLDERS, real};
 use crate::project::git;
 use crate::project::lock::{Installed, normalised};
-
-/// How to find, on any machine, the packages that a command would import.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Environment {
-    /// The program on `PATH` whose packages they are, so that another active environment counts.
-    pub program: Option<String>,
-    /// Where that program's packages were, for when it is a shim that does not show them.
-    pub of_program: Vec<Place>,
-    pub others: Vec<Place>,
-    /// The distribution that the run used most. An environment without it is some other one.
-    pub main: Option<String>,
-}
 
 /// An [`Environment`] on this machine.
 pub(super) struct Installation {

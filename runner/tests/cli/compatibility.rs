@@ -1,4 +1,4 @@
-//! What was stored under schema 1 keeps opening, whole. The files in `schema-1*` are never edited.
+//! What was stored under each schema keeps opening, whole. The files in `schema-*` are never edited.
 
 use std::fs;
 use std::path::Path;
@@ -146,4 +146,20 @@ fn a_record_with_fixtures_output_and_an_artifact_still_counts() {
     }
     project.write("quality", "0.9");
     project.run("gate").exits(3).prints("quality changed");
+}
+
+#[test]
+fn a_record_of_schema_2_keeps_its_manifest_its_fixture_and_its_examples() {
+    let project = copy_of("tests/schema-2");
+    let stored = project.records("X001").remove(0);
+    assert_holds(&project.run("show X001 --json").json()["record"], &stored, "X001");
+    project.run("gate X001").exits(1).prints("kind=negation").prints("1 reused");
+    project.run("examples X001 --failing").prints("not <b>bad</b>");
+    project.run("gate X002").exits(0).prints("unchecked: $SAMPLE_DATA");
+
+    for (id, name) in [("X001", "quality"), ("X001", "data/more.jsonl"), ("X002", "local.sh")] {
+        let project = copy_of("tests/schema-2");
+        project.write(name, "other");
+        project.run(&format!("gate {id}")).exits(3).prints("stale");
+    }
 }

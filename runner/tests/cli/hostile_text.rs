@@ -49,7 +49,7 @@ fn a_family_or_a_key_starts_no_line() {
     assert_contained(&project.run("list"));
     assert_contained(&project.run("gate --family other").exits(2));
     project.append("registry.toml", &format!("\"{FORGED}\" = 1\n"));
-    assert_contained(&project.run("list").exits(2).notes("\n  line 10 | "));
+    assert_contained(&project.run("list").exits(2).notes("\n  line 11 | "));
     assert_contained(&project.run("doctor").exits(2));
 }
 

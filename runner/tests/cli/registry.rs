@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::{Project, entry, score};
+use crate::project::{Project, STEERED, entry, score};
 
 /// Each case replaces text in a valid registry of eight lines, whose proof begins on line 3.
 #[test]
@@ -44,6 +44,7 @@ fn a_flawed_proof_is_refused_at_its_line() {
     ];
     for (old, new, line, message) in cases {
         let project = Project::with_script("");
+        project.replace("registry.toml", STEERED, "");
         project.replace("registry.toml", old, new);
         project.run("list").exits(2).notes(&format!("registry.toml:{line}:")).notes(message);
     }
@@ -71,6 +72,7 @@ fn a_flawed_matrix_or_variant_is_refused_at_its_line() {
     ];
     for (text, line, message) in cases {
         let project = Project::with_script("");
+        project.replace("registry.toml", STEERED, "");
         project.append("registry.toml", text);
         project.run("list").exits(2).notes(&format!("registry.toml:{line}:")).notes(message);
     }
@@ -130,7 +132,7 @@ fn the_standalone_binary_lacks_modules_only_where_it_needs_them() {
     let project = Project::with_script(&score("1"));
     project.append(
         "registry.toml",
-        &entry("P001").replace(
+        &entry("P001").replace(STEERED, "").replace(
             "command = [\"sh\", \"P001.sh\"]\nsources = [\"P001.sh\"]",
             "module = \"a::b\"",
         ),

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Capture, scripts};
 use crate::inputs::compare::Now;
-use crate::inputs::manifest::{Input, State};
-use crate::inputs::packages::{self, Distribution, Environment, Installation};
+use crate::inputs::manifest::{Environment, Input, State};
+use crate::inputs::packages::{self, Distribution, Installation};
 use crate::inputs::scope::{Kind, SITE_FOLDERS};
 use crate::inputs::tools::is_code;
 use crate::project::lock::{Locked, normalised};

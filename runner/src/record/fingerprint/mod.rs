@@ -12,8 +12,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Environment;
 use super::keys::unique_keys;
-use crate::inputs::Manifest;
 pub(super) use crate::inputs::digest;
+use crate::inputs::{Manifest, Version};
 use crate::project::registry::{Check, Over, Params};
 
 /// Raised whenever the same inputs would be digested differently, which makes every record stale.
@@ -96,7 +96,8 @@ impl Fingerprint {
 
     /// Whether both may be of one version of the code. Runs can observe different inputs of it.
     pub(crate) fn agrees_with(&self, other: &Self) -> bool {
-        self.code == other.code || self.manifest.agrees_with(&other.manifest)
+        let mut version = Version::default();
+        self.code == other.code || version.admit(&self.manifest) && version.admit(&other.manifest)
     }
 }
 

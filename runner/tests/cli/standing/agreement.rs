@@ -281,7 +281,8 @@ impl Trial<'_> {
         let suites =
             Vec::from_iter(xml.descendants().filter(|node| node.has_tag_name("testsuite")));
 
-        let verdicts = proofs.iter().map(|proof| table::verdict(proof, matrix, self.device));
+        let all = &self.scenario.matrices;
+        let verdicts = proofs.iter().map(|it| table::gate_verdict(it, matrix, all, self.device));
         let verdict = table::worst_verdict(verdicts);
         let meaning = match ran.code {
             Some(0) => "pass",

@@ -161,6 +161,28 @@ pub fn verdict(proof: &Proof, matrix: &Matrix, device: &'static str) -> &'static
     worst_verdict(groups.map(|group| group_verdict(proof, matrix, group)))
 }
 
+/// The gate of a named matrix also answers for a miss at a seed that no matrix has.
+pub fn gate_verdict(
+    proof: &Proof,
+    matrix: &Matrix,
+    matrices: &[Matrix],
+    device: &'static str,
+) -> &'static str {
+    let has_stray_miss = |planned: Group| {
+        let base = ("base", planned.1);
+        let covers = |other: &Matrix, seed| {
+            other.seeds.contains(&seed) && groups(proof, other, planned.1).contains(&base)
+        };
+        let is_stray = |run: &Run| {
+            cell(proof, base, run.seed).is_miss() && !matrices.iter().any(|it| covers(it, run.seed))
+        };
+        (planned == base || must_miss(proof, planned)) && proof.runs.iter().any(is_stray)
+    };
+    let answers = !matrix.name.is_empty() && !proof.known_miss;
+    let stray = answers && groups(proof, matrix, device).into_iter().any(has_stray_miss);
+    worst_verdict([verdict(proof, matrix, device)].into_iter().chain(stray.then_some("miss")))
+}
+
 /// Text for people does not call it a pass when the misses were only excused.
 pub fn verdict_in_words(proof: &Proof, matrix: &Matrix, device: &'static str) -> &'static str {
     let misses = |group| {

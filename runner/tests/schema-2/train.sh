@@ -1,0 +1,1 @@
+cp quality "$PROOF_DIRECTORY/weights"

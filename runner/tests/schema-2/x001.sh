@@ -1,0 +1,1 @@
+cat data/*.jsonl >>"$PROOF_EXAMPLES"
