@@ -64,8 +64,53 @@ fn block(height: usize, rows: &Range<usize>, strip: &Range<usize>) -> Range<usiz
 }
 
 impl FeedForward<&[f32]> {
-    /// Fills `out`, and `middle` for the backward pass, in an order that only that pass reads.
+    /// Fills `out`, and `middle` for the backward pass.
     pub fn forward(
+        self,
+        x: &[f32],
+        residual: &[f32],
+        middle: &mut [f32],
+        out: &mut [f32],
+        scratch: &mut Scratch,
+    ) {
+        let mut strips = vec![0.0; middle.len()];
+        self.forward_in_strips(x, residual, &mut strips, out, scratch);
+        for [by_row, in_strip] in self.places(x) {
+            middle[by_row].copy_from_slice(&strips[in_strip]);
+        }
+    }
+
+    /// Adds the gradients of `x` and of the weights. That of the residual is `d_out` itself.
+    pub fn backward(
+        self,
+        x: &[f32],
+        middle: &[f32],
+        d_out: &[f32],
+        d_x: &mut [f32],
+        d_weights: FeedForward<&mut [f32]>,
+        scratch: &mut Scratch,
+    ) {
+        let mut strips = vec![0.0; middle.len()];
+        for [by_row, in_strip] in self.places(x) {
+            strips[in_strip].copy_from_slice(&middle[by_row]);
+        }
+        self.backward_in_strips(x, &strips, d_out, d_x, d_weights, scratch);
+    }
+
+    /// Where each row of each strip lies in a row-major middle, and in one kept in strips.
+    fn places(self, x: &[f32]) -> impl Iterator<Item = [Range<usize>; 2]> {
+        let (height, hidden) = (x.len() / self.down_bias.len(), self.up_bias.len());
+        spans(0..hidden, strip_width()).flat_map(move |strip| {
+            (0..height).map(move |row| {
+                let by_row = row * hidden + strip.start..row * hidden + strip.end;
+                [by_row, block(height, &(row..row + 1), &strip)]
+            })
+        })
+    }
+
+    /// [`Self::forward`], leaving `middle` in the order that is quickest. For `proof-model` alone.
+    #[doc(hidden)]
+    pub fn forward_in_strips(
         self,
         x: &[f32],
         residual: &[f32],
@@ -102,9 +147,9 @@ impl FeedForward<&[f32]> {
         }
     }
 
-    /// Adds the gradients of `x` and of the weights, given the `middle` of [`Self::forward`] for the
-    /// same rows. The gradient of the residual is `d_out` itself.
-    pub fn backward(
+    /// [`Self::backward`], with the `middle` of [`Self::forward_in_strips`] for the same rows.
+    #[doc(hidden)]
+    pub fn backward_in_strips(
         self,
         x: &[f32],
         middle: &[f32],

@@ -8,13 +8,13 @@
 pub mod adam;
 pub mod attention;
 mod buffer;
-pub mod constants;
+mod constants;
 pub mod feed_forward;
 pub mod gelu;
 mod instructions;
 mod lanes;
 pub mod linear;
-pub mod lookup;
+mod lookup;
 mod loss;
 pub mod norm;
 mod product;
@@ -23,8 +23,18 @@ mod transpose;
 pub mod waves;
 
 pub use buffer::Buffer;
-pub use instructions::InstructionSet;
-pub use loss::Objective;
+
+/// For `proof-model` alone, which depends on this exact version.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::{
+        attention::gains::{HeadGains, root_of},
+        constants::*,
+        instructions::InstructionSet,
+        lookup::{add_gathered, exact_weight, weighted_sums},
+        loss::Objective,
+    };
+}
 
 /// The digests of this crate's sources, for the fingerprint of whatever computes with it.
 pub const SOURCES: &str = include_str!(concat!(env!("OUT_DIR"), "/sources.json"));

@@ -14,8 +14,7 @@ pub fn exact_weight(weight: f64) -> f64 {
 }
 
 /// Sets each row of `out` to the sum of its terms, in order and in 64 bits, or to zeros if it has
-/// none. `ends` says where each row's terms end. With 64 bits, the mean of a list does not depend
-/// on its order, and the mean of copies is the copy.
+/// none. `ends` says where each row's terms end.
 pub fn weighted_sums(out: &mut [f32], columns: usize, terms: &[(&[f32], f64)], ends: &[usize]) {
     vectorised!(simd => {
         let mut start = 0;

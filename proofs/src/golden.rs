@@ -6,7 +6,7 @@
 
 use std::cell::RefCell;
 
-use proof_kernels::InstructionSet;
+use proof_kernels::__private::InstructionSet;
 use proof_runner::{Accelerator, Context, Device, Measurements, Result, Stream};
 
 use crate::support::{Branch, Field, Splits, Training, row, train};

@@ -6,7 +6,7 @@
 //! backward pass recomputes the weights instead of storing them.
 
 mod block;
-pub mod gains;
+pub(crate) mod gains;
 mod head;
 mod tile;
 

@@ -5,13 +5,12 @@ mod plain;
 mod plain_attention;
 
 use proof_kernels::{
-    InstructionSet,
+    __private::{InstructionSet, add_gathered, weighted_sums},
     adam::Update,
     attention::{Attention, Operands, Slots},
     feed_forward::{FeedForward, Scratch},
     gelu,
     linear::{Linear, backward_bias},
-    lookup::{add_gathered, weighted_sums},
     norm, rows,
     waves::Waves,
 };

@@ -3,10 +3,9 @@
 
 use libm::fmaf;
 use proof_kernels::{
+    __private::*,
     adam::{MEAN_DECAY, SQUARE_DECAY, Update},
-    constants::*,
     feed_forward::FeedForward,
-    lookup::exact_weight,
     norm::EPSILON,
 };
 

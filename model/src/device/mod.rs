@@ -15,7 +15,7 @@ mod wgpu;
 use std::rc::Rc;
 
 use burn_flex::Flex;
-use proof_kernels::InstructionSet;
+use proof_kernels::__private::InstructionSet;
 
 use crate::{
     engine::{Engine, Matrix, burn::Burn, tuned::Tuned},

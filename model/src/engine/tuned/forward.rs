@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use proof_kernels::{Buffer, feed_forward::Scratch, gelu, lookup::weighted_sums, norm};
+use proof_kernels::{__private::weighted_sums, Buffer, feed_forward::Scratch, gelu, norm};
 
 use super::{Op, Value, Values};
 
@@ -26,7 +26,7 @@ pub(super) fn run(
         Op::FeedForward { x, residual, weights } => {
             *saved = take(saved).resized(rows * values.columns(weights.up));
             let layer = values.feed_forward(*weights);
-            layer.forward(values.of(*x), values.of(*residual), saved, &mut out, scratch);
+            layer.forward_in_strips(values.of(*x), values.of(*residual), saved, &mut out, scratch);
         }
         Op::Attend(attend) => {
             *saved = take(saved).holding(&values.head_gains(attend).columns());

@@ -6,10 +6,7 @@ mod forward;
 use std::mem::take;
 
 use proof_kernels::{
-    Buffer,
-    attention::{Attention, gains::HeadGains},
-    feed_forward::Scratch,
-    linear::Linear,
+    __private::HeadGains, Buffer, attention::Attention, feed_forward::Scratch, linear::Linear,
 };
 
 use self::backward::Gradients;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use cubecl::prelude::*;
 use proof_kernels::{
-    attention::gains::{HeadGains, root_of},
+    __private::{HeadGains, root_of},
     norm::EPSILON,
 };
 
