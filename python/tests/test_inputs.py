@@ -31,7 +31,10 @@ SEEN = {
     "after chdir": ("os.chdir('data'); open('a.txt').read()", "echo 2 > data/a.txt"),
     "numpy": ("import numpy; numpy.loadtxt('data/a.txt')", "echo 2 > data/a.txt"),
     "copy": ("import shutil; shutil.copy('data/a.txt', run.directory)", "echo 2 > data/a.txt"),
-    "link": ("os.symlink(os.path.abspath('data/a.txt'), at := run.directory / 'a'); at.read_text()", "echo 2 > data/a.txt"),
+    "link": (
+        "os.symlink(os.path.abspath('data/a.txt'), at := run.directory / 'a'); at.read_text()",
+        "echo 2 > data/a.txt",
+    ),
     "linked folder": ("open(os.path.realpath('disk/far.py')).read()", "echo '# x' >> ../lib/far.py"),
     "optional file": ("try: open('local.cfg')\nexcept OSError: pass", "touch local.cfg"),
     "glob": ("import glob; glob.glob('data/*.txt')", "touch data/b.txt"),
@@ -42,7 +45,10 @@ SEEN = {
     "spawned worker": (POOL.format("spawn"), "echo '# x' >> helper.py"),
     "child script": ("os.system('python3 pkg/deep.py')", "echo '# x' >> pkg/deep.py"),
     "child program": ("import subprocess; subprocess.run(['./tool'])", "echo '# x' >> tool"),
-    "native read": ("import numpy; numpy.fromfile('data/a.txt'); os.system('cat data/empty.db')", "echo 2 > data/empty.db"),
+    "native read": (
+        "import numpy; numpy.fromfile('data/a.txt'); os.system('cat data/empty.db')",
+        "echo 2 > data/empty.db",
+    ),
     "shadowing module": ("import textwrap", "touch textwrap.py"),
     "shadowing package": ("import helper", "mkdir helper; touch helper/__init__.py"),
     "optional submodule": ("try: import pkg.fast\nexcept ImportError: pass", "touch pkg/fast.py"),
@@ -111,7 +117,9 @@ def test_what_a_run_made_is_no_input(lab: Project) -> None:
     assert lab.stale() == []
 
 
-@pytest.mark.parametrize("change", [f"{READ}; open('data/a.txt', 'w').write('2')", "os.rename('data/a.txt', 'work'); open('work')"])
+@pytest.mark.parametrize(
+    "change", [f"{READ}; open('data/a.txt', 'w').write('2')", "os.rename('data/a.txt', 'work'); open('work')"]
+)
 def test_a_run_that_changes_its_input_is_an_error(lab: Project, change: str) -> None:
     lab.proof(change + MEASURE, before="import os")
     assert "inputs changed while the command ran" in lab.record(exits=3)["error"]
