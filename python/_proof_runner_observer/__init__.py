@@ -9,6 +9,7 @@ package apart, and imports no module that a project's own could shadow.
 
 import os
 import sys
+from _json import encode_basestring_ascii as quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,8 +71,6 @@ def report_path(kind: str, path: object, by: "str | None" = None) -> None:
 
 
 def _report(kind: str, name: str, by: "str | None") -> None:
-    from _json import encode_basestring_ascii as quoted
-
     line = f'{{"{kind}":[{quoted(name)}]' + (f',"by":{quoted(_valid(by))}}}\n' if by else "}\n")
     _append(line.encode())
 

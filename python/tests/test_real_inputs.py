@@ -23,7 +23,7 @@ run.measure(score=(rows.label == [each["label"] for each in said]).mean())
 
 
 def changed(project: Project) -> list[str]:
-    return project.json("status")[0]["changed"]
+    return list(project.json("status")[0]["changed"])
 
 
 def test_a_local_model_on_parquet_is_stale_for_its_weights_data_and_library_alone(fresh: Project) -> None:
