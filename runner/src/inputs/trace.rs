@@ -283,7 +283,10 @@ impl<'a> Recorder<'a> {
             Access::Create if file.is_some() && is_live => {
                 // `mkdir` is tried on folders that are there, and tells the command nothing new.
                 let is_file = file.is_some_and(Metadata::is_file);
-                return if is_file { self.note(Access::Examine, path, file) } else { () };
+                if is_file {
+                    self.note(Access::Examine, path, file);
+                }
+                return;
             }
             Access::Create => return self.note_write(path, None, false),
             Access::Write { truncates, reads } => {

@@ -71,7 +71,7 @@ impl<'a> Namer<'a> {
                 && !(variables::is_of_machine_or_secret(name) || scope.excludes_variable(name))
                 && let Ok(path) = path.canonicalize()
                 && (is_used || !is_shared(&path, home.as_deref()))
-                && named.get(&path).is_none_or(|(was_used, _)| is_used > *was_used)
+                && named.get(&path).is_none_or(|(was_used, _)| is_used && !was_used)
             {
                 named.insert(path, (is_used, name.to_owned()));
             }
