@@ -91,7 +91,7 @@ def reading(binary: str, folder: Path, files: int, repeats: int) -> float:
         f"{files:,} files: {whole:.2f} s. For each, watching adds {(watched - opening) / files * 1e6:.0f} µs, "
         f"and {(whole - alone) / files * 1e6:.0f} µs with hashing it and writing the record"
     )
-    return whole
+    return float(whole)
 
 
 def gating(binary: str, folder: Path, repeats: int) -> None:

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{self, Path};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::load;
 use crate::evidence::{Evidence, EvidenceByProof, Measured, of_newest_fingerprint};
@@ -41,7 +41,7 @@ impl Baseline {
         let mut baseline = Self { name: name.display().to_string(), commit, ..Self::default() };
         let shown = baseline.name.clone();
         match (name.is_dir(), baseline.commit.clone()) {
-            (true, None) => baseline.read_folder(project, today, &path::absolute(name)?),
+            (true, None) => baseline.read_folder(project, today, &path::absolute(name)?)?,
             (false, Some(commit)) => baseline
                 .read_commit(project, today, &commit)
                 .with_context(|| format!("cannot use the revision {shown} as a baseline"))?,
@@ -60,17 +60,31 @@ impl Baseline {
         Ok(baseline)
     }
 
-    fn read_folder(&mut self, project: &Project, today: &EvidenceByProof, folder: &Path) {
+    fn read_folder(
+        &mut self,
+        project: &Project,
+        today: &EvidenceByProof,
+        folder: &Path,
+    ) -> Result<()> {
         let is_project = folder.join(registry::FILE_NAME).is_file();
         let other = is_project.then(|| Project::open(project.suite, Some(folder), None).ok());
         self.registry = other.flatten().map(|other| other.registry);
         let folder = if is_project { folder.join(RESULTS_FOLDER) } else { folder.to_owned() };
+        ensure!(
+            !folder
+                .canonicalize()
+                .is_ok_and(|it| project.store.root().canonicalize().ok() == Some(it)),
+            "--baseline {} holds today's own records, which cannot differ from themselves; name a \
+             revision, such as HEAD, or a copy of the earlier records",
+            self.name
+        );
         let store = Store::of_registry(folder, &project.registry);
         for id in today.keys() {
             let files = store.load(id);
             self.cells.extend(of_newest_fingerprint(&files.records));
             self.damaged.extend(files.damaged);
         }
+        Ok(())
     }
 
     fn read_commit(&mut self, now: &Project, today: &EvidenceByProof, commit: &str) -> Result<()> {

@@ -4,14 +4,19 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, io};
 
+use walkdir::WalkDir;
+
 use super::filter::Filter;
 use super::made::Ledger;
 use super::manifest::State;
 use super::place::spelled;
-use super::scope::Scope;
+use super::scope::{Kind, Scope};
 
 /// The names in a real folder that could be inputs. As in `sources`, dotfiles are left out.
 pub(super) fn names(scope: &Scope, folder: &Path) -> io::Result<BTreeSet<String>> {
+    if matches!(scope.kind(folder, true), Kind::Tracker | Kind::TrackedArtifact) {
+        return Ok(tracked_artifacts(scope, folder));
+    }
     let mut names = BTreeSet::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
@@ -21,6 +26,13 @@ pub(super) fn names(scope: &Scope, folder: &Path) -> io::Result<BTreeSet<String>
         }
     }
     Ok(names)
+}
+
+/// A tracker's store gains a folder with every run. Only the models below it are worth searching for.
+fn tracked_artifacts(scope: &Scope, store: &Path) -> BTreeSet<String> {
+    let files = WalkDir::new(store).into_iter().flatten().filter(|it| !it.file_type().is_dir());
+    let models = files.filter(|file| scope.kind(file.path(), false) == Kind::TrackedArtifact);
+    models.filter_map(|file| Some(spelled(file.path().strip_prefix(store).ok()?))).collect()
 }
 
 /// The [`names`] that pass the filter, less those of files that runs made.

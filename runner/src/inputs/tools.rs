@@ -50,9 +50,19 @@ pub(super) fn is_tracker_store(path: &Path, name: &str, is_folder: bool) -> bool
     ["mlruns", "mlartifacts", "lightning_logs", ".wandb"].contains(&name)
         || name.starts_with("mlflow.db")
         || name.starts_with("events.out.tfevents.")
-        || name == "wandb" && !has("__init__.py")
+        || name == "wandb" && is_wandb_store(path)
         // Sacred's folder can have any name. Sphinx's output has `_sources` too.
         || is_folder && has("_sources") && !has("index.html")
+}
+
+/// Packages and folders of settings are named after W&B too. Its store starts out empty or absent.
+fn is_wandb_store(folder: &Path) -> bool {
+    const PREFIXES: &str = "debug.log debug-cli latest-run offline-run- run-2 sweep-";
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let names = Vec::from_iter(names.filter(|name| !name.starts_with('.') && name != "settings"));
+    let is_of_store = |name: &String| PREFIXES.split(' ').any(|prefix| name.starts_with(prefix));
+    names.is_empty() || names.iter().any(is_of_store)
 }
 
 /// Whether a folder within a tracker's store holds models and the like, which a run can evaluate.
@@ -83,6 +93,12 @@ pub(super) fn is_code(path: &Path) -> bool {
     const EXTENSIONS: &str = "bash ipynb jl js lua m mjs pl py pyc r rb sh ts zsh";
     let extension = path.extension().unwrap_or_default();
     EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// Whether a file is one that `make` or `just` runs.
+pub(super) fn is_recipe(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    ["gnumakefile", "justfile", "makefile"].contains(&&*name) || name.ends_with(".mk")
 }
 
 /// The scripts that a command names, by their paths from `root`.

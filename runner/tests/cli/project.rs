@@ -135,9 +135,7 @@ impl Project {
     pub fn colleague(&self) -> Colleague {
         fs::create_dir_all(self.cache().join("proof-runner")).unwrap();
         let pipes = ["asked", "done"].map(|name| self.cache().join("proof-runner").join(name));
-        pipes
-            .iter()
-            .for_each(|pipe| nix::unistd::mkfifo(pipe, nix::sys::stat::Mode::S_IRWXU).unwrap());
+        pipes.iter().for_each(|pipe| drop(Ran::of(Command::new("mkfifo").arg(pipe)).exits(0)));
         let serve = "exec 3<> \"$0\"; while read -r line <&3; do sleep 0.02; sh -c \"$line\"; echo > \"$1\"; done";
         Colleague(
             Command::new("sh")

@@ -247,7 +247,7 @@ impl Capture<'_> {
     fn add_presence(&mut self, path: &Path, it: &Touched, kind: Kind, searched: &HashSet<PathBuf>) {
         let is_projects =
             path.starts_with(self.scope.top()) && !self.scope.root().starts_with(path);
-        if it.missed {
+        if it.missed && !self.is_no_file_name(path) {
             let folder = path.parent().unwrap_or(path);
             // Programs look for libraries and settings in many places that no machine has.
             let is_likely = is_projects
@@ -264,6 +264,7 @@ impl Capture<'_> {
                 _ => self.add(Input::Presence(place()), State::Absent),
             }
         } else if it.examined == Some(Found::Folder)
+            && !it.missed
             && is_projects
             && it.listed.is_none()
             && !it.is_removed
@@ -279,6 +280,12 @@ impl Capture<'_> {
                 self.add(Input::Presence(self.namer.place(path)), State::Present);
             }
         }
+    }
+
+    /// Programs ask whether an address or a token is a local file, and neither may be stored.
+    fn is_no_file_name(&self, path: &Path) -> bool {
+        let name = path.strip_prefix(self.scope.top()).unwrap_or(path).to_string_lossy();
+        name.contains(":/") || self.secrets.is_in(name.as_bytes())
     }
 
     fn is_on_search_path(&self, path: &Path, searched: &HashSet<PathBuf>) -> bool {

@@ -1,11 +1,11 @@
 //! The folders that a run listed, and which of their names it could have cared for.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::naming::is_shared;
 use super::reported::Lister;
-use super::touched::Listed;
+use super::touched::{Listed, Touched};
 use super::{Capture, scripts};
 use crate::inputs::caches::is_library;
 use crate::inputs::digests::changed_at;
@@ -23,7 +23,11 @@ impl Capture<'_> {
             let Some((listed, kind)) = it.listed.as_ref().zip(self.kind(path, it)) else {
                 continue;
             };
-            let is_own = it.is_removed && !path.exists() || it.was_written(path) && !it.missed;
+            // A proof may make a folder only so that it is there to be searched for the user's files.
+            let is_searched =
+                path.starts_with(self.scope.top()) && self.lister(path, listed) == Lister::Proof;
+            let is_own = it.is_removed && !path.exists()
+                || it.was_written(path) && !it.missed && !is_searched;
             if is_own || kind == Kind::TrackedArtifact || is_shared(path, None) && !it.is_declared {
                 continue;
             }
@@ -49,6 +53,22 @@ impl Capture<'_> {
             } else {
                 // It is left out, so that a miss is staled neither by a stray file nor by its going.
                 self.disturbed.insert(input.to_string());
+            }
+        }
+    }
+
+    /// A proof that searches a tracker's store for the model that it loads would find a newer one.
+    pub(super) fn add_searched_stores(&mut self) {
+        for (folder, it) in &self.touches.paths {
+            let Some(listed) = &it.listed else { continue };
+            let is_loaded = |(path, it): (&PathBuf, &Touched)| {
+                it.read.is_some() && self.scope.kind(path, false) == Kind::TrackedArtifact
+            };
+            if matches!(self.scope.kind(folder, true), Kind::Tracker | Kind::TrackedArtifact)
+                && self.lister(folder, listed) == Lister::Proof
+                && self.touches.below(folder).any(is_loaded)
+            {
+                self.add_now(Input::Listing { folder: self.namer.place(folder), only: None });
             }
         }
     }

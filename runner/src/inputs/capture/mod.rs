@@ -9,6 +9,7 @@ mod scripts;
 mod touched;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -24,6 +25,7 @@ use super::manifest::{Input, Manifest, State};
 use super::place::Place;
 use super::scope::{Kind, Scope, real};
 use super::variables;
+use crate::project::secrets::Secrets;
 use crate::project::{git, sources, text};
 
 const EXCLUDE: &str = "if the command writes them, use PROOF_DIRECTORY, or exclude them with a `!pattern` in `sources`";
@@ -90,6 +92,7 @@ struct Capture<'a> {
     touches: &'a Touches,
     reports: &'a Reports,
     namer: &'a Namer<'a>,
+    secrets: Secrets,
     out: Captured,
     /// The names of the inputs that did not hold still.
     disturbed: BTreeSet<String>,
@@ -113,6 +116,7 @@ pub(crate) fn capture(run: &Run) -> Captured {
         touches: &touches,
         reports: &reports,
         namer: &namer,
+        secrets: Secrets::of(scope.root()),
         out: Captured { manifest: run.before.clone(), ..Captured::default() },
         disturbed: BTreeSet::new(),
         is_in_doubt: false,
@@ -122,9 +126,11 @@ pub(crate) fn capture(run: &Run) -> Captured {
     capture.add_files();
     capture.add_links();
     capture.add_listings();
+    capture.add_searched_stores();
     capture.add_hub_models();
     capture.add_libraries();
     capture.add_variables();
+    capture.add_module_path();
     capture.add_suspects();
     capture.finish()
 }
@@ -217,6 +223,26 @@ impl Capture<'_> {
                     state,
                 );
             }
+        }
+    }
+
+    /// `PYTHONPATH` describes the machine, until it chooses among the user's own modules.
+    fn add_module_path(&mut self) {
+        const NAME: &str = "PYTHONPATH";
+        let Some(list) = env::var_os(NAME) else { return };
+        let folders =
+            Vec::from_iter(env::split_paths(&list).map(|it| real(&self.scope.root().join(it))));
+        let is_chosen = |modules: &PathBuf| {
+            self.scope.kind(modules, true) == Kind::Plain
+                && folders
+                    .iter()
+                    .any(|it| modules.starts_with(it) && !self.scope.root().starts_with(it))
+        };
+        if self.touches.module_folders().iter().any(is_chosen)
+            && !self.scope.excludes_variable(NAME)
+        {
+            let state = variables::state(NAME, self.scope.root());
+            self.add(Input::MentionedVariable(NAME.to_owned()), state);
         }
     }
 

@@ -6,17 +6,20 @@ use std::path::Path;
 
 use super::Capture;
 use crate::inputs::scope::Kind;
-use crate::inputs::tools::is_code;
+use crate::inputs::tools::{is_code, is_recipe};
 use crate::project::limits;
 
 /// The names that follow `$`, `environ` or `getenv` in a script whose lookups were not reported.
 pub(super) fn variables(capture: &Capture) -> BTreeSet<String> {
     let is_reported = capture.reports.is_from_start == Some(true);
+    let is_copied = scripts(capture).any(|(_, text)| copies_environment(&text));
     let mut names = BTreeSet::new();
     for (path, text) in scripts(capture) {
         let marks: &[&str] = match path.extension().and_then(|it| it.to_str()) {
+            // A copy is a plain dict, whose lookups nobody reports.
+            Some("py") if is_copied => &["[", "{", ".get", "getenv"],
             Some("py") if is_reported => &[],
-            None | Some("sh" | "bash" | "zsh") => &["$"],
+            None | Some("sh" | "bash" | "zsh" | "mk") => &["$"],
             _ => &["environ.get", "environ", "getenv", "process.env", "ENV"],
         };
         for after in marks.iter().flat_map(|mark| text.split(mark).skip(1)) {
@@ -29,6 +32,14 @@ pub(super) fn variables(capture: &Capture) -> BTreeSet<String> {
         }
     }
     names
+}
+
+/// Whether Python code takes `os.environ` whole, and not one variable from it.
+fn copies_environment(text: &str) -> bool {
+    let copies = ["environ.copy(", "environ.items(", "environ |", "(os.environ", "(environ"];
+    let is_whole = |after: &str| !after.starts_with(['.', '[']) && !after.starts_with("ment");
+    let mut marks = copies.iter().chain(&["**os.environ", "**environ"]);
+    marks.any(|mark| text.split(mark).skip(1).any(is_whole))
 }
 
 /// Every word on a line of Python that imports.
@@ -55,10 +66,9 @@ fn scripts<'c>(capture: &'c Capture) -> impl Iterator<Item = (&'c Path, String)>
     let is_named = |path: &Path| {
         capture.run.command.iter().any(|word| path.ends_with(word.trim_start_matches("./")))
     };
-    let code = capture
-        .touches
-        .read_files()
-        .filter(move |path| is_code(path) || path.extension().is_none() && is_named(path));
+    let code = capture.touches.read_files().filter(move |path| {
+        is_code(path) || is_recipe(path) || path.extension().is_none() && is_named(path)
+    });
     let own = code.filter(|path| capture.scope.kind(path, false) == Kind::Plain);
     own.filter_map(|path| Some((path, limits::read_text(path, limits::STORY_BYTES).ok()?)))
 }

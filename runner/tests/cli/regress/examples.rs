@@ -161,3 +161,13 @@ fn the_summary_shows_what_broke_as_text() {
     }
     assert_eq!(shown, 1, "{summary}");
 }
+
+#[test]
+fn an_example_that_leaves_a_where_as_it_breaks_is_still_compared() {
+    let check = r#"{ measurement = "correct", at_least = 0.5, where = { template = "t0" } }"#;
+    let mut after = wrong(0..25);
+    after[..25].iter_mut().for_each(|row| row["template"] = json!("unparsed"));
+    let project = project(check, &wrong([]), &after, "1");
+    let change = &changes(&project, "--baseline HEAD", 1)[0];
+    assert_eq!((&change["verdict"], &change["change"]), (&json!("worse"), &json!(-0.5)));
+}

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{changes, compared, nth, offered, scoring, sweep};
+use super::{changes, compared, copy_results, nth, offered, scoring, sweep};
 use crate::project::{Project, score};
 
 #[test]
@@ -37,9 +37,13 @@ fn noise_is_inconclusive_and_says_what_it_could_have_seen() {
     {
         assert!((found.as_f64().unwrap() - expected).abs() < 1e-8, "{change}");
     }
-    let same = &changes(&project, "--baseline results", 0)[0];
+    copy_results(&project);
+    let same = &changes(&project, "--baseline copy", 0)[0];
     assert_eq!((&same["verdict"], &same["interval"]), (&json!("identical"), &json!([0.0, 0.0])));
-    project.run("regress --baseline .").exits(0).prints("5 of them with the very same records");
+    project.run("regress --baseline copy").exits(0).prints("5 of them with the very same records");
+    for own in [".", "results"] {
+        project.run(&format!("regress --baseline {own}")).exits(2).notes("today's own records");
+    }
 }
 
 #[test]
@@ -70,7 +74,8 @@ fn a_seed_that_stops_being_finite_is_worse() {
         let project = compared(&score("0.9"), &(score("0.9") + &odd));
         (project.run("regress --baseline old").exits(1))
             .prints(&format!("X001: {row} is no longer finite at seed 3"));
-        assert_eq!(changes(&project, "--baseline results", 0)[0]["verdict"], "identical");
+        copy_results(&project);
+        assert_eq!(changes(&project, "--baseline copy", 0)[0]["verdict"], "identical");
     }
     let project = compared(&score("NaN"), &score("0.9"));
     assert_eq!(changes(&project, "--baseline old", 0)[0]["verdict"], "better");

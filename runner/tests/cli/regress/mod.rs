@@ -67,3 +67,9 @@ fn commit(project: &Project) -> String {
     }
     run_git(project, "rev-parse HEAD").trim().to_owned()
 }
+
+/// Copies today's records to the folder `copy`.
+fn copy_results(project: &Project) {
+    let mut copy = std::process::Command::new("cp");
+    Ran::of(copy.args(["-R", "results", "copy"]).current_dir(&project.root)).exits(0);
+}

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{changes, commit, run_git, sweep};
+use super::{changes, commit, copy_results, run_git, sweep};
 use crate::project::{Project, Ran, score};
 
 /// X001 scores what the file `level` says.
@@ -109,7 +109,8 @@ fn gits_refusal_of_another_users_checkout_is_passed_on() {
         |command| Ran::of(project.command(command).env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"));
     as_a_guest("run X001").exits(0).notes("records will name no commit").notes("safe.directory");
     as_a_guest("regress --baseline HEAD").exits(2).notes("safe.directory").omits("shallow");
-    as_a_guest("regress --baseline results").exits(0);
+    copy_results(&project);
+    as_a_guest("regress --baseline copy").exits(0);
 }
 
 #[test]

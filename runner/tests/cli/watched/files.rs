@@ -1,6 +1,6 @@
 //! Each way of touching a path, and the edit that it would notice.
 
-use super::{assert_changed, commit, project, shell};
+use super::{assert_changed, commit, project, run_with, shell};
 use crate::project::{meanwhile, score};
 
 /// What the run does, an edit that it would notice, and the input that this changes.
@@ -157,4 +157,42 @@ fn equal_manifests_are_stored_once_and_a_lost_or_edited_one_is_damage() {
     project.run("gate").exits(3).prints("no longer matches its digest");
     std::fs::remove_file(file.path()).unwrap();
     project.run("gate").exits(3).prints("is missing");
+}
+
+#[test]
+fn a_folder_that_is_only_named_after_a_tracker_counts() {
+    let project = project("cat conf/wandb/default.yaml wandb/debug.log");
+    project.write("conf/wandb/default.yaml", "");
+    project.write("wandb/debug.log", "");
+    project.run("run X001").exits(0);
+    shell(&project, "echo 2 | tee conf/wandb/default.yaml wandb/debug.log");
+    assert_changed(&project, &["conf/wandb/default.yaml"]);
+}
+
+#[test]
+fn a_newer_checkpoint_counts_for_a_proof_that_searches_a_store_for_one() {
+    let project = project("cat lightning_logs/*/checkpoints/*");
+    project.write("lightning_logs/version_0/checkpoints/last", "1");
+    project.run("run X001").exits(0);
+    project.write("lightning_logs/version_1/hparams.yaml", "");
+    assert_changed(&project, &[]);
+    project.write("lightning_logs/version_1/checkpoints/last", "0");
+    assert_changed(&project, &["lightning_logs/"]);
+}
+
+#[test]
+fn a_folder_that_the_run_made_in_order_to_search_it_counts() {
+    let project = project("mkdir extra; echo extra/*; echo > extra/own");
+    project.run("run X001").exits(0);
+    assert_changed(&project, &[]);
+    project.write("extra/theirs", "");
+    assert_changed(&project, &["extra/"]);
+}
+
+#[test]
+fn an_address_or_a_token_that_is_tried_as_a_file_is_not_stored() {
+    let project =
+        project("[ -e \"$HF_TOKEN\" ] || [ -e https://ann:hunter22@example.invalid/x ] || true");
+    run_with(&project, "run X001", &[("HF_TOKEN", &"hf_hunter33abcdefgh")]).exits(0);
+    shell(&project, "! grep -r hunter results");
 }

@@ -143,3 +143,26 @@ fn a_new_id_does_not_wash_a_miss_away() {
     project.run(&format!("retract {} --reason renamed", project.files("results/X001")[0])).exits(0);
     project.run("gate").exits(0).omits("warning");
 }
+
+#[test]
+fn a_makefile_and_a_copy_of_the_environment_mention_variables_too() {
+    let project = project("cat Makefile load.py");
+    project.write("Makefile", "all:\n\techo $(SPLIT)");
+    project.write("load.py", "settings = dict(os.environ)\nsettings.get('MODEL')");
+    project.run("run X001").exits(0);
+    for name in ["SPLIT", "MODEL"] {
+        run_with(&project, "gate", &[(name, &"2")])
+            .exits(3)
+            .prints(&format!("env: {name} changed"));
+    }
+}
+
+#[test]
+fn pythonpath_counts_only_where_it_chose_one_of_the_users_modules() {
+    for (chosen, exit) in [("one", 3), ("elsewhere", 0)] {
+        let project = project("cat one/model.py");
+        project.write("one/model.py", "");
+        run_with(&project, "run X001", &[("PYTHONPATH", &chosen)]).exits(0);
+        run_with(&project, "gate", &[("PYTHONPATH", &"two")]).exits(exit);
+    }
+}

@@ -82,7 +82,7 @@ struct AllSeries {
 
 impl AllSeries {
     /// Today's table says which slice and which cluster an example is in.
-    fn add_seed(&mut self, seed: u64, checks: &[Check], before: &Side, after: &Side) {
+    fn add_seed<'t>(&mut self, seed: u64, checks: &[Check], before: &Side<'t>, after: &Side<'t>) {
         let (table, _) = after.0[after.0.len() - 1];
         for check in checks {
             // A check on every slice of a column bounds the mean of them all too.
@@ -90,7 +90,13 @@ impl AllSeries {
             let sliced = check.query.by.as_ref().map(|_| &check.query);
             for query in [&overall].into_iter().chain(sliced) {
                 // Only a run that missed and then failed can lack what a check asks for.
-                for (slice, rows) in table.slices(query).unwrap_or_default() {
+                for (slice, mut rows) in table.slices(query).unwrap_or_default() {
+                    // An example may leave a `where` by the very change that breaks it.
+                    if query.by.is_none() && query.filter != Default::default() {
+                        rows.extend(before.selected_in(query, after));
+                        rows.sort_unstable();
+                        rows.dedup();
+                    }
                     let key = (check.measurement.clone(), serde_json::json!(slice).to_string());
                     let place = *self.places.entry(key).or_insert_with(|| {
                         self.list.push(Series::new(check, slice));
@@ -107,6 +113,13 @@ impl AllSeries {
 impl<'t> Side<'t> {
     fn of(tables: &'t [Rc<Table>]) -> Self {
         Self(tables.iter().map(|table| (&**table, table.rows_by_id())).collect())
+    }
+
+    /// The rows of the newest table of `other` whose examples a query selects on this side.
+    fn selected_in(&self, query: &Query, other: &Self) -> Vec<usize> {
+        let [(own, _), (_, places)] = [self, other].map(|side| &side.0[side.0.len() - 1]);
+        let rows = own.slices(query).unwrap_or_default().into_iter().flat_map(|(_, rows)| rows);
+        rows.filter_map(|row| places.get(&own.id(row)).copied()).collect()
     }
 
     /// Gives an example's mean in a column, over the runs that have the example.
