@@ -8,14 +8,15 @@
 //! - A complete run supersedes errors. Until there is one, the cell stays in the denominator.
 //! - A file that cannot be read might hold a miss, so no verdict passes beside it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::Judgement;
-use super::freshness::Today;
+use crate::inputs::{Comparison, Manifest};
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::name::ProofId;
 use crate::project::registry::{Proof, Registry};
@@ -24,6 +25,15 @@ use crate::project::text;
 use crate::record::fingerprint;
 use crate::record::store::{Damaged, ProofFiles, Retraction, Stored};
 use crate::record::{Outcome, Record};
+
+/// A proof as it is today, beside each manifest that its records have.
+#[derive(Default)]
+pub(crate) struct Today {
+    /// What a run on any backend would have as inputs before it starts.
+    pub declared: Arc<Manifest>,
+    /// By backend, and by the identity of the manifest.
+    pub comparisons: BTreeMap<String, HashMap<String, Comparison>>,
+}
 
 /// The records of one proof, beside what the proof is today.
 pub(crate) struct Evidence<'a> {

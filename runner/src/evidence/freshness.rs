@@ -5,8 +5,7 @@
 //! - A suspected one makes a pass stale, and never a miss. So no other machine can wash a miss away.
 //! - A miss cannot go stale while a pass of its cell stays current.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
@@ -16,15 +15,6 @@ use crate::inputs::{Change, Comparison, Manifest};
 use crate::project::cell::{Cell, Mode};
 use crate::project::registry::{Over, Proof};
 use crate::record::{Outcome, Record, fingerprint};
-
-/// A proof as it is today, beside each manifest that its records have.
-#[derive(Default)]
-pub(crate) struct Today {
-    /// What a run on any backend would have as inputs before it starts.
-    pub declared: Arc<Manifest>,
-    /// By backend, and by the identity of the manifest.
-    pub comparisons: BTreeMap<String, HashMap<String, Comparison>>,
-}
 
 /// What could not be held to this machine, of the inputs of a cell's current runs.
 #[derive(Default, Serialize)]

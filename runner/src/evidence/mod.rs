@@ -26,10 +26,11 @@ mod versions;
 pub(crate) use self::ablation::{Ablation, must_miss};
 pub(crate) use self::attempt::{Attempts, Ending};
 pub(crate) use self::counting::{
-    CellStanding, Evidence, EvidenceByProof, JudgedRecord, Retracted, SeedState, State, is_emulated,
+    CellStanding, Evidence, EvidenceByProof, JudgedRecord, Retracted, SeedState, State, Today,
+    is_emulated,
 };
 pub(crate) use self::failing::{Flips, failing};
-pub(crate) use self::freshness::{Today, Unchecked, changes_unseen_by, counts_against};
+pub(crate) use self::freshness::{Unchecked, changes_unseen_by, counts_against};
 pub(crate) use self::gate::{Gate, GatedGroup};
 pub(crate) use self::grade::Grade;
 pub(crate) use self::group::GroupStanding;

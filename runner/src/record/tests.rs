@@ -76,7 +76,9 @@ proptest! {
     fn a_record_reads_back_to_the_same_bits(seed in seeds(), name in "(?s).{1,8}", value in floats(), bound in any::<f64>()) {
         let written = record(seed, &name, value, bound);
         let json = written.to_json().unwrap();
-        let read = Record::from_json(json.as_bytes()).unwrap();
+        let mut read = Record::from_json(json.as_bytes()).unwrap();
+        // The manifest has a file of its own, which the store reads.
+        read.fingerprint.manifest = written.fingerprint.manifest.clone();
         let back = read.value(&name).unwrap();
         prop_assert!(back.to_bits() == value.to_bits() || back.is_nan() && value.is_nan());
         prop_assert_eq!(read, written);

@@ -18,6 +18,7 @@ fn a_sweep_killed_twenty_times_loses_and_doubles_no_cell() {
     let wait =
         "echo >> starts\nwhile [ \"$PROOF_SEED\" -gt \"$(cat allowed)\" ]; do sleep 1; done\n";
     let project = Project::with_script(&(wait.to_owned() + &score("1")));
+    project.exclude(&["allowed", "starts"]);
     let sweep = "sweep --seeds 1..=64 --jobs 2";
     let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(20);
     for round in 1..=20 {
