@@ -56,7 +56,7 @@ def make_records(binary: str, root: Path, records: int) -> tuple[int, int]:
     seeds = records // PROOFS
     loss = [[step, 1 / (step + 2)] for step in range(POINTS)]
     for id_ in ids:
-        (path,) = (root / "results" / id_).iterdir()
+        (path,) = (root / "results" / id_).glob("*.json")
         record = json.loads(path.read_text())
         del record["digest"]
         record["curves"] = [
