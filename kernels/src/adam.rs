@@ -9,8 +9,6 @@ use crate::{
 
 /// How much of the running mean of the gradient each step keeps.
 pub const MEAN_DECAY: f32 = 0.9;
-/// How much of the running mean of its square each step keeps.
-pub const SQUARE_DECAY: f32 = 0.999;
 
 /// One update, with the bias corrections folded in:
 /// `weight = weight × kept − rate × mean / (√square + epsilon)`.
@@ -22,17 +20,20 @@ pub struct Update {
     pub epsilon: f32,
     /// The share of each weight that its decay leaves.
     pub kept: f32,
+    /// How much of the running mean of the gradient's square the step keeps.
+    pub square_decay: f32,
 }
 
 impl Update {
     /// The update of step number `step`, counted from 1.
-    pub fn new(step: usize, learning_rate: f64, weight_decay: f64) -> Self {
+    pub fn new(step: usize, learning_rate: f64, weight_decay: f64, square_decay: f32) -> Self {
         let warmed = |decay: f32| 1.0 - libm::pow(decay.into(), step as f64);
-        let root = warmed(SQUARE_DECAY).sqrt();
+        let root = warmed(square_decay).sqrt();
         Self {
             rate: (learning_rate * root / warmed(MEAN_DECAY)) as f32,
             epsilon: (1e-8 * root) as f32,
             kept: (1.0 - learning_rate * weight_decay) as f32,
+            square_decay,
         }
     }
 
@@ -49,7 +50,7 @@ impl Update {
                 let slope = load(simd, &gradient[at..]);
                 let first = load(simd, &mean[at..]).fma(MEAN_DECAY, slope * (1.0 - MEAN_DECAY));
                 let second = load(simd, &square[at..])
-                    .fma(SQUARE_DECAY, slope * slope * (1.0 - SQUARE_DECAY));
+                    .fma(self.square_decay, slope * slope * (1.0 - self.square_decay));
                 let change = first * self.rate / (second.sqrt() + self.epsilon);
                 store(load(simd, &weights[at..]).fma(self.kept, -change), &mut weights[at..]);
                 store(first, &mut mean[at..]);

@@ -6,15 +6,20 @@
 use fearless_simd::prelude::*;
 
 use crate::{
+    Gradient,
     constants::{EXP2_LIMIT, GELU_EXPONENT, GELU_SLOPE},
     instructions::vectorised,
-    lanes::{LANES, Lanes, Vector, load, store},
+    lanes::{LANES, Lanes, Vector, load, splat, store},
+    threads::{self, parts_for, share},
 };
+
+/// A number takes about as long as this many multiply-adds of a product.
+const WORK: usize = 24;
 
 /// How many vectors make a run.
 pub(crate) const RUN: usize = 32;
 
-pub(crate) type Run<S> = [Lanes<S>; RUN];
+type Run<S> = [Lanes<S>; RUN];
 
 /// Sets the start of `run` to the reciprocals of the gates of `x`.
 #[inline(always)]
@@ -45,10 +50,6 @@ pub(crate) fn value_and_slope<S: Simd>(x: Lanes<S>, staged: Lanes<S>) -> (Lanes<
 /// Calls `$each` with the place, the value and the slope of each vector of `$x` in turn.
 macro_rules! for_each_vector {
     ($simd:ident, $x:expr, |$index:ident, $value:pat_param, $slope:pat_param| $each:expr) => {{
-        use $crate::{
-            gelu::{RUN, stage, value_and_slope},
-            lanes::{Lanes, splat},
-        };
         let mut run = [splat($simd, 0.0); RUN];
         let mut $index = 0;
         for x in $x.chunks(RUN) {
@@ -61,29 +62,33 @@ macro_rules! for_each_vector {
         }
     }};
 }
-pub(crate) use for_each_vector;
 
 /// `out = gelu(x)`
 pub fn forward(x: &[f32], out: &mut [f32]) {
-    let len = x.len().min(out.len());
-    let ((whole, rest), out) = (x[..len].as_chunks(), &mut out[..len]);
-    vectorised!(simd => {
-        for (x, first) in [(whole, 0), (&[load(simd, rest).to_array()], whole.len())] {
-            for_each_vector!(simd, x, |index, value, _| store(value, &mut out[(first + index) * LANES..]));
-        }
+    let part = share(x.len(), parts_for(WORK * x.len()), LANES);
+    threads::for_each(x.chunks(part).zip(out[..x.len()].chunks_mut(part)), |(x, out)| {
+        let (whole, rest) = x.as_chunks();
+        vectorised!(simd => {
+            for (x, first) in [(whole, 0), (&[load(simd, rest).to_array()], whole.len())] {
+                for_each_vector!(simd, x, |index, value, _| store(value, &mut out[(first + index) * LANES..]));
+            }
+        });
     });
 }
 
 /// Adds the gradient of the input.
-pub fn backward(x: &[f32], d_out: &[f32], d_x: &mut [f32]) {
-    let len = x.len().min(d_x.len());
-    let ((whole, rest), d_x) = (x[..len].as_chunks(), &mut d_x[..len]);
-    vectorised!(simd => {
-        for (x, first) in [(whole, 0), (&[load(simd, rest).to_array()], whole.len())] {
-            for_each_vector!(simd, x, |index, _, slope| {
-                let at = (first + index) * LANES;
-                store(slope.fma(load(simd, &d_out[at..]), load(simd, &d_x[at..])), &mut d_x[at..]);
-            });
-        }
+pub fn backward(x: &[f32], d_out: &[f32], mut d_x: Gradient) {
+    let part = share(x.len(), parts_for(WORK * x.len()), LANES);
+    let parts = x.chunks(part).zip(d_out.chunks(part)).zip(d_x.split_off(x.len()).chunks(part));
+    threads::for_each(parts, |((x, d_out), d_x)| {
+        let ((whole, rest), d_x) = (x.as_chunks(), d_x.filled());
+        vectorised!(simd => {
+            for (x, first) in [(whole, 0), (&[load(simd, rest).to_array()], whole.len())] {
+                for_each_vector!(simd, x, |index, _, slope| {
+                    let at = (first + index) * LANES;
+                    store(slope.fma(load(simd, &d_out[at..]), load(simd, &d_x[at..])), &mut d_x[at..]);
+                });
+            }
+        });
     });
 }

@@ -91,6 +91,20 @@ pub(crate) fn accumulate<S: Simd, V: Vector<S>>(lanes: V, into: &mut [f32]) {
     store(load_as::<S, V>(lanes.token(), into) + lanes, into);
 }
 
+/// Asks for a cache line that is about to be written. If another core has read it, taking it back
+/// is slow, and a store would only begin that when its turn came.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn claim<S: Simd>(simd: S, line: *const f32) {
+    #[cfg(target_arch = "x86_64")]
+    if !simd.level().is_fallback() {
+        // SAFETY: it is only a hint, for any address, and every processor with AVX2 accepts it.
+        unsafe {
+            std::arch::asm!("prefetchw [{}]", in(reg) line, options(nostack, readonly, preserves_flags))
+        };
+    }
+}
+
 /// Adds the upper half of the lanes to the lower, until one is left.
 #[inline(always)]
 pub(crate) fn fold<S: Simd>(lanes: Lanes<S>) -> f32 {

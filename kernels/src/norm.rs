@@ -3,13 +3,18 @@
 use fearless_simd::prelude::*;
 
 use crate::{
+    Gradient,
     constants::CHUNK,
     instructions::vectorised,
     lanes::{LANES, Lanes, Vector, accumulate, fold, load, splat, store},
+    threads::{self, parts_for, share},
 };
 
 /// What is added to the mean square before its root is taken.
 pub const EPSILON: f32 = 1e-5;
+
+/// A number takes about as long as this many multiply-adds of a product, in each direction.
+const WORK: usize = 24;
 
 /// Of up to [`LANES`] rows, which then share one division and one root.
 #[inline(always)]
@@ -28,6 +33,11 @@ fn inverse_rms<S: Simd>(simd: S, rows: &[f32], width: usize) -> Lanes<S> {
 
 /// Scales each row of `x` to a root mean square of 1, then by `gain`.
 pub fn forward(x: &[f32], gain: &[f32], out: &mut [f32]) {
+    let part = share(x.len(), parts_for(WORK * x.len()), LANES * gain.len());
+    threads::for_each(x.chunks(part).zip(out.chunks_mut(part)), |(x, out)| scale(x, gain, out));
+}
+
+fn scale(x: &[f32], gain: &[f32], out: &mut [f32]) {
     let width = gain.len();
     vectorised!(simd => {
         for (x, out) in x.chunks(LANES * width).zip(out.chunks_mut(LANES * width)) {
@@ -43,18 +53,26 @@ pub fn forward(x: &[f32], gain: &[f32], out: &mut [f32]) {
 }
 
 /// Adds the gradients of the input and the gain.
-pub fn backward(x: &[f32], gain: &[f32], d_out: &[f32], d_x: &mut [f32], d_gain: &mut [f32]) {
-    let (chunk, block) = (CHUNK * gain.len(), LANES * gain.len());
-    let mut shares = vec![0.0; gain.len()];
-    for ((x, d_out), d_x) in x.chunks(chunk).zip(d_out.chunks(chunk)).zip(d_x.chunks_mut(chunk)) {
-        shares.fill(0.0);
+pub fn backward(x: &[f32], gain: &[f32], d_out: &[f32], d_x: Gradient, d_gain: &mut [f32]) {
+    let (width, chunk) = (gain.len(), CHUNK * gain.len());
+    let mut shares = vec![0.0; x.len().div_ceil(chunk) * width];
+    let part = share(x.len(), parts_for(2 * WORK * x.len()), chunk);
+    let parts = x.chunks(part).zip(d_out.chunks(part)).zip(d_x.chunks(part));
+    threads::for_each(parts.zip(shares.chunks_mut(part / CHUNK)), |(((x, d_out), d_x), shares)| {
+        let block = LANES * width;
+        // Its own until the end, since a neighbour's may lie on the same cache line.
+        let mut own = vec![0.0; shares.len()];
         vectorised!(simd => {
-            let blocks = x.chunks(block).zip(d_out.chunks(block)).zip(d_x.chunks_mut(block));
-            for ((x, d_out), d_x) in blocks {
-                backward_block(simd, x, gain, d_out, d_x, &mut shares);
+            let blocks = x.chunks(block).zip(d_out.chunks(block)).zip(d_x.chunks(block));
+            for (index, ((x, d_out), d_x)) in blocks.enumerate() {
+                let shares = &mut own[index * LANES / CHUNK * width..];
+                backward_block(simd, x, gain, d_out, d_x.filled(), shares);
             }
         });
-        d_gain.iter_mut().zip(&shares).for_each(|(total, share)| *total += share);
+        shares.copy_from_slice(&own);
+    });
+    for shares in shares.chunks(width) {
+        d_gain.iter_mut().zip(shares).for_each(|(total, share)| *total += share);
     }
 }
 

@@ -6,7 +6,6 @@ use crate::{
     constants::CHUNK,
     instructions::vectorised,
     lanes::{LANES, Vector, accumulate, load, splat, store},
-    lookup::weighted_sums,
 };
 
 /// `into += values`
@@ -22,14 +21,6 @@ pub fn add_scaled(into: &mut [f32], values: &[f32], scale: f32) {
             store(load(simd, values).fma(scale, load(simd, into)), into);
         }
     });
-}
-
-/// Sets `out` to a weighted sum of rows. It is summed in 64 bits, so that the mean of a list does
-/// not depend on its order, and the mean of copies is the copy.
-pub fn weighted_sum(out: &mut [f32], terms: &[(&[f32], f64)]) {
-    if !out.is_empty() {
-        weighted_sums(out, out.len(), terms, &[terms.len()]);
-    }
 }
 
 /// Adds to `sums` the columns of the top left corner of a matrix whose rows are `stride` apart:

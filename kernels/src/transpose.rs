@@ -16,16 +16,25 @@ pub(crate) fn for_each_square<'a, S: Simd>(
     row: impl Fn(usize) -> &'a [f32],
     mut work: impl FnMut(usize, Square<S>),
 ) {
-    let (side, mut rows) = (Register::<S>::LEN, [&[][..]; LANES]);
+    let side = Register::<S>::LEN;
+    let mut rows = [&[][..]; LANES];
     for (lane, slot) in rows[..side].iter_mut().enumerate() {
         *slot = &row(lane)[..width];
     }
     let mut square = [Register::<S>::splat(simd, 0.0); LANES];
     let mut first = 0;
     while first + side <= width {
-        for (register, row) in square[..side].iter_mut().zip(rows) {
-            *register = Register::<S>::from_slice(simd, &row[first..first + side]);
+        // Written out, since a loop would pass the square through memory.
+        macro_rules! load {
+            ($($lane:literal)*) => {$(
+                if $lane < side {
+                    // SAFETY: the row was cut to `width`, which the loop's condition stays within.
+                    let lanes = unsafe { rows[$lane].get_unchecked(first..first + side) };
+                    square[$lane] = Register::<S>::from_slice(simd, lanes);
+                }
+            )*};
         }
+        load!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
         work(first, transpose::<S>(square));
         first += side;
     }

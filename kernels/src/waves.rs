@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 
 use crate::{
     instructions::vectorised,
-    lanes::{LANES, Lanes, Vector, accumulate, load, splat},
+    lanes::{LANES, Lanes, Vector, load, splat, store},
 };
 
 /// A row of sine and cosine pairs, one pair for each frequency.
@@ -29,13 +29,17 @@ impl Waves {
         self.phases.len()
     }
 
-    /// Adds the row for `input` to `out`.
-    pub fn add(&self, input: f32, out: &mut [f32]) {
+    /// Adds the row for each of `inputs` to `out`, in order.
+    pub fn add(&self, inputs: &[f32], out: &mut [f32]) {
         assert_eq!(out.len(), self.width());
         vectorised!(simd => {
             for at in (0..out.len()).step_by(LANES) {
-                let turns = load(simd, &self.turns_per_unit[at..]).fma(input, load(simd, &self.phases[at..]));
-                accumulate(sine(turns), &mut out[at..]);
+                let (rates, phases) = (load(simd, &self.turns_per_unit[at..]), load(simd, &self.phases[at..]));
+                let mut sum = load(simd, &out[at..]);
+                for &input in inputs {
+                    sum += sine(rates.fma(input, phases));
+                }
+                store(sum, &mut out[at..]);
             }
         });
     }
@@ -66,7 +70,7 @@ mod tests {
         let waves = Waves::new(frequencies.clone());
         for input in (-300..300).map(|step| step as f32 * 0.013) {
             let mut row = vec![0.0; waves.width()];
-            waves.add(input, &mut row);
+            waves.add(&[input], &mut row);
             for (pair, frequency) in row.chunks(2).zip(&frequencies) {
                 let (sin, cos) = libm::sincosf(input * frequency);
                 assert!((pair[0] - sin).abs() < 1e-5 && (pair[1] - cos).abs() < 1e-5, "{input}");

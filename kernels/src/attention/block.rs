@@ -1,5 +1,7 @@
 //! Which groups attend side by side, one in each lane.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::Slots;
@@ -9,9 +11,9 @@ use crate::lanes::{LANES, Register};
 pub(super) type LaneRows = [Option<u32>; LANES];
 
 /// The groups that have a query. Those of like size are neighbours, so that few lanes idle.
-pub(super) fn busy_groups(queries: &Slots, keys: &Slots) -> Vec<u32> {
+pub(super) fn busy_groups(among: Range<usize>, queries: &Slots, keys: &Slots) -> Vec<u32> {
     let count = |slots: &Slots, group| slots.group(group).iter().flatten().count();
-    let sizes = (0..queries.groups() as u32)
+    let sizes = (among.start as u32..among.end as u32)
         .map(|group| (count(keys, group), count(queries, group), group));
     let mut sizes = Vec::from_iter(sizes.filter(|&(_, queries, _)| queries > 0));
     sizes.sort();

@@ -2,7 +2,11 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Attention, Slots, block::Block, tile::Tile};
+use super::{
+    Attention, Slots,
+    block::{Block, LaneRows},
+    tile::{Rows, Tile},
+};
 use crate::{
     instructions::outlined,
     lanes::{LANES, Register, Vector},
@@ -17,6 +21,8 @@ pub(super) struct Shaping<'a, S: Simd> {
     /// The inverse root mean square of each head.
     scales: Tile<S>,
     angles: Tile<S>,
+    /// The positions that `angles` are for. Unless lists are ragged, every block has the same.
+    angles_of: Vec<LaneRows>,
     d_gain: Tile<S>,
     slots: &'a Slots,
     gain: &'a [f32],
@@ -35,6 +41,7 @@ impl<'a, S: Simd> Shaping<'a, S> {
             raw: Tile::new(simd, slots.per_group, gain.len()),
             scales: Tile::new(simd, slots.per_group, gain.len() / head_width),
             angles: Tile::new(simd, slots.per_group, head_width),
+            angles_of: Vec::new(),
             d_gain: Tile::new(simd, 1, gain.len()),
             slots,
             gain,
@@ -52,8 +59,9 @@ impl<'a, S: Simd> Shaping<'a, S> {
                 let zero = Register::<S>::splat(simd, 0.0);
                 self.block.fill(self.slots, groups);
                 self.raw.gather(&self.block.rows, matrix);
-                if let Some(rotation) = self.rotation {
+                if let Some(rotation) = self.rotation && self.angles_of != self.block.positions {
                     self.angles.gather(&self.block.positions, rotation);
+                    self.angles_of.clone_from(&self.block.positions);
                 }
                 // In a loop of their own, so that one head's division and root overlap the next's.
                 for slot in 0..self.block.len() {
@@ -93,7 +101,7 @@ impl<'a, S: Simd> Shaping<'a, S> {
     /// Turns `gradient` from that of the shaped vectors into that of the raw ones, and writes each
     /// group's share of the gain's gradient to its row of `shares`.
     #[inline(always)]
-    pub(super) fn backward(&mut self, groups: &[u32], gradient: &mut Tile<S>, shares: &mut [f32]) {
+    pub(super) fn backward(&mut self, groups: &[u32], gradient: &mut Tile<S>, shares: &mut Rows) {
         outlined!(self.simd => {
                 let (simd, head_width, width) = (self.simd, self.head_width, self.gain.len());
                 let zero = Register::<S>::splat(simd, 0.0);

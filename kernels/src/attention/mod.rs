@@ -6,22 +6,34 @@
 //! backward pass recomputes the weights instead of storing them.
 
 mod block;
-pub(crate) mod gains;
+pub mod gains;
 mod head;
+mod part;
+mod registers;
 mod tile;
 
 use std::{f32::consts::LOG2_E, ops::Range};
 
 use fearless_simd::prelude::*;
 
-use self::{block::busy_groups, head::Shaping, tile::Tile};
+use self::{
+    block::busy_groups,
+    head::Shaping,
+    part::Part,
+    tile::{Rows, Tile},
+};
 use crate::{
+    Gradient,
     constants::EXP2_LIMIT,
     instructions::outlined,
     instructions::vectorised,
     lanes::{Register, Vector},
     rows::add_column_sums,
+    threads,
 };
+
+/// A number of a query or a key takes about as long as this many multiply-adds of a product.
+const WORK: usize = 100;
 
 /// Where the tokens of equally long groups lie in a matrix.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +51,8 @@ impl Slots {
     }
 
     fn group(&self, group: u32) -> &[Option<u32>] {
-        self.rows.chunks(self.per_group).nth(group as usize).unwrap_or_default()
+        let start = group as usize * self.per_group;
+        self.rows.get(start..start + self.per_group).unwrap_or_default()
     }
 }
 
@@ -74,7 +87,15 @@ pub struct Attention<'a> {
 impl Attention<'_> {
     /// Sets each query's row of `out` to the weighted sum of its group's values.
     pub fn forward(self, inputs: Operands<&[f32]>, out: &mut [f32]) {
-        vectorised!(simd => self.forward_with(simd, inputs, out));
+        let (width, mut out) = (self.query_gain.len(), out);
+        let parts = self.parts(inputs).into_iter().map(|part| {
+            let own = out.split_off_mut(..part.query_rows.len() * width);
+            let values = own.expect("the output has a row for each query");
+            (Rows { first: part.query_rows.start, values }, part.groups)
+        });
+        threads::for_each(parts, |(out, groups)| {
+            vectorised!(simd => self.forward_with(simd, groups, inputs, out));
+        });
     }
 
     /// Adds the gradients of the inputs, and of the query gain and key gain. A row that fills
@@ -83,16 +104,42 @@ impl Attention<'_> {
         self,
         inputs: Operands<&[f32]>,
         d_out: &[f32],
-        d_inputs: Operands<&mut [f32]>,
+        mut d_inputs: Operands<Gradient>,
         d_gains: [&mut [f32]; 2],
     ) {
         let (groups, width) = (self.queries.groups(), self.query_gain.len());
-        let mut shares = [(); 2].map(|()| vec![0.0; groups * width]);
-        vectorised!(simd => self.backward_with(simd, inputs, d_out, d_inputs, &mut shares));
+        let mut shares = [(); 2].map(|()| vec![0.0; groups.max(1) * width]);
+        let mut unshared = shares.each_mut().map(Vec::as_mut_slice);
+        let parts = self.parts(inputs).into_iter().map(|part| {
+            let d_inputs = Operands {
+                queries: d_inputs.queries.split_off(part.query_rows.len() * width),
+                keys: d_inputs.keys.split_off(part.key_rows.len() * width),
+                values: d_inputs.values.split_off(part.key_rows.len() * width),
+            };
+            let shares = unshared.each_mut().map(|shares| Rows {
+                first: part.groups.start,
+                values: shares.split_off_mut(..part.groups.len() * width).expect("one for a group"),
+            });
+            (part, d_inputs, shares)
+        });
+        threads::for_each(parts, |(part, d_inputs, shares)| {
+            let d_inputs = Operands {
+                queries: Rows { first: part.query_rows.start, values: d_inputs.queries.filled() },
+                keys: Rows { first: part.key_rows.start, values: d_inputs.keys.filled() },
+                values: Rows { first: part.key_rows.start, values: d_inputs.values.filled() },
+            };
+            vectorised!(simd => self.backward_with(simd, part.groups, inputs, d_out, d_inputs, shares));
+        });
         for (shares, d_gain) in shares.iter().zip(d_gains) {
             let len = d_gain.len().min(width);
             add_column_sums(&mut d_gain[..len], shares, width, groups);
         }
+    }
+
+    fn parts(self, inputs: Operands<&[f32]>) -> Vec<Part> {
+        let lens = [inputs.queries.len(), inputs.keys.len()];
+        let heights = lens.map(|len| len / self.query_gain.len());
+        part::split([self.queries, self.keys], heights, WORK * (lens[0] + lens[1]))
     }
 
     #[inline(always)]
@@ -102,17 +149,23 @@ impl Attention<'_> {
     }
 
     #[inline(always)]
-    fn forward_with<S: Simd>(self, simd: S, inputs: Operands<&[f32]>, out: &mut [f32]) {
+    fn forward_with<S: Simd>(
+        self,
+        simd: S,
+        own: Range<usize>,
+        inputs: Operands<&[f32]>,
+        mut out: Rows,
+    ) {
         let mut work = Workspace::new(simd, self);
         let mut mixed = Tile::new(simd, self.queries.per_group, self.query_gain.len());
-        for groups in busy_groups(self.queries, self.keys).chunks(Register::<S>::LEN) {
+        for groups in busy_groups(own, self.queries, self.keys).chunks(Register::<S>::LEN) {
             let (queries, keys) = work.load(groups, inputs);
             for head in self.heads() {
                 work.weigh(head.clone());
                 let weights = work.weights.view(queries, 0..keys);
                 mixed.set_product(head.start, weights, work.values.view(keys, head));
             }
-            mixed.scatter::<false>(&work.queries.block.rows, out);
+            mixed.scatter::<false>(&work.queries.block.rows, &mut out);
         }
     }
 
@@ -120,10 +173,11 @@ impl Attention<'_> {
     fn backward_with<S: Simd>(
         self,
         simd: S,
+        own: Range<usize>,
         inputs: Operands<&[f32]>,
         d_out: &[f32],
-        d_inputs: Operands<&mut [f32]>,
-        [query_shares, key_shares]: &mut [Vec<f32>; 2],
+        mut d_inputs: Operands<Rows>,
+        [mut query_shares, mut key_shares]: [Rows; 2],
     ) {
         let width = self.query_gain.len();
         let mut work = Workspace::new(simd, self);
@@ -132,7 +186,7 @@ impl Attention<'_> {
         let mut d_queries = Tile::new(simd, self.queries.per_group, width);
         let mut d_keys = Tile::new(simd, self.keys.per_group, width);
         let mut d_values = Tile::new(simd, self.keys.per_group, width);
-        for groups in busy_groups(self.queries, self.keys).chunks(Register::<S>::LEN) {
+        for groups in busy_groups(own, self.queries, self.keys).chunks(Register::<S>::LEN) {
             let (queries, keys) = work.load(groups, inputs);
             d_mixed.gather(&work.queries.block.rows, d_out);
             for head in self.heads() {
@@ -150,11 +204,11 @@ impl Attention<'_> {
                 d_queries.set_product(head.start, d_scores, shaped_keys);
                 d_keys.set_product(head.start, d_scores.transposed(), shaped_queries);
             }
-            work.queries.backward(groups, &mut d_queries, query_shares);
-            work.keys.backward(groups, &mut d_keys, key_shares);
-            d_queries.scatter::<true>(&work.queries.block.rows, d_inputs.queries);
-            d_keys.scatter::<true>(&work.keys.block.rows, d_inputs.keys);
-            d_values.scatter::<true>(&work.keys.block.rows, d_inputs.values);
+            work.queries.backward(groups, &mut d_queries, &mut query_shares);
+            work.keys.backward(groups, &mut d_keys, &mut key_shares);
+            d_queries.scatter::<true>(&work.queries.block.rows, &mut d_inputs.queries);
+            d_keys.scatter::<true>(&work.keys.block.rows, &mut d_inputs.keys);
+            d_values.scatter::<true>(&work.keys.block.rows, &mut d_inputs.values);
         }
     }
 }

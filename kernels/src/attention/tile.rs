@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::block::LaneRows;
+use super::{block::LaneRows, registers::Registers};
 use crate::{
     instructions::outlined,
     lanes::{LANES, Register, Vector, accumulate, store},
@@ -16,9 +16,13 @@ pub(super) struct Tile<S: Simd> {
     width: usize,
     /// More than the width, so that a head's rows do not fall on the same few sets of a cache.
     stride: usize,
-    registers: Vec<Register<S>>,
-    /// What a lane with no row reads.
-    zeros: Vec<f32>,
+    registers: Registers<S>,
+}
+
+/// The rows of a matrix that one thread writes.
+pub(super) struct Rows<'a> {
+    pub(super) first: usize,
+    pub(super) values: &'a mut [f32],
 }
 
 /// Part of a [`Tile`], or its transpose.
@@ -35,8 +39,7 @@ impl<S: Simd> Tile<S> {
     #[inline(always)]
     pub(super) fn new(simd: S, slots: usize, width: usize) -> Self {
         let stride = width.next_multiple_of(Register::<S>::LEN) + 2;
-        let registers = vec![Register::<S>::splat(simd, 0.0); slots.max(1) * stride];
-        Self { simd, width, stride, registers, zeros: vec![0.0; width] }
+        Self { simd, width, stride, registers: Registers::new(simd, slots.max(1) * stride) }
     }
 
     #[inline(always)]
@@ -66,8 +69,9 @@ impl<S: Simd> Tile<S> {
     pub(super) fn gather(&mut self, rows: &[LaneRows], matrix: &[f32]) {
         outlined!(self.simd => {
                 let (simd, width, side) = (self.simd, self.width, Register::<S>::LEN);
+                let zeros = vec![0.0; width];
                 for (rows, registers) in rows.iter().zip(self.registers.chunks_exact_mut(self.stride)) {
-                    let row = |lane: usize| rows[lane].map_or(&self.zeros[..], |row| &matrix[row as usize * width..]);
+                    let row = |lane: usize| rows[lane].map_or(&zeros[..], |row| &matrix[row as usize * width..]);
                     for_each_square(simd, width, row, #[inline(always)] |first, square| {
                         registers[first..][..side].copy_from_slice(&square[..side]);
                     });
@@ -77,7 +81,8 @@ impl<S: Simd> Tile<S> {
 
     /// Writes each lane of each slot to its row of `matrix`, or adds it there.
     #[inline(always)]
-    pub(super) fn scatter<const ADD: bool>(&self, rows: &[LaneRows], matrix: &mut [f32]) {
+    pub(super) fn scatter<const ADD: bool>(&self, rows: &[LaneRows], matrix: &mut Rows) {
+        let (first, matrix) = (matrix.first, &mut *matrix.values);
         outlined!(self.simd => {
                 let (width, side) = (self.width, Register::<S>::LEN);
                 for (rows, registers) in rows.iter().zip(self.registers.chunks_exact(self.stride)) {
@@ -86,7 +91,7 @@ impl<S: Simd> Tile<S> {
                         square[..side].copy_from_slice(&registers[column..][..side]);
                         for (&register, row) in transpose::<S>(square)[..side].iter().zip(rows) {
                             let &Some(row) = row else { continue };
-                            let start = row as usize * width + column;
+                            let start = (row as usize - first) * width + column;
                             // Adding zero drops the sign of a zero, which padding may have changed.
                             let register = register + 0.0;
                             match (ADD, column + side <= width) {

@@ -1,6 +1,6 @@
 //! The two sides of a product. Each checks its bounds once, when it is made.
 
-use std::ops::Range;
+use std::{marker::PhantomData, ops::Range};
 
 use fearless_simd::prelude::*;
 
@@ -17,12 +17,16 @@ const WIDEST_IN_PLACE: usize = 64;
 /// The factor whose numbers are broadcast one at a time, so any layout will do.
 #[derive(Clone, Copy)]
 pub(crate) struct Left<'a> {
-    values: &'a [f32],
+    first: *const f32,
+    values: PhantomData<&'a [f32]>,
     pub(super) rows: usize,
     pub(super) depth: usize,
     row_stride: usize,
     depth_stride: usize,
 }
+
+// SAFETY: it is a shared borrow of numbers.
+unsafe impl Sync for Left<'_> {}
 
 impl<'a> Left<'a> {
     pub(crate) fn matrix(values: &'a [f32], columns: usize) -> Self {
@@ -33,17 +37,28 @@ impl<'a> Left<'a> {
     /// The top left corner of a matrix whose rows are `stride` apart.
     pub(crate) fn block(values: &'a [f32], stride: usize, rows: usize, columns: usize) -> Self {
         assert!(rows == 0 || (rows - 1) * stride + columns <= values.len());
-        Self { values, rows, depth: columns, row_stride: stride, depth_stride: 1 }
+        // SAFETY: the last row ends within the slice.
+        unsafe { Self::at(values.as_ptr(), stride, rows, columns) }
+    }
+
+    /// # Safety
+    /// The block must be readable, and stay unchanged, for `'a`.
+    pub(super) unsafe fn at(first: *const f32, stride: usize, rows: usize, depth: usize) -> Self {
+        Self { first, values: PhantomData, rows, depth, row_stride: stride, depth_stride: 1 }
+    }
+
+    pub(crate) fn rows(self) -> usize {
+        self.rows
     }
 
     pub(crate) fn transposed(self) -> Self {
-        let Self { values, rows, depth, row_stride, depth_stride } = self;
+        let Self { rows, depth, row_stride, depth_stride, .. } = self;
         Self {
-            values,
             rows: depth,
             depth: rows,
             row_stride: depth_stride,
             depth_stride: row_stride,
+            ..self
         }
     }
 
@@ -65,18 +80,14 @@ impl<'a> Left<'a> {
         Self { row_stride: 1, ..self }
     }
 
-    pub(super) fn only_rows(self, rows: Range<usize>) -> Self {
+    pub(crate) fn only_rows(self, rows: Range<usize>) -> Self {
         assert!(rows.end <= self.rows);
-        Self { values: self.skipping(rows.start * self.row_stride), rows: rows.len(), ..self }
+        let first = self.first.wrapping_add(rows.start * self.row_stride);
+        Self { first, rows: rows.len(), ..self }
     }
 
     pub(super) fn only_inner(self, inner: Range<usize>) -> Self {
         self.transposed().only_rows(inner).transposed()
-    }
-
-    /// A factor with no rows has no numbers to skip.
-    fn skipping(self, count: usize) -> &'a [f32] {
-        &self.values[count.min(self.values.len())..]
     }
 
     /// # Safety
@@ -84,14 +95,15 @@ impl<'a> Left<'a> {
     #[inline(always)]
     pub(super) unsafe fn get(self, row: usize, inner: usize) -> f32 {
         // SAFETY: `block` checked the last place, and no part or transposition reaches further.
-        unsafe { *self.values.get_unchecked(row * self.row_stride + inner * self.depth_stride) }
+        unsafe { *self.first.add(row * self.row_stride + inner * self.depth_stride) }
     }
 }
 
 /// The factor that is read a panel of [`LANES`] columns at a time. The last panel is whole too.
 #[derive(Clone, Copy)]
 pub(crate) struct Right<'a> {
-    values: &'a [f32],
+    first: *const f32,
+    values: PhantomData<&'a [f32]>,
     pub(super) depth: usize,
     pub(super) columns: usize,
     depth_stride: usize,
@@ -99,9 +111,19 @@ pub(crate) struct Right<'a> {
 }
 
 impl<'a> Right<'a> {
-    /// The top left corner of a matrix whose rows are `stride` apart.
-    pub(crate) fn block(values: &'a [f32], stride: usize, depth: usize, columns: usize) -> Self {
-        Self { values, depth, columns, depth_stride: stride, panel_stride: LANES }.checked()
+    /// A block whose rows are `stride` apart, and a whole number of panels wide.
+    ///
+    /// # Safety
+    /// It must be readable, and stay unchanged, for `'a`.
+    pub(super) unsafe fn at(
+        first: *const f32,
+        stride: usize,
+        depth: usize,
+        columns: usize,
+    ) -> Self {
+        assert!(columns.is_multiple_of(LANES));
+        let (depth_stride, panel_stride) = (stride, LANES);
+        Self { first, values: PhantomData, depth, columns, depth_stride, panel_stride }
     }
 
     /// A matrix in place if it can be read quickly there, or else packed into `room`.
@@ -109,7 +131,8 @@ impl<'a> Right<'a> {
         assert_eq!(values.len() % columns, 0);
         let depth = values.len() / columns;
         if columns.is_multiple_of(LANES) && columns <= WIDEST_IN_PLACE {
-            return Self::block(values, columns, depth, columns);
+            // SAFETY: the block is the whole slice.
+            return unsafe { Self::at(values.as_ptr(), columns, depth, columns) };
         }
         let panels = room.sized(depth * columns.next_multiple_of(LANES));
         vectorised!(simd => {
@@ -138,26 +161,30 @@ impl<'a> Right<'a> {
 
     /// Some of the columns, from the start of a panel.
     pub(crate) fn only_columns(self, columns: Range<usize>) -> Self {
-        assert!(columns.start.is_multiple_of(LANES));
-        let values = &self.values[columns.start / LANES * self.panel_stride..];
-        Self { values, columns: columns.len(), ..self }.checked()
+        assert!(columns.start.is_multiple_of(LANES) && columns.end <= self.columns);
+        let first = self.first.wrapping_add(self.place(0, columns.start / LANES));
+        Self { first, columns: columns.len(), ..self }
     }
 
     pub(crate) fn only_rows(self, rows: Range<usize>) -> Self {
-        let values = &self.values[rows.start * self.depth_stride..];
-        Self { values, depth: rows.len(), ..self }.checked()
-    }
-
-    fn panels(values: &'a [f32], depth: usize, columns: usize) -> Self {
-        Self { values, depth, columns, depth_stride: LANES, panel_stride: depth * LANES }.checked()
-    }
-
-    fn checked(self) -> Self {
-        if self.depth > 0 && self.columns > 0 {
-            let last = self.place(self.depth - 1, (self.columns - 1) / LANES);
-            assert!(last + LANES <= self.values.len());
+        assert!(rows.end <= self.depth);
+        Self {
+            first: self.first.wrapping_add(self.place(rows.start, 0)),
+            depth: rows.len(),
+            ..self
         }
-        self
+    }
+
+    /// With the zeros that make its last panel whole.
+    pub(crate) fn padded(self) -> Self {
+        Self { columns: self.columns.next_multiple_of(LANES), ..self }
+    }
+
+    /// A factor as [`Self::transposed`] left it in its room.
+    pub(crate) fn panels(values: &'a [f32], depth: usize, columns: usize) -> Self {
+        assert_eq!(values.len(), depth * columns.next_multiple_of(LANES));
+        let (first, depth_stride, panel_stride) = (values.as_ptr(), LANES, depth * LANES);
+        Self { first, values: PhantomData, depth, columns, depth_stride, panel_stride }
     }
 
     #[inline(always)]
@@ -169,14 +196,15 @@ impl<'a> Right<'a> {
     /// `inner` and `panel` must be within the depth and the panels.
     #[inline(always)]
     pub(super) unsafe fn lanes(self, inner: usize, panel: usize) -> &'a [f32; LANES] {
-        // SAFETY: every constructor ends in `checked`, which saw the last panel's last row fit.
-        unsafe { &*self.values.as_ptr().add(self.place(inner, panel)).cast() }
+        // SAFETY: every constructor saw the last panel's last row fit, and no part reaches further.
+        unsafe { &*self.first.add(self.place(inner, panel)).cast() }
     }
 }
 
 #[inline(always)]
 fn pack_transposed<S: Simd>(simd: S, values: &[f32], depth: usize, panels: &mut [f32]) {
-    let (side, zeros) = (Register::<S>::LEN, vec![0.0; depth]);
+    let (side, is_whole) = (Register::<S>::LEN, values.len() == panels.len());
+    let zeros = vec![0.0; if is_whole { 0 } else { depth }];
     for column in (0..panels.len() / depth).step_by(side) {
         let panel = &mut panels[column / LANES * depth * LANES..][..depth * LANES];
         let panel = panel.as_chunks_mut::<LANES>().0;

@@ -5,14 +5,18 @@
 //! the width of a register nor the shape of a tile changes a bit.
 
 mod factors;
+mod out;
 mod tile;
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-pub(crate) use self::factors::{Left, Right};
 use self::tile::Tile;
+pub(crate) use self::{
+    factors::{Left, Right},
+    out::Out,
+};
 use crate::{
     constants::CHUNK,
     instructions::vectorised,
@@ -23,6 +27,8 @@ use crate::{
 const CACHED_FACTOR: usize = 4096;
 /// Whole tiles on every instruction set.
 const STREAMED_ROWS: usize = 48;
+/// Threads split a product's rows at multiples of this, which leaves few to the slower, short tiles.
+pub(crate) const SPLIT_ROWS: usize = 8;
 
 /// What a product's sums are added to, while they are still in registers.
 #[derive(Clone, Copy)]
@@ -37,21 +43,28 @@ impl Start<'_> {
     pub(crate) const ZERO: Self = Self::Fresh { bias: None, residual: None };
 }
 
-/// Sets `out`, whose rows are `stride` apart, to `start + left × right`.
-pub(crate) fn multiply(left: Left, right: Right, mut start: Start, out: &mut [f32], stride: usize) {
+/// Sets `out` to `start + left × right`.
+pub(crate) fn multiply(left: Left, right: Right, mut start: Start, mut out: Out) {
     assert_eq!(left.depth, right.depth);
-    let streams = right.depth * right.columns <= CACHED_FACTOR;
-    let height = if streams { STREAMED_ROWS } else { left.rows.max(1) };
     for inner in spans(0..left.depth, CHUNK) {
         let (left, right) = (left.only_inner(inner.clone()), right.only_rows(inner));
-        let mut tile = Tile::new(left, right, start, out, stride);
+        let mut tile = Tile::new(left, right, start, out.only_columns(0..right.columns));
         vectorised!(simd => {
+            let is_one_strip = right.columns <= widest_strip(simd);
+            let streams = !is_one_strip && right.depth * right.columns <= CACHED_FACTOR;
+            let height = if streams { STREAMED_ROWS } else { left.rows.max(1) };
             for rows in spans(0..left.rows, height) {
                 cover(simd, &mut tile, rows, right.columns);
             }
         });
         start = Start::Output;
     }
+}
+
+/// The most columns that one tile covers.
+#[inline(always)]
+pub(crate) fn widest_strip<S: Simd>(_: S) -> usize {
+    if Register::<S>::LEN < LANES { LANES } else { 4 * LANES }
 }
 
 pub(crate) fn spans(whole: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
@@ -68,7 +81,8 @@ fn cover<S: Simd>(simd: S, tile: &mut Tile, rows: Range<usize>, columns: usize) 
         } else {
             match (columns - column) / LANES {
                 1 => strip::<S, 8, 1>(simd, tile, rows.clone(), column),
-                2 | 4 => strip::<S, 8, 2>(simd, tile, rows.clone(), column),
+                2 => strip::<S, 8, 2>(simd, tile, rows.clone(), column),
+                panels if panels % 4 == 0 => strip::<S, 6, 4>(simd, tile, rows.clone(), column),
                 _ => strip::<S, 8, 3>(simd, tile, rows.clone(), column),
             }
         };
@@ -86,20 +100,16 @@ fn cover<S: Simd>(simd: S, tile: &mut Tile, rows: Range<usize>, columns: usize) 
 fn strip<S: Simd, const ROWS: usize, const PANELS: usize>(
     simd: S,
     tile: &mut Tile,
-    Range { start: mut row, end }: Range<usize>,
+    Range { start, end }: Range<usize>,
     column: usize,
 ) -> usize {
     // Fewer than four rows cannot hide a multiply-add's latency, so 8 is 4 + 4, not 6 + 2.
-    while end - row >= ROWS && (ROWS, end - row) != (6, 8) {
-        tile.compute::<S, ROWS, PANELS>(simd, row, column);
-        row += ROWS;
-    }
-    while end - row >= 4 {
-        tile.compute::<S, 4, PANELS>(simd, row, column);
-        row += 4;
-    }
-    for row in row..end {
-        tile.compute::<S, 1, PANELS>(simd, row, column);
-    }
+    let (tall, left_over) = ((end - start) / ROWS, (end - start) % ROWS);
+    let tall = tall - usize::from(ROWS == 6 && left_over == 2 && tall > 0);
+    let fours = start + tall * ROWS;
+    let ones = end - (end - fours) % 4;
+    tile.compute::<S, ROWS, PANELS>(simd, start..fours, column);
+    tile.compute::<S, 4, PANELS>(simd, fours..ones, column);
+    tile.compute::<S, 1, PANELS>(simd, ones..end, column);
     PANELS * LANES
 }

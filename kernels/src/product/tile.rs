@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::{Left, Right, Start};
+use super::{Left, Out, Right, Start};
 use crate::{
     instructions::outlined,
-    lanes::{LANES, Lanes, Register, Vector, splat},
+    lanes::{LANES, Lanes, Register, Vector, claim, splat},
 };
 
 pub(super) const MOST_RAGGED_ROWS: usize = 24;
@@ -17,25 +17,18 @@ pub(super) struct Tile<'a> {
     left: Left<'a>,
     right: Right<'a>,
     start: Start<'a>,
-    out: &'a mut [f32],
-    stride: usize,
+    out: Out<'a>,
 }
 
 impl<'a> Tile<'a> {
-    pub(super) fn new(
-        left: Left<'a>,
-        right: Right<'a>,
-        start: Start<'a>,
-        out: &'a mut [f32],
-        stride: usize,
-    ) -> Self {
-        let len = left.rows.checked_sub(1).map_or(0, |last| last * stride + right.columns);
-        assert!(left.depth == right.depth && len <= out.len());
+    pub(super) fn new(left: Left<'a>, right: Right<'a>, start: Start<'a>, out: Out<'a>) -> Self {
+        let len = left.rows.checked_sub(1).map_or(0, |last| last * out.stride + right.columns);
+        assert!(left.depth == right.depth && left.rows <= out.rows && right.columns <= out.columns);
         if let Start::Fresh { bias, residual } = start {
             assert!(bias.is_none_or(|bias| right.columns <= bias.len()));
             assert!(residual.is_none_or(|residual| len <= residual.len()));
         }
-        Self { left, right, start, out, stride }
+        Self { left, right, start, out }
     }
 
     /// Has `compute` fill a whole panel in place of the part of one that `rows` end with.
@@ -49,39 +42,55 @@ impl<'a> Tile<'a> {
         for (row, lanes) in rows.clone().zip(&mut panel) {
             for (at, lane) in (column..).zip(&mut lanes[..width]) {
                 *lane = match self.start {
-                    Start::Output => self.out[row * self.stride + at],
+                    Start::Output => self.out.row(row)[at],
                     Start::Fresh { bias, residual } => {
                         let bias = bias.map_or(0.0, |bias| bias[at]);
-                        residual.map_or(bias, |residual| bias + residual[row * self.stride + at])
+                        residual
+                            .map_or(bias, |residual| bias + residual[row * self.out.stride + at])
                     }
                 };
             }
         }
-        let (left, right) =
-            (self.left.only_rows(rows.clone()), self.right.only_columns(column..column + LANES));
-        compute(&mut Tile::new(left, right, Start::Output, panel.as_flattened_mut(), LANES));
+        let left = self.left.only_rows(rows.clone());
+        let right = self.right.padded().only_columns(column..column + LANES);
+        let whole = Out::matrix(panel.as_flattened_mut(), LANES);
+        compute(&mut Tile::new(left, right, Start::Output, whole));
         for (row, lanes) in rows.zip(panel) {
-            self.out[row * self.stride + column..][..width].copy_from_slice(&lanes[..width]);
+            self.out.row(row)[column..][..width].copy_from_slice(&lanes[..width]);
         }
     }
 
+    /// Computes `rows`, which are a whole number of tiles high.
     #[inline(always)]
     pub(super) fn compute<S: Simd, const ROWS: usize, const PANELS: usize>(
         &mut self,
         simd: S,
-        top: usize,
+        rows: Range<usize>,
         column: usize,
     ) {
-        outlined!(simd => {
-            let Self { left, right, .. } = *self;
-            assert!(top + ROWS <= left.rows && column + PANELS * LANES <= right.columns);
-            // With its stride of 1 as a constant, the loop's addresses need no arithmetic.
-            let sums = match left.is_transposed() {
-                true => chains::<S, ROWS, PANELS>(simd, left.by_columns(), right, top, column),
-                false => chains::<S, ROWS, PANELS>(simd, left.by_rows(), right, top, column),
+        let Self { left, right, .. } = *self;
+        if rows.is_empty() {
+            return;
+        }
+        assert!(rows.len().is_multiple_of(ROWS) && rows.end <= left.rows);
+        assert!(column + PANELS * LANES <= right.columns);
+        macro_rules! with {
+            ($layout:ident) => {
+                outlined!(simd => {
+                    let left = left.$layout();
+                    for top in rows.step_by(ROWS) {
+                        for row in top..top + ROWS {
+                            let first = self.out.first.wrapping_add(row * self.out.stride + column);
+                            (0..PANELS).for_each(|panel| claim(simd, first.wrapping_add(panel * LANES)));
+                        }
+                        let sums = chains::<S, ROWS, PANELS>(simd, left, right, top, column);
+                        self.finish(simd, sums, top, column);
+                    }
+                })
             };
-            self.finish(simd, sums, top, column);
-        });
+        }
+        // With its stride of 1 as a constant, the loop's addresses need no arithmetic.
+        if left.is_transposed() { with!(by_columns) } else { with!(by_rows) }
     }
 
     /// The caller has checked that the tile is within the rows and the columns.
@@ -94,7 +103,7 @@ impl<'a> Tile<'a> {
         top: usize,
         column: usize,
     ) {
-        let (start, stride, out) = (self.start, self.stride, self.out.as_mut_ptr());
+        let (start, stride, out) = (self.start, self.out.stride, self.out.first);
         // SAFETY: `new` saw that the output, the residual and the bias reach the last row and
         // column, and every place below is within those.
         unsafe {

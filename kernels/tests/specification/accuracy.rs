@@ -1,6 +1,6 @@
 //! Holds the specification's polynomials, and the losses, to the functions that they stand for.
 
-use proof_kernels::{__private::Objective, rows::weighted_sum};
+use proof_kernels::{Objective, lookup::weighted_sums};
 
 use crate::{cases, plain};
 
@@ -72,7 +72,8 @@ fn the_mean_of_copies_is_the_copy() {
     let row = cases(1).next().unwrap().numbers(500);
     for count in 1..100 {
         let mut mean = vec![0.0; row.len()];
-        weighted_sum(&mut mean, &vec![(&row[..], 1.0 / count as f64); count]);
+        let copies = vec![(&row[..], 1.0 / count as f64); count];
+        weighted_sums(&mut mean, row.len(), &copies, &[count]);
         assert_eq!(mean, row);
     }
 }

@@ -1,16 +1,17 @@
-//! Holds every instruction set of this processor to the scalar specification, bit for bit.
+//! Holds every instruction set of this processor, on any number of threads, to the scalar specification, bit for bit.
 
 mod accuracy;
 mod plain;
 mod plain_attention;
 
 use proof_kernels::{
-    __private::{InstructionSet, add_gathered, weighted_sums},
+    Buffer, Gradient, InstructionSet, Threads,
     adam::Update,
     attention::{Attention, Operands, Slots},
     feed_forward::{FeedForward, Scratch},
     gelu,
-    linear::{Linear, backward_bias},
+    linear::Linear,
+    lookup::{add_gathered, weighted_sums},
     norm, rows,
     waves::Waves,
 };
@@ -20,6 +21,7 @@ use rand_chacha::ChaCha8Rng;
 /// On either side of a register, a tile and a chunk.
 const SHORT: [usize; 12] = [1, 2, 3, 7, 8, 14, 16, 17, 32, 46, 64, 81];
 const LONG: [usize; 4] = [255, 256, 257, 513];
+const THREADS: [usize; 4] = [1, 2, 3, 7];
 
 struct Draws {
     rng: ChaCha8Rng,
@@ -59,16 +61,37 @@ impl Draws {
         values
     }
 
-    /// Ragged groups whose rows lie in any order, and how many rows there are.
+    /// Ragged groups, whose rows lie in order or not by the seed, and how many rows there are.
     fn slots(&mut self, groups: usize) -> (Slots, usize) {
         let (per_group, filled) = (self.among(&[1, 2, 3, 5, 11]), self.among(&[3, 7, 10]));
         let present = (0..groups * per_group).map(|_| self.rng.random_range(0..10) < filled);
         let present = Vec::from_iter(present);
         let mut order = Vec::from_iter(0..present.iter().filter(|is| **is).count() as u32);
-        order.shuffle(&mut self.rng);
+        order.reverse();
+        if self.seed.is_multiple_of(5) {
+            order.shuffle(&mut self.rng);
+        }
         let count = order.len();
         let rows = present.into_iter().map(|is| is.then(|| order.pop().unwrap())).collect();
         (Slots { per_group, rows }, count)
+    }
+
+    /// Whether the gradients of inputs start blank, and not from what their buffers hold.
+    fn is_blank(&self) -> bool {
+        self.seed.is_multiple_of(3)
+    }
+
+    /// The gradient of an input, for a kernel.
+    fn gradient<'a>(&self, values: &'a mut [f32]) -> Gradient<'a> {
+        if self.is_blank() { Gradient::blank(values) } else { Gradient::so_far(values) }
+    }
+
+    /// The same for the specification.
+    fn so_far<'a>(&self, values: &'a mut [f32]) -> &'a mut [f32] {
+        if self.is_blank() {
+            values.fill(0.0);
+        }
+        values
     }
 }
 
@@ -89,14 +112,17 @@ fn agree<const N: usize>(
         buffers
     };
     let expected = after(&specification);
-    for set in InstructionSet::available() {
-        for (index, (expected, actual)) in
-            expected.iter().zip(set.run(|| after(&kernel))).enumerate()
-        {
+    let sets = InstructionSet::available();
+    // The narrower sets are slow, so they take the counts in turn, from one case to the next.
+    let in_turn = sets.iter().map(|&set| (set, THREADS[draws.seed as usize / 4 % THREADS.len()]));
+    for (set, count) in in_turn.chain(THREADS.map(|count| (sets[sets.len() - 1], count))) {
+        let threads = Threads::new(count, 7).splitting_everything();
+        let actual = set.run(|| threads.run(|| after(&kernel)));
+        for (index, (expected, actual)) in expected.iter().zip(actual).enumerate() {
             for (at, (expected, actual)) in expected.iter().zip(actual).enumerate() {
                 assert!(
                     expected.to_bits() == actual.to_bits() || expected.is_nan() && actual.is_nan(),
-                    "seed {} on {}: buffer {index} has {actual:e} at {at}, not {expected:e}",
+                    "seed {} on {}, {count} threads: buffer {index} has {actual:e} at {at}, not {expected:e}",
                     draws.seed,
                     set.name(),
                 );
@@ -120,15 +146,13 @@ fn affine_maps() {
             buffers,
             |[d_x, d_weight, d_bias, out]| {
                 out.copy_from_slice(&plain::linear(&x, &weight, outputs, bias, residual));
-                plain::add_input_gradient(d_x, &d_out, &weight, outputs);
+                plain::add_input_gradient(draws.so_far(d_x), &d_out, &weight, outputs);
                 plain::add_weight_gradient(d_weight, &x, &d_out, outputs);
                 plain::add_column_sums(d_bias, &d_out);
             },
             |[d_x, d_weight, d_bias, out]| {
                 map.forward(&x, residual, out);
-                map.backward_input(&d_out, d_x);
-                map.backward_weight(&x, &d_out, d_weight);
-                backward_bias(&d_out, d_bias);
+                map.backward(&x, &d_out, Some(draws.gradient(d_x)), d_weight, Some(d_bias));
             },
         );
     }
@@ -151,15 +175,20 @@ fn feed_forward_layers() {
                 out.copy_from_slice(&plain::feed_forward(
                     layer,
                     [&x, &residual, &d_out],
-                    d_x,
+                    draws.so_far(d_x),
                     d_layer,
                 ));
             },
             |[up, up_bias, down, down_bias, d_x, out]| {
-                let (mut middle, mut scratch) = (vec![f32::NAN; rows * hidden], Scratch::default());
-                layer.forward(&x, &residual, &mut middle, out, &mut scratch);
+                let mut middle = Buffer::default().holding(&vec![f32::NAN; 2 * rows * hidden]);
+                let mut scratch = Scratch::default();
+                layer.forward(&x, &residual, Some(&mut middle), out, &mut scratch);
                 let d_layer = FeedForward { up, up_bias, down, down_bias };
-                layer.backward(&x, &middle, &d_out, d_x, d_layer, &mut scratch);
+                layer.backward(&x, &middle, &d_out, draws.gradient(d_x), d_layer, &mut scratch);
+                if draws.seed % 8 < 4 {
+                    out.fill(f32::NAN);
+                    layer.forward(&x, &residual, None, out, &mut scratch);
+                }
             },
         );
     }
@@ -174,10 +203,12 @@ fn norms() {
         agree(
             &draws,
             buffers,
-            |[out, d_x, d_gain]| out.copy_from_slice(&plain::norm(&x, &gain, &d_out, d_x, d_gain)),
+            |[out, d_x, d_gain]| {
+                out.copy_from_slice(&plain::norm(&x, &gain, &d_out, draws.so_far(d_x), d_gain))
+            },
             |[out, d_x, d_gain]| {
                 norm::forward(&x, &gain, out);
-                norm::backward(&x, &gain, &d_out, d_x, d_gain);
+                norm::backward(&x, &gain, &d_out, draws.gradient(d_x), d_gain);
             },
         );
     }
@@ -207,11 +238,13 @@ fn attention() {
             &draws,
             buffers,
             |[out, queries, keys, values, d_query_gain, d_key_gain]| {
+                let [queries, keys, values] = [queries, keys, values].map(|d| draws.so_far(d));
                 let (d_inputs, d_gains) =
                     (Operands { queries, keys, values }, [d_query_gain, d_key_gain]);
                 plain_attention::attend(attention, inputs, &d_out, out, d_inputs, d_gains);
             },
             |[out, queries, keys, values, d_query_gain, d_key_gain]| {
+                let [queries, keys, values] = [queries, keys, values].map(|d| draws.gradient(d));
                 let d_inputs = Operands { queries, keys, values };
                 attention.forward(inputs, out);
                 attention.backward(inputs, &d_out, d_inputs, [d_query_gain, d_key_gain]);
@@ -238,6 +271,7 @@ fn lookups_and_their_gradients() {
             &draws,
             buffers,
             |[out, gradient]| {
+                let gradient = draws.so_far(gradient);
                 for at in 0..out.len() {
                     let own = &terms[(at / columns).checked_sub(1).map_or(0, |row| ends[row])
                         ..ends[at / columns]];
@@ -252,7 +286,7 @@ fn lookups_and_their_gradients() {
                 weighted_sums(out, columns, &Vec::from_iter(rows), &ends);
                 let narrow = Vec::from_iter(terms.iter().map(|&(row, w)| (row as u32, w as f32)));
                 let ends = Vec::from_iter(ends.iter().map(|&end| end as u32));
-                add_gathered(gradient, columns, &source, &narrow, &ends);
+                add_gathered(draws.gradient(gradient), columns, &source, &narrow, &ends);
             },
         );
     }
@@ -263,21 +297,25 @@ fn elementwise_kernels() {
     for mut draws in cases(60) {
         let len = 2 * draws.sizes()[0];
         let [x, slopes] = [(); 2].map(|()| draws.numbers(len));
-        let update = Update::new(draws.among(&SHORT), 0.003, 0.01);
-        let (frequencies, input) = (draws.numbers(len / 2), draws.numbers(9)[0]);
+        let update =
+            Update::new(draws.among(&SHORT), 0.003, 0.01, [0.999, 0.95][draws.among(&[0, 1])]);
+        let (frequencies, inputs) = (draws.numbers(len / 2), draws.numbers(2));
         let mut buffers = [(); 8].map(|()| draws.numbers(len));
         buffers[7].iter_mut().for_each(|square| *square = square.abs());
         agree(
             &draws,
             buffers,
             |[out, d_x, sums, waves, weights, gradient, mean, square]| {
+                let d_x = draws.so_far(d_x);
                 for at in 0..len {
                     let (value, slope) = plain::gelu(x[at]);
                     (out[at], d_x[at]) = (value, libm::fmaf(slope, slopes[at], d_x[at]));
                     sums[at] = libm::fmaf(x[at], 0.3, sums[at]);
                     let turns_per_unit = frequencies[at / 2] / std::f32::consts::TAU;
-                    waves[at] +=
-                        plain::sine(libm::fmaf(turns_per_unit, input, [0.0, 0.25][at % 2]));
+                    for &input in &inputs {
+                        waves[at] +=
+                            plain::sine(libm::fmaf(turns_per_unit, input, [0.0, 0.25][at % 2]));
+                    }
                     [weights[at], mean[at], square[at]] =
                         plain::adam(update, [weights[at], gradient[at], mean[at], square[at]]);
                     gradient[at] = 0.0;
@@ -285,9 +323,9 @@ fn elementwise_kernels() {
             },
             |[out, d_x, sums, waves, weights, gradient, mean, square]| {
                 gelu::forward(&x, out);
-                gelu::backward(&x, &slopes, d_x);
+                gelu::backward(&x, &slopes, draws.gradient(d_x));
                 rows::add_scaled(sums, &x, 0.3);
-                Waves::new(frequencies.clone()).add(input, waves);
+                Waves::new(frequencies.clone()).add(&inputs, waves);
                 update.apply(weights, gradient, mean, square);
             },
         );
@@ -298,10 +336,9 @@ fn elementwise_kernels() {
 fn buffers_longer_or_shorter_than_the_input_are_left_alone_past_its_end() {
     let (x, mut out) = ([1.0; 16], [7.0; 40]);
     gelu::forward(&x, &mut out);
-    gelu::backward(&x, &[1.0; 40], &mut out);
-    norm::backward(&x, &x[..4], &x, &mut [0.0; 16], &mut out);
+    gelu::backward(&x, &[1.0; 40], Gradient::so_far(&mut out));
+    norm::backward(&x, &x[..4], &x, Gradient::blank(&mut [0.0; 16]), &mut out);
     assert_eq!(out[16..], [7.0; 24]);
-    backward_bias(&x, &mut []);
 
     let [queries, keys] = [vec![Some(0)], vec![]].map(|rows| Slots { per_group: 1, rows });
     let gain = &x[..2];

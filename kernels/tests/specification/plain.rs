@@ -3,9 +3,10 @@
 
 use libm::fmaf;
 use proof_kernels::{
-    __private::*,
-    adam::{MEAN_DECAY, SQUARE_DECAY, Update},
+    adam::{MEAN_DECAY, Update},
+    constants::*,
     feed_forward::FeedForward,
+    lookup::exact_weight,
     norm::EPSILON,
 };
 
@@ -149,7 +150,7 @@ pub fn weighted_sum(terms: impl Iterator<Item = (f32, f64)>) -> f32 {
 /// The new weight, mean and square.
 pub fn adam(update: Update, [weight, slope, mean, square]: [f32; 4]) -> [f32; 3] {
     let mean = fmaf(mean, MEAN_DECAY, slope * (1.0 - MEAN_DECAY));
-    let square = fmaf(square, SQUARE_DECAY, slope * slope * (1.0 - SQUARE_DECAY));
+    let square = fmaf(square, update.square_decay, slope * slope * (1.0 - update.square_decay));
     let change = mean * update.rate / (square.sqrt() + update.epsilon);
     [fmaf(weight, update.kept, -change), mean, square]
 }
