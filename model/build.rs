@@ -9,7 +9,7 @@ fn main() {
         .for_backends(["tuned"], ["src/engine/tuned"], [])
         .for_backends(["flex", "tch"], ["src/engine/burn"], burn)
         .for_backends(["tch"], ["src/device/tch.rs"], ["tch", "torch-sys"])
-        .for_backends(["cuda", "tch"], ["src/device/nvidia.rs"], ["cudarc"])
+        .for_backends(["cuda", "tch"], [], ["cudarc", "proof-nvidia"])
         .for_backends(["cuda", "wgpu"], ["src/engine/cube"], ["cubecl*"])
         .for_backends(["cuda"], ["src/device/cuda.rs", "src/device/kernel_cache.rs"], ["dirs"])
         .for_backends(["wgpu"], ["src/device/wgpu.rs"], ["naga", "wgpu*"])

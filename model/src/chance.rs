@@ -13,6 +13,7 @@ pub(crate) enum Purpose {
     Masking,
     Dropout,
     Grouping,
+    DecoderDropout,
 }
 
 /// True with probability `rate`, independently for each seed, purpose and place.

@@ -1,11 +1,16 @@
 use serde::{Deserialize, Serialize};
 
+use crate::Fault;
+
 /// The choices that a schema leaves open: the width, and the switches for ablations.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Design {
     /// How many numbers make a token.
     pub width: usize,
+    /// What [`Model::plant`](crate::Model::plant) has put wrong.
+    #[serde(skip)]
+    pub(crate) fault: Option<Fault>,
     /// Whether a learned summary also gets the sum and the count of its tokens.
     pub sum_lane: bool,
     /// Whether the fields of an item attend to each other before the list does.
@@ -28,6 +33,7 @@ impl Design {
     pub fn new(width: usize) -> Self {
         Self {
             width,
+            fault: None,
             sum_lane: true,
             item_mixing: true,
             shared_salt: true,

@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::{
-    Branch, Device, Model, Row, Snapshot,
+    Branch, Device, Fault, Model, Row, Snapshot,
     error::{Error, Result},
 };
 
@@ -24,11 +24,11 @@ impl Model {
         let [before, after] = [&before, schema].map(|root| BTreeMap::from_iter(root.descendants()));
         learned.retain(|path| match (before.get(path), after.get(path)) {
             (Some(before), Some(after)) => before.is_like(after),
-            _ => path.is_empty(),
+            _ => path.is_empty() || design.has(Fault::KeptAfterDeletion),
         });
         let edited = Snapshot { design, schema: schema.clone(), learned };
         (*self, _) = Self::assemble(edited, rows, &self.device, rng)?;
-        Ok(())
+        self.after_edit()
     }
 
     /// Forgets the field or the list at `path`, and starts it again from `rows` and `rng`. The empty
@@ -47,7 +47,7 @@ impl Model {
             .learned
             .retain(|owner| !(path.is_empty() || owner == path || owner.starts_with(&below)));
         (*self, _) = Self::assemble(snapshot, rows, &self.device, rng)?;
-        Ok(())
+        self.after_edit()
     }
 
     /// Adds the new labels of `rows` after the known ones, with weights of zero. Until it is trained,
@@ -61,7 +61,7 @@ impl Model {
         let paths = self.encoder.active.fields().into_iter().map(|(path, _)| path);
         snapshot.learned.codecs.extend(paths.zip(self.encoder.admitting(rows)?));
         *self = Self::restore(snapshot, &self.device)?;
-        Ok(())
+        self.after_edit()
     }
 
     /// The model that `snapshot` was taken of, on any device.

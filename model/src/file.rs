@@ -6,7 +6,7 @@ use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Branch, Design, Device, Model, Snapshot,
+    Branch, Design, Device, Fault, Model, Snapshot,
     encode::Codec,
     engine::Matrix,
     error::{Error, Result},
@@ -91,7 +91,10 @@ fn failure(path: &Path, problem: String) -> Error {
 }
 
 fn encode(Snapshot { design, schema, learned }: Snapshot) -> Result<Vec<u8>, Problem> {
-    let Learned { codecs, weights } = learned;
+    let Learned { codecs, mut weights } = learned;
+    if design.has(Fault::LossySave) {
+        weights.values_mut().take(1).for_each(|matrix| matrix.values.fill(0.0));
+    }
     let description = serde_json::to_string(&Description { design, schema, codecs })?;
     let bytes = Vec::from_iter(weights.values().map(little_endian));
     let views = weights.iter().zip(&bytes).map(|((name, matrix), bytes)| {

@@ -119,6 +119,7 @@ impl Model {
     /// # Errors
     /// If there is no such target, or a row does not fit the schema.
     pub fn predict(&mut self, rows: &[Row], target: &str) -> Result<Predictions> {
+        self.before_evaluation(rows)?;
         let fields = self.encoder.active.fields();
         let targets = fields.iter().filter(|(_, field)| field.is_target());
         let targets = Vec::from_iter(targets.map(|(path, _)| path.as_str()));
@@ -130,7 +131,7 @@ impl Model {
         };
         let mut predictions = Predictions::of(&self.encoder.codecs[self.encoder.find(target)?]);
         self.evaluate(rows, |network, engine, batch| {
-            let output = &network.forward(engine, batch)[chosen];
+            let output = &network.answer(engine, batch, chosen);
             let values = engine.read(output.tokens.var)?;
             predictions.extend(output, &values, &batch.codecs[output.field]);
             Ok(())
@@ -143,6 +144,7 @@ impl Model {
     /// # Errors
     /// If the root is unreduced, or a row does not fit the schema.
     pub fn embed(&mut self, rows: &[Row]) -> Result<Vec<Vec<f64>>> {
+        self.before_evaluation(rows)?;
         if self.encoder.active.reduction == Reduction::Keep {
             let problem = "an unreduced root has no summary to embed; pool or average it";
             return Err(Error::Usage(problem.into()));

@@ -49,4 +49,16 @@ impl Snapshot {
         let codecs = codecs.map(|(path, _)| piece_name(path, "codec"));
         codecs.chain(weights.map(|(name, _)| name.clone())).collect()
     }
+
+    /// The weights in which some number is further from zero in `later`. Decay only shrinks a
+    /// weight, so a gradient has moved these.
+    pub fn grown_in(&self, later: &Self) -> Vec<String> {
+        let grown = self.learned.weights.iter().filter(|&(name, matrix)| {
+            later.learned.weights.get(name).is_some_and(|later| {
+                let mut pairs = matrix.values.iter().zip(&later.values);
+                later.shape() == matrix.shape() && pairs.any(|(old, new)| new.abs() > old.abs())
+            })
+        });
+        grown.map(|(name, _)| name.clone()).collect()
+    }
 }

@@ -23,6 +23,7 @@ const VALIDATION_MASK_SEED: u64 = 0;
 pub struct Training {
     learning_rate: f64,
     weight_decay: f64,
+    square_decay: f32,
     steps: usize,
     batch: usize,
     epochs_per_validation: usize,
@@ -48,6 +49,7 @@ impl Training {
         Self {
             learning_rate,
             weight_decay: 0.0,
+            square_decay: 0.999,
             steps: 100,
             batch: 128,
             epochs_per_validation: 5,
@@ -60,6 +62,13 @@ impl Training {
     /// Adam at a constant rate, with a decoupled decay of 0.01 on every weight.
     pub fn adamw(learning_rate: f64) -> Self {
         Self { weight_decay: 0.01, ..Self::adam(learning_rate) }
+    }
+
+    /// Sets Adam's second decay, which is otherwise 0.999: how much of the running mean of the
+    /// gradient's square each step keeps.
+    #[must_use]
+    pub fn square_decay(self, square_decay: f32) -> Self {
+        Self { square_decay, ..self }
     }
 
     /// Sets the number of updates.
@@ -107,13 +116,17 @@ impl Training {
     fn update(self, step: usize) -> Update {
         let ramp = |steps: usize, share: f64| (steps as f64 / (share * self.steps as f64)).min(1.0);
         let factor = ramp(step, self.warm_up).min(ramp(self.steps + 1 - step, self.cool_down));
-        Update::new(step, factor * self.learning_rate, self.weight_decay)
+        Update::new(step, factor * self.learning_rate, self.weight_decay, self.square_decay)
     }
 
     fn check(self, rows: &[Row]) -> Result<()> {
         let is_share = |share: f64| share.is_sign_positive() && share <= 1.0;
         let problem = if rows.is_empty() || self.batch == 0 {
             "training needs at least one row, and a batch of at least one"
+        } else if !(0.0..f64::INFINITY).contains(&self.learning_rate) {
+            "the learning rate is negative or not finite; give one such as 0.001"
+        } else if !(0.0..1.0).contains(&self.square_decay) {
+            "`square_decay` takes a share from 0 to just under 1, such as 0.95"
         } else if !is_share(self.warm_up) || !is_share(self.cool_down) {
             "`warm_up` and `cool_down` each take a share of the steps, from 0 to 1"
         } else {
@@ -167,7 +180,7 @@ impl Model {
             let codecs = &self.encoder.codecs;
             let batch = Batch { codecs, columns: &columns, rows, step_seed, mask_seed };
             score(&self.network, &mut *self.engine, batch, true);
-            self.engine.update(training.update(step));
+            self.engine.update(self.encoder.design.applied(training.update(step)));
             if step.is_multiple_of(steps_per_epoch) || step == training.steps {
                 self.regroup()?;
             }

@@ -1,86 +1,63 @@
-//! Probes for an NVIDIA GPU, and for a toolkit that can compile kernels for it.
+//! Runs the GPU engine on an NVIDIA card, with its compiled kernels kept on disk.
 
-use std::fs;
+use std::{path::Path, sync::Once};
 
-use cubecl::cuda::{CudaDevice, CudaRuntime, install::cuda_path};
-use cudarc::nvrtc;
-
-use super::{
-    Found,
-    kernel_cache::KernelCache,
-    nvidia::{Card, dotted, release},
+use cubecl::{
+    Runtime,
+    config::{CubeClRuntimeConfig, RuntimeConfig, cache::CacheConfig},
+    cuda::{CudaDevice, CudaRuntime, install::cuda_path},
+    future,
 };
+use proof_nvidia::{Card, Toolkit};
+
+use super::{Found, kernel_cache::KernelCache};
 use crate::engine::{
     Matrix,
     cube::{Cube, Runner, Sums},
 };
 
+static CONFIGURED: Once = Once::new();
+
 pub(super) fn find() -> Result<Found, String> {
     let card = Card::first()?;
-    let name = &card.name;
-    let compiler = compiler_version().ok_or_else(|| {
-        format!("{name} is there, but libnvrtc cannot be loaded; install the CUDA toolkit, or add its lib folder to LD_LIBRARY_PATH")
-    })?;
-    let headers = headers_version().ok_or_else(|| {
-        format!(
-            "{name} is there, but the CUDA headers are not; set CUDA_PATH to the toolkit's folder"
-        )
-    })?;
-    check_toolchain(card.cuda, compiler, headers)?;
+    let toolkit = Toolkit::for_card(&card, cuda_path().as_deref())?;
+    let versions = [card.versions(), toolkit.versions()].concat();
 
-    let mut versions = card.versions();
-    versions.extend([("nvrtc", dotted(compiler)), ("cuda-headers", dotted(headers))]);
-    let cache = KernelCache::named(&format!("{:?}", [card.capability, compiler, headers]));
+    // CubeCL's own key leaves out a kernel's body, the card and the compiler.
+    let toolchain = format!("{:?}", [card.capability, toolkit.compiler, toolkit.headers]);
+    let key = blake3::hash([crate::SOURCES, crate::KERNEL_SOURCES, &toolchain].concat().as_bytes());
+    let place =
+        dirs::cache_dir().map(|cache| cache.join("proof-runner/kernels").join(&key.to_hex()[..32]));
     let engine = move |weights: &[Matrix]| {
-        let runner = cache.open(|| Runner::<CudaRuntime>::new(&CudaDevice::default(), Sums::Wide));
-        Box::new(Cube::new(weights, runner)) as _
+        CONFIGURED.call_once(|| configure(place.as_deref()));
+        Box::new(Cube::new(weights, start())) as _
     };
     Ok(Found { name: Some(card.name), versions, engine: std::rc::Rc::new(engine) })
 }
 
-fn compiler_version() -> Option<[i32; 2]> {
-    let [mut major, mut minor] = [0; 2];
-    // SAFETY: NVIDIA's library has no preconditions, it is called only once it is known to load, and
-    // the pointers are to live integers.
-    let known = unsafe {
-        nvrtc::sys::is_culib_present()
-            && nvrtc::sys::nvrtcVersion(&raw mut major, &raw mut minor).result().is_ok()
-    };
-    known.then_some([major, minor])
-}
-
-fn headers_version() -> Option<[i32; 2]> {
-    let header = fs::read_to_string(cuda_path()?.join("include/cuda_runtime_api.h")).ok()?;
-    let number = header.lines().find_map(|line| line.strip_prefix("#define CUDART_VERSION"))?;
-    number.trim().parse().ok().map(release)
-}
-
-/// The three are found apart, and a mismatch would otherwise show only when a kernel is loaded.
-fn check_toolchain(driver: [i32; 2], compiler: [i32; 2], headers: [i32; 2]) -> Result<(), String> {
-    let [driver_is, compiler_is, headers_are] = [driver, compiler, headers].map(dotted);
-    if compiler > driver {
-        return Err(format!(
-            "NVRTC {compiler_is} is newer than the driver, which runs CUDA {driver_is}; update the driver, or put an older toolkit's lib folder first on LD_LIBRARY_PATH"
-        ));
+/// The context and the loaded kernels stay.
+pub(super) fn release() -> Result<(), String> {
+    // No model has been made, and to ask for a client would start CubeCL without its kernels' folder.
+    if !CONFIGURED.is_completed() {
+        return Ok(());
     }
-    if compiler[0] != headers[0] {
-        return Err(format!(
-            "NVRTC is {compiler_is} and the CUDA headers are {headers_are}; point CUDA_PATH and LD_LIBRARY_PATH at one toolkit"
-        ));
-    }
-    Ok(())
+    let client = CudaRuntime::client(&CudaDevice::default());
+    client.memory_cleanup();
+    future::block_on(client.sync()).map_err(|error| error.to_string())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn start() -> Runner<CudaRuntime> {
+    Runner::new(&CudaDevice::default(), Sums::Wide)
+}
 
-    #[test]
-    fn a_compiler_may_be_older_than_the_driver_but_not_newer_or_from_other_headers() {
-        assert!(check_toolchain([13, 0], [12, 8], [12, 6]).is_ok());
-        assert!(
-            check_toolchain([12, 4], [12, 8], [12, 8]).unwrap_err().contains("update the driver")
-        );
-        assert!(check_toolchain([13, 0], [13, 0], [12, 8]).unwrap_err().contains("one toolkit"));
+/// Gives CubeCL its folder of kernels. Where none can be written, this process compiles for itself.
+fn configure(place: Option<&Path>) {
+    let cache = place.and_then(|place| KernelCache::open(place).ok());
+    let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
+    config.compilation.cache = cache.as_ref().map(|cache| CacheConfig::File(cache.folder.clone()));
+    CubeClRuntimeConfig::set(config);
+    if let Some(cache) = cache.filter(|cache| !cache.is_complete) {
+        // A failure here shows again, and is reported, when the kernel is needed.
+        let _ = start().compile_all().map(|()| cache.publish());
     }
 }

@@ -1,64 +1,83 @@
-//! Keeps compiled CUDA kernels on disk, so that only the first worker on a machine compiles them.
+//! Keeps compiled CUDA kernels on disk, so that only the first worker compiles them.
 //!
-//! CubeCL's own key leaves out a kernel's body, the card and the compiler, so those name the folder.
-//! It also appends without a lock, so one process fills a folder and the rest only read it.
+//! CubeCL appends to its files without a lock, and panics if one goes missing. A cluster's file
+//! system may grant a lock that holds on one node only. So a process fills a folder of its own,
+//! which is never moved or emptied, and others are led to it only once it is complete.
 
 use std::{
     fs::{self, File},
-    path::PathBuf,
-    sync::Once,
+    io::{self, Write},
+    path::{Path, PathBuf},
 };
 
-use cubecl::{
-    config::{CubeClRuntimeConfig, RuntimeConfig, cache::CacheConfig},
-    cuda::CudaRuntime,
-};
-
-use crate::engine::cube::Runner;
-
-/// Written last, so that what a killed process left is not trusted.
+/// Holds the name of the folder that is complete.
 const COMPLETE: &str = "complete";
 
-pub(super) struct KernelCache(Option<PathBuf>);
+pub(super) struct KernelCache {
+    pub folder: PathBuf,
+    /// Otherwise the folder is new, and this process is to fill it.
+    pub is_complete: bool,
+    /// It only saves others from compiling the same kernels meanwhile.
+    _lock: File,
+}
 
 impl KernelCache {
-    pub(super) fn named(toolchain: &str) -> Self {
-        let key =
-            blake3::hash([crate::SOURCES, crate::KERNEL_SOURCES, toolchain].concat().as_bytes());
-        Self(
-            dirs::cache_dir()
-                .map(|cache| cache.join("proof-runner/kernels").join(&key.to_hex()[..32])),
-        )
+    /// Waits for whoever is filling a folder in `place`, as far as a lock can tell.
+    pub(super) fn open(place: &Path) -> io::Result<Self> {
+        fs::create_dir_all(place)?;
+        let lock = File::create(place.join("lock"))?;
+        let _ = lock.lock();
+        let named = fs::read_to_string(place.join(COMPLETE)).ok().filter(|name| !name.is_empty());
+        let complete = named.map(|name| place.join(name)).filter(|folder| folder.is_dir());
+        let is_complete = complete.is_some();
+        let folder = match complete {
+            Some(folder) => folder,
+            None => tempfile::Builder::new().prefix("ptx-").tempdir_in(place)?.keep(),
+        };
+        Ok(Self { folder, is_complete, _lock: lock })
     }
 
-    /// The runner that `start` makes. Where the folder cannot be written, it compiles for itself.
-    pub(super) fn open(&self, start: impl Fn() -> Runner<CudaRuntime>) -> Runner<CudaRuntime> {
-        static CONFIGURED: Once = Once::new();
-        CONFIGURED.call_once(|| {
-            let locked = self.lock();
-            let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
-            config.compilation.cache =
-                locked.as_ref().map(|(folder, _)| CacheConfig::File(folder.clone()));
-            CubeClRuntimeConfig::set(config);
-            if let Some((folder, _lock)) =
-                locked.filter(|(folder, _)| !folder.join(COMPLETE).exists())
-            {
-                // A failure here shows again, and is reported, when the kernel is needed.
-                let _ = start().compile_all().map(|()| fs::write(folder.join(COMPLETE), ""));
-            }
-        });
-        start()
+    /// Offers the folder, now filled, to every later process.
+    pub(super) fn publish(self) -> io::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+        draft.write_all(self.folder.file_name().unwrap_or_default().as_encoded_bytes())?;
+        draft.persist(self.folder.with_file_name(COMPLETE))?;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_node_that_is_granted_the_same_lock_neither_reads_nor_empties_a_folder_being_filled() {
+        let place = tempfile::tempdir().unwrap();
+        let first = KernelCache::open(place.path()).unwrap();
+        fs::write(first.folder.join("chunk"), "half").unwrap();
+
+        // A new file has a lock of its own, as each node has under Lustre's `localflock`.
+        fs::remove_file(place.path().join("lock")).unwrap();
+        let second = KernelCache::open(place.path()).unwrap();
+        assert!(!second.is_complete && second.folder != first.folder);
+        let filled = second.folder.clone();
+        second.publish().unwrap();
+        assert!(first.folder.join("chunk").exists());
+
+        let later = KernelCache::open(place.path()).unwrap();
+        assert!(later.is_complete && later.folder == filled);
     }
 
-    /// The folder, either complete or empty, and this process's hold on it.
-    fn lock(&self) -> Option<(PathBuf, File)> {
-        let folder = self.0.clone()?;
-        fs::create_dir_all(&folder).ok()?;
-        let lock = File::create(folder.with_extension("lock")).ok()?;
-        lock.lock().ok()?;
-        if !folder.join(COMPLETE).exists() {
-            fs::remove_dir_all(&folder).and_then(|()| fs::create_dir(&folder)).ok()?;
-        }
-        Some((folder, lock))
+    #[test]
+    fn a_folder_that_was_abandoned_or_deleted_is_not_trusted() {
+        let place = tempfile::tempdir().unwrap();
+        drop(KernelCache::open(place.path()).unwrap());
+        let next = KernelCache::open(place.path()).unwrap();
+        assert!(!next.is_complete);
+
+        let folder = next.folder.clone();
+        next.publish().unwrap();
+        fs::remove_dir(folder).unwrap();
+        assert!(!KernelCache::open(place.path()).unwrap().is_complete);
     }
 }

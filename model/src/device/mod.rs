@@ -3,10 +3,8 @@
 
 #[cfg(feature = "cuda")]
 mod cuda;
-#[cfg(feature = "cuda")]
+#[cfg(any(feature = "cuda", test))]
 mod kernel_cache;
-#[cfg(any(feature = "cuda", feature = "tch"))]
-mod nvidia;
 #[cfg(feature = "tch")]
 mod tch;
 #[cfg(feature = "wgpu")]
@@ -15,10 +13,14 @@ mod wgpu;
 use std::rc::Rc;
 
 use burn_flex::Flex;
-use proof_kernels::__private::InstructionSet;
+use proof_kernels::InstructionSet;
 
 use crate::{
-    engine::{Engine, Matrix, burn::Burn, tuned::Tuned},
+    engine::{
+        Engine, Matrix,
+        burn::Burn,
+        tuned::{Share, Tuned},
+    },
     error::{Error, Result},
 };
 
@@ -129,9 +131,17 @@ pub struct Device {
 }
 
 impl Device {
-    /// The fused CPU kernels, which every machine has.
+    /// The fused CPU kernels, which every machine has, on the calling thread.
     pub fn tuned() -> Self {
-        let engine = Rc::new(|weights: &[Matrix]| Box::new(Tuned::new(weights)) as _);
+        Self::tuned_on(1, || 1)
+    }
+
+    /// The fused CPU kernels on up to `most` threads. Each pass asks `share` how many to use, so it
+    /// can take up cores as they fall idle. The count changes no bit of any result.
+    pub fn tuned_on(most: usize, share: impl Fn() -> usize + 'static) -> Self {
+        let share = Share { most, now: Rc::new(share) };
+        let engine =
+            Rc::new(move |weights: &[Matrix]| Box::new(Tuned::new(weights, share.clone())) as _);
         let simd = InstructionSet::configured().map(|set| ("simd", set.name().to_owned()));
         Self {
             backend: Backend::Tuned,
@@ -140,12 +150,11 @@ impl Device {
         }
     }
 
-    /// Finds the device. Only LibTorch uses more than one of its `threads`.
+    /// Finds the device. The fused CPU kernels and LibTorch use its `threads`, and the others one.
     ///
     /// # Errors
     /// Saying whether the cargo feature, the driver or the device is what is missing, or that
     /// `PROOF_SIMD` names no instruction set of this processor.
-    #[cfg_attr(not(feature = "tch"), expect(unused_variables))]
     pub fn open(backend: Backend, accelerator: Accelerator, threads: usize) -> Result<Self> {
         // Every backend draws its features with the CPU's kernels.
         InstructionSet::configured().map_err(Error::Device)?;
@@ -157,7 +166,7 @@ impl Device {
             )));
         }
         let found = match backend {
-            Backend::Tuned => return Ok(Self::tuned()),
+            Backend::Tuned => return Ok(Self::tuned_on(threads, move || threads)),
             Backend::Flex => Ok(Found::burn::<Flex>(None, Default::default())),
             #[cfg(feature = "cuda")]
             Backend::Cuda => cuda::find(),
@@ -189,6 +198,18 @@ impl Device {
     /// The versions of the drivers and compilers behind it, or its instruction set.
     pub fn versions(&self) -> &[(&'static str, String)] {
         &self.found.versions
+    }
+
+    /// On `Cuda`, waits for the card and frees the memory of every model that has been dropped.
+    ///
+    /// # Errors
+    /// If the card has failed in work that no model waited for.
+    pub fn release(&self) -> Result<()> {
+        #[cfg(feature = "cuda")]
+        if self.backend == Backend::Cuda {
+            cuda::release().map_err(Error::Device)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn engine(&self, weights: &[Matrix]) -> Result<Box<dyn Engine>> {

@@ -1,11 +1,9 @@
 //! Probes LibTorch for the CPU, an NVIDIA GPU or Apple's.
 
 use burn_tch::{LibTorch, LibTorchDevice};
+use proof_nvidia::{Card, Version};
 
-use super::{
-    Accelerator, Found, has_nvidia_driver,
-    nvidia::{Card, dotted, release},
-};
+use super::{Accelerator, Found, has_nvidia_driver};
 
 pub(super) fn find(accelerator: Accelerator, threads: usize) -> Result<Found, String> {
     tch::set_num_threads(i32::try_from(threads).unwrap_or(i32::MAX));
@@ -28,8 +26,8 @@ pub(super) fn find(accelerator: Accelerator, threads: usize) -> Result<Found, St
             let mut found =
                 Found::burn::<LibTorch>(Some(card.name.clone()), LibTorchDevice::Cuda(0));
             found.versions = card.versions();
-            let runtime = dotted(release(tch::utils::version_cudart() as i32));
-            found.versions.push(("libtorch-cuda", runtime));
+            let runtime = Version::of_release(tch::utils::version_cudart() as i32);
+            found.versions.push(("libtorch-cuda", runtime.to_string()));
             return Ok(found);
         }
         Accelerator::Mps if !tch::utils::has_mps() => {

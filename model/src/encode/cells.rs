@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use crate::{
-    Branch, Field, Member, Row, Value,
+    Branch, Design, Fault, Field, Member, Row, Value,
     error::{Error, Result},
     schema::Kind,
 };
@@ -31,10 +31,12 @@ pub(super) struct Cell<'a> {
 /// The slots of each active field of `schema`, row after row.
 pub(super) fn read<'a>(
     schema: &Branch,
+    design: Design,
     rows: &'a [Row],
     answers: Answers,
 ) -> Result<Vec<Vec<Option<Cell<'a>>>>> {
-    let mut reader = Reader { columns: vec![Vec::new(); schema.active().fields().len()], answers };
+    let columns = vec![Vec::new(); design.active(schema).fields().len()];
+    let mut reader = Reader { columns, answers, design };
     for (index, row) in rows.iter().enumerate() {
         reader
             .item(schema, Some(row), false, 0)
@@ -55,6 +57,7 @@ fn misfit<T>(path: &str, problem: impl Into<String>) -> Result<T, Misfit> {
 struct Reader<'a> {
     columns: Vec<Vec<Option<Cell<'a>>>>,
     answers: Answers,
+    design: Design,
 }
 
 impl<'a> Reader<'a> {
@@ -84,7 +87,9 @@ impl<'a> Reader<'a> {
         }
         for member in &branch.members {
             column = match member {
-                Member::Field(field) if !field.active => column,
+                Member::Field(field) if !field.active && !self.design.has(Fault::InactiveRead) => {
+                    column
+                }
                 Member::Field(field) => {
                     let cell = item.map(|item| self.cell(field, item, skipped)).transpose()?;
                     self.columns[column].push(cell);
@@ -132,13 +137,14 @@ impl<'a> Reader<'a> {
     fn cell(&self, field: &Field, item: &'a Row, skipped: bool) -> Result<Cell<'a>, Misfit> {
         let withheld = field.hidden || is_flagged(item, field.masked_where)?;
         let skipped = is_flagged(item, field.skipped_where)? || skipped;
+        let skipped = skipped && !self.design.has(Fault::IgnoredSkips);
         let must_answer = withheld && self.answers == Answers::Required;
         let value = match item.get(field.key) {
             Some(Value::Null) if field.kind == Kind::Set => &Value::Null,
             None | Some(Value::Null) if must_answer => {
                 return misfit(field.key, "a target needs a value to train on");
             }
-            None if withheld || skipped => &Value::Null,
+            None if withheld || skipped || !field.active => &Value::Null,
             None => return misfit(field.key, "it is missing; give `Value::Null` for no value"),
             Some(value) => value,
         };

@@ -11,7 +11,7 @@ use super::{
     vocabulary::Vocabulary,
 };
 use crate::{
-    DatePart, Design, Field, Value,
+    DatePart, Design, Fault, Field, Value,
     engine::{Matrix, Var},
     schema::Kind,
 };
@@ -37,6 +37,14 @@ pub(super) fn labels(value: &Value) -> &[String] {
 pub(super) fn indices(vocabulary: &Vocabulary, value: &Value) -> Labels {
     let found = BTreeSet::from_iter(labels(value).iter().map(|label| vocabulary.index(label)));
     Labels { has_unknown: found.contains(&None), known: found.into_iter().flatten().collect() }
+}
+
+/// The same under [`Fault::AliasedUnknowns`].
+fn aliased_indices(vocabulary: &Vocabulary, value: &Value) -> Labels {
+    let alias = |label: &String| digest_of(label).checked_rem(vocabulary.len() as u64);
+    let index = |label: &String| vocabulary.index(label).or(alias(label).map(|alias| alias as u32));
+    let found = BTreeSet::from_iter(labels(value).iter().filter_map(index));
+    Labels { has_unknown: false, known: found.into_iter().collect() }
 }
 
 fn number(value: &Value) -> Option<f64> {
@@ -97,7 +105,9 @@ impl Codec {
                 return Content::Number { fourier: store(fourier), lanes: store(lanes) };
             }
             Self::Labels(known) => {
-                return Content::Labels(shown.map(|value| indices(known, value)).collect());
+                let read =
+                    if design.has(Fault::AliasedUnknowns) { aliased_indices } else { indices };
+                return Content::Labels(shown.map(|value| read(known, value)).collect());
             }
             Self::Boolean => return Content::Signs(shown.map(sign).collect()),
             Self::Hash => return Content::Digests(shown.map(digest).collect()),
@@ -138,7 +148,10 @@ fn sign(value: &Value) -> f64 {
 }
 
 fn digest(value: &Value) -> u64 {
-    let Value::Text(identifier) = value else { return 0 };
+    if let Value::Text(identifier) = value { digest_of(identifier) } else { 0 }
+}
+
+fn digest_of(identifier: &str) -> u64 {
     let hash = blake3::hash(identifier.as_bytes());
     u64::from_le_bytes(std::array::from_fn(|index| hash.as_bytes()[index]))
 }

@@ -19,7 +19,7 @@ pub(crate) use self::{
     vocabulary::Vocabulary,
 };
 use crate::{
-    Branch, Design, Field, Row, Value,
+    Branch, Design, Fault, Field, Row, Value,
     engine::Matrix,
     error::{Error, Result},
 };
@@ -42,10 +42,10 @@ impl Encoder {
         rows: &[Row],
         kept: &mut BTreeMap<String, Codec>,
     ) -> Result<Self> {
-        let active = declared.active();
+        let active = design.active(declared);
         let fields = active.fields();
         let rows = if fields.iter().all(|(path, _)| kept.contains_key(path)) { &[] } else { rows };
-        let columns = cells::read(declared, rows, Answers::Required)?;
+        let columns = cells::read(declared, design, rows, Answers::Required)?;
         let codecs = fields.into_iter().zip(columns).map(|((path, field), cells)| {
             let values = Vec::from_iter(cells.iter().flatten().map(|cell| cell.value));
             let can_answer = |codec: &Codec| codec.vocabulary().is_none_or(|known| known.len() > 0);
@@ -69,7 +69,7 @@ impl Encoder {
     /// Its codecs, with the labels of `rows` added to them.
     pub(crate) fn admitting(&self, rows: &[Row]) -> Result<Vec<Codec>> {
         let mut codecs = self.codecs.clone();
-        let columns = cells::read(&self.declared, rows, Answers::Ignored)?;
+        let columns = cells::read(&self.declared, self.design, rows, Answers::Ignored)?;
         for (codec, cells) in codecs.iter_mut().zip(columns) {
             if let Codec::Labels(known) = codec {
                 known.admit(cells.iter().flatten().flat_map(|cell| codec::labels(cell.value)));
@@ -83,7 +83,7 @@ impl Encoder {
         if self.codecs.iter().all(|codec| codec.vocabulary().is_none()) {
             return Ok(());
         }
-        let columns = cells::read(&self.declared, rows, Answers::Ignored)?;
+        let columns = cells::read(&self.declared, self.design, rows, Answers::Ignored)?;
         for (codec, cells) in self.codecs.iter_mut().zip(columns) {
             let Codec::Labels(known) = codec else { continue };
             for (cells, &times) in cells.chunks(cells.len() / rows.len()).zip(times) {
@@ -96,6 +96,19 @@ impl Encoder {
         Ok(())
     }
 
+    /// Fits each Number and Quantile field again, if `rows` give it any value.
+    pub(crate) fn rescale(&mut self, rows: &[Row]) -> Result<()> {
+        let columns = cells::read(&self.declared, self.design, rows, Answers::Ignored)?;
+        let fields = self.active.fields().into_iter().zip(columns);
+        for (((_, field), cells), codec) in fields.zip(&mut self.codecs) {
+            let values = Vec::from_iter(cells.iter().flatten().map(|cell| cell.value));
+            if let Some(fitted @ Codec::Number(_)) = Codec::fit(field, &values) {
+                *codec = fitted;
+            }
+        }
+        Ok(())
+    }
+
     /// Encodes `rows`, appending to `stored` the matrices that belong on the device.
     pub(crate) fn encode(
         &self,
@@ -103,11 +116,13 @@ impl Encoder {
         answers: Answers,
         stored: &mut Vec<Matrix>,
     ) -> Result<Vec<Column>> {
-        let columns = cells::read(&self.declared, rows, answers)?;
+        let columns = cells::read(&self.declared, self.design, rows, answers)?;
+        let leaks = self.design.has(Fault::VisibleTargets);
         let fields = self.active.fields().into_iter().zip(&self.codecs).zip(columns);
         Ok(Vec::from_iter(fields.enumerate().map(|(index, (((_, field), codec), cells))| {
             let shown = cells.iter().chain([&None]).map(|cell| match cell {
                 Some(Cell { value, withheld: false, skipped: false }) => *value,
+                Some(Cell { value, withheld: true, .. }) if leaks => *value,
                 _ => &Value::Null,
             });
             let asked =
@@ -117,7 +132,7 @@ impl Encoder {
                 slots_per_row: cells.len() / rows.len().max(1),
                 slots: cells.iter().map(|cell| cell.map(|cell| self.slot(field, cell))).collect(),
                 masking_rate: field.masked_at.unwrap_or(0.0),
-                content: match field.hidden {
+                content: match field.hidden && !leaks {
                     true => Content::Hidden,
                     false => codec.content(shown, self.design, stored),
                 },
@@ -127,6 +142,9 @@ impl Encoder {
     }
 
     fn slot(&self, field: &Field, cell: Cell) -> Slot {
+        if cell.withheld && self.design.has(Fault::VisibleTargets) {
+            return Slot { token: Some(State::Valued), is_target: true };
+        }
         let state = match cell.value {
             _ if cell.withheld => State::Masked,
             Value::Null if self.design.null_state => State::Null,

@@ -76,6 +76,11 @@ impl NumberCodec {
         Self { ranks, scale, log_scale, answers_in_logs }
     }
 
+    /// Answers on the plain scale from now on, and leaves zero in the lane of the logarithm.
+    pub(crate) fn forget_logs(&mut self) {
+        (self.answers_in_logs, self.log_scale.deviation) = (false, f64::MAX);
+    }
+
     fn lanes(&self, value: f64) -> [f64; 2] {
         let value = self.ranks.as_ref().map_or(value, |ranks| ranks.percentile(value));
         [self.scale.standardise(value), self.log_scale.standardise(signed_log(value))]
@@ -106,7 +111,7 @@ impl NumberCodec {
         let waves = Waves::new(OCTAVES.map(|octave| libm::ldexpf(PI, octave)));
         let mut fourier = vec![0.0; lanes.len() * waves.width()];
         for (&lane, out) in lanes.iter().zip(fourier.chunks_mut(waves.width())) {
-            waves.add(lane, out);
+            waves.add(&[lane], out);
             for (pair, octave) in out.chunks_mut(2).zip(OCTAVES) {
                 let amplitude = 1.0 / (1 << (octave - LAST_FULL_OCTAVE).max(0)) as f32;
                 pair.iter_mut().for_each(|feature| *feature *= amplitude);

@@ -39,6 +39,12 @@ impl Vocabulary {
         }
     }
 
+    /// Forgets all but the first `labels`.
+    pub(crate) fn truncate(&mut self, labels: usize) {
+        self.counts.truncate(labels);
+        self.groups.truncate(labels);
+    }
+
     pub(super) fn count(&mut self, index: u32, times: u64) {
         self.counts[index as usize] += times;
     }

@@ -3,6 +3,9 @@
 /// Hexadecimal digits. The digest guards against accidents, and a record holds a dozen.
 const DIGEST_LENGTH: usize = 16;
 
+/// How many numbers are hashed at once. blake3 only fills its vectors on whole powers of two.
+const BATCH: usize = 8192;
+
 /// Each in the order that it was logged.
 #[derive(Default)]
 pub(crate) struct Log {
@@ -14,14 +17,16 @@ pub(crate) struct Log {
 /// NaN an operation gives, so all count as one.
 pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a [f32]>) -> String {
     let (mut hasher, mut bytes) = (blake3::Hasher::new(), Vec::new());
-    for numbers in parts.into_iter().flat_map(|part| part.chunks(4096)) {
-        bytes.clear();
+    for numbers in parts.into_iter().flat_map(|part| part.chunks(BATCH)) {
         bytes.extend(
             numbers.iter().map(|x| if x.is_nan() { u32::MAX } else { x.to_bits() }.to_le_bytes()),
         );
-        hasher.update(bytes.as_flattened());
+        if bytes.len() >= BATCH {
+            hasher.update(bytes[..BATCH].as_flattened());
+            bytes.drain(..BATCH);
+        }
     }
-    hasher.finalize().to_hex()[..DIGEST_LENGTH].to_owned()
+    hasher.update(bytes.as_flattened()).finalize().to_hex()[..DIGEST_LENGTH].to_owned()
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ pub(crate) mod tuned;
 use std::rc::Rc;
 
 pub(crate) use proof_kernels::{
-    __private::Objective,
+    Objective,
     adam::Update,
     attention::{Operands, Slots},
     feed_forward::FeedForward,

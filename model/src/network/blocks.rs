@@ -1,12 +1,15 @@
 //! Pre-norm transformer blocks.
 
-use std::rc::Rc;
+use std::{cell::OnceCell, rc::Rc};
 
 use super::{
     tokens::{Pass, Tokens},
     weights::Weights,
 };
-use crate::engine::{Affine, Attend, FeedForward, Op, Operands, Var};
+use crate::{
+    Fault,
+    engine::{Affine, Attend, FeedForward, Op, Operands, Var},
+};
 
 const WIDENING: usize = 8;
 const ROTARY_BASE: f64 = 10_000.0;
@@ -48,6 +51,9 @@ pub(super) enum Comparison {
 }
 
 /// Attention, then a feed-forward layer, each added to the tokens.
+///
+/// A lone key takes all of the attention whatever its score. So where no group has two, the queries
+/// and keys are left out: the result is the same to the bit, and their gradients would be zero.
 pub(super) struct Block {
     gain: Var,
     projections: Operands<Affine>,
@@ -58,12 +64,26 @@ pub(super) struct Block {
     output: Affine,
     refinement: Refinement,
     comparison: Comparison,
+    /// The schema fixes how many positions a block sees, so the first pass works this out for all.
+    rotation: OnceCell<Rc<[f32]>>,
 }
 
 impl Block {
     pub(super) fn new(heads: usize, comparison: Comparison, weights: &mut Weights) -> Self {
+        Self::sharpened(heads, comparison, 1.0, weights)
+    }
+
+    /// A block whose scores start `sharpness` times as large.
+    pub(super) fn sharpened(
+        heads: usize,
+        comparison: Comparison,
+        sharpness: f32,
+        weights: &mut Weights,
+    ) -> Self {
         let width = weights.design.width;
         let head_width = width / heads;
+        let is_blind = comparison == Comparison::Rotary && weights.design.has(Fault::NoPositions);
+        let comparison = if is_blind { Comparison::Unordered } else { comparison };
         let mut side = |part| {
             let gain = |weights: &mut Weights| weights.constant("gain", [1, head_width], 1.0);
             (weights.affine(part, [width, width]), weights.part(part, gain))
@@ -81,11 +101,12 @@ impl Block {
             projections: Operands { queries, keys, values },
             query_gain,
             key_gain,
-            head_scales: weights.constant("head_scales", [1, heads], 1.0),
+            head_scales: weights.constant("head_scales", [1, heads], sharpness),
             head_width,
             output,
             refinement: Refinement::new(weights),
             comparison,
+            rotation: OnceCell::new(),
         }
     }
 
@@ -103,13 +124,23 @@ impl Block {
     /// The tokens of each group attend to each other.
     pub(super) fn mix(&self, pass: &mut Pass, tokens: &Tokens) -> Tokens {
         let normed = self.norm(pass, tokens);
-        self.attend(pass, tokens, normed.var, &normed, normed.var)
+        let mixed = match tokens.are_alone() {
+            true => pass.linear(normed.var, self.projections.values),
+            false => self.attend(pass, &normed, &normed, normed.var),
+        };
+        self.add(pass, tokens, mixed)
     }
 
     /// The tokens of each group attend to the same group of `memory`.
     pub(super) fn read(&self, pass: &mut Pass, tokens: &Tokens, memory: &Tokens) -> Tokens {
-        let normed = self.norm(pass, tokens);
-        self.attend(pass, tokens, normed.var, memory, memory.var)
+        let mixed = if memory.are_alone() {
+            let values = memory.in_matrix(pass.linear(memory.var, self.projections.values));
+            pass.spread(&values, tokens).var
+        } else {
+            let normed = self.norm(pass, tokens);
+            self.attend(pass, &normed, memory, memory.var)
+        };
+        self.add(pass, tokens, mixed)
     }
 
     /// Adds to each token the values that its query, in the same slot of `operands`, finds. All
@@ -122,37 +153,35 @@ impl Block {
     ) -> Tokens {
         let [queries, keys, values] =
             [&operands.queries, &operands.keys, &operands.values].map(|each| self.norm(pass, each));
-        self.attend(pass, tokens, queries.var, &keys, values.var)
+        let mixed = self.attend(pass, &queries, &keys, values.var);
+        self.add(pass, tokens, mixed)
     }
 
     fn norm(&self, pass: &mut Pass, tokens: &Tokens) -> Tokens {
         tokens.in_matrix(pass.apply(Op::RmsNorm { x: tokens.var, gain: self.gain }))
     }
 
-    fn attend(
-        &self,
-        pass: &mut Pass,
-        tokens: &Tokens,
-        normed: Var,
-        memory: &Tokens,
-        values: Var,
-    ) -> Tokens {
+    fn attend(&self, pass: &mut Pass, queries: &Tokens, keys: &Tokens, values: Var) -> Var {
         let inputs = Operands {
-            queries: pass.linear(normed, self.projections.queries),
-            keys: pass.linear(memory.var, self.projections.keys),
+            queries: pass.linear(queries.var, self.projections.queries),
+            keys: pass.linear(keys.var, self.projections.keys),
             values: pass.linear(values, self.projections.values),
         };
-        let positions = tokens.slots.per_group.max(memory.slots.per_group);
-        let mixed = pass.apply(Op::Attend(Attend {
+        let positions = queries.slots.per_group.max(keys.slots.per_group);
+        let rotation =
+            || self.rotation.get_or_init(|| rotation(positions, self.head_width)).clone();
+        pass.apply(Op::Attend(Attend {
             inputs,
-            queries: tokens.slots.clone(),
-            keys: memory.slots.clone(),
+            queries: queries.slots.clone(),
+            keys: keys.slots.clone(),
             query_gain: self.query_gain,
             key_gain: self.key_gain,
             head_scales: self.head_scales,
-            rotation: (self.comparison == Comparison::Rotary)
-                .then(|| rotation(positions, self.head_width)),
-        }));
+            rotation: (self.comparison == Comparison::Rotary).then(rotation),
+        }))
+    }
+
+    fn add(&self, pass: &mut Pass, tokens: &Tokens, mixed: Var) -> Tokens {
         let attended =
             pass.apply(Op::Linear { x: mixed, map: self.output, residual: Some(tokens.var) });
         tokens.in_matrix(self.refinement.apply(pass, attended))

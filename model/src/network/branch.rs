@@ -3,9 +3,11 @@
 use super::{
     Batch,
     blocks::{Block, Comparison},
+    encoded::Encoded,
     fields::Embedder,
     matching::Matcher,
     pool::Pool,
+    search::Search,
     tokens::{Grid, Pass, Tokens},
     weights::Weights,
 };
@@ -21,6 +23,7 @@ pub(super) struct BranchEncoder {
     members: Vec<MemberEncoder>,
     conditioning: Option<Affine>,
     conditions_lists: bool,
+    search: Option<Search>,
     matcher: Option<Matcher>,
     item_mixing: Option<ItemMixing>,
     layers: Vec<Block>,
@@ -38,17 +41,6 @@ enum Reducer {
     Pool(Pool),
 }
 
-/// What encoding a branch leaves for its parent and for the decoders.
-pub(super) struct Encoded {
-    /// For each list, what goes up to the parent. For a field, its token as first embedded.
-    pub output: Grid,
-    /// For each list, the tokens that a summary was made from.
-    pub summarised: Option<Grid>,
-    /// For each unreduced list, the tokens of `output` as they were before its layers.
-    unmixed: Option<Grid>,
-    pub members: Vec<Encoded>,
-}
-
 impl BranchEncoder {
     /// `codecs` gives each field's number and codec in turn.
     pub(super) fn new<'a>(
@@ -59,10 +51,9 @@ impl BranchEncoder {
         weights: &mut Weights,
     ) -> Self {
         let design = weights.design;
-        let is_field = |member: &Member| matches!(member, Member::Field(_));
-        let conditions_lists =
-            branch.members.iter().any(|member| is_field(member) && !member.is_hidden())
-                && !branch.members.iter().all(is_field);
+        let conditions_lists = branch.has_inputs_and_lists() && !branch.searches_lists;
+        let was_sharing = weights.shares_declared_rows;
+        weights.shares_declared_rows |= branch.searches_lists;
         let members = branch.members.iter().map(|member| {
             let path = path_of(path, member.name());
             weights.owned_by(&path, |weights| match member {
@@ -76,12 +67,17 @@ impl BranchEncoder {
                 }
             })
         });
+        let members = members.collect();
+        weights.shares_declared_rows = was_sharing;
         Self {
             capacity: branch.capacity,
-            members: members.collect(),
+            members,
             conditioning: conditioned
                 .then(|| weights.linear("conditioning", [design.width; 2], 3.0)),
             conditions_lists,
+            search: branch
+                .searches_lists
+                .then(|| weights.part("search", |weights| Search::new(branch, weights))),
             matcher: branch
                 .matches_lists
                 .then(|| weights.part("matching", |weights| Matcher::new(branch, weights))),
@@ -99,11 +95,13 @@ impl BranchEncoder {
 
     /// Encodes a list for each item of the parent; `parent` is the mean of that item's fields.
     pub(super) fn encode(&self, pass: &mut Pass, batch: Batch, parent: Option<&Tokens>) -> Encoded {
-        let members = self.encode_members(pass, batch);
+        let mut members = self.encode_members(pass, batch);
+        if let Some(search) = &self.search {
+            search.apply(pass, &mut members);
+        }
         let mut parts = Vec::from_iter(members.iter().map(|member| member.output.clone()));
         if let Some(matcher) = &self.matcher {
-            let keys =
-                members.iter().map(|member| member.unmixed.as_ref().unwrap_or(&member.output));
+            let keys = members.iter().map(Encoded::compared);
             matcher.apply(pass, &Vec::from_iter(keys), &mut parts);
         }
         let items = Grid::side_by_side(&parts);
@@ -129,7 +127,7 @@ impl BranchEncoder {
         let summary = match &self.reducer {
             Reducer::Keep => {
                 let output = attended.grid();
-                let unmixed = Some(items.regrouped(output.groups()));
+                let unmixed = Some(Grid { per_group: output.per_group, cells: items.cells });
                 return Encoded { output, summarised: None, unmixed, members };
             }
             Reducer::Mean => pass.mean(&attended.grid()),

@@ -3,13 +3,14 @@
 use super::{
     Batch,
     blocks::{Block, Comparison, Reader, Refinement},
-    branch::Encoded,
+    encoded::Encoded,
     head::{Head, Output},
-    tokens::{Grid, Pass},
+    tokens::{Grid, Pass, Tokens},
     weights::Weights,
 };
 use crate::{
     Member,
+    chance::{Purpose, happens},
     encode::{Codec, Encoder},
     engine::{Term, Var},
 };
@@ -24,6 +25,8 @@ pub(super) struct Decoder {
     /// Whether it sees only what the root makes of the row. That is so for a field of the root that
     /// is masked at random, whose purpose is to teach the summary.
     reads_summary: bool,
+    /// How often training leaves out all between the siblings' mean and the head.
+    dropout: f64,
     queries: Var,
     reader: Reader,
     head: Head,
@@ -44,9 +47,10 @@ impl Decoder {
                 Member::Branch(list) => (owner, slots) = (list, slots * list.capacity),
             }
         };
-        let siblings = Vec::from_iter((0..owner.members.len()).filter(|&other| {
-            other != place && owner.members[other].slots() == 1 && !owner.members[other].is_hidden()
-        }));
+        let siblings = Vec::from_iter(
+            (0..owner.members.len())
+                .filter(|&other| other != place && owner.members[other].is_one_token()),
+        );
         let codec = &encoder.codecs[field];
         let comparison = if slots == 1 { Comparison::Unordered } else { Comparison::Rotary };
         Self {
@@ -55,6 +59,7 @@ impl Decoder {
             path,
             siblings: (!siblings.is_empty()).then(|| (siblings, Refinement::new(weights))),
             is_hidden: target.hidden,
+            dropout: target.decoder_dropout,
             queries: weights.queries(slots),
             reader: Reader::new(
                 Block::stack(target.decoder_layers, owner.heads, comparison, weights),
@@ -82,23 +87,38 @@ impl Decoder {
         (parts.collect(), siblings.map(|&sibling| &owner.members[sibling].output).collect())
     }
 
+    /// Puts the siblings' `mean` in the place of what was `read`, in a random share of the slots.
+    /// This is stochastic depth (Huang and others, 2016), with one draw for the whole decoder.
+    fn drop_out(&self, pass: &mut Pass, seed: u64, read: &Tokens, mean: &Tokens) -> Tokens {
+        pass.sum_rows(pass.shape(read.slots.groups(), read.slots.per_group, 1), |slot| {
+            let is_dropped =
+                happens(self.dropout, seed, Purpose::DecoderDropout, &[self.field, slot]);
+            Some([mean.term(slot).filter(|_| is_dropped).unwrap_or(read.term(slot)?)])
+        })
+    }
+
     pub(super) fn decode(&self, pass: &mut Pass, batch: Batch, root: &Encoded) -> Output {
         let rows = batch.rows.len();
         let (parts, near) = self.view(root);
         let memory = pass.gather(&Grid::side_by_side(&Vec::from_iter(
             parts.iter().map(|part| part.regrouped(rows)),
         )));
-        let context = self.siblings.as_ref().map(|(_, refinement)| {
-            let mean = pass.mean(&Grid::side_by_side(near));
-            mean.in_matrix(refinement.apply(pass, mean.var))
-        });
+        let mean = self.siblings.is_some().then(|| pass.mean(&Grid::side_by_side(near)));
+        let context = self
+            .siblings
+            .as_ref()
+            .zip(mean.as_ref())
+            .map(|((_, refinement), mean)| mean.in_matrix(refinement.apply(pass, mean.var)));
         let (column, slots) = (&batch.columns[self.field], batch.slots(self.field));
         let queries = pass.sum_rows(pass.shape(rows, column.slots_per_row, 2), |slot| {
             let context = context.as_ref().and_then(|context| context.term(slot));
             let query = Term::row(self.queries, slot % column.slots_per_row);
             slots[slot].1.is_target.then(|| [query].into_iter().chain(context))
         });
-        let read = self.reader.read(pass, queries, &memory);
+        let mut read = self.reader.read(pass, queries, &memory);
+        if let Some((seed, mean)) = batch.step_seed.zip(mean).filter(|_| self.dropout > 0.0) {
+            read = self.drop_out(pass, seed, &read, &mean);
+        }
         let tokens = read.in_matrix(pass.linear(read.var, self.head.map));
         Output { field: self.field, tokens, head: self.head }
     }

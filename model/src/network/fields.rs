@@ -8,7 +8,7 @@ use super::{
     weights::Weights,
 };
 use crate::{
-    Field,
+    Fault, Field,
     encode::{Codec, Column, Content, FOURIER_FEATURES, Slot, State},
     engine::{Affine, Matrix, Op, Term, Var},
 };
@@ -56,11 +56,12 @@ enum Parts {
 impl Embedder {
     pub(super) fn new(field: &Field, index: usize, codec: &Codec, weights: &mut Weights) -> Self {
         let (width, shared_salt) = (weights.design.width, weights.design.shared_salt);
+        let leaks = weights.design.has(Fault::VisibleTargets);
         let is_number = matches!(codec, Codec::Number(_));
-        let deviation = if is_number { NUMBER_STATE_DEVIATION } else { 1.0 };
+        let deviation = if is_number && !field.interpolated { NUMBER_STATE_DEVIATION } else { 1.0 };
         let mut states = |role, columns| weights.normal(role, [State::COUNT, columns], deviation);
         let parts = match codec {
-            _ if field.hidden => Parts::Hidden,
+            _ if field.hidden && !leaks => Parts::Hidden,
             Codec::Number(_) => Parts::Number {
                 states: states("states", width - 2),
                 lane_states: states("lane_states", 2),

@@ -7,7 +7,7 @@ use proof_kernels::waves::Waves;
 use crate::chance::scramble;
 
 /// How many hashes of an identifier are summed into its token.
-const HASHES: u64 = 4;
+const HASHES: usize = 4;
 const LOWEST_FREQUENCY: f32 = PI / 256.0;
 const OCTAVES: f32 = 12.0;
 
@@ -38,9 +38,9 @@ impl Hasher {
     pub(super) fn write(&self, digest: u64, salt: u64, token: &mut [f32]) {
         token.copy_from_slice(&self.offset);
         let salted = scramble(digest ^ salt ^ self.own_salt);
-        for hash in 0..HASHES {
-            let bits = scramble(salted.wrapping_add(hash));
-            self.waves.add(bits as i64 as f32 / i64::MAX as f32, token);
-        }
+        let hashes: [f32; HASHES] = std::array::from_fn(|hash| {
+            scramble(salted.wrapping_add(hash as u64)) as i64 as f32 / i64::MAX as f32
+        });
+        self.waves.add(&hashes, token);
     }
 }

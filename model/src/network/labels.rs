@@ -48,7 +48,14 @@ impl LabelTable {
             field: index,
             // A null that training never showed then reads as no label, not as a random one.
             states: weights.alike("states", State::COUNT),
-            rows: weights.per_label(LABEL_ROWS, [known.len().max(1), width], f32::from(!is_blank)),
+            rows: match &field.kind {
+                Kind::Enum(labels) if weights.shares_declared_rows => {
+                    weights.shared_rows(LABEL_ROWS, labels)
+                }
+                _ => {
+                    weights.per_label(LABEL_ROWS, [known.len().max(1), width], f32::from(!is_blank))
+                }
+            },
             unknown: (is_set && field.dropout > 0.0)
                 .then(|| weights.constant("unknown", [1, width], 0.0)),
             dropout: field.dropout,

@@ -27,21 +27,16 @@ pub(super) struct Matcher {
     lists: Vec<List>,
 }
 
-struct List {
+pub(super) struct List {
     /// Its place among the branch's members.
-    member: usize,
+    pub member: usize,
     /// How many consecutive tokens make an item. A summary stands alone.
     per_item: usize,
 }
 
 impl Matcher {
     pub(super) fn new(branch: &Branch, weights: &mut Weights) -> Self {
-        let lists =
-            Vec::from_iter(branch.members.iter().enumerate().filter_map(|(member, list)| {
-                let Member::Branch(list) = list else { return None };
-                let is_whole = list.reduction == Reduction::Keep;
-                Some(List { member, per_item: if is_whole { list.slots_per_item() } else { 1 } })
-            }));
+        let lists = List::all_in(branch);
         let is_tied = weights.design.tied_matching;
         let comparison = if is_tied { Comparison::Tied } else { Comparison::Untied };
         Self {
@@ -80,8 +75,16 @@ impl Matcher {
 }
 
 impl List {
+    pub(super) fn all_in(branch: &Branch) -> Vec<Self> {
+        Vec::from_iter(branch.members.iter().enumerate().filter_map(|(member, list)| {
+            let Member::Branch(list) = list else { return None };
+            let is_whole = list.reduction == Reduction::Keep;
+            Some(List { member, per_item: if is_whole { list.slots_per_item() } else { 1 } })
+        }))
+    }
+
     /// In place of each token, the mean of its item.
-    fn items(&self, pass: &mut Pass, tokens: &Grid) -> Grid {
+    pub(super) fn items(&self, pass: &mut Pass, tokens: &Grid) -> Grid {
         if self.per_item == 1 {
             return tokens.clone();
         }

@@ -9,12 +9,14 @@ mod batch;
 mod blocks;
 mod branch;
 mod decoder;
+mod encoded;
 mod fields;
 mod hashes;
 mod head;
 mod labels;
 mod matching;
 mod pool;
+mod search;
 pub(crate) mod tokens;
 mod weights;
 
@@ -70,6 +72,13 @@ impl Network {
         let mut pass = Pass { engine, width: self.width };
         let encoded = self.root.encode(&mut pass, batch, None);
         self.decoders.iter().map(|decoder| decoder.decode(&mut pass, batch, &encoded)).collect()
+    }
+
+    /// The same for one of the targets, by its place among them.
+    pub(crate) fn answer(&self, engine: &mut dyn Engine, batch: Batch, target: usize) -> Output {
+        let mut pass = Pass { engine, width: self.width };
+        let encoded = self.root.encode(&mut pass, batch, None);
+        self.decoders[target].decode(&mut pass, batch, &encoded)
     }
 
     /// What the root makes of each row.

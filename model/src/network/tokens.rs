@@ -21,6 +21,12 @@ impl Tokens {
         Some(Term::row(self.var, self.slots.rows[slot]? as usize))
     }
 
+    /// Whether no group has more than one.
+    pub(crate) fn are_alone(&self) -> bool {
+        let mut groups = self.slots.rows.chunks(self.slots.per_group);
+        groups.all(|group| group.iter().flatten().count() < 2)
+    }
+
     pub(crate) fn grid(&self) -> Grid {
         Grid {
             per_group: self.slots.per_group,
@@ -135,6 +141,15 @@ impl Pass<'_> {
     pub(crate) fn gather(&mut self, grid: &Grid) -> Tokens {
         self.sum_rows(self.shape(grid.groups(), grid.per_group, 1), |slot| {
             Some([grid.cells[slot]?])
+        })
+    }
+
+    /// In each slot that `over` fills, the one token of the same group, or zeros if it has none.
+    pub(crate) fn spread(&mut self, lone: &Tokens, over: &Tokens) -> Tokens {
+        let (from, per_group) = (lone.slots.per_group, over.slots.per_group);
+        self.sum_rows(self.shape(over.slots.groups(), per_group, 1), |slot| {
+            let first = slot / per_group * from;
+            over.slots.rows[slot].map(|_| (first..first + from).find_map(|slot| lone.term(slot)))
         })
     }
 

@@ -31,6 +31,9 @@ pub(crate) struct Made {
 
 pub(super) struct Weights<'a> {
     pub design: Design,
+    /// Whether the next Enums start each label with the row that it has in the others.
+    pub shares_declared_rows: bool,
+    declared_rows: BTreeMap<String, Vec<f32>>,
     kept: &'a mut BTreeMap<String, Matrix>,
     rng: &'a mut dyn Rng,
     /// How the names of the next weights start.
@@ -45,7 +48,15 @@ impl<'a> Weights<'a> {
         kept: &'a mut BTreeMap<String, Matrix>,
         rng: &'a mut dyn Rng,
     ) -> Self {
-        Self { design, kept, rng, prefix: String::new(), made: Made::default() }
+        Self {
+            design,
+            shares_declared_rows: false,
+            declared_rows: BTreeMap::new(),
+            kept,
+            rng,
+            prefix: String::new(),
+            made: Made::default(),
+        }
     }
 
     pub(super) fn finish(self) -> Made {
@@ -105,6 +116,24 @@ impl<'a> Weights<'a> {
             0.0 => self.constant(role, shape, 0.0),
             _ => self.normal(role, shape, deviation),
         }
+    }
+
+    /// A standard normal row for each of an Enum's `labels`, but for those that an earlier Enum
+    /// shares: they start as the rows that it has.
+    pub(super) fn shared_rows(&mut self, role: &str, labels: &[String]) -> Var {
+        let width = self.design.width;
+        let earlier =
+            Vec::from_iter(labels.iter().map(|label| self.declared_rows.get(label).cloned()));
+        let mut cells =
+            earlier.iter().flat_map(|row| (0..width).map(move |at| Some(row.as_ref()?[at])));
+        let rows = self.draw(role, [labels.len(), width], |rng| {
+            cells.next().flatten().unwrap_or_else(|| standard_normal(rng) as f32)
+        });
+        let made = self.made.matrices.last().expect("one was just made");
+        for (label, row) in labels.iter().zip(made.values.chunks(width)) {
+            self.declared_rows.entry(label.clone()).or_insert_with(|| row.to_vec());
+        }
+        rows
     }
 
     /// Rows that all start as the same standard normal token.

@@ -19,7 +19,7 @@ use crate::{
 pub(super) const SIZES: [usize; 3] = [255, 257, 513];
 
 /// Its epsilon is large, or the step would turn the rounding of a gradient near zero into its sign.
-const UPDATE: Update = Update { rate: 0.01, epsilon: 0.1, kept: 0.999 };
+const UPDATE: Update = Update { rate: 0.01, epsilon: 0.1, kept: 0.999, square_decay: 0.95 };
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Numbers {

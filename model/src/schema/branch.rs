@@ -17,6 +17,8 @@ pub struct Branch {
     pub(crate) heads: usize,
     pub(crate) reduction: Reduction,
     pub(crate) matches_lists: bool,
+    #[serde(default, skip_serializing_if = "super::is_unset")]
+    pub(crate) searches_lists: bool,
     #[serde(deserialize_with = "name::read_optional")]
     pub(crate) skipped_where: Option<Name>,
     pub(crate) members: Vec<Member>,
@@ -45,6 +47,7 @@ impl Branch {
             heads: 4,
             reduction: Reduction::Pool { summaries: 1, layers: 1 },
             matches_lists: false,
+            searches_lists: false,
             skipped_where: None,
             members: Vec::new(),
         }
@@ -119,6 +122,15 @@ impl Branch {
         Self { matches_lists: true, ..self }
     }
 
+    /// Lets each of its own fields look for its like in the lists directly inside it, and read the
+    /// items where it finds it. The lists are then not conditioned on those fields, and a label that
+    /// several Enums inside it declare starts with the same row in each. It suits a field that names
+    /// some of the items.
+    #[must_use]
+    pub fn searching_lists(self) -> Self {
+        Self { searches_lists: true, ..self }
+    }
+
     /// Its name in a row.
     pub fn name(&self) -> &'static str {
         self.name
@@ -136,6 +148,7 @@ impl Branch {
             (self.capacity > 1).then(|| format!("up to {} items", self.capacity)),
             self.skipped_where.map(|flag| format!("skipped where {flag}")),
             self.matches_lists.then(|| "matches its lists".into()),
+            self.searches_lists.then(|| "searches its lists".into()),
             Some(match self.layers {
                 0 => "no attention".into(),
                 layers => counted(layers, "layer", "layers"),
@@ -147,6 +160,13 @@ impl Branch {
             }),
         ];
         Vec::from_iter(words.into_iter().flatten()).join(", ")
+    }
+
+    /// Whether an item has both a field that the model sees and a list.
+    pub(crate) fn has_inputs_and_lists(&self) -> bool {
+        let is_input = |field: &Field| field.active && !field.hidden;
+        self.members.iter().filter_map(Member::field).any(is_input)
+            && self.members.iter().any(|member| member.field().is_none())
     }
 
     pub(crate) fn slots_per_item(&self) -> usize {

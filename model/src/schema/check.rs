@@ -40,6 +40,9 @@ impl Branch {
         require(path, !self.matches_lists || lists.count() > 1, || {
             "matching needs two lists or more".into()
         })?;
+        require(path, !self.searches_lists || self.has_inputs_and_lists(), || {
+            "searching needs an input field and a list".into()
+        })?;
         self.check_flag(path, self.skipped_where)?;
         for (index, member) in self.members.iter().enumerate() {
             let path = format!("{path}.{}", member.name());
@@ -76,11 +79,24 @@ impl Branch {
             !field.absolute_error || matches!(kind, Kind::Number | Kind::Quantile),
             || "absolute error is for Number and Quantile targets".into(),
         )?;
-        for rate in field.masked_at.into_iter().chain([field.dropout]) {
+        for rate in field.masked_at.into_iter().chain([field.dropout, field.decoder_dropout]) {
             require(path, (0.0..=1.0).contains(&rate), || {
                 format!("{rate} is not a probability; give a rate from 0 to 1")
             })?;
         }
+        let is_numeric = matches!(kind, Kind::Number | Kind::Quantile);
+        require(path, !field.interpolated || (is_numeric && !field.hidden), || {
+            "`interpolated` is for Number and Quantile inputs".into()
+        })?;
+        let has_sibling = self
+            .active()
+            .members
+            .iter()
+            .any(|other| other.name() != field.name && other.is_one_token());
+        require(path, field.decoder_dropout == 0.0 || (field.is_target() && has_sibling), || {
+            "decoder dropout is for a target beside an input field, or a list with one summary"
+                .into()
+        })?;
         let has_unknowns = matches!(kind, Kind::Category | Kind::Cluster(_) | Kind::Set);
         require(path, field.dropout == 0.0 || has_unknowns, || {
             "dropout is for Category, Cluster and Set fields".into()

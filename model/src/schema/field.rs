@@ -22,6 +22,10 @@ pub struct Field {
     pub(crate) dropout: f64,
     pub(crate) absolute_error: bool,
     pub(crate) decoder_layers: usize,
+    #[serde(default, skip_serializing_if = "super::is_unset")]
+    pub(crate) decoder_dropout: f64,
+    #[serde(default, skip_serializing_if = "super::is_unset")]
+    pub(crate) interpolated: bool,
     pub(crate) active: bool,
     description: String,
 }
@@ -67,6 +71,8 @@ impl Field {
             dropout: 0.0,
             absolute_error: false,
             decoder_layers: 1,
+            decoder_dropout: 0.0,
+            interpolated: false,
             active: true,
             description: String::new(),
         }
@@ -174,6 +180,22 @@ impl Field {
         Self { decoder_layers, ..self }
     }
 
+    /// In training, skips a target's decoder in each slot with probability `rate`, so that its head
+    /// reads the plain mean of its item's other fields and summaries. That path is linear in a list's
+    /// sum and has no norm, so what it learns still holds past the training range.
+    #[must_use]
+    pub fn decoder_dropout(self, rate: f64) -> Self {
+        Self { decoder_dropout: rate, ..self }
+    }
+
+    /// Says that a Number or Quantile input matters only within the range that training
+    /// shows. Its value is then a larger part of its token, so a boundary in it is learned sooner and
+    /// more steadily, while its effect is less smooth past the training range.
+    #[must_use]
+    pub fn interpolated(self) -> Self {
+        Self { interpolated: true, ..self }
+    }
+
     /// Leaves it out of the network, while the model keeps what it has learned of it. Rows may hold
     /// it or not.
     #[must_use]
@@ -230,6 +252,9 @@ impl Field {
             self.skipped_where.map(|flag| format!("skipped where {flag}")),
             (self.dropout > 0.0).then(|| format!("dropout {}", self.dropout)),
             (self.decoder_layers > 1).then(|| format!("{} decoder layers", self.decoder_layers)),
+            (self.decoder_dropout > 0.0)
+                .then(|| format!("decoder dropout {}", self.decoder_dropout)),
+            self.interpolated.then(|| "interpolated".into()),
             (self.key != self.name).then(|| format!("read from {}", self.key)),
             (!self.active).then(|| "inactive".into()),
             (!self.description.is_empty()).then(|| self.description.clone()),

@@ -68,4 +68,15 @@ impl Member {
     pub(crate) fn is_hidden(&self) -> bool {
         matches!(self, Self::Field(field) if field.hidden)
     }
+
+    /// Whether it shows the model exactly one token for each item.
+    pub(crate) fn is_one_token(&self) -> bool {
+        self.slots() == 1 && !self.is_hidden()
+    }
+}
+
+/// A setting that the first saved models lack is written only when it is set, so that the models
+/// which do without it keep their bytes.
+fn is_unset<T: Default + PartialEq>(setting: &T) -> bool {
+    *setting == T::default()
 }

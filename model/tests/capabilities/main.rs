@@ -1,9 +1,11 @@
-//! Masking, labels, edits and saving, through the public interface.
+//! Masking, labels, edits, saving and planted faults, through the public interface.
 
 mod editing;
+mod faults;
 mod labelling;
 mod masking;
 mod saving;
+mod searching;
 
 use proof_model::{Branch, DatePart, Design, Device, Field, Model, Row, Training, row};
 use rand::{RngExt, SeedableRng};
@@ -99,6 +101,40 @@ fn a_second_phase_starts_a_new_optimiser() {
 }
 
 #[test]
+fn a_rate_or_a_decay_that_cannot_train_is_refused_and_changes_nothing() {
+    let rows = orders(8);
+    let mut model = new(&orders_schema(), &rows);
+    let before = model.snapshot().unwrap();
+    let rates =
+        [f64::NAN, f64::INFINITY, -0.001].map(|rate| (Training::adam(rate), "learning rate"));
+    let decays = [f32::NAN, 1.0, -0.5]
+        .map(|decay| (Training::adam(0.001).square_decay(decay), "square_decay"));
+    for (training, expected) in rates.into_iter().chain(decays) {
+        let refusal = model.train(training, &rows, &[], &mut rng(2), |_| {}).unwrap_err();
+        assert!(refusal.to_string().contains(expected), "{refusal}");
+    }
+    assert!(before == model.snapshot().unwrap());
+}
+
+#[test]
+fn a_decoder_that_is_always_dropped_learns_nothing_and_still_answers() {
+    let rows = [1.0, 2.0, 4.0].map(|x| row! { x, y: 2.0 * x });
+    let schema = |rate| {
+        let target = Field::number("y").hidden().decoder_dropout(rate);
+        Branch::root("r").with(Field::number("x")).with(target)
+    };
+    let moved = |rate| {
+        let mut model = new(&schema(rate), &rows);
+        let before = model.snapshot().unwrap();
+        model.train(Training::adam(0.01).steps(4), &rows, &[], &mut rng(2), |_| {}).unwrap();
+        assert_eq!(model.predict(&rows, "y").unwrap().numbers().len(), 3);
+        let changed = before.changed_in(&model.snapshot().unwrap());
+        ["y:head.weight", "y:queries"].map(|name| changed.iter().any(|piece| piece == name))
+    };
+    assert_eq!([moved(0.0), moved(1.0)], [[true, true], [true, false]]);
+}
+
+#[test]
 fn evaluation_changes_nothing_and_embeds_rows_at_unit_length() {
     let rows = orders(70);
     let mut model = trained(&orders_schema(), &rows[..40]);
@@ -140,6 +176,9 @@ fn bad_settings_and_values_are_refused_by_place() {
         (Field::number("weight").dropout(0.1), "dropout is for Category"),
         (Field::number("weight").read_from("city"), "another field is read from `city`"),
         (Field::number("weight").skipped_where("size"), "`size` is not a Boolean input"),
+        (Field::number("weight").decoder_dropout(0.1), "decoder dropout is for a target"),
+        (Field::number("weight").hidden().decoder_dropout(2.0), "2 is not a probability"),
+        (Field::category("weight").interpolated(), "`interpolated` is for Number"),
         (Field::vector("weight", 0), "the length is 0"),
         (Field::enumeration("weight", &["a", "a"]), "declare at least one label, and none twice"),
         (Field::cluster("weight", 1..=4), "the groups are 1..=4"),

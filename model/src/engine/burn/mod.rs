@@ -7,7 +7,7 @@ mod ops;
 
 use burn_autodiff::Autodiff;
 use burn_tensor::{Device, Tensor, TensorData, backend::Backend};
-use proof_kernels::adam::{MEAN_DECAY, SQUARE_DECAY};
+use proof_kernels::adam::MEAN_DECAY;
 
 use super::{Engine, Log, Loss, Matrix, Op, Update, Var, digest};
 use crate::error::Result;
@@ -122,8 +122,8 @@ impl<B: Backend> Engine for Burn<B> {
     fn update(&mut self, update: Update) {
         let gradient = self.gradient.clone();
         self.mean = self.mean.clone() * MEAN_DECAY + gradient.clone() * (1.0 - MEAN_DECAY);
-        self.square =
-            self.square.clone() * SQUARE_DECAY + gradient.clone() * gradient * (1.0 - SQUARE_DECAY);
+        self.square = self.square.clone() * update.square_decay
+            + gradient.clone() * gradient * (1.0 - update.square_decay);
         let change =
             self.mean.clone() * update.rate / (self.square.clone().sqrt() + update.epsilon);
         self.flat = self.flat.clone() * update.kept - change;

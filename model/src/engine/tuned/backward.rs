@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use proof_kernels::{
-    __private::add_gathered, Buffer, feed_forward::Scratch, gelu, linear, norm, rows,
+    Buffer, Gradient, feed_forward::Scratch, gelu, lookup::add_gathered, norm, rows,
 };
 
 use super::{Attend, FeedForward, Op, Operands, Step, Values, Var};
@@ -17,6 +17,22 @@ pub(super) struct Gradients {
     spare: Vec<Buffer>,
 }
 
+/// The gradient of one matrix, while a kernel adds to it.
+struct Lent {
+    var: Var,
+    buffer: Buffer,
+    is_blank: bool,
+}
+
+impl Lent {
+    fn gradient(&mut self) -> Gradient<'_> {
+        match self.is_blank {
+            true => Gradient::blank(&mut self.buffer),
+            false => Gradient::so_far(&mut self.buffer),
+        }
+    }
+}
+
 impl Gradients {
     pub(super) fn new(weights: Vec<Buffer>) -> Self {
         Self { weights, computed: Vec::new(), tracked: Tracked::default(), spare: Vec::new() }
@@ -27,18 +43,10 @@ impl Gradients {
         self.tracked = Tracked::of(tape.iter().map(|step| &step.op));
     }
 
-    /// The gradient of `var`, which starts as `len` zeros.
-    fn of(&mut self, var: Var, len: usize) -> &mut Buffer {
-        match var {
-            Var::Weight(index) => &mut self.weights[index],
-            Var::Stored(_) => unreachable!("stored rows are only ever read by a sum of rows"),
-            Var::Computed(index) => self.computed[index]
-                .get_or_insert_with(|| self.spare.pop().unwrap_or_default().zeroed(len)),
-        }
-    }
-
     pub(super) fn add(&mut self, var: Var, gradient: &[f32]) {
-        rows::add(self.of(var, gradient.len()), gradient);
+        let mut lent = self.borrow(var, gradient.len());
+        rows::add(lent.gradient().filled(), gradient);
+        self.give_back(lent);
     }
 
     /// Lends a kernel the gradients of several different matrices at once.
@@ -46,12 +54,29 @@ impl Gradients {
         &mut self,
         vars: [Var; N],
         values: &Values,
-        kernel: impl FnOnce([&mut [f32]; N]),
+        kernel: impl FnOnce([Gradient; N]),
     ) {
-        let mut lent = vars.map(|var| take(self.of(var, values.of(var).len())));
-        kernel(lent.each_mut().map(|buffer| &mut **buffer));
-        for (var, buffer) in vars.into_iter().zip(lent) {
-            *self.of(var, 0) = buffer;
+        let mut lent = vars.map(|var| self.borrow(var, values.of(var).len()));
+        kernel(lent.each_mut().map(Lent::gradient));
+        lent.into_iter().for_each(|lent| self.give_back(lent));
+    }
+
+    fn borrow(&mut self, var: Var, len: usize) -> Lent {
+        let so_far = match var {
+            Var::Weight(index) => Some(take(&mut self.weights[index])),
+            Var::Stored(_) => unreachable!("stored rows are only ever read by a sum of rows"),
+            Var::Computed(index) => self.computed[index].take(),
+        };
+        let is_blank = so_far.is_none();
+        let buffer = so_far.unwrap_or_else(|| self.spare.pop().unwrap_or_default().resized(len));
+        Lent { var, buffer, is_blank }
+    }
+
+    fn give_back(&mut self, Lent { var, buffer, .. }: Lent) {
+        match var {
+            Var::Weight(index) => self.weights[index] = buffer,
+            Var::Stored(_) => unreachable!("stored rows have no gradient to lend"),
+            Var::Computed(index) => self.computed[index] = Some(buffer),
         }
     }
 
@@ -86,36 +111,28 @@ impl Gradients {
     fn step(&mut self, step: &Step, values: &Values, d_out: &[f32], scratch: &mut Scratch) {
         match &step.op {
             &Op::Linear { x, map, .. } => {
-                let kernel = values.linear(map);
+                let wanted = [self.tracked.has(x).then_some(x), map.bias];
+                let mut lent = wanted.map(|var| Some(self.borrow(var?, values.of(var?).len())));
+                let [d_x, d_bias] = lent.each_mut().map(|lent| lent.as_mut().map(Lent::gradient));
                 self.lend([map.weight], values, |[d_weight]| {
-                    kernel.backward_weight(values.of(x), d_out, d_weight)
+                    let (d_weight, d_bias) = (d_weight.filled(), d_bias.map(Gradient::filled));
+                    values.linear(map).backward(values.of(x), d_out, d_x, d_weight, d_bias);
                 });
-                if let Some(bias) = map.bias {
-                    self.lend([bias], values, |[d_bias]| linear::backward_bias(d_out, d_bias));
-                }
-                if self.tracked.has(x) {
-                    self.lend([x], values, |[d_x]| kernel.backward_input(d_out, d_x));
-                }
+                lent.into_iter().flatten().for_each(|lent| self.give_back(lent));
             }
             &Op::Gelu(x) => {
                 self.lend([x], values, |[d_x]| gelu::backward(values.of(x), d_out, d_x))
             }
             &Op::RmsNorm { x, gain } => self.lend([x, gain], values, |[d_x, d_gain]| {
-                norm::backward(values.of(x), values.of(gain), d_out, d_x, d_gain);
+                norm::backward(values.of(x), values.of(gain), d_out, d_x, d_gain.filled());
             }),
             &Op::FeedForward { x, weights, .. } => {
                 let vars = [x, weights.up, weights.up_bias, weights.down, weights.down_bias];
-                self.lend(vars, values, |[d_x, up, up_bias, down, down_bias]| {
+                self.lend(vars, values, |[d_x, d_weights @ ..]| {
+                    let [up, up_bias, down, down_bias] = d_weights.map(Gradient::filled);
                     let d_weights = FeedForward { up, up_bias, down, down_bias };
                     let layer = values.feed_forward(weights);
-                    layer.backward_in_strips(
-                        values.of(x),
-                        &step.saved,
-                        d_out,
-                        d_x,
-                        d_weights,
-                        scratch,
-                    );
+                    layer.backward(values.of(x), &step.saved, d_out, d_x, d_weights, scratch);
                 });
             }
             Op::Attend(attend) => self.attend(attend, &step.saved, values, d_out),
@@ -123,11 +140,13 @@ impl Gradients {
                 for Uses { source, terms, ends } in
                     row_sums.uses(&self.tracked, |var| values.of(var).len())
                 {
-                    let d_source = self.of(source, values.of(source).len());
-                    add_gathered(d_source, row_sums.columns, d_out, &terms, &ends);
+                    self.lend([source], values, |[d_source]| {
+                        add_gathered(d_source, row_sums.columns, d_out, &terms, &ends);
+                    });
                 }
             }
-            &Op::Join(left, right) => self.lend([left, right], values, |[d_left, d_right]| {
+            &Op::Join(left, right) => self.lend([left, right], values, |gradients| {
+                let [d_left, d_right] = gradients.map(Gradient::filled);
                 let (split, rest) = (values.columns(left), values.columns(right));
                 let halves = d_left.chunks_exact_mut(split).zip(d_right.chunks_exact_mut(rest));
                 for ((d_left, d_right), d_out) in halves.zip(d_out.chunks_exact(split + rest)) {

@@ -2,16 +2,17 @@
 
 use std::mem::take;
 
-use proof_kernels::{__private::weighted_sums, Buffer, feed_forward::Scratch, gelu, norm};
+use proof_kernels::{Buffer, feed_forward::Scratch, gelu, lookup::weighted_sums, norm};
 
 use super::{Op, Value, Values};
 
-/// Computes `op` in `out`, leaving in `saved` what its backward pass will need.
+/// Computes `op` in `out`, leaving in `saved` what its backward pass will need, if the pass `learns`.
 pub(super) fn run(
     op: &Op,
     values: &Values,
     out: Buffer,
     saved: &mut Buffer,
+    learns: bool,
     scratch: &mut Scratch,
 ) -> Value {
     let (rows, columns) = shape(op, values);
@@ -24,9 +25,14 @@ pub(super) fn run(
         Op::Gelu(x) => gelu::forward(values.of(*x), &mut out),
         Op::RmsNorm { x, gain } => norm::forward(values.of(*x), values.of(*gain), &mut out),
         Op::FeedForward { x, residual, weights } => {
-            *saved = take(saved).resized(rows * values.columns(weights.up));
             let layer = values.feed_forward(*weights);
-            layer.forward_in_strips(values.of(*x), values.of(*residual), saved, &mut out, scratch);
+            layer.forward(
+                values.of(*x),
+                values.of(*residual),
+                learns.then_some(saved),
+                &mut out,
+                scratch,
+            );
         }
         Op::Attend(attend) => {
             *saved = take(saved).holding(&values.head_gains(attend).columns());

@@ -2,18 +2,33 @@
 
 mod backward;
 mod forward;
+mod pace;
 
-use std::mem::take;
+use std::{mem::take, rc::Rc, time::Instant};
 
 use proof_kernels::{
-    __private::HeadGains, Buffer, attention::Attention, feed_forward::Scratch, linear::Linear,
+    Buffer, Threads,
+    attention::{Attention, gains::HeadGains},
+    feed_forward::Scratch,
+    linear::Linear,
+    threads,
 };
 
-use self::backward::Gradients;
+use self::{backward::Gradients, pace::Pace};
 use super::{
     Affine, Attend, Engine, FeedForward, Log, Loss, Matrix, Op, Operands, Update, Var, digest,
 };
 use crate::error::Result;
+
+/// A weight takes about as long to update as this many multiply-adds of a product.
+const UPDATE_WORK: usize = 32;
+
+/// The threads that an engine may use.
+#[derive(Clone)]
+pub(crate) struct Share {
+    pub most: usize,
+    pub now: Rc<dyn Fn() -> usize>,
+}
 
 pub(crate) struct Tuned {
     values: Values,
@@ -25,6 +40,11 @@ pub(crate) struct Tuned {
     spare: Vec<Buffer>,
     scratch: Scratch,
     learns: bool,
+    share: Share,
+    pace: Pace,
+    /// When this pass began, and how many threads were on offer then.
+    began: (Instant, usize),
+    threads: Threads,
     log: Log,
 }
 
@@ -119,7 +139,7 @@ impl Values {
 }
 
 impl Tuned {
-    pub(crate) fn new(weights: &[Matrix]) -> Self {
+    pub(crate) fn new(weights: &[Matrix], share: Share) -> Self {
         let zeros = |matrix: &Matrix| Buffer::default().zeroed(matrix.values.len());
         Self {
             values: Values {
@@ -133,6 +153,10 @@ impl Tuned {
             spare: Vec::new(),
             scratch: Scratch::default(),
             learns: false,
+            share,
+            pace: Pace::new(),
+            began: (Instant::now(), 1),
+            threads: Threads::ONE,
             log: Log::default(),
         }
     }
@@ -148,7 +172,9 @@ impl Engine for Tuned {
     }
 
     fn begin(&mut self, learns: bool) {
-        self.learns = learns;
+        let offered = (self.share.now)().max(1);
+        (self.learns, self.began) = (learns, (Instant::now(), offered));
+        self.threads = Threads::new(self.pace.count(offered), self.share.most);
         for (step, value) in self.tape.drain(..).zip(self.values.computed.drain(..)).rev() {
             self.spare.extend([step.saved, value.numbers]);
         }
@@ -156,7 +182,9 @@ impl Engine for Tuned {
 
     fn apply(&mut self, op: Op) -> Var {
         let [out, mut saved] = [(); 2].map(|()| self.spare.pop().unwrap_or_default());
-        let value = forward::run(&op, &self.values, out, &mut saved, &mut self.scratch);
+        let value = self.threads.run(|| {
+            forward::run(&op, &self.values, out, &mut saved, self.learns, &mut self.scratch)
+        });
         self.values.computed.push(value);
         self.tape.push(Step { op, saved });
         Var::Computed(self.tape.len() - 1)
@@ -177,14 +205,30 @@ impl Engine for Tuned {
             }
         }
         self.log.losses.push(total);
-        self.gradients.propagate(&self.tape, &self.values, &mut self.scratch);
+        self.threads.run(|| self.gradients.propagate(&self.tape, &self.values, &mut self.scratch));
     }
 
     fn update(&mut self, update: Update) {
+        let total = self.gradients.weights.iter().map(|gradient| gradient.len()).sum::<usize>();
         let pairs = self.values.weights.iter_mut().zip(&mut self.gradients.weights);
-        for ((weight, gradient), [mean, square]) in pairs.zip(&mut self.moments) {
-            update.apply(&mut weight.numbers, gradient, mean, square);
-        }
+        self.threads.run(|| {
+            // Whole matrices, since cores prefetch past the end of a piece and into a neighbour's.
+            let count = threads::parts_for(UPDATE_WORK * total);
+            let (mut parts, mut dealt) = (Vec::from_iter((0..count).map(|_| Vec::new())), 0);
+            for ((weight, gradient), moments) in pairs.zip(&mut self.moments) {
+                let part = dealt * count / (total + 1);
+                dealt += gradient.len();
+                parts[part].push((&mut weight.numbers, gradient, moments));
+            }
+            threads::for_each(parts, |part| {
+                for (weights, gradient, [mean, square]) in part {
+                    update.apply(weights, gradient, mean, square);
+                }
+            });
+        });
+        let (began, offered) = self.began;
+        let work = self.values.computed.iter().map(|value| value.numbers.len()).sum::<usize>();
+        self.pace.note(offered, began.elapsed().as_secs_f64() / work.max(1) as f64);
     }
 
     fn log_weights(&mut self) {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use cubecl::prelude::*;
 use proof_kernels::{
-    __private::{HeadGains, root_of},
+    attention::gains::{HeadGains, root_of},
     norm::EPSILON,
 };
 

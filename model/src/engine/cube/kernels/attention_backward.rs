@@ -1,7 +1,7 @@
 //! The backward pass of [attention](super::attention), in the same blocks and phases.
 
 use cubecl::prelude::*;
-use proof_kernels::__private::HeadGains;
+use proof_kernels::attention::gains::HeadGains;
 
 use super::{
     THREADS as GAINS_THREADS, Table, Task,

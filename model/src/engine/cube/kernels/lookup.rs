@@ -1,7 +1,7 @@
 //! Weighted sums of rows that lie anywhere, and their gradients, with a thread for each number.
 
 use cubecl::prelude::*;
-use proof_kernels::__private::{CHUNK, exact_weight};
+use proof_kernels::{constants::CHUNK, lookup::exact_weight};
 
 use super::{
     THREADS, Table,

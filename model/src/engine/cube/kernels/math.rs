@@ -4,7 +4,7 @@
 use std::f32::consts::LOG2_E;
 
 use cubecl::prelude::*;
-use proof_kernels::__private::{
+use proof_kernels::constants::{
     EXP2_LIMIT, EXP2_ROUNDER, EXP2_SERIES, GELU_EXPONENT, GELU_SLOPE, LN_SERIES,
 };
 

@@ -1,7 +1,7 @@
 //! RMSNorm and its backward pass. A row has a thread for each of the CPU's partial sums.
 
 use cubecl::prelude::*;
-use proof_kernels::{__private::PARTIAL_SUMS, norm::EPSILON};
+use proof_kernels::{constants::PARTIAL_SUMS, norm::EPSILON};
 
 use super::{THREADS, Table, math::or_zero};
 use crate::engine::cube::program::{NONE, Program, Region, address, wave_for};

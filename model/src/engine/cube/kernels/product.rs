@@ -2,7 +2,7 @@
 //! a sum, so each output is the CPU's: its start value plus one chain for each chunk.
 
 use cubecl::prelude::*;
-use proof_kernels::__private::CHUNK;
+use proof_kernels::constants::CHUNK;
 
 use super::{
     THREADS, Table,

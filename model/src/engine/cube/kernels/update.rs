@@ -1,14 +1,14 @@
 //! Adds up the parts of each gradient in order, and takes Adam's step: one launch for all weights.
 
 use cubecl::prelude::*;
-use proof_kernels::adam::{MEAN_DECAY, SQUARE_DECAY, Update};
+use proof_kernels::adam::{MEAN_DECAY, Update};
 
 use super::{THREADS, Table, math::number};
 use crate::engine::cube::program::{LAST, NONE, Program, Region};
 
 task! {
     /// `parts` lists an address and a number of rows for each matrix of parts. With a `mean`, the sum
-    /// is the gradient of `out`, and `update` has the rate, the epsilon and the share kept.
+    /// is the gradient of `out`, and `update` has the numbers of an `Update`, in order.
     Collect for Collect { len, parts, part_count, out, mean, square, update }
 }
 
@@ -31,8 +31,9 @@ pub(super) fn collect_kernel(memory: &mut Array<f32>, words: &Array<u32>, table:
             let (rate, epsilon) = (number(words, task.update), number(words, task.update + 1));
             let mean =
                 fma(memory[task.mean + index], MEAN_DECAY, sum * comptime!(1.0 - MEAN_DECAY));
-            let square = sum * sum * comptime!(1.0 - SQUARE_DECAY);
-            let square = fma(memory[task.square + index], SQUARE_DECAY, square);
+            let square_decay = number(words, task.update + 3);
+            let square = sum * sum * (1.0f32 - square_decay);
+            let square = fma(memory[task.square + index], square_decay, square);
             let change = mean * rate / (square.sqrt() + epsilon);
             memory[task.out + index] =
                 fma(memory[task.out + index], number(words, task.update + 2), -change);
@@ -56,7 +57,8 @@ impl Program {
         [mean, square]: [usize; 2],
         update: Update,
     ) {
-        let update = self.list_numbers(&[update.rate, update.epsilon, update.kept]);
+        let update =
+            self.list_numbers(&[update.rate, update.epsilon, update.kept, update.square_decay]);
         self.collect(parts, weight, Collect { mean, square, update, ..Collect::default() });
     }
 
