@@ -47,6 +47,7 @@ def main() -> None:
     model = Reader(run.params.get("width", 16)).to(run.device)
     optimiser = torch.optim.AdamW(model.parameters(), lr=0.01)
     batches = stream("train")
+    run.trace(model)
     for _ in range(run.steps(STEPS)):
         sequences, labels = (part.to(run.device) for part in draw(batches, 64))
         loss = nn.functional.binary_cross_entropy_with_logits(model(sequences), labels.float())

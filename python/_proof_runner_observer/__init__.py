@@ -26,7 +26,12 @@ _is_started = False
 def at_startup() -> None:
     # The second test is for uv, which asks an interpreter about itself with modules that it then removes.
     if not (sys.flags.isolated and sys.argv[:1] == ["-c"]):
+        is_first = not _is_started
         start(is_late=False)
+        if is_first and _is_started and "PROOF_SAME_BITS" in os.environ:
+            from proof_runner import _same_bits
+
+            _same_bits.start()
 
 
 def start(*, is_late: bool) -> None:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Sequence
+
+from ._traces import Traces
 
 # Several times what a record keeps.
 POINTS = 500
@@ -13,13 +16,12 @@ Point = tuple[int, float]
 
 class Curves:
     def __init__(self) -> None:
+        self.traces = Traces()
         self._stages: dict[str, dict[str, _Series]] = {}
 
     def add(self, stage: str, kind: str, loss: float, step: int | None) -> bool:
         """Returns whether this is the first loss of its series that is not finite."""
-        if stage not in self._stages:
-            self._stages[stage] = {"loss": _Series(), "validation_loss": _Series()}
-        series = self._stages[stage]
+        series = self._series(stage)
         if step is None:
             trained = series["loss"].step
             step = trained if kind == "validation_loss" and trained else series[kind].step + 1
@@ -27,8 +29,22 @@ class Curves:
             raise ValueError(f"a step cannot be negative, and this is {step}")
         return series[kind].add(operator.index(step), loss)
 
-    def as_json(self) -> dict[str, dict[str, list[Point]]]:
-        return {stage: {kind: each.points() for kind, each in series.items()} for stage, series in self._stages.items()}
+    def step(self, stage: str) -> int:
+        """That of the stage's last training loss, or 0."""
+        return self._series(stage)["loss"].step
+
+    def as_json(self) -> dict[str, dict[str, Sequence[tuple[int, object]]]]:
+        curves: dict[str, dict[str, Sequence[tuple[int, object]]]] = {
+            stage: {kind: each.points() for kind, each in series.items()} for stage, series in self._stages.items()
+        }
+        for stage, points in self.traces.points().items():
+            curves[stage]["trace"] = points
+        return curves
+
+    def _series(self, stage: str) -> dict[str, _Series]:
+        if stage not in self._stages:
+            self._stages[stage] = {"loss": _Series(), "validation_loss": _Series()}
+        return self._stages[stage]
 
 
 class _Series:

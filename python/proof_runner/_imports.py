@@ -16,10 +16,19 @@ def when_imported(name: str, action: Callable[[Any], None]) -> None:
         sys.meta_path.insert(0, _Waiter(name, action))
 
 
+def before_imported(name: str, action: Callable[[Any], None]) -> None:
+    """As `when_imported`, but ahead of the module's own code if that has not run yet."""
+    if sys.modules.get(name) is not None:
+        action(sys.modules[name])
+    else:
+        sys.meta_path.insert(0, _Waiter(name, action, is_ahead=True))
+
+
 class _Waiter:
-    def __init__(self, name: str, action: Callable[[Any], None]) -> None:
+    def __init__(self, name: str, action: Callable[[Any], None], *, is_ahead: bool = False) -> None:
         self._name = name
         self._action = action
+        self._is_ahead = is_ahead
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> Any:
         if name != self._name:
@@ -30,10 +39,10 @@ class _Waiter:
             load = spec.loader.exec_module
 
             def load_and_act(module: ModuleType) -> None:
-                load(module)
                 # One loader may serve many modules.
-                if module.__name__ == name:
-                    self._action(module)
+                steps = [load, self._action] if module.__name__ == name else [load]
+                for step in reversed(steps) if self._is_ahead else steps:
+                    step(module)
 
             spec.loader.exec_module = load_and_act
         return spec

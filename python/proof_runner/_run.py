@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,6 @@ class Run:
         self.params = _setting("PROOF_PARAMS", dict, dict(params))
         self.accelerator = os.environ.get("PROOF_ACCELERATOR", "cpu")
         self.threads = _setting("PROOF_THREADS", int, 1)
-        self._cap: int | None = _setting("PROOF_STEPS", int, None)
         needs = {name: Path(folder) for name, folder in _setting("PROOF_NEEDS", dict, {}).items()}
         self.needs = BuiltFixtures(needs, self.seed) if is_alone else _Needs(needs)
         self._measured: set[str] = set()
@@ -87,18 +87,39 @@ class Run:
         _seeds.seed_everything(self.seed)
 
     def steps(self, full: int) -> int:
-        """`full`, or the cap of a smoke or ladder run if that is less."""
-        return full if self._cap is None else min(full, self._cap)
+        """`full`, or the cap of a smoke or ladder run if that is less. It is 0 in the `untrained` variant.
+
+        Then do not train at all. Some trainers, such as Hugging Face's, still train with `max_steps=0`.
+        """
+        steps = full if self._cap is None else min(full, self._cap)
+        self._curves.traces.budgets.add(steps)
+        return steps
+
+    @cached_property
+    def _cap(self) -> int | None:
+        """It is not looked up sooner, since the lookup is how the runner learns that the script asked."""
+        cap: int | None = _setting("PROOF_STEPS", int, None)
+        return cap
 
     def loss(self, value: object, *, stage: str = "train", step: int | None = None) -> None:
         """Adds a training loss, by default at the next step. One that is not finite makes the run a miss."""
         if self._curves.add(stage, "loss", _numbers.scalar(value, "the loss"), step):
             self._sink.diverged(stage)
+        self._curves.traces.hear_loss(stage, self._curves.step(stage))
 
     def validation_loss(self, value: object, *, stage: str = "train", step: int | None = None) -> None:
         """Adds a validation loss, by default at the step of the last training loss."""
         if self._curves.add(stage, "validation_loss", _numbers.scalar(value, "the validation loss"), step):
             self._sink.diverged(stage)
+
+    def trace(self, model: object, *, stage: str = "train", step: int | None = None) -> None:
+        """Keeps digests of the weights at steps 1, 2, 4, 8… and the last, so that `replay` can say where runs part.
+
+        Call it once before training, and a step is an update of the weights by a PyTorch optimiser, or else a
+        call of `loss`. Or call it after each step. `model` is a PyTorch module, tensors or arrays, lists or
+        dicts of those, or a function that returns any of them.
+        """
+        self._curves.traces.follow(model, stage, step, self._curves.step(stage))
 
     def measure(self, values: Mapping[str, object] | None = None, /, **named: object) -> None:
         """Reports final numbers, each name once. Mappings, lists, arrays and tensors get dotted names."""

@@ -68,7 +68,8 @@ def test_three_claims_share_a_training_and_go_stale_with_what_they_used(example:
     example.append("train.py", "print(run.seed, file=open('trainings.log', 'a'))\n")
     example.shell("proof-runner sweep --seeds 1,2,3 --jobs 2")
     assert sorted((example.root / "trainings.log").read_text().split()) == ["1", "2", "3"]
-    assert example.shell("python3 casing.py").stdout == "change = 0\n"
+    assert example.shell("python3 casing.py").stdout.endswith("\nchange = 0\n")
+    assert "3 of 3 cells as required" in example.shell("proof-runner sweep --variants untrained").stdout
 
     for file, stale in {
         "README.md": [],
@@ -108,7 +109,7 @@ def test_the_workflow_passes_but_not_with_a_dead_shard_or_a_committed_miss(proje
     job("gate", exits=3)
     job("shard", shard="1/4")
     job("gate")
-    assert "3 of 3" in Path(files["GITHUB_STEP_SUMMARY"]).read_text()
+    assert "6 of 6" in Path(files["GITHUB_STEP_SUMMARY"]).read_text()
 
     # The same code, on a machine where it misses.
     (site,) = project.root.glob(".venv/lib/*/site-packages")

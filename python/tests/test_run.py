@@ -162,3 +162,12 @@ def test_on_its_own_a_script_prints_and_leaves_nothing(project: Project) -> None
 def test_at_a_prompt_a_name_may_be_measured_again(project: Project) -> None:
     project.proof("run.measure(score=1)\nrun.measure(score=2)\n")
     assert project.shell("python3 -i < proof.py").stdout == "score = 1\nscore = 2\n"
+
+
+def test_an_untrained_script_gets_no_steps_and_must_have_asked(project: Project) -> None:
+    project.proof("run.measure(score=run.steps(100), params=len(run.params))")
+    assert project.record("--variant untrained", exits=1)["measurements"] == {"score": 0, "params": 0}
+    project.proof("import os; dict(os.environ); run.measure(score=0)")
+    assert "never asked for its steps" in project.record("--variant untrained", exits=3)["error"]
+    project.proof("[run.loss(1) for _ in range(run.steps(3) or 3)]; run.measure(score=0)")
+    assert "reported a training loss" in project.record("--variant untrained", exits=3)["error"]

@@ -75,6 +75,7 @@ pub use crate::project::measurements::Measurements;
 #[doc(inline)]
 pub use crate::project::metrics;
 pub use crate::project::node::Node;
+pub use crate::project::share::Share;
 pub use crate::project::stream::Stream;
 pub use crate::project::suite::Suite;
 

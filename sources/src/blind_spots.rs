@@ -17,6 +17,7 @@ const HARMLESS: &[&str] = &[
     "proof-math",
     "proof-model",
     "proof-runner",
+    "proof-runner-burn",
     "thiserror",
     "tracing",
 ];

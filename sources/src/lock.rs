@@ -1,6 +1,7 @@
 //! The dependency graph of a `Cargo.lock`.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use globset::Glob;
@@ -11,11 +12,15 @@ use crate::cargo_toml::CargoToml;
 use crate::error::{At, Error, Result};
 use crate::local::{self, Folders};
 use crate::settings::Settings;
-use crate::{toml_file, workspace};
+use crate::toml_file;
+use crate::workspace::{self, Packages};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Lock {
     package: Vec<Locked>,
+    /// Lets a workspace with the very same bytes go unparsed. It is in no fingerprint.
+    #[serde(default)]
+    raw_digest: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -53,9 +58,10 @@ impl Lock {
     /// Reads the lock that governs `package`.
     pub fn read(package: &Path) -> Result<Self> {
         let path = Self::find(package)?;
-        let mut lock: Self = toml_file::read(&path)?;
-        // A workspace's lock lists what its members' tests need, and an archive's does not.
         let members = workspace::packages_around(package);
+        let raw_digest = Self::raw_digest(package, &members)?;
+        let mut lock = Self { raw_digest, ..toml_file::read(&path)? };
+        // A workspace's lock lists what its members' tests need, and an archive's does not.
         for local in lock.package.iter_mut().filter(|locked| locked.source.is_none()) {
             if let Some(folder) = members.get(&local.name) {
                 let cargo = CargoToml::read(folder)?;
@@ -75,6 +81,25 @@ impl Lock {
         }
         lock.package.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(lock)
+    }
+
+    /// Whether [`Self::read`] would give the same versions and dependencies again. `false` may
+    /// also mean that only reading can tell.
+    pub fn is_unchanged(&self, package: &Path, members: &Packages) -> Result<bool> {
+        Ok(self.raw_digest.is_some() && self.raw_digest == Self::raw_digest(package, members)?)
+    }
+
+    /// The digest of the lock and of each member's `Cargo.toml`, unless a patch adds other files.
+    fn raw_digest(package: &Path, members: &Packages) -> Result<Option<String>> {
+        if !local::patched(package)?.is_empty() {
+            return Ok(None);
+        }
+        let mut hasher = blake3::Hasher::new();
+        let manifests = members.values().map(|folder| folder.join("Cargo.toml"));
+        for file in manifests.chain([Self::find(package)?]) {
+            hasher.update(blake3::hash(&fs::read(&file).at(&file)?).as_bytes());
+        }
+        Ok(Some(hasher.finalize().to_string()))
     }
 
     /// Each crate that `root` computes with, and the backends that use it.

@@ -86,8 +86,7 @@ impl Package {
 
     /// The digest of its [`Raw`] files, if no other file adds to their digests.
     pub fn raw_digest(&self) -> Option<String> {
-        let stands_alone = !self.settings.suite
-            && self.settings.reads.is_empty()
+        let stands_alone = self.settings.reads.is_empty()
             && self.rust_files().all(|(_, rust)| {
                 rust.includes.iter().all(|include| !matches!(include, Include::File { .. }))
             });

@@ -7,7 +7,7 @@ use crate::backends::Users;
 use crate::cargo_toml::CargoToml;
 use crate::error::{At, Result};
 use crate::features::{self, Feature};
-use crate::lock::Local;
+use crate::lock::{Local, Lock};
 use crate::manifest::{Input, Manifest};
 use crate::package::{Package, Raw};
 use crate::scope::Scope;
@@ -138,8 +138,13 @@ impl Sources {
         }
         let again = |built: &Manifest| match packages.get(&built.package) {
             Some(root) if built.raw_digest == Some(Raw::read(root, &built.settings)?.digest()) => {
+                let lock = match &built.lock {
+                    Some(lock) if !lock.is_unchanged(root, &packages)? => Some(Lock::read(root)?),
+                    lock => lock.clone(),
+                };
                 Ok(Manifest {
                     features: features::declared(&CargoToml::read(root)?)?,
+                    lock,
                     ..built.clone()
                 })
             }

@@ -12,6 +12,9 @@ use crate::toml_file;
 /// How far below a workspace's root its packages are looked for, as in `crates/family/name`.
 const PACKAGE_DEPTH: usize = 3;
 
+/// The folder of each package, by its name.
+pub(crate) type Packages = BTreeMap<String, PathBuf>;
+
 /// The `[workspace]` table.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -71,13 +74,14 @@ pub(crate) fn root_of(folder: &Path) -> PathBuf {
 }
 
 /// The folder of each package in the workspace around `project`; the shallowest of a name wins.
-pub(crate) fn packages_around(project: &Path) -> BTreeMap<String, PathBuf> {
+pub(crate) fn packages_around(project: &Path) -> Packages {
     let is_searched = |entry: &DirEntry| {
         entry.depth() == 0 || entry.file_type().is_dir() && may_hold_sources(entry)
     };
     let walk = WalkDir::new(root_of(project)).max_depth(PACKAGE_DEPTH).into_iter();
     let mut folders: Vec<_> = walk.filter_entry(is_searched).flatten().collect();
-    folders.sort_by_key(|folder| std::cmp::Reverse((folder.depth(), folder.path().to_owned())));
+    folders
+        .sort_by_cached_key(|folder| std::cmp::Reverse((folder.depth(), folder.path().to_owned())));
     folders
         .into_iter()
         .filter_map(|folder| Some((Member::read(folder.path())?.name, folder.into_path())))

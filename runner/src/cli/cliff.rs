@@ -17,6 +17,7 @@ use crate::present::{plot, terminal};
 use crate::project::device::Accelerator;
 use crate::project::exit::Exit;
 use crate::project::name;
+use crate::project::registry::is_untrained;
 use crate::record::project::Project;
 
 // An option that a hint offers may be added to a command that already has it.
@@ -158,7 +159,7 @@ impl Args {
         );
         let choice = self.choice(app, &project)?;
         let (evidence, exit) = load(&project, &[proof])?;
-        Ok((or_unreadable(ladder::cliff(&evidence[0], &choice), exit)?, exit))
+        Ok((or_unreadable(ladder::cliff(&evidence[0], &choice, app.suite), exit)?, exit))
     }
 
     fn choice(&self, app: &App, project: &Project) -> Result<Choice> {
@@ -172,7 +173,11 @@ impl Args {
                 |variant: &String| all[variant].get(scale).is_some_and(|value| value.is_number());
             if variants.is_empty() {
                 variants = all.keys().filter(|variant| sets_it(variant)).cloned().collect();
-                let numeric = all.values().flatten().filter(|(_, value)| value.is_number());
+                let numeric = all
+                    .values()
+                    .filter(|it| !is_untrained(it))
+                    .flatten()
+                    .filter(|(_, value)| value.is_number());
                 let known: BTreeSet<&str> = numeric.map(|(name, _)| name.as_str()).collect();
                 ensure!(!variants.is_empty(), name::unknown("numeric parameter", scale, known));
             }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::App;
-use crate::execute::doctor::{self, Examined};
+use crate::execute::doctor::{self, Examined, SameBits};
 use crate::execute::programs::{self, Program};
 use crate::present::terminal::{self, Table, coloured};
 use crate::project::device::Accelerator;
@@ -37,6 +37,8 @@ impl Args {
             ),
         };
         problems.extend(programs.iter().filter_map(Program::problem).map(|why| (Exit::Usage, why)));
+        let same_bits = project.as_ref().map(doctor::same_bits).unwrap_or_default();
+        problems.extend(same_bits.iter().filter_map(SameBits::problem));
         for Examined { target, error, .. } in
             devices.iter().filter(|examined| examined.device.is_some() && !examined.ok)
         {
@@ -58,7 +60,7 @@ impl Args {
         if app.global.json {
             let problems: Vec<&String> = problems.iter().map(|(_, problem)| problem).collect();
             terminal::json(
-                &json!({ "ok": problems.is_empty(), "problems": problems, "devices": devices, "programs": programs, "hint": hint }),
+                &json!({ "ok": problems.is_empty(), "problems": problems, "devices": devices, "programs": programs, "same_bits": same_bits, "hint": hint }),
             )?;
         } else {
             print(&devices);
@@ -66,6 +68,7 @@ impl Args {
                 terminal::write_block(&format!("Hint: {}", text::plain_lines(hint)))
             });
             programs.iter().for_each(|program| say!("{}", plain(&introduce(program))));
+            same_bits.iter().filter_map(assure).for_each(|line| say!("{}", plain(&line)));
             say!("Project: {}", plain(&summary));
             // It is the first problem, and may quote lines of the registry.
             let unopened = project.err().filter(|error| !error.is::<NoProject>());
@@ -128,6 +131,19 @@ fn introduce(Program { command, path, python, used_by, .. }: &Program) -> String
         (None, None) => "not found".to_owned(),
     };
     format!("`{}` ({}) is {found}", command.join(" "), text::some_of(used_by))
+}
+
+/// A failure is shown among the problems.
+fn assure(SameBits { used_by, checked, error, .. }: &SameBits) -> Option<String> {
+    let finding = match checked {
+        None => "the library is here, and only a run can show whether the command starts a Python"
+            .into(),
+        Some(names) if names.is_empty() => {
+            "the library loads, and there is no PyTorch or NumPy to check".into()
+        }
+        Some(names) => format!("the library takes the calls of {}", names.join(" and ")),
+    };
+    error.is_none().then(|| format!("`same_bits` ({}): {finding}", text::some_of(used_by)))
 }
 
 fn describe(project: &Project) -> String {

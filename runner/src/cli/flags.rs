@@ -86,7 +86,7 @@ fn python_hash_seed() -> String {
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Workers")]
 pub(crate) struct WorkerFlags {
-    /// Threads for each cell [default: 1]
+    /// Threads for each cell [default: the idle cores if the backend has the same bits on any number, or else 1]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=limits::THREADS))]
     pub threads: Option<usize>,
     /// End a cell that takes longer, such as 90s or 10m [default: the proof's own]
@@ -101,6 +101,9 @@ impl WorkerFlags {
     pub(crate) fn options(&self) -> worker::Options {
         worker::Options {
             threads: self.threads.unwrap_or(1),
+            takes_idle_cores: self.threads.is_none(),
+            seat: Default::default(),
+            spare: Default::default(),
             timeout: self.timeout,
             env: Vec::new(),
             no_capture: self.no_capture,

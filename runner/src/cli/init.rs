@@ -33,8 +33,8 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         ensure!(
-            self.runner.is_none() || self.lang == Language::Rust || self.ci.is_some(),
-            "--runner goes with --lang rust or --ci"
+            self.runner.is_none() || self.lang.is_compiled() || self.ci.is_some(),
+            "--runner goes with --lang rust, --lang burn or --ci"
         );
         let folder = self.folder.as_ref().or(app.global.root.as_ref());
         let root = folder.map_or_else(std::env::current_dir, path::absolute)?;

@@ -26,7 +26,7 @@ pub(super) struct Args {
     /// Its ID [default: the next that neither the registry nor the records have used]
     #[arg(long, value_parser = |id: &str| ProofId::try_from(id.to_owned()))]
     id: Option<ProofId>,
-    /// Its language [default: rust if the project has compiled proofs, or else python]
+    /// Its language [default: burn or rust if the project has compiled proofs, or else python]
     #[arg(long, value_enum)]
     lang: Option<Language>,
 }
@@ -58,7 +58,7 @@ pub(super) fn finish(
     changes.apply()?;
     let mut command = match language {
         Language::Python => format!("{} run {id}", text::program()),
-        Language::Rust => format!("cargo run --release -- run {id}"),
+        Language::Rust | Language::Burn => format!("cargo run --release -- run {id}"),
     };
     let (here, root) = (std::env::current_dir()?, root.canonicalize()?);
     // Inside another project, or none, the command would not find this one.

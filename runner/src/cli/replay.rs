@@ -22,7 +22,7 @@ use crate::record::{Outcome, Record};
 
 #[derive(clap::Args)]
 #[command(
-    mut_arg("threads", |arg| arg.help("Threads [default: as recorded]")),
+    mut_arg("threads", |arg| arg.help("Threads [default: the idle cores if the backend has the same bits on any number, or else as recorded]")),
     mut_arg("accelerator", |arg| arg.help("Where to compute. auto is as recorded")),
     mut_arg("backend", |arg| arg.help("The backend of compiled proofs [default: as recorded, or the default of another accelerator]"))
 )]
@@ -57,7 +57,7 @@ impl Args {
         let proofs = Vec::from_iter(replays.iter().map(|replay| replay.proof));
         self.device.backend(&proofs)?;
         if any_compiled(&proofs) {
-            project.outdated().inspect(|outdated| warn!("{outdated}"));
+            project.warn_if_outdated();
         }
         for Replay { cell, path, .. } in &replays {
             note!("{}", plain(&format!("Replaying {cell} from {path}")));
@@ -94,8 +94,7 @@ impl Args {
     }
 
     fn execute(&self, project: &Project, replays: &[Replay], cancel: &AtomicBool) -> Vec<Finding> {
-        let threads =
-            |replay: &Replay| self.workers.threads.unwrap_or(replay.record.environment.threads);
+        let threads = |replay: &Replay| self.workers.threads.unwrap_or(replay.threads(project));
         let most = replays.iter().map(threads).fold(1, usize::max);
         let options = worker::Options { threads: most, ..self.workers.options() };
         let bars = Bars::default();
@@ -154,7 +153,7 @@ fn print_error(error: &str) {
 
 fn print(difference: &Difference) {
     terminal::difference::print(difference, ["Recorded", "Replayed"]);
-    let (words, colour) = match difference.is_identical() {
+    let (words, colour) = match difference.is_identical {
         true => ("is identical", Outcome::Met),
         false => ("differs", Outcome::NotMet),
     };

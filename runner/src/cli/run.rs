@@ -173,7 +173,10 @@ impl Args {
         let of_commands = accelerator.unwrap_or(Accelerator::Cpu);
         if any_compiled(proofs) {
             accelerator = Some(project.suite.choose(accelerator, backend)?);
-            project.outdated().inspect(|outdated| warn!("{outdated}"));
+            // A smoke run looks at the checkout while its worker runs.
+            if self.steps.is_none() {
+                project.warn_if_outdated();
+            }
         }
         let cell = |proof: &&Proof| {
             let accelerator = proof.module().and(accelerator).unwrap_or(of_commands);
@@ -211,6 +214,7 @@ fn present(
         terminal::run::artifacts(&project.store, record);
     }
     let mut grade = Grade::of_run(proof, &run);
+    let mut ablation = grade.ablation.map(|it| it.explain(proof, std::slice::from_ref(&run)));
     if evidence::is_emulated(record) {
         warn!("{cell} ran on an emulated device, so its record is not evidence");
     } else if record.mode == Mode::Full
@@ -222,9 +226,10 @@ fn present(
         }
         if grade.outcome != Some(Outcome::Error) && evidence.is_current(record) {
             grade = evidence.grade(&cell, &evidence.standing(&cell));
+            ablation = grade.ablation.map(|it| evidence.explain(&cell, it));
         }
     }
-    let ablation = grade.ablation.map(|ablation| format!("{cell}: {ablation}"));
+    let ablation = ablation.map(|ablation| plain(&format!("{cell}: {ablation}")));
     if app.global.json {
         ablation.inspect(|line| note!("{line}"));
     } else {

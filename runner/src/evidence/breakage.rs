@@ -24,7 +24,7 @@ impl<'a> ProofStanding<'a> {
     /// The variants that must miss, and have no complete run on any device.
     pub(crate) fn untried_ablations(&self) -> impl Iterator<Item = &'a String> {
         let tried = BTreeSet::from_iter(self.demanded_ablations().map(|(cell, _)| &cell.variant));
-        self.evidence.proof.must_miss.iter().filter(move |variant| !tried.contains(variant))
+        self.evidence.proof.must_miss.variants().filter(move |variant| !tried.contains(variant))
     }
 
     /// How many runs of variants that must miss would count against the proof for surviving, had
@@ -36,7 +36,7 @@ impl<'a> ProofStanding<'a> {
         let runs =
             retracted.filter(|it| evidence.is_current(&it.record)).map(|it| evidence.judge(it));
         let ablations = runs.map(|run| Grade::of_run(evidence.proof, &run).ablation);
-        ablations.filter(|ablation| *ablation == Some(Ablation::Survived)).count()
+        ablations.filter(|ablation| ablation.is_some_and(Ablation::is_survival)).count()
     }
 
     /// Whether it is met, although some seed is not met, is stale or has since crashed, although its

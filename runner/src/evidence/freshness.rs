@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::Judgement;
+use super::ablation::{spared, survives};
 use super::counting::Evidence;
 use crate::inputs::{Change, Comparison, Manifest};
 use crate::project::cell::{Cell, Mode};
@@ -41,12 +42,13 @@ impl FromIterator<Self> for Unchecked<'_> {
     }
 }
 
-/// Whether a run counts against its proof by itself. For a variant that must miss, that is a pass.
+/// Whether a run counts against its proof by itself. For a variant that must miss, that is to
+/// meet what it must break.
 pub(crate) fn counts_against(proof: &Proof, record: &Record) -> bool {
-    let judgement = Judgement::of(record, &proof.checks);
     if record.mode == Mode::Full && proof.must_miss.contains(&record.variant) {
-        return judgement.meets_ordinary_checks();
+        return survives(proof, record) || !spared(proof, record).is_empty();
     }
+    let judgement = Judgement::of(record, &proof.checks);
     match judgement.counts_as(record.mode) {
         Outcome::Met => false,
         Outcome::NotMet => !judgement.is_excused(),
@@ -147,6 +149,7 @@ impl Evidence<'_> {
                 && other.fingerprint.params == record.fingerprint.params
                 && other.environment.target() == record.environment.target()
                 && other.environment.versions == record.environment.versions
+                && other.environment.same_bits == record.environment.same_bits
         };
         record.mode == Mode::Full
             && !self.proof.must_miss.contains(&record.variant)

@@ -156,7 +156,8 @@ impl<'a> GatedGroup<'a> {
         }
         let whole = (plan.named && complete).then(|| Vec::from_iter(&planned.cells));
         group.means = Mean::all(evidence, first, whole.as_deref());
-        group.verdict = Some(tally.verdict(proof, first, plan.min_pass).with_means(&group.means));
+        let verdict = tally.verdict(proof, first, plan.min_pass).with_means(&group.means);
+        group.verdict = Some(verdict.given(planned.no_ablation));
         if full && (first.variant == BASE_VARIANT || must_miss(proof, first)) {
             let whole = ProofStanding::of(evidence, &first.target);
             group.standing = Some(whole.standing);

@@ -9,7 +9,7 @@ use super::mean::Mean;
 use super::tally::{Tally, Verdict};
 use crate::project::cell::{Cell, Target};
 use crate::project::plan::{Axes, Group, Plan};
-use crate::project::registry::{BASE_VARIANT, Matrix, Seeds};
+use crate::project::registry::{BASE_VARIANT, Matrix, NoAblation, Seeds};
 
 pub(crate) struct MatrixStanding<'a> {
     pub name: &'a str,
@@ -24,7 +24,7 @@ pub(crate) struct MatrixStanding<'a> {
     /// Some of its cells must miss, and count as met if they do.
     pub has_ablations: bool,
     /// It asks for ablations, and the proof has none.
-    pub lacks_ablations: bool,
+    pub no_ablation: Option<NoAblation>,
     /// Those of the base variant on the device.
     pub means: Vec<Mean>,
     /// The means that miss on any other variant or device, each with a cell of its group.
@@ -60,7 +60,7 @@ impl<'a> MatrixStanding<'a> {
                 planned.iter().map(|group| seeds.count(evidence, group.first(), groups)).unzip();
             let verdicts = Vec::from_iter(planned.iter().enumerate().map(|(index, group)| {
                 let verdict = tallies[index].verdict(proof, group.first(), matrix.min_pass);
-                verdict.with_means(&means[index])
+                verdict.with_means(&means[index]).given(group.no_ablation)
             }));
             // A matrix that this binary cannot plan, such as one on a backend it lacks, cannot pass.
             let verdict = match planned.is_empty() {
@@ -84,7 +84,7 @@ impl<'a> MatrixStanding<'a> {
                 excused,
                 promotes: base.is_some() && verdict == Verdict::Pass && !excused,
                 has_ablations: planned.iter().any(|group| must_miss(proof, group.first())),
-                lacks_ablations: matrix.ablations && proof.must_miss.is_empty(),
+                no_ablation: planned.iter().find_map(|group| group.no_ablation),
                 other_missed_means: others.flat_map(missed).collect(),
                 means: base.map_or(Vec::new(), |index| means[index].clone()),
                 base: base.map(|index| tallies[index]),

@@ -205,7 +205,7 @@ impl Standing {
             missed && (standing.unstable || !allowed())
         };
         let survives = |(cell, _): &(&Cell, CellStanding)| {
-            must_miss(proof, cell) && evidence.ablation(cell) == Some(Ablation::Survived)
+            must_miss(proof, cell) && evidence.ablation(cell).is_some_and(Ablation::is_survival)
         };
         let mut here = groups.iter().filter(|group| group.target == target);
         if tally.errors > 0 || !evidence.damaged.is_empty() {

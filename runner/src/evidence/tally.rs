@@ -8,7 +8,7 @@ use super::ablation::{Ablation, must_miss};
 use super::grade::Grade;
 use crate::project::cell::{Budget, Cell};
 use crate::project::exit::Exit;
-use crate::project::registry::Proof;
+use crate::project::registry::{NoAblation, Proof};
 use crate::record::Outcome;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -37,7 +37,8 @@ pub(crate) enum Verdict {
     KnownMiss,
     /// A pass where the registry expects a miss.
     UnexpectedPass,
-    /// An error, a missing cell, an unreadable file or an unjudged mean stands in the way of a verdict.
+    /// An error, a missing cell, an unreadable file, an unjudged mean or the lack of an ablation
+    /// stands in the way of a verdict.
     Incomplete,
 }
 
@@ -45,7 +46,7 @@ impl Tally {
     /// Counts one cell.
     pub(crate) fn add(&mut self, grade: Grade) {
         self.excused += usize::from(grade.excused);
-        self.survived += usize::from(grade.ablation == Some(Ablation::Survived));
+        self.survived += usize::from(grade.ablation.is_some_and(Ablation::is_survival));
         match grade.outcome {
             Some(Outcome::Met) => self.met += 1,
             Some(Outcome::NotMet) => self.not_met += 1,
@@ -110,6 +111,12 @@ impl Verdict {
     /// The verdict on a single run, which leaves any mean to a matrix.
     pub(crate) fn of_run(grade: Grade, proof: &Proof, cell: &Cell) -> Self {
         Tally::from_iter([grade]).verdict(proof, cell, 1.0)
+    }
+
+    /// A matrix of ablations cannot pass a proof that has none, unless the registry waives them.
+    pub(super) fn given(self, no_ablation: Option<NoAblation>) -> Self {
+        let is_unshown = no_ablation == Some(NoAblation::Undeclared) && self.exit() == Exit::Pass;
+        if is_unshown { Self::Incomplete } else { self }
     }
 
     /// The pass, miss or incomplete that the verdicts of several groups come to.

@@ -1,18 +1,19 @@
 //! Checks a project, and compares each device with the CPU.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, anyhow, ensure};
 use serde::Serialize;
 
-use super::load;
 use super::worker::ParityPass;
+use super::{load, same_bits};
 use crate::project::cell::Target;
 use crate::project::device::{Accelerator, Parity};
 use crate::project::exit::Exit;
 use crate::project::suite::Suite;
+use crate::project::text::some_of;
 use crate::record::project::Project;
 
 #[derive(Serialize)]
@@ -25,6 +26,24 @@ pub(crate) struct Examined {
     pub parity: Option<Parity>,
     pub error: Option<String>,
     pub versions: BTreeMap<String, String>,
+}
+
+/// Whether the proofs with `same_bits` that start one Python can have it.
+#[derive(Serialize)]
+pub(crate) struct SameBits {
+    /// The words that start it, if they can be told.
+    pub command: Option<Vec<String>>,
+    pub used_by: Vec<String>,
+    /// The distributions that passed their check.
+    pub checked: Option<Vec<String>>,
+    pub error: Option<String>,
+}
+
+impl SameBits {
+    pub(crate) fn problem(&self) -> Option<Problem> {
+        let (users, why) = (some_of(&self.used_by), self.error.as_ref()?);
+        Some((Exit::Usage, format!("{users}: `same_bits` cannot hold: {why}")))
+    }
 }
 
 /// What is wrong, and the exit code that it earns.
@@ -95,6 +114,24 @@ fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
         (Ok(Err(error)), _) => Err(error),
         _ => Err(anyhow!("the backend panicked")),
     }
+}
+
+pub(crate) fn same_bits(project: &Project) -> Vec<SameBits> {
+    let mut users = BTreeMap::<_, Vec<String>>::new();
+    for proof in project.registry.proofs.iter().filter(|proof| proof.has_same_bits()) {
+        for launcher in BTreeSet::from_iter(same_bits::launchers(project, proof)) {
+            users.entry(launcher).or_default().push(proof.id.to_string());
+        }
+    }
+    let examine = |(command, used_by): (Option<Vec<String>>, _)| {
+        let check = |launcher| same_bits::check_libraries(launcher, &project.root);
+        let found =
+            same_bits::check_machine().and_then(|()| command.as_deref().map(check).transpose());
+        let error = found.as_ref().err().map(|error| format!("{error:#}"));
+        let checked = found.ok().flatten().map(|account| account.checked.into_keys().collect());
+        SameBits { command, used_by, checked, error }
+    };
+    users.into_iter().map(examine).collect()
 }
 
 pub(crate) fn problems(project: &Project) -> Vec<Problem> {

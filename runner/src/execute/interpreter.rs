@@ -66,11 +66,21 @@ pub(crate) fn launcher(command: &[String], root: &Path) -> Option<Vec<String>> {
 
 /// Starts that Python, and has it describe itself.
 pub(crate) fn ask(launcher: &[String], root: &Path) -> Result<Python> {
+    let printed = output(&mut command(launcher, root, QUESTION), PATIENCE)?;
+    printed.lines().find_map(|line| serde_json::from_str(line).ok()).context("it is not a Python")
+}
+
+/// That Python, about to run `code`.
+pub(crate) fn command(launcher: &[String], root: &Path, code: &str) -> Command {
+    let mut command = Command::new(&launcher[0]);
+    command.args(&launcher[1..]).args(["-c", code]).current_dir(root);
+    command
+}
+
+/// What a [`command`] prints, if it ends well and in time.
+pub(crate) fn output(python: &mut Command, patience: Duration) -> Result<String> {
     let mut printed = tempfile::tempfile()?;
-    let mut child = Command::new(&launcher[0])
-        .args(&launcher[1..])
-        .args(["-c", QUESTION])
-        .current_dir(root)
+    let mut child = python
         .stdin(Stdio::null())
         .stdout(printed.try_clone()?)
         .stderr(printed.try_clone()?)
@@ -80,10 +90,10 @@ pub(crate) fn ask(launcher: &[String], root: &Path) -> Result<Python> {
         if let Some(status) = child.try_wait()? {
             break status;
         }
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > patience {
             child.kill()?;
             child.wait()?;
-            bail!("it gave no answer in {} s", PATIENCE.as_secs());
+            bail!("it gave no answer in {} s", patience.as_secs());
         }
         std::thread::sleep(Duration::from_millis(5));
     };
@@ -93,7 +103,7 @@ pub(crate) fn ask(launcher: &[String], root: &Path) -> Result<Python> {
     let printed = String::from_utf8_lossy(&bytes);
     let last = printed.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
     ensure!(status.success(), "it failed: {:.200}", text::plain(last));
-    printed.lines().find_map(|line| serde_json::from_str(line).ok()).context("it is not a Python")
+    Ok(printed.into_owned())
 }
 
 /// Whether a script that `command` names imports the package.

@@ -1,10 +1,10 @@
 //! Shares this machine's cores and GPUs among workers that run at once.
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
 use std::sync::{Mutex, PoisonError};
-use std::{panic, thread};
+use std::{iter, panic, thread};
 
+use super::cores::{self, Seat};
 use super::{gpus, worker};
 use crate::project::device::Accelerator;
 
@@ -36,14 +36,15 @@ pub(crate) fn run<T: Sync, R: Send>(
         let slots = slots(accelerator, tasks.len(), jobs, options);
         let waiting = Mutex::new(tasks.into_iter());
         let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let drain = |options| {
-            Vec::from_iter(
-                std::iter::from_fn(next).map(|(place, task)| (place, work(task, options))),
-            )
+        let drain = |options: worker::Options| {
+            let done = iter::from_fn(next).map(|(place, task)| (place, work(task, &options)));
+            let done = Vec::from_iter(done);
+            options.seat.leave();
+            done
         };
         thread::scope(|scope| {
             let threads: Vec<_> =
-                slots.iter().map(|options| scope.spawn(move || drain(options))).collect();
+                slots.into_iter().map(|options| scope.spawn(move || drain(options))).collect();
             for thread in threads {
                 results.extend(thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic)));
             }
@@ -59,7 +60,7 @@ fn slots(
     jobs: Option<usize>,
     options: &worker::Options,
 ) -> Vec<worker::Options> {
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let cores = cores::here();
     let each = cores_per_worker(accelerator, options.threads);
     let gpus = if accelerator == Accelerator::Gpu { gpus::visible() } else { Vec::new() };
     let devices = if accelerator == Accelerator::Cpu { cores } else { gpus.len() };
@@ -71,12 +72,13 @@ fn slots(
         };
         warn!("--jobs {jobs} {demand} asks for more than the {cores} cores here");
     }
-    let slot = |index: usize| {
-        let mut options = options.clone();
+    let slot = |(index, seat): (usize, Seat)| {
+        let mut options =
+            worker::Options { seat, spare: worker::Spare::default(), ..options.clone() };
         if gpus.len() > 1 {
             options.env.push((gpus::VARIABLE.to_owned(), gpus[index % gpus.len()].clone()));
         }
         options
     };
-    (0..jobs).map(slot).collect()
+    Seat::row(jobs, each).into_iter().enumerate().map(slot).collect()
 }

@@ -4,6 +4,7 @@
 //! on a cluster. [`load`] then reads the records back.
 
 pub(crate) mod baseline;
+mod cores;
 pub(crate) mod doctor;
 pub(crate) mod events;
 mod gpus;
@@ -14,6 +15,7 @@ pub(crate) mod programs;
 pub(crate) mod prune;
 pub(crate) mod remote;
 pub(crate) mod replay;
+pub(crate) mod same_bits;
 mod save;
 pub(crate) mod schedule;
 pub(crate) mod slurm;

@@ -59,6 +59,14 @@ impl<'p> Replay<'p> {
         Ok(Self { proof, path, cell: Cell { target, ..record.cell() }, record })
     }
 
+    /// The threads that the replay needs: those of the record, unless they cannot have mattered.
+    pub(crate) fn threads(&self, project: &Project) -> usize {
+        let recorded = &self.record.environment;
+        let takes_any = |target| project.suite.takes_any_threads(target);
+        let target = recorded.target();
+        if takes_any(&target) || takes_any(&self.cell.target) { 1 } else { recorded.threads }
+    }
+
     /// Runs the cell again, and stores nothing.
     pub(crate) fn run(
         &self,
@@ -164,7 +172,7 @@ pub(crate) enum Finding {
 impl Finding {
     pub(crate) fn exit(&self) -> Exit {
         match self {
-            Self::Compared(difference) if difference.is_identical() => Exit::Pass,
+            Self::Compared(difference) if difference.is_identical => Exit::Pass,
             Self::Compared(_) => Exit::Miss,
             Self::Error(_) => Exit::Incomplete,
             Self::Interrupted(_) => Exit::Interrupted,

@@ -67,9 +67,7 @@ pub(crate) fn compare(then: &Manifest, declared: &Manifest, snapshot: &Snapshot)
             let would_be_made_again =
                 matches!(input, Input::Made(_)) && now == Some(&State::Absent);
             if now != Some(&entry.state) && !would_be_made_again {
-                let is_known = today.is_some() || !is_suspected(input);
-                let changes = if is_known { &mut found.changed } else { &mut found.suspected };
-                changes.push(Change::new(fixture, input, now.cloned()));
+                found.add(Change::new(fixture, input, now.cloned()), today.is_some());
             }
         }
     }
@@ -82,21 +80,18 @@ pub(crate) fn compare(then: &Manifest, declared: &Manifest, snapshot: &Snapshot)
             _ => has(input),
         };
         let new = part.entries.keys().filter(|input| !input.is_waiver() && !had(input));
-        found.changed.extend(new.map(|input| Change::new(fixture, input, None)));
+        new.for_each(|input| found.add(Change::new(fixture, input, None), true));
     }
     found
 }
 
 /// Whether the run may well not have depended on it, or another machine is likely to differ in it.
-fn is_suspected(input: &Input) -> bool {
-    input.is_installed()
-        || matches!(
-            input,
-            Input::Variable(_)
-                | Input::MentionedVariable(_)
-                | Input::SuspectedFile(_)
-                | Input::Unrecorded
-        )
+fn is_suspected(input: &Input, is_declared: bool) -> bool {
+    match input {
+        Input::Variable(_) | Input::MentionedVariable(_) => !is_declared,
+        Input::SuspectedFile(_) | Input::Unrecorded => true,
+        _ => input.is_installed(),
+    }
 }
 
 impl Change {
@@ -133,6 +128,13 @@ impl Change {
 }
 
 impl Comparison {
+    fn add(&mut self, change: Change, is_declared: bool) {
+        match is_suspected(&change.input, is_declared) {
+            true => self.suspected.push(change),
+            false => self.changed.push(change),
+        }
+    }
+
     /// Whether nothing differs or is in doubt, so that a result may stand in for a new run.
     pub(crate) fn is_verified(&self) -> bool {
         self.changed.is_empty() && self.suspected.is_empty() && self.unchecked.is_empty()

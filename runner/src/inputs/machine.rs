@@ -152,13 +152,18 @@ impl<'a> Machine<'a> {
         })
     }
 
-    /// A distribution, a module or Python, in the environment that the command would run in.
+    /// A distribution, a module, Python or our arithmetic, in the environment that the command would run in.
     pub(super) fn installed(
         &self,
         scope: &Scope,
         environment: Option<&Environment>,
         input: &Input,
     ) -> Now {
+        if *input == Input::SameBits {
+            // Only the registry can give it, and its version is the runner's and not the project's.
+            let is_exempt = scope.reads.same_bits && self.sight == Sight::ProjectFiles;
+            return if is_exempt { Now::Exempt } else { Now::Is(State::Absent) };
+        }
         let Some(environment) = environment.filter(|_| self.sight == Sight::Everything) else {
             return Now::Exempt;
         };

@@ -80,7 +80,12 @@ impl<'a> Ledger<'a> {
     }
 
     pub(super) fn is_tracked(&self, path: &Path) -> bool {
-        self.tracked.get_or_init(|| git::tracked(self.root).into_iter().collect()).contains(path)
+        self.tracked().contains(path)
+    }
+
+    /// Every file that git tracks.
+    pub(super) fn tracked(&self) -> &HashSet<PathBuf> {
+        self.tracked.get_or_init(|| git::tracked(self.root).into_iter().collect())
     }
 
     /// Whether a path has a claim, which may no longer hold.

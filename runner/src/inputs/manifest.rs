@@ -59,6 +59,8 @@ pub(crate) enum Input {
     Module(String),
     /// Python's minor version.
     Python,
+    /// The version of the arithmetic that `same_bits` asked for.
+    SameBits,
     /// Whatever a run of schema 1 read unseen. It can never be shown to be unchanged.
     Unrecorded,
 }
@@ -157,7 +159,7 @@ impl Input {
 
     /// Whether it describes the machine's software, which the record's `environment` reports.
     pub(super) fn is_installed(&self) -> bool {
-        matches!(self, Self::Distribution(_) | Self::Module(_) | Self::Python)
+        matches!(self, Self::Distribution(_) | Self::Module(_) | Self::Python | Self::SameBits)
     }
 }
 
@@ -334,6 +336,7 @@ impl fmt::Display for Input {
             }
             Self::Distribution(name) | Self::Module(name) => write!(formatter, "installed: {name}"),
             Self::Python => write!(formatter, "installed: python"),
+            Self::SameBits => write!(formatter, "same_bits"),
             Self::Unrecorded => write!(formatter, "schema"),
         }
     }

@@ -12,6 +12,7 @@ use super::digests::Digests;
 use super::manifest::{Input, Manifest, State};
 use super::place::{Place, any_path, expand};
 use super::{hub, tools, variables};
+use crate::project::arithmetic;
 use crate::project::lock::Lock;
 use crate::project::registry::{self, Reads};
 use crate::project::sources::{self, Pattern};
@@ -77,9 +78,9 @@ impl Layout {
 impl Scope {
     pub(crate) fn new(layout: Layout, reads: Reads, lock: Option<Arc<Lock>>) -> Result<Self> {
         let (root, home) = (&layout.root, env::home_dir());
-        let mut fixed = HashMap::new();
+        let (mut fixed, mut folders) = (HashMap::new(), HashMap::new());
         let mut fix = |kind, paths: &mut dyn Iterator<Item = PathBuf>| {
-            fixed.extend(paths.map(|path| (real(&path), kind)));
+            fixed.extend(paths.map(|path| (real_among(&path, &mut folders), kind)));
         };
         let below = |folder: Option<PathBuf>, names: &'static str| {
             folder.into_iter().flat_map(move |it| names.split(' ').map(move |name| it.join(name)))
@@ -113,6 +114,9 @@ impl Scope {
         let builds = root.join(OWN_FOLDER).join("fixtures");
         let locks = lock.iter().flat_map(|lock| lock.files.iter().cloned());
         fix(Kind::Ignored, &mut own.into_iter().chain([builds]).chain(locks));
+        // It counts by its version.
+        let library = reads.same_bits.then(arithmetic::library).flatten();
+        fix(Kind::Ignored, &mut library.into_iter().map(Path::to_owned));
 
         let mut excluded = Vec::new();
         for text in reads.sources.iter().filter(|text| sources::is_exclusion(text)) {
@@ -169,6 +173,9 @@ impl Scope {
             .chain(self.reads.downloads.iter().cloned().map(Input::Downloads))
             .chain(self.lock.as_ref().map(|_| Input::HasLock));
         settings.for_each(|input| manifest.declare(input, State::of(&true)));
+        if self.reads.same_bits {
+            manifest.declare(Input::SameBits, State::Version(arithmetic::VERSION.to_string()));
+        }
         Ok(manifest)
     }
 
@@ -280,6 +287,19 @@ impl Scope {
 
 fn is_home(folder: &Path) -> bool {
     env::home_dir().is_some_and(|home| real(&home) == folder)
+}
+
+/// As [`real`], for one of many paths in the same few folders, each of which is followed once.
+fn real_among(path: &Path, folders: &mut HashMap<PathBuf, PathBuf>) -> PathBuf {
+    let Some((folder, name)) = path.parent().zip(path.file_name()) else {
+        return real(path);
+    };
+    if !folders.contains_key(folder) {
+        let found = real_among(folder, folders);
+        folders.insert(folder.to_owned(), found);
+    }
+    let path = folders[folder].join(name);
+    if path.is_symlink() { real(&path) } else { path }
 }
 
 /// A path with no link in it, as far as it exists.

@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::doubts;
-use crate::evidence::{Ablation, MatrixStanding, ProofStanding, Verdict};
+use crate::evidence::{Ablation, MatrixStanding, ProofStanding, Sensitivity, Verdict};
 use crate::present::inputs;
 use crate::project::cell::Budget;
+use crate::project::registry::{NoAblation, UNTRAINED_VARIANT};
 use crate::project::text::some_of;
 
 pub(crate) const NO_CHECKS: &str = "it has no checks yet, so it can have no evidence";
@@ -29,6 +30,12 @@ pub(crate) fn of(judged: &ProofStanding) -> Vec<Finding> {
     }
     for variant in judged.untried_ablations().filter(|_| judged.seeds().current() > 0) {
         note(format!("variant {variant} must miss, but has no complete run"));
+    }
+    let is_lacking = |matrix: &&MatrixStanding| matrix.no_ablation == Some(NoAblation::Undeclared);
+    let lacking =
+        Vec::from_iter(judged.matrices.iter().filter(is_lacking).map(|it| it.name.to_owned()));
+    if !lacking.is_empty() && judged.seeds().current() > 0 {
+        note(format!("it has no ablation, so it cannot pass the matrix {}", some_of(&lacking)));
     }
     if judged.awaits_matrix() {
         note("a check on a mean is unjudged until a matrix is complete".to_owned());
@@ -69,15 +76,16 @@ fn ablations(judged: &ProofStanding) -> Vec<Finding> {
     let mut seeds = BTreeMap::<_, Vec<String>>::new();
     for (cell, ablation) in judged.demanded_ablations() {
         if ablation != Ablation::Broken {
-            let group = (ablation, &cell.variant, &cell.target);
+            let group =
+                (ablation, &cell.variant, &cell.target, judged.evidence.explain(cell, ablation));
             seeds.entry(group).or_default().push(cell.seed.to_string());
         }
     }
-    let findings = seeds.into_iter().map(|((ablation, variant, target), seeds)| {
+    let findings = seeds.into_iter().map(|((ablation, variant, target, why), seeds)| {
         let noun = if seeds.len() == 1 { "seed" } else { "seeds" };
         let place = if target == judged.target() { String::new() } else { format!(" on {target}") };
         Finding {
-            text: format!("variant {variant} at {noun} {}{place}: {ablation}", some_of(&seeds)),
+            text: format!("variant {variant} at {noun} {}{place}: {why}", some_of(&seeds)),
             bad: ablation != Ablation::Unpaired,
         }
     });
@@ -94,5 +102,45 @@ pub(crate) fn matrix_count(matrix: &MatrixStanding) -> String {
     for (cell, mean) in &matrix.other_missed_means {
         text += &format!(", and for {} on {} {mean}", cell.variant, cell.target);
     }
+    text.extend(matrix.no_ablation.map(|_| ", with no ablation to run"));
     text
+}
+
+/// What a gate says of a proof for which its matrix has no ablation to run.
+pub(crate) fn no_ablation(why: NoAblation) -> &'static str {
+    match why {
+        NoAblation::Undeclared => {
+            "the matrix asks for ablations, and this proof has none; give it must_miss = [\"untrained\"], or must_miss = [] to go without"
+        }
+        NoAblation::Waived => "it has must_miss = [], so nothing here shows that it can fail",
+    }
+}
+
+/// Such as `broken by blind; met even untrained`.
+pub(crate) fn sensitivity(seen: &Sensitivity) -> String {
+    let Sensitivity { broken_by, unbroken_by, met_untrained, missed_by_base } = seen;
+    let mut clauses = Vec::new();
+    if !broken_by.is_empty() {
+        clauses.push(format!("broken by {}", some_of(&Vec::from_iter(broken_by.clone()))));
+    }
+    if *missed_by_base {
+        clauses.push("missed by base".to_owned());
+    }
+    match met_untrained {
+        Some(true) if unbroken_by.contains(UNTRAINED_VARIANT) => {
+            clauses.push("met even untrained".to_owned())
+        }
+        Some(true) => clauses.push("sometimes met even untrained".to_owned()),
+        Some(false) if !broken_by.contains(UNTRAINED_VARIANT) => {
+            clauses.push("missed untrained, with no pass of base beside it".to_owned());
+        }
+        Some(false) => {}
+        None if !clauses.is_empty() => {}
+        None if unbroken_by.is_empty() => clauses.push("not tried".to_owned()),
+        None => {
+            let tried = some_of(&Vec::from_iter(unbroken_by.clone()));
+            clauses.push(format!("not broken by {tried}; not tried untrained"));
+        }
+    }
+    clauses.join("; ")
 }

@@ -53,7 +53,7 @@ fn print_entry(proof: &Proof) {
                 .then(|| "a limitation: to meet it is to show what cannot be learned".to_owned()),
         ),
         ("Known miss", proof.known_miss.clone()),
-        ("Must miss", Some(proof.must_miss.join(", ")).filter(|names| !names.is_empty())),
+        ("Must miss", Some(proof.must_miss.to_string()).filter(|names| !names.is_empty())),
     ];
     for (name, value) in facts {
         value.inspect(|value| say!("{name}: {}", plain(value)));

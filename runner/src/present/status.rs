@@ -14,6 +14,7 @@ use crate::evidence::{
 use crate::project::cell::{Cell, Target};
 use crate::project::name::ProofId;
 use crate::project::number::Seed;
+use crate::project::shell;
 use crate::project::text::{self, count, plain, some_of};
 use crate::record::store::Damaged;
 use crate::record::{Outcome, fingerprint};
@@ -33,6 +34,7 @@ pub(crate) struct Row {
     promoted_by: Vec<String>,
     known_miss: Option<String>,
     must_miss: Vec<String>,
+    must_break: BTreeMap<String, Vec<String>>,
     broken_by: Vec<String>,
     never_broken: bool,
     mixed_versions: MixedVersions,
@@ -74,6 +76,17 @@ struct CellStatus {
     error: Option<String>,
     newer_error: Option<String>,
     record: Option<String>,
+    differing: Option<Differing>,
+}
+
+/// Two current records of one cell whose numbers differ.
+#[derive(Serialize)]
+struct Differing {
+    records: [String; 2],
+    /// It shows where.
+    command: String,
+    #[serde(skip)]
+    cell: String,
 }
 
 /// The proof that another builds on.
@@ -111,7 +124,8 @@ impl Row {
             verdict: judged.default_verdict(),
             promoted_by: judged.promoted_by().into_iter().map(String::from).collect(),
             known_miss: proof.known_miss.clone(),
-            must_miss: proof.must_miss.clone(),
+            must_miss: proof.must_miss.variants().cloned().collect(),
+            must_break: proof.must_miss.table(),
             broken_by: judged.broken_by().into_iter().map(String::from).collect(),
             never_broken: judged.is_never_broken(),
             mixed_versions: judged.mixed_versions(),
@@ -258,6 +272,11 @@ impl CellStatus {
                 .newer_error
                 .and_then(|stored| evidence.judge(stored).judgement.error),
             record: judged.map(|judged| text::path(&judged.stored.path)),
+            differing: evidence.differing(cell).map(|pair| {
+                let records = pair.map(|stored| text::path(&stored.path));
+                let command = format!("{} diff{}", text::program(), shell::words(&records));
+                Differing { records, command, cell: cell.to_string() }
+            }),
         }
     }
 
@@ -315,4 +334,18 @@ pub(crate) fn print(rows: &[Row]) {
         "\n{current} current ({met} met), {stale} stale, {missing} missing, on {}",
         first.default_seed.target.accelerator
     );
+    rows.iter().for_each(print_differing);
+}
+
+/// A proof that does not repeat differs in most of its cells, so only the first is spelled out.
+fn print_differing(row: &Row) {
+    let cells = [&row.default_seed].into_iter().chain(&row.cells);
+    let mut differing = cells.filter_map(|status| status.differing.as_ref());
+    let Some(Differing { command, cell, .. }) = differing.next() else { return };
+    let others = match differing.count() {
+        0 => String::new(),
+        others => format!(", as do those of {}", count(others, "other cell")),
+    };
+    say!("\nTwo current records of {} differ in their numbers{others}. To see where:", plain(cell));
+    say!("  {}", plain(command));
 }

@@ -15,6 +15,7 @@ use super::examples::Writer;
 use super::node::{Model, Node};
 use super::number::Number;
 use super::registry::Params;
+use super::share::Share;
 use super::stream::Stream;
 use super::trace::Trace;
 use super::{limits, name};
@@ -26,6 +27,7 @@ pub struct Context {
     pub(crate) seed: u64,
     pub(crate) cap: Option<u64>,
     pub(crate) threads: usize,
+    pub(crate) share: Share,
     pub(crate) params: Params,
     pub(crate) device: Device,
     pub(crate) journal: Journal,
@@ -49,6 +51,7 @@ pub(crate) struct Journal(Arc<Mutex<Entries>>);
 #[derive(Default)]
 struct Entries {
     asked: BTreeSet<String>,
+    asked_for_steps: bool,
     models: Vec<Model>,
     stages: Vec<StageEntry>,
 }
@@ -81,12 +84,19 @@ impl Context {
             seed,
             cap: steps.map(|steps| steps as u64),
             threads: 1,
+            share: Share::of(1),
             params: Params::new(),
             device,
             journal: Journal::default(),
             examples: Writer::default(),
             on_progress: Box::new(drop),
         }
+    }
+
+    /// Gives a [test's context](Self::for_test) this many threads, as `--threads` would.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads, share: Share::of(threads), ..self }
     }
 
     /// The seed of the cell. Draw from [`stream`](Self::stream) and not from `seed + 1`, which is
@@ -100,14 +110,23 @@ impl Context {
         Stream::new(self.seed, name)
     }
 
-    /// How many steps to train for: `full`, or fewer in a smoke or ladder run.
+    /// How many steps to train for: `full`, fewer in a smoke or ladder run, and zero in the
+    /// `untrained` variant. There it is an error never to ask, or to report a step or a training loss.
     pub fn steps(&self, full: usize) -> usize {
+        self.journal.entries().asked_for_steps = true;
         self.cap.map_or(full, |cap| cap.min(full as u64) as usize)
     }
 
-    /// How many threads the proof may keep busy.
+    /// The most threads that the proof may keep busy, which is fixed for the cell.
     pub fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// How many of those [`threads`](Self::threads) to keep busy from moment to moment. It is all
+    /// of them, unless the backend has [the same bits on any
+    /// number](crate::Backends::same_bits_on_any_threads) and other cells are running.
+    pub fn share(&self) -> Share {
+        self.share.clone()
     }
 
     /// The device to compute on.
@@ -179,6 +198,12 @@ impl Context {
                     limits::DIGEST_BYTES
                 );
             }
+            if let Some(reached) = reached.filter(|reached| *reached > 0 && self.cap == Some(0)) {
+                bail!(
+                    "it was given 0 steps, but the stage `{stage}` reached step {reached}; take \
+                     each budget from `cx.steps`"
+                );
+            }
             if let Some(reached) = reached.filter(|reached| reached < steps) {
                 ensure!(
                     *stopped_early || curve.divergence().is_some(),
@@ -201,6 +226,10 @@ impl Context {
 impl Journal {
     fn entries(&self) -> MutexGuard<'_, Entries> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn asked_for_steps(&self) -> bool {
+        self.entries().asked_for_steps
     }
 
     /// As much as a record can hold, even of a run that [`Context::audit`] refuses.

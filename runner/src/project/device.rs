@@ -109,6 +109,28 @@ pub trait Backends: Sync {
         true
     }
 
+    /// Whether no result on the backend depends on how many threads compute it, even if that number
+    /// changes during a run. Without `--threads`, its cells on the CPU then take the cores that are
+    /// idle: they size their pool by [`Context::threads`](crate::Context::threads), and keep only
+    /// [`Context::share`](crate::Context::share) of it busy.
+    fn same_bits_on_any_threads(&self, _backend: &str) -> bool {
+        false
+    }
+
+    /// Whether one process may run the backend's cells one after another, so that they share its
+    /// start-up and its compiled kernels. Say so only if neither the backend nor a proof keeps
+    /// anything that could change a later cell's result, such as a global random generator.
+    fn reuses_workers(&self, _backend: &str) -> bool {
+        false
+    }
+
+    /// Called after each complete run on a backend that [reuses workers](Self::reuses_workers). It
+    /// should wait for the device and free what the cell has left there. An error makes that cell's
+    /// run an error, and the next cell gets a new process.
+    fn reset(&self, _device: &Device) -> Result<()> {
+        Ok(())
+    }
+
     /// Probes for a device. The error should tell a missing feature from a missing driver from a
     /// missing device.
     fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device>;

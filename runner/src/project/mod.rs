@@ -4,6 +4,7 @@
 #[macro_use]
 pub(crate) mod diagnostics;
 
+pub(crate) mod arithmetic;
 mod braces;
 pub(crate) mod cell;
 pub(crate) mod context;
@@ -28,6 +29,7 @@ pub(crate) mod processes;
 pub(crate) mod registry;
 pub(crate) mod secrets;
 pub(crate) mod seeds;
+pub(crate) mod share;
 pub(crate) mod shell;
 pub(crate) mod sources;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]

@@ -11,7 +11,7 @@ use super::cell::{Budget, Cell, Mode};
 use super::device::Accelerator;
 use super::hands::hands;
 use super::limits;
-use super::registry::{Matrix, Proof, Registry, Seeds};
+use super::registry::{Matrix, NoAblation, Proof, Registry, Seeds, is_untrained};
 use super::suite::Suite;
 
 pub(crate) struct Plan<'a> {
@@ -28,6 +28,8 @@ pub(crate) struct Plan<'a> {
 pub(crate) struct Group<'a> {
     pub proof: &'a Proof,
     pub cells: Vec<Cell>,
+    /// The cells are full runs of a matrix that asks for ablations, and the proof has none.
+    pub no_ablation: Option<NoAblation>,
 }
 
 /// What to cross with each proof.
@@ -59,7 +61,14 @@ impl<'a> Plan<'a> {
 
         let (mut groups, mut size) = (Vec::new(), 0);
         for proof in proofs {
-            let variants = matrix.variants_of(proof);
+            let mut variants = matrix.variants_of(proof);
+            // Every rung of an untrained ladder is the same run, so it is planned only by name.
+            if budgets.iter().any(|budget| budget.mode() == Mode::Ladder) {
+                variants.retain(|variant| {
+                    !is_untrained(&registry.variants[*variant])
+                        || matrix.variants.iter().any(|named| named == variant)
+                });
+            }
             let fallback = proof.module().map_or(Accelerator::Cpu, |_| axes.fallback);
             let mut targets = BTreeSet::new();
             for accelerator in or(matrix.accelerators.iter().copied(), fallback) {
@@ -89,7 +98,10 @@ impl<'a> Plan<'a> {
                             budget,
                             seed,
                         };
-                        groups.push(Group { proof, cells: seeds.iter().map(cell).collect() });
+                        let asks = matrix.ablations && budget == Budget::Full;
+                        let no_ablation = proof.must_miss.absence().filter(|_| asks);
+                        let cells = seeds.iter().map(cell).collect();
+                        groups.push(Group { proof, cells, no_ablation });
                     }
                 }
             }

@@ -101,6 +101,13 @@ impl Suite {
         Ok(self.sources.get_or_init(|| sources))
     }
 
+    /// The same for two binaries only if they were built from the same sources in the same way.
+    pub(crate) fn build_digest(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        self.manifests.iter().for_each(|manifest| _ = hasher.update(manifest.as_bytes()));
+        hasher.finalize().to_string()
+    }
+
     /// Where compiled proofs run on an accelerator. It never probes the machine.
     pub(crate) fn target(&self, accelerator: Accelerator, backend: Option<&str>) -> Result<Target> {
         let backend = backend.unwrap_or_else(|| self.backends.default_backend(accelerator));
@@ -120,6 +127,13 @@ impl Suite {
             Kind::Compiled { .. } => self.target(accelerator, backend),
             Kind::Command { .. } => Ok(Target { accelerator, backend: COMMAND_BACKEND.to_owned() }),
         }
+    }
+
+    /// Whether cells can take whichever cores are idle, since their results cannot show it.
+    pub(crate) fn takes_any_threads(&self, Target { accelerator, backend }: &Target) -> bool {
+        *accelerator == Accelerator::Cpu
+            && backend != COMMAND_BACKEND
+            && self.backends.same_bits_on_any_threads(backend)
     }
 
     /// Probes for the device of a target.

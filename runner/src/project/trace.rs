@@ -13,6 +13,14 @@ impl Trace {
         self.0.is_empty()
     }
 
+    /// Whether it has weights that changed, or only weights from after a step.
+    pub(crate) fn shows_training(&self) -> bool {
+        match &self.0[..] {
+            [(step, _)] => *step > 0,
+            points => points.windows(2).any(|pair| pair[0].1 != pair[1].1),
+        }
+    }
+
     pub(crate) fn can_hold(digest: &str) -> bool {
         (1..=limits::DIGEST_BYTES).contains(&digest.len())
             && digest.bytes().all(|byte| byte.is_ascii_graphic())

@@ -28,6 +28,9 @@ pub(crate) struct Environment {
     /// What a command got, which orders Python's sets. Older records lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub python_hash_seed: Option<String>,
+    /// The version of our arithmetic, for a command in which `same_bits` held.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_bits: Option<u32>,
     /// How a compiled proof was compiled, such as its `profile` and `rustflags`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
     pub build: BTreeMap<String, String>,
@@ -50,6 +53,7 @@ impl Environment {
             compiler: (target.backend != COMMAND_BACKEND)
                 .then(|| env!("PROOF_RUNNER_COMPILER").to_owned()),
             python_hash_seed: None,
+            same_bits: None,
             build: BTreeMap::new(),
             versions: BTreeMap::new(),
         }
@@ -71,7 +75,8 @@ impl Environment {
         let facts = [
             ("os", self.os == here.os),
             ("arch", self.arch == here.arch),
-            ("cpu_features", self.cpu_features == here.cpu_features),
+            // Under `same_bits` they choose nothing.
+            ("cpu_features", self.cpu_features == here.cpu_features || self.same_bits.is_some()),
             ("compiler", self.compiler == here.compiler),
         ];
         facts.into_iter().filter(|(_, same)| !same).map(|(name, _)| name.to_owned()).collect()
@@ -88,6 +93,7 @@ impl Environment {
             ("arch", Some(self.arch.clone())),
             ("cpu_features", Some(self.cpu_features.join(" "))),
             ("compiler", self.compiler.clone()),
+            ("same_bits", self.same_bits.map(|version| format!("arithmetic {version}"))),
             // The default is no news, and must not set a record apart from older ones.
             (
                 "python_hash_seed",

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 use proof_runner_build::Sources;
@@ -263,8 +264,8 @@ impl<'a> Project<'a> {
         })
     }
 
-    pub(crate) fn fixture(&self, name: &str) -> Option<&Proof> {
-        self.registry.fixtures.iter().find(|fixture| *fixture.id == *name)
+    pub(crate) fn fixture(&self, name: &str, same_bits: bool) -> Option<&Proof> {
+        self.registry.fixtures_with(same_bits).iter().find(|fixture| *fixture.id == *name)
     }
 
     /// The digest of any file, which is hashed once for as long as it is untouched.
@@ -319,6 +320,19 @@ impl<'a> Project<'a> {
             Err(error) => format!("{error:#}"),
         };
         Some(format!("this binary is older than its checkout ({how}); rebuild it"))
+    }
+
+    pub(crate) fn warn_if_outdated(&self) {
+        self.outdated().inspect(|outdated| warn_once!("{outdated}"));
+    }
+
+    /// Does `work`, and meanwhile asks git and compares the checkout with this binary.
+    pub(crate) fn looking_at_checkout<T>(&self, work: impl FnOnce() -> T) -> T {
+        thread::scope(|scope| {
+            scope.spawn(|| self.git());
+            scope.spawn(|| self.warn_if_outdated());
+            work()
+        })
     }
 
     pub(crate) fn git(&self) -> Option<Git> {

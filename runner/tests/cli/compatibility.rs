@@ -163,3 +163,14 @@ fn a_record_of_schema_2_keeps_its_manifest_its_fixture_and_its_examples() {
         project.run(&format!("gate {id}")).exits(3).prints("stale");
     }
 }
+
+#[test]
+fn a_record_with_same_bits_keeps_its_arithmetic_and_its_trace() {
+    let project = copy_of("tests/schema-2-same-bits");
+    let stored = project.records("X001").remove(0);
+    assert_eq!(stored["environment"]["same_bits"], 1);
+    assert_holds(&project.run("show X001 --json").json()["record"], &stored, "X001");
+    project.replace("registry.toml", "same_bits = true", "same_bits = false");
+    project.run("gate").exits(1).prints("1 reused");
+    project.run("status").prints("a suspected input changed (fixture model: same_bits, same_bits)");
+}

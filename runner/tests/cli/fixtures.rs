@@ -388,3 +388,61 @@ fn a_miss_outlasts_an_edit_to_what_its_fixture_was_built_from() {
         project.run("gate X001").exits(1).prints("unstable");
     }
 }
+
+/// Makes every user of the cache so far look like one on another node, whose locks do not reach
+/// this one. Gives the files that show their presence.
+fn move_users_to_another_node(project: &Project) -> Vec<std::path::PathBuf> {
+    let entries = walkdir::WalkDir::new(project.path(".proof-runner/fixtures/model"));
+    let files = Vec::from_iter(entries.min_depth(2).max_depth(2).into_iter().flatten());
+    let mut present = Vec::new();
+    for file in files {
+        let (path, name) = (file.path(), file.file_name().to_str().unwrap());
+        if name == "owner" || name.ends_with(".users") {
+            // A new file has a lock of its own.
+            fs::copy(path, project.path("copy")).unwrap();
+            fs::rename(project.path("copy"), path).unwrap();
+        } else if name.contains(".on-") {
+            let moved = path.with_file_name(name.replace(".on-", ".on-other"));
+            fs::rename(path, &moved).unwrap();
+            present.push(moved);
+        }
+    }
+    present
+}
+
+#[test]
+fn a_build_that_another_node_is_making_or_reading_outlasts_a_rebuild_here() {
+    for orders in ["orders", "X001.orders"] {
+        let project = project();
+        project.write(orders, format!("[ -e go.pid ] || {{ {}}}", wait_for("go")));
+        project.replace("registry.toml", "['!orders', ", "['!orders', '!go*', ");
+        let runner = project.spawn(&mut project.command("run X001"));
+        project.pid("go.pid");
+        let present = move_users_to_another_node(&project);
+        project.run("prune").exits(0).omits("fixture");
+        project.run("run X002 --force").exits(0);
+        project.write("go", "");
+        Ran::from(runner.wait_with_output().unwrap()).exits(0);
+
+        let [file] = &present[..] else { panic!("one user left {present:?}") };
+        let build = file.with_extension("");
+        assert!(build.join("weights").exists());
+        fs::remove_file(file).unwrap();
+        project.run("run X002 --force").exits(0);
+        assert!(!build.exists());
+    }
+}
+
+#[test]
+fn a_miss_on_an_altered_build_does_not_stand_while_another_node_has_it() {
+    let project = project();
+    project.write("X001.orders", wait_for("go"));
+    project.write("X002.orders", "echo 0 > \"$model/weights\"");
+    let runner = project.spawn(&mut project.command("run X001"));
+    project.pid("go.pid");
+    move_users_to_another_node(&project);
+    project.run("run X002").exits(3).prints("was altered");
+    project.write("go", "");
+    // Its own outcome says nothing, since the copy has cut it off from the count of users.
+    runner.wait_with_output().unwrap();
+}

@@ -93,7 +93,7 @@ fn a_matrix_that_mixes_versions_is_named() {
             on("", "gate --matrix both --json").json()["groups"][0]["mixed_versions"],
             mixed
         );
-        on("2.3", "gate").omits("mix versions");
-        on("2.3", "sweep --matrix both --force").omits("mix versions");
+        on("2.3", "gate").prints("Verdict").omits("mix versions");
+        on("2.3", "sweep --matrix both --force").prints("Verdict").omits("mix versions");
     }
 }

@@ -35,7 +35,10 @@ mod report;
 mod report_files;
 mod reporters;
 mod run;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod same_bits;
 mod scaffold;
+mod scaffold_burn;
 mod secrets;
 mod setup;
 mod source_patterns;
@@ -44,6 +47,7 @@ mod standing;
 mod status;
 mod store;
 mod sweep;
+mod traces;
 mod trend;
 mod upkeep;
 #[cfg(target_os = "linux")]

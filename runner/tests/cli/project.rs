@@ -276,11 +276,12 @@ impl Ran {
         self.assert(holds, &format!("{text:?} on standard error"))
     }
 
-    /// Neither stream has `text`.
+    /// Neither stream has `text`, although the command did print something. Silence omits anything.
     #[track_caller]
     pub fn omits(self, text: &str) -> Self {
-        let holds = !self.stdout.contains(text) && !self.stderr.contains(text);
-        self.assert(holds, &format!("no {text:?}"))
+        let printed = [&*self.stdout, &*self.stderr].concat();
+        let holds = !printed.trim().is_empty() && !printed.contains(text);
+        self.assert(holds, &format!("output with no {text:?}"))
     }
 
     #[track_caller]

@@ -168,8 +168,21 @@ fn what_a_proof_prints_is_hidden_unless_asked_for_and_never_spoils_json() {
 fn users_text_cannot_steer_the_terminal() {
     let project = Project::with_script("printf '\\033]0;title\\007\\033[31mred\\377' >&2; exit 1");
     project.replace("registry.toml", "Proof X001", "A\\u001b[2J\\u202eB");
-    for arguments in ["list", "run X001", "show X001", "status"] {
-        project.run(arguments).omits("\x1b").omits("\x07").omits("\u{202e}");
+    let (title, printed) = ("[2J", "| red");
+    let cases = [
+        ("list", 0, title),
+        ("run X001", 3, printed),
+        ("show X001", 0, title),
+        ("status", 0, "exited with"),
+    ];
+    for (arguments, code, shown) in cases {
+        project
+            .run(arguments)
+            .exits(code)
+            .prints(shown)
+            .omits("\x1b")
+            .omits("\x07")
+            .omits("\u{202e}");
     }
 }
 

@@ -21,6 +21,10 @@ fn a_python_project_is_whole_and_has_no_evidence_yet() {
     project.run("init 'a b'").exits(0).prints("cd 'a b' && proof-runner run X001");
     project.run("--root 'a b' doctor").exits(0);
     assert_eq!(project.run("--root 'a b' status --json").json()[0]["state"], "missing");
+    project.run("--root 'a b' gate --matrix core").exits(3).prints("X001 untrained on cpu");
+    project.run("--root 'a b' new other").exits(0);
+    let listed = project.run("--root 'a b' list --json").json();
+    assert_eq!(listed[1]["must_break"]["untrained"][0], "accuracy");
     project.run("init 'a b'").exits(2).notes("add a proof with `new`");
 }
 

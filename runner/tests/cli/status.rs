@@ -159,7 +159,7 @@ fn a_rerun_cannot_erase_the_miss_of_a_run_that_left_out_a_measurement() {
         run_scoring(&project, "1, \"converged_at\": 50", "");
         assert_eq!(row(&project)["outcome"], outcome);
         for command in ["status", "gate", "show X001"] {
-            project.run(command).omits("checks changed").omits("other checks");
+            project.run(command).prints("X001").omits("checks changed").omits("other checks");
         }
         project.run("report --out site").exits(0);
     }

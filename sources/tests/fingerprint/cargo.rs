@@ -99,6 +99,22 @@ fn a_crate_that_is_patched_to_a_folder_counts_by_its_files() {
 }
 
 #[test]
+fn a_suite_whose_files_are_untouched_sees_all_that_moves_its_lock() {
+    let lock = |checkout: &Checkout| std::fs::read_to_string(checkout.path("Cargo.lock")).unwrap();
+    let newer = lock(&workspace("1.0.1", "4.0.0", "'tensor'"));
+    assert_eq!(moved(&checkout(), |it| it.write("Cargo.lock", newer)), ["crate:tensor"]);
+
+    let tested = workspace("1.0.0", "4.0.0", "'tensor', 'tensor-check'");
+    let linked = moved(&tested, |it| it.write("model/Cargo.toml", model("")));
+    assert_eq!(linked, ["crate:tensor-check", "crate:tensor-core"]);
+
+    let forked = checkout();
+    forked.write("forks/tensor/Cargo.toml", "package.name = 'tensor'");
+    let patch = "[patch.crates-io]\ntensor.path = 'forks/tensor'";
+    assert_eq!(moved(&forked, |it| it.write(".cargo/config.toml", patch)), ["crate:tensor"]);
+}
+
+#[test]
 fn a_patch_that_cannot_be_found_is_not_covered_by_its_version() {
     assert!(built(&checkout()).unseen_crates().contains(&"tensor"));
 }

@@ -10,7 +10,8 @@ pub(super) struct Ablated<'a> {
     pub proof: &'a Proof,
     /// Stands for the variant and the device.
     pub first: Cell,
-    /// That it fails the ordinary check that it is likeliest to fail. `None` if the seeds are too
+    /// That it fails the likeliest check on each measurement that it must break, or else the
+    /// likeliest of all the ordinary checks. `None` if the seeds are too
     /// few, repeat one result, or fail a check with no noise to estimate a chance from.
     pub chances: Option<Chances>,
 }
@@ -27,15 +28,24 @@ impl<'a> Ablated<'a> {
             let twin = |cell: &Cell| Cell { variant: variant.clone(), ..cell.clone() };
             let twins = cells.iter().copied().map(twin);
             let twins = Vec::from_iter(twins.filter(|cell| evidence.standing(cell).is_complete()));
-            let ordinary = evidence.proof.checks.iter().filter(|check| check.is_ordinary());
-            let all: Option<Vec<_>> =
-                ordinary.map(|check| failing(evidence, &twins, check)).collect();
-            let likeliest = all.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0));
-            let likeliest = likeliest.filter(|_| !evidence.seeds_repeat(&twins));
-            let chances = likeliest.map(|(_, forecast)| worlds.chances(&forecast));
+            let mut likeliest = |is_chosen: &dyn Fn(&Check) -> bool| {
+                let checks = evidence.proof.checks.iter().filter(|check| is_chosen(check));
+                let all: Option<Vec<_>> =
+                    checks.map(|check| failing(evidence, &twins, check)).collect();
+                let (_, forecast) = all?.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+                (!evidence.seeds_repeat(&twins)).then(|| worlds.chances(&forecast))
+            };
+            let chances = match evidence.proof.must_miss.named(variant) {
+                [] => likeliest(&Check::is_ordinary),
+                names => {
+                    let each = names.iter().map(|name| likeliest(&|check| check.answers_to(name)));
+                    each.collect::<Option<Vec<_>>>()
+                        .map(|each| Chances::of_all(each.iter().collect()))
+                }
+            };
             Self { proof: evidence.proof, first: twin(first), chances }
         };
-        evidence.proof.must_miss.iter().map(of_variant).collect()
+        evidence.proof.must_miss.variants().map(of_variant).collect()
     }
 }
 

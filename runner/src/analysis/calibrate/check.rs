@@ -8,7 +8,7 @@ use crate::analysis::scope::Subject;
 use crate::analysis::spread::Spread;
 use crate::analysis::stats::forecast::{Chances, Forecast, Method, Worlds};
 use crate::analysis::stats::sample;
-use crate::evidence::{Evidence, mean, worst_value};
+use crate::evidence::{Evidence, Sensitivity, mean, worst_value};
 use crate::project::cell::{Budget, Cell};
 use crate::project::number::Number;
 use crate::project::registry::{Bound, Check, Over};
@@ -40,6 +40,8 @@ pub(crate) struct Calibrated<'a> {
     #[serde(serialize_with = "thresholds")]
     pub proposed: Option<Bound>,
     pub seen_to_fail: bool,
+    #[serde(flatten)]
+    pub sensitivity: Sensitivity,
     pub findings: Vec<Finding>,
     /// `None` without a seed.
     #[serde(skip)]
@@ -74,7 +76,7 @@ impl<'a> Calibrated<'a> {
         evidence: &Evidence,
         first: &Cell,
         cells: &[&Cell],
-        check: &'a Check,
+        (check, sensitivity): (&'a Check, Sensitivity),
         matrix_size: usize,
         worlds: &mut Worlds,
     ) -> Self {
@@ -98,6 +100,7 @@ impl<'a> Calibrated<'a> {
             method: forecast.method,
             proposed: forecast.proposed,
             seen_to_fail: seen_to_fail(evidence, check, averaged),
+            sensitivity,
             findings: Vec::new(),
             spread: Spread::of(check, &samples),
             values,
@@ -157,11 +160,13 @@ fn value(evidence: &Evidence, cell: &Cell, check: &Check) -> f64 {
 }
 
 /// Whether any full run has failed the bound, of any variant, device or earlier code. A mean is
-/// taken over current seeds, as many as a matrix has. NaN fails any bound, and so shows nothing of this one.
+/// taken over current seeds, as many as a matrix has. An error shows nothing of the bound,
+/// and nor does NaN, which fails any.
 fn seen_to_fail(evidence: &Evidence, check: &Check, averaged: usize) -> bool {
     let fails = |value: f64| value.is_finite() && !check.bound.admits(value);
     if check.over == Over::Seed {
-        return evidence.history().filter_map(|run| run.deciding_value(check)).any(fails);
+        let results = evidence.history().filter(|run| run.has_result());
+        return results.filter_map(|run| run.deciding_value(check)).any(fails);
     }
     let mut groups: BTreeMap<Subject, Vec<f64>> = BTreeMap::new();
     let counts =

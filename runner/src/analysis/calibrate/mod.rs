@@ -54,7 +54,8 @@ impl<'a> Calibration<'a> {
             }
             let calibrate =
                 |check| Calibrated::of(evidence, group.first(), &complete, check, averaged, worlds);
-            groups.push((group, Vec::from_iter(group.proof.checks.iter().map(calibrate))));
+            let checks = group.proof.checks.iter().zip(evidence.sensitivities());
+            groups.push((group, Vec::from_iter(checks.map(calibrate))));
         }
         let false_alarm =
             |(name, matrix): (&'a String, _)| FalseAlarm::of(name, matrix, &groups, &ablations);

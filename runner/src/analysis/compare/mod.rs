@@ -17,7 +17,7 @@ use super::stats::winrate::{Analysis, Error, Options, Scores};
 use crate::evidence::{DIVERGED_LOSS, Evidence, State};
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::device::Accelerator;
-use crate::project::registry::{BASE_VARIANT, Better, Primary, Proof, Seeds};
+use crate::project::registry::{BASE_VARIANT, Better, Primary, Proof, Seeds, is_untrained};
 use crate::project::text::{count, some_of};
 use crate::record::project::Project;
 use crate::record::{Outcome, Record};
@@ -118,7 +118,7 @@ pub(crate) fn compare<'a>(
         "no proof can be compared: each documents a limitation or has no `primary` in the registry; to compare their examples, name a column with --stratum"
     );
 
-    let variants: BTreeSet<&String> = match request.variants[..] {
+    let mut variants: BTreeSet<&String> = match request.variants[..] {
         [] => usable
             .iter()
             .flat_map(|(evidence, target)| current(evidence, target))
@@ -127,6 +127,10 @@ pub(crate) fn compare<'a>(
         _ => request.variants.iter().collect(),
     };
     variants.iter().try_for_each(|variant| project.registry.variant(variant).map(drop))?;
+    // Every variant beats an untrained model, which would only flatter their win rates.
+    if request.variants.is_empty() && variants.len() > 2 {
+        variants.retain(|variant| !is_untrained(&project.registry.variants[*variant]));
+    }
     ensure!(
         variants.len() > 1,
         "a comparison needs two variants; name them with --variants, as in --variants base,narrow"

@@ -10,6 +10,7 @@ use crate::project::cell::{Budget, Cell};
 use crate::project::device::Accelerator;
 use crate::project::diagnostics::Lines;
 use crate::project::registry::{BASE_VARIANT, Better, Bound, Proof};
+use crate::project::suite::Suite;
 use crate::project::text::some_of;
 use crate::record::{Record, fingerprint};
 
@@ -129,7 +130,12 @@ impl Choice {
     }
 
     /// Points may differ in their scale and their seed, and in nothing else.
-    pub(super) fn check_joinable(&self, proof: &Proof, points: &[Point]) -> Result<()> {
+    pub(super) fn check_joinable(
+        &self,
+        proof: &Proof,
+        points: &[Point],
+        suite: &Suite,
+    ) -> Result<()> {
         let mut variant_at = BTreeMap::new();
         for Point { scale, cell, record } in points {
             let (first, variant) = (points[0].record, &cell.variant);
@@ -150,14 +156,15 @@ impl Choice {
         }
         // A crash can come before the device and the versions are known.
         let finished: Vec<&Point> = points.iter().filter(|point| point.record.finished()).collect();
-        let differs = |pair: &&[&Point]| {
-            pair[0].record.fingerprint.environment != pair[1].record.fingerprint.environment
+        let facts = |point: &Point| {
+            let mut facts = point.record.environment.facts();
+            facts.retain(|name, _| {
+                name != "threads" || !suite.takes_any_threads(&point.cell.target)
+            });
+            facts
         };
-        if let Some([a, b]) = finished.windows(2).find(differs) {
-            let facts = fingerprint::differing(
-                &a.record.environment.facts(),
-                &b.record.environment.facts(),
-            );
+        if let Some([a, b]) = finished.windows(2).find(|pair| facts(pair[0]) != facts(pair[1])) {
+            let facts = fingerprint::differing(&facts(a), &facts(b));
             let found = format!(
                 "points from different environments are not joined: {} and {} differ in {}.",
                 a.cell,

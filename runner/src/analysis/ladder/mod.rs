@@ -16,6 +16,7 @@ use crate::project::cell::Target;
 use crate::project::diagnostics::Lines;
 use crate::project::name;
 use crate::project::number::Seed;
+use crate::project::suite::Suite;
 use crate::project::text::{count, label, some_of};
 
 /// Whether the choice has any current records, which [`cliff`] may still refuse to join.
@@ -24,7 +25,7 @@ pub(crate) fn exists(evidence: &Evidence, choice: &Choice) -> bool {
     !current.is_empty()
 }
 
-pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
+pub(crate) fn cliff(evidence: &Evidence, choice: &Choice, suite: &Suite) -> Result<Cliff> {
     let proof = evidence.proof;
     let measurement = choice.measurement(proof)?;
     let cutoffs = choice.cutoffs(proof, measurement)?;
@@ -59,7 +60,7 @@ pub(crate) fn cliff(evidence: &Evidence, choice: &Choice) -> Result<Cliff> {
         let cure = format!("Run: {}", choice.sweep(proof, points.iter().chain(&stale)));
         bail!(Lines([vec![found], warnings, vec![cure]].concat()));
     }
-    choice.check_joinable(proof, &points)?;
+    choice.check_joinable(proof, &points, suite)?;
     let measured: BTreeSet<String> =
         points.iter().flat_map(|point| point.record.values().into_keys()).collect();
     ensure!(

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use minijinja::{Value, context};
 
 use super::origin::{BUILT_IN, installed_from_git};
@@ -65,24 +65,44 @@ impl Dependency {
     pub(super) fn describe(&self) -> Result<Value> {
         match self {
             Self::Git { url, revision } => {
-                let pinned =
-                    revision.as_ref().map(|revision| format!(", rev = {}", quoted(revision)));
-                let source = format!("{{ git = {}{} }}", quoted(url), pinned.unwrap_or_default());
+                let source = from_git(url, revision.as_deref());
                 Ok(context! { runner => source.clone(), build => source })
             }
             Self::Folders { runner, build, archives, math } => {
-                let source = |folder: &Path| {
-                    let path = folder.to_str().with_context(|| {
-                        format!("Cargo cannot name {}, which is not UTF-8", folder.display())
-                    })?;
-                    anyhow::Ok(format!("{{ path = {} }}", quoted(path)))
-                };
-                let (runner, build) = (source(runner)?, source(build)?);
-                let math = math.as_deref().map(source).transpose()?;
+                let (runner, build) = (from_folder(runner)?, from_folder(build)?);
+                let math = math.as_deref().map(from_folder).transpose()?;
                 Ok(context! { runner, build, math, patch => *archives })
             }
         }
     }
+
+    /// The inline table for the crate in a folder of the repository, which may have no archive.
+    pub(super) fn in_repository(&self, folder: &str) -> Result<String> {
+        match self {
+            Self::Git { url, revision } => Ok(from_git(url, revision.as_deref())),
+            Self::Folders { runner, .. } => {
+                let path = runner.with_file_name(folder);
+                ensure!(
+                    path.join("Cargo.toml").is_file(),
+                    "this project needs the whole repository of proof-runner, and {} is not there; name a checkout or a git URL with --runner",
+                    path.display()
+                );
+                from_folder(&path)
+            }
+        }
+    }
+}
+
+fn from_git(url: &str, revision: Option<&str>) -> String {
+    let pinned = revision.map(|revision| format!(", rev = {}", quoted(revision)));
+    format!("{{ git = {}{} }}", quoted(url), pinned.unwrap_or_default())
+}
+
+fn from_folder(folder: &Path) -> Result<String> {
+    let path = folder
+        .to_str()
+        .with_context(|| format!("Cargo cannot name {}, which is not UTF-8", folder.display()))?;
+    Ok(format!("{{ path = {} }}", quoted(path)))
 }
 
 fn holds(folder: &Path, package: &str) -> bool {

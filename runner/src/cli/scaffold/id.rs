@@ -48,7 +48,7 @@ impl Used {
     /// One past the highest number in the series of the last proof of this kind. A gap is left
     /// alone, because it may be a proof that was removed.
     pub(super) fn next(&self, registry: &Registry, language: Language) -> Result<ProofId> {
-        let compiled = language == Language::Rust;
+        let compiled = language.is_compiled();
         let alike = registry.proofs.iter().filter(|proof| proof.module().is_some() == compiled);
         let first = if compiled { "P" } else { "X" };
         let last = alike.rev().find_map(|proof| split(&proof.id));

@@ -1,5 +1,6 @@
 //! What `init` and `new` write. Each plans all its [`Changes`] first, so a refusal leaves nothing.
 
+mod burn;
 mod changes;
 mod dependency;
 mod id;
@@ -17,7 +18,7 @@ pub(crate) use self::changes::Changes;
 use self::dependency::Dependency;
 use crate::execute::interpreter;
 use crate::project::name::ProofId;
-use crate::project::registry::{self, Registry};
+use crate::project::registry::{self, Registry, UNTRAINED_VARIANT, is_untrained};
 use crate::project::{limits, text};
 use crate::record::project::{Project, RESULTS_FOLDER};
 
@@ -29,6 +30,8 @@ pub(crate) enum Language {
     Python,
     /// A proof compiled into the project's own binary
     Rust,
+    /// The same, with a Burn model that runs on the CPU, CUDA and LibTorch
+    Burn,
 }
 
 /// A proof to add.
@@ -65,10 +68,16 @@ pub(crate) fn init(
         )?;
         changes.create(root.join("build.rs"), include_str!("templates/build.rs.jinja"))?;
         changes.create(root.join("src/main.rs"), include_str!("templates/main.rs.jinja"))?;
+    }
+    if language.is_compiled() {
         changes.offer(root.join("clippy.toml"), include_str!("templates/clippy.toml"));
         changes.offer(root.join(".gitignore"), "/target\n");
     }
     changes.offer(root.join(RESULTS_FOLDER).join(".gitignore"), "/*/smoke/\n");
+    if language == Language::Burn {
+        let id = burn::add_example(&mut changes, root, results, &Dependency::find(runner)?)?;
+        return Ok((id, changes));
+    }
     changes.create(registry, include_str!("templates/registry.toml.jinja"))?;
     let request = Request {
         name: "finds_the_signal".to_owned(),
@@ -98,15 +107,23 @@ pub(crate) fn new(project: &Project, request: Request) -> Result<(ProofId, Chang
 }
 
 impl Language {
-    /// Rust if the project has compiled proofs, or has none yet but a package for them.
+    /// Rust if the project has compiled proofs, or has none yet but a package for them. Burn if that
+    /// package's suite is Burn's.
     pub(crate) fn of(project: &Project) -> Self {
         let proofs = &project.registry.proofs;
         let compiled = proofs.iter().any(|proof| proof.module().is_some());
-        if compiled || (proofs.is_empty() && rust::find_package(&project.root).is_ok()) {
-            Self::Rust
-        } else {
-            Self::Python
+        if !compiled && !proofs.is_empty() {
+            return Self::Python;
         }
+        match rust::find_package(&project.root) {
+            Ok(package) if burn::is_used_by(&package) => Self::Burn,
+            Err(_) if !compiled => Self::Python,
+            _ => Self::Rust,
+        }
+    }
+
+    pub(crate) fn is_compiled(self) -> bool {
+        self != Self::Python
     }
 }
 
@@ -152,23 +169,24 @@ fn add(
             changes.create(root.join(format!("{stem}.md")), story)?;
             context! { stem, package }
         }
-        Language::Rust => {
-            let source = render(include_str!("templates/proof.rs.jinja"), context! { story })?;
-            let module = rust::add_module(
-                changes,
-                &package(root)?,
-                &registry,
-                family.as_deref(),
-                &name,
-                source,
-            )?;
+        Language::Rust | Language::Burn => {
+            let package = package(root)?;
+            let template = match request.language {
+                Language::Burn => burn::template_for(&package)?,
+                _ => include_str!("templates/proof.rs.jinja"),
+            };
+            let source = render(template, context! { story })?;
+            let module =
+                rust::add_module(changes, &package, &registry, family.as_deref(), &name, source)?;
             context! { module }
         }
     };
     let key = if id.contains('.') { quoted(&id) } else { id.to_string() };
+    // The first experiment would know nothing of a registry's own variant of that name.
+    let has_untrained = is_untrained(registry.variant(UNTRAINED_VARIANT)?);
     let entry = render(
         include_str!("templates/entry.toml.jinja"),
-        context! { key, title, family, ..place },
+        context! { key, title, family, has_untrained, ..place },
     )?;
     let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
     let extended = format!("{text}{}", changes::in_style_of(&text, &format!("{gap}{entry}")));

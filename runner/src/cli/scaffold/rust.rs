@@ -18,7 +18,7 @@ const SEARCH_DEPTH: usize = 3;
 const RESERVED: &str = "abstract as async await become box break const continue crate do dyn else \
     enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
     pub ref return self static struct super trait true try type typeof unsafe unsized use virtual \
-    where while yield main lib bin core std proof_runner";
+    where while yield main lib bin core std proof_runner burn proof_runner_burn";
 
 /// The one package at or below `root` that builds a suite, and has no registry but the project's.
 pub(super) fn find_package(root: &Path) -> Result<PathBuf> {

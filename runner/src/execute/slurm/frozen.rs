@@ -15,7 +15,7 @@ use crate::project::cell::Cell;
 use crate::project::exit::Fault;
 use crate::project::plan::Shard;
 use crate::project::registry::Params;
-use crate::project::{owned, text};
+use crate::project::{arithmetic, owned, text};
 use crate::record::fingerprint::{self, Inputs};
 use crate::record::project::Project;
 
@@ -72,6 +72,10 @@ pub(super) fn freeze(
         let folder = TempDir::with_prefix_in(started, &parent)?;
         let (binary, plan) = (binary(folder.path()), folder.path().join(PLAN));
         fs::copy(worker::own_binary()?, &binary)?;
+        let has_same_bits = project.registry.proofs.iter().any(|proof| proof.has_same_bits());
+        if let Some(library) = has_same_bits.then(arithmetic::library).flatten() {
+            fs::copy(library, binary.with_file_name(arithmetic::LIBRARY))?;
+        }
         fs::write(&plan, serde_json::to_vec(&frozen)?)?;
         fs::write(folder.path().join(SCRIPT), script(project, &binary, &plan)?)?;
         Ok(folder)

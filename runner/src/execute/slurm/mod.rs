@@ -20,8 +20,8 @@ pub(crate) use self::ledger::Ledger;
 use super::jobs;
 use crate::project::exit::Fault;
 use crate::project::hands::hands;
-use crate::project::owned;
 use crate::project::text::{self, count, plain};
+use crate::project::{arithmetic, owned};
 use crate::record::project::Project;
 
 /// The controller serves everyone, so it is asked less often as the wait grows.
@@ -165,15 +165,17 @@ impl Array {
     /// record, it keeps the logs and shows how those tasks ended.
     pub(crate) fn clean_up(&self, lost: &[usize]) {
         // What is left behind is ignored by git and by every command, so a failure here is no fault.
+        for copy in [frozen::binary(&self.folder), self.folder.join(arithmetic::LIBRARY)] {
+            let _ = fs::remove_file(copy);
+        }
         if lost.is_empty() {
             let (plan, script) = (self.folder.join(frozen::PLAN), self.folder.join(frozen::SCRIPT));
             let of_task = |task| [self.log(task), Ledger::of(&plan, task).0];
             let mut files = Vec::from_iter((0..self.tasks).flat_map(of_task));
-            files.extend([frozen::binary(&self.folder), script, plan]);
+            files.extend([script, plan]);
             let _ = owned::remove(&self.folder, &files);
             return;
         }
-        let _ = fs::remove_file(frozen::binary(&self.folder));
         let tasks: BTreeSet<usize> =
             lost.iter().map(|place| self.hands[*place] % self.tasks).collect();
         for task in tasks.into_iter().take(LOGS_SHOWN) {

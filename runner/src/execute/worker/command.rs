@@ -11,19 +11,19 @@ use nix::sys::signal::{Signal, kill};
 use super::end::Failure;
 use super::memory::peak_memory;
 use super::protocol::{CommandTask, Report, Request};
-use super::ranks::{self, Writes};
 use super::written::{ARTIFACTS_FOLDER, EXAMPLES_FILE, META_FILE, OUTPUT_FILE};
-use super::{process, signals};
+use super::{process, ranks, signals};
+use crate::execute::same_bits;
 use crate::inputs::Scope;
 use crate::inputs::trace::REPORTS_FILE;
 use crate::inputs::watch::Watch;
 use crate::project::processes;
+use crate::project::registry::STEPS_VARIABLE;
 use crate::record::{ErrorKind, HASH_SEED_VARIABLE};
 
 pub(super) fn run(task: &CommandTask, request: &Request) -> Report {
-    let (mut report, writes) = (Report::default(), Writes::watch(&task.scratch));
+    let mut report = Report::default();
     report.end = attempt(task, request, &mut report).err().into();
-    writes.finish(&mut report);
     report.peak_memory_bytes = peak_memory(UsageWho::RUSAGE_CHILDREN).filter(|bytes| *bytes > 0);
     report
 }
@@ -60,8 +60,8 @@ fn attempt(task: &CommandTask, request: &Request, report: &mut Report) -> Result
 }
 
 fn prepare(
-    CommandTask { command: words, scratch, folders, python_hash_seed, .. }: &CommandTask,
-    Request { cell, params, threads, .. }: &Request,
+    CommandTask { command: words, scratch, folders, python_hash_seed, reads, .. }: &CommandTask,
+    Request { cell, params, cap, threads, .. }: &Request,
 ) -> Result<Command> {
     let directory = folders.to_build.clone().unwrap_or_else(|| scratch.join("directory"));
     let artifacts = scratch.join(ARTIFACTS_FOLDER);
@@ -84,10 +84,13 @@ fn prepare(
         .env("PROOF_ROOT", std::env::current_dir()?)
         .env("PROOF_INPUTS", scratch.join(REPORTS_FILE))
         .env("PROOF_META", scratch.join(META_FILE));
-    match cell.budget.cap() {
-        Some(steps) => command.env("PROOF_STEPS", steps.to_string()),
+    if reads.same_bits {
+        same_bits::pin(&mut command, scratch)?;
+    }
+    match cap {
+        Some(steps) => command.env(STEPS_VARIABLE, steps.to_string()),
         // One left over in the user's shell would shorten a run that is recorded as full.
-        None => command.env_remove("PROOF_STEPS"),
+        None => command.env_remove(STEPS_VARIABLE),
     };
     Ok(command)
 }

@@ -1,8 +1,9 @@
 //! Runs a compiled proof, inside its worker.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::{fs, panic, process};
+use std::panic::{self, PanicHookInfo};
+use std::sync::OnceLock;
+use std::{fs, process};
 
 use anyhow::{Context as _, Result, ensure};
 use nix::sys::resource::UsageWho;
@@ -12,32 +13,41 @@ use super::end::Failure;
 use super::line::Line;
 use super::memory::peak_memory;
 use super::protocol::{Message, Report, Request};
+use super::reuse::{Surroundings, Turn};
 use super::written::EXAMPLES_FILE;
-use crate::inputs::Manifest;
 use crate::project::context::{Context, Journal};
 use crate::project::device::{Accelerator, Device};
 use crate::project::examples::Writer;
 use crate::project::measurements::Measurements;
+use crate::project::share::Share;
 use crate::project::suite::{Module, Suite};
 use crate::record::ErrorKind;
 
 /// The exit code of a Rust program that panicked.
 const PANICKED: i32 = 101;
 
+/// Returns whether the worker can take another cell.
 pub(super) fn run(
     suite: &Suite,
     module: &str,
-    code: &str,
-    scratch: &Path,
+    build: &str,
     request: &Request,
+    share: Share,
+    turn: Turn,
     line: &Line,
-) {
+) -> Result<bool> {
+    let scratch = request.scratch();
+    let knows_peak = turn.begin(scratch)?;
     let refusals = line.clone();
     on_panic(move |cause| refusals.send(&Message::Refused(format!("the device check {cause}"))));
-    let (module, device, versions) = match prepare(suite, module, code, request) {
+    let (module, device, versions) = match prepare(suite, module, build, request, turn) {
         Ok(prepared) => prepared,
-        Err(error) => return line.send(&Message::Refused(format!("{error:#}"))),
+        Err(error) => {
+            line.send(&Message::Refused(format!("{error:#}")));
+            return Ok(false);
+        }
     };
+    let surroundings = Surroundings::before_proof(&*suite.backends, &device);
 
     let journal = Journal::default();
     let report = {
@@ -51,11 +61,15 @@ pub(super) fn run(
                 versions: versions.clone(),
                 models,
                 curves,
-                peak_memory_bytes: peak_memory(UsageWho::RUSAGE_SELF),
+                asked_for_steps: journal.asked_for_steps(),
+                peak_memory_bytes: peak_memory(UsageWho::RUSAGE_SELF).filter(|_| knows_peak),
                 ..Report::default()
             }
         }
     };
+    if turn == Turn::Later {
+        line.send(&Message::Resumed);
+    }
     let (crashes, crash_report) = (line.clone(), report.clone());
     on_panic(move |cause| {
         let failure = Failure { kind: ErrorKind::Crash, cause: format!("the proof {cause}") };
@@ -65,15 +79,16 @@ pub(super) fn run(
     let progress = line.clone();
     let context = Context {
         seed: request.cell.seed,
-        cap: request.cell.budget.cap(),
+        cap: request.cap,
         threads: request.threads,
+        share,
         params: request.params.clone(),
         device,
         journal,
         examples: Writer::to(scratch.join(EXAMPLES_FILE)),
         on_progress: Box::new(move |update| progress.send(&Message::Progress(update))),
     };
-    line.finish(match (module.prove)(&context).map(Measurements::into_values) {
+    let report = match (module.prove)(&context).map(Measurements::into_values) {
         Ok((mut measurements, fault)) => {
             let audit = context.audit();
             // Such a run is not the experiment that was asked for, so only its divergence counts.
@@ -83,25 +98,28 @@ pub(super) fn run(
             Report { measurements, ..report(failure) }
         }
         Err(error) => report(Some(error.into())),
-    });
-    // Waits for a panic that another thread is still reporting, which then ends the process.
-    drop(panic::take_hook());
+    };
+    let surroundings = surroundings.filter(|_| report.end.is_complete());
+    line.finish(report);
+    let Some(surroundings) = surroundings else {
+        return Ok(false);
+    };
+    // The report stands from here on, and the runner adds to it that the worker then died.
+    on_panic(drop);
+    surroundings.restore(&*suite.backends, &context.device)
 }
 
 fn prepare(
     suite: &Suite,
     module: &str,
-    code: &str,
+    build: &str,
     request: &Request,
+    turn: Turn,
 ) -> Result<(&'static Module, Device, BTreeMap<String, String>)> {
-    let (sources, target) = (suite.sources()?, &request.cell.target);
-    let backend = Some(target.backend.as_str());
-    let same_code = sources
-        .inputs(module, backend)
-        .is_some_and(|inputs| Manifest::of_build(inputs).code() == code);
-    ensure!(same_code, "the binary was rebuilt while it ran; start it again");
+    ensure!(suite.build_digest() == build, "the binary was rebuilt while it ran; start it again");
+    let target = &request.cell.target;
     let device = suite.open(target)?;
-    if target.accelerator != Accelerator::Cpu {
+    if target.accelerator != Accelerator::Cpu && turn == Turn::First {
         ParityPass::of(suite, &device).require(|| {
             let parity = suite
                 .backends
@@ -113,15 +131,19 @@ fn prepare(
             Ok(())
         })?;
     }
-    let mut versions = sources.versions(backend);
-    versions.extend(suite.backends.versions(&device));
+    let versions = suite.backends.versions(&device).into_iter().collect();
     Ok((suite.module(module)?, device, versions))
 }
 
 /// Makes a panic on any thread end the process: a library may catch one and train on over garbage.
 fn on_panic(report: impl Fn(String) + Send + Sync + 'static) {
-    drop(panic::take_hook());
-    let print = panic::take_hook();
+    type Hook = Box<dyn Fn(&PanicHookInfo) + Send + Sync>;
+    // Taken only once, so that there is no moment between two hooks in which a panic is survived.
+    static PRINT: OnceLock<Hook> = OnceLock::new();
+    let print = PRINT.get_or_init(|| {
+        drop(panic::take_hook());
+        panic::take_hook()
+    });
     panic::set_hook(Box::new(move |panic| {
         print(panic);
         let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();

@@ -32,7 +32,7 @@ impl Inbox {
                     ..Curve::default()
                 });
             }
-            Message::Progress(_) => {}
+            Message::Progress(_) | Message::Idle | Message::Resumed => {}
             Message::Refused(reason) => self.refusal = Some(reason),
             // A second report comes from a panic on another thread. The failure stands, whichever is first.
             Message::Finished(_)

@@ -27,6 +27,7 @@ pub(super) struct Started<'a> {
     pub maker: Maker,
     pub stamps: SourceStamps,
     pub scratch: &'a Path,
+    pub is_untrained: bool,
 }
 
 /// For each proof, the manifests of the misses that each cell had when this command first asked.
@@ -39,12 +40,13 @@ impl Started<'_> {
     /// The run's manifest, given what it had `before` it started. Its faults go into the report.
     pub(super) fn capture(&self, before: Manifest, report: &mut Report) -> Manifest {
         match self.try_capture(&before, report) {
-            Ok(Captured { manifest, versions, faults, notes }) => {
+            Ok(Captured { manifest, versions, faults, notes, asked_for_steps }) => {
                 for Fault { cause, miss_stands } in faults {
                     report.end.worsen(End::of_fault(cause, miss_stands));
                 }
                 report.versions.extend(versions);
                 report.notes.extend(notes);
+                report.asked_for_steps = asked_for_steps;
                 manifest
             }
             Err(error) => {
@@ -55,7 +57,7 @@ impl Started<'_> {
     }
 
     fn try_capture(&self, before: &Manifest, report: &Report) -> Result<Captured> {
-        let Self { project, proof, command, maker, stamps, scratch } = self;
+        let Self { project, proof, command, maker, stamps, scratch, is_untrained } = self;
         project.digests().look_again();
         Ok(capture::capture(&capture::Run {
             scope: &project.scope(proof)?.ignoring(scratch),
@@ -69,6 +71,7 @@ impl Started<'_> {
             after: &project.declared(proof, None)?,
             inputs: &report.inputs,
             versions: &report.versions,
+            is_untrained: *is_untrained,
             result_time: written::result_time(scratch),
         }))
     }

@@ -39,10 +39,12 @@ pub(super) fn keep() -> Result<()> {
     // A sandbox or an emulator may refuse, which leaves the process group, as on other systems.
     #[cfg(target_os = "linux")]
     let _ = nix::sys::prctl::set_child_subreaper(true);
-    let nothing = File::open("/dev/null")?;
+    let nothing = File::options().read(true).write(true).open("/dev/null")?;
     let worker = process::own_command()?.spawn().context("cannot start a worker")?;
-    // The socket is the worker's alone, so that it closes with it.
-    unistd::dup2_stdin(nothing)?;
+    // The socket and the output are the worker's alone, so that they end when it closes them.
+    unistd::dup2_stdin(&nothing)?;
+    unistd::dup2_stdout(&nothing)?;
+    unistd::dup2_stderr(&nothing)?;
     let mut family = Family { worker: Pid::from_raw(worker.id() as i32), ending: None };
 
     while family.remains() && family.ending.is_none() {

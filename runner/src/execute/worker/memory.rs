@@ -15,3 +15,14 @@ pub(super) fn peak_memory(who: UsageWho) -> Option<u64> {
     let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
     Some(u64::try_from(getrusage(who).ok()?.max_rss()).ok()? * unit)
 }
+
+/// Starts this process's peak anew from what it holds now, and says whether the system could.
+pub(super) fn reset_peak() -> bool {
+    // Memory that was freed stays resident until the allocator is told to hand it back.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it touches only the allocator's own free memory.
+    unsafe {
+        nix::libc::malloc_trim(0);
+    }
+    fs::write("/proc/self/clear_refs", "5").is_ok()
+}

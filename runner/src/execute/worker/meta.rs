@@ -8,6 +8,7 @@ use crate::project::device::Accelerator;
 use crate::project::json::Json;
 use crate::project::limits;
 use crate::project::number::{Number, quote_non_finite};
+use crate::project::trace::Trace;
 
 const CURVE_FORMS: &str = "a curve is a list of losses, a list of [step, loss] pairs, or an object of two such lists, `loss` and `validation_loss`";
 
@@ -17,8 +18,10 @@ pub(super) struct Meta {
     pub device: Option<String>,
     pub versions: BTreeMap<String, String>,
     pub inputs: Vec<String>,
-    /// By stage.
-    pub curves: BTreeMap<String, Curve>,
+    /// In the order in which their stages were first named, which is taken for that of training.
+    pub curves: Vec<Curve>,
+    /// Where each stage is in `curves`.
+    places: BTreeMap<String, usize>,
     /// The first thing that is wrong with the file.
     pub fault: Option<String>,
 }
@@ -94,12 +97,20 @@ impl Meta {
         let mut curve = Curve { stage: stage.to_owned(), ..Curve::default() };
         if !matches!(losses, Json::Object(_)) {
             self.set_series(&mut curve.loss, losses);
-        } else if !losses.entries().iter().any(|(key, _)| key == "loss") {
+        } else if !losses.entries().iter().any(|(key, _)| key == "loss" || key == "trace") {
             self.fail(CURVE_FORMS);
         }
         for (key, series) in losses.entries() {
             match (key.as_str(), series) {
-                ("validation_loss", Json::Null) => {}
+                ("validation_loss" | "trace", Json::Null) => {}
+                ("trace", _) => match trace(series) {
+                    Some(trace) => curve.trace = trace,
+                    None => self.fail(&format!(
+                        "a `trace` is a list of [step, digest] pairs, and a digest is 1 to {} ASCII \
+                         characters with no spaces",
+                        limits::DIGEST_BYTES
+                    )),
+                },
                 ("loss", _) => self.set_series(&mut curve.loss, series),
                 ("validation_loss", _) => self.set_series(&mut curve.validation_loss, series),
                 _ => {}
@@ -115,14 +126,17 @@ impl Meta {
         curve.steps = steps.max().unwrap_or(0);
         curve.thin();
 
-        if self.curves.len() >= limits::CURVES && !self.curves.contains_key(stage) {
+        if self.curves.len() >= limits::CURVES && !self.places.contains_key(stage) {
             self.fail(&format!("there are more than the limit of {} curves", limits::CURVES));
             if curve.divergence().is_none() || self.curves.len() > limits::CURVES {
                 return;
             }
         }
-        if self.curves.get(stage).and_then(Curve::divergence).is_none() {
-            self.curves.insert(stage.to_owned(), curve);
+        let place = *self.places.entry(stage.to_owned()).or_insert(self.curves.len());
+        match self.curves.get_mut(place) {
+            None => self.curves.push(curve),
+            Some(earlier) if earlier.divergence().is_none() => *earlier = curve,
+            Some(_) => {}
         }
     }
 
@@ -153,6 +167,16 @@ fn point(step: u64, item: &Json) -> Option<Point> {
     };
     // pandas and JavaScript write NaN as null.
     Some((step, Number(if matches!(loss, Json::Null) { f64::NAN } else { loss.number()? })))
+}
+
+fn trace(series: &Json) -> Option<Trace> {
+    let Json::List(items) = series else { return None };
+    let point = |item: &Json| {
+        let Json::List(pair) = item else { return None };
+        let [Json::Number(step), Json::Text(digest)] = pair.as_slice() else { return None };
+        step.as_u64().zip(Trace::can_hold(digest).then(|| digest.clone()))
+    };
+    items.iter().map(point).collect::<Option<_>>().map(Trace)
 }
 
 /// The first loss that is not finite, in a series of any form.

@@ -3,7 +3,8 @@
 //! A worker is this same binary, started again as the leader of a new process group. It runs a
 //! compiled proof itself and a command proof as its child. In the runner, [`process`] holds the
 //! deadline; in the worker, [`serve`] ends the group when the runner dies; and between the two, a
-//! [`keeper`] ends whatever has left the group.
+//! [`keeper`] ends whatever has left the group. Where its backend allows it, a worker that has come
+//! through a cell stays for the next, and [`reuse`] keeps the two apart.
 
 mod command;
 mod compiled;
@@ -22,10 +23,14 @@ mod process;
 mod protocol;
 mod ranks;
 mod redact;
+mod reuse;
+mod same_bits;
 mod serve;
 mod share;
 mod signals;
+mod streams;
 mod tail;
+mod untrained;
 mod written;
 
 use std::collections::BTreeMap;
@@ -42,20 +47,21 @@ use tempfile::TempDir;
 pub(crate) use self::fixtures::{Outdated, outdated_fixtures};
 use self::inbox::Inbox;
 pub(crate) use self::parity_pass::ParityPass;
-use self::process::Stop;
-pub(crate) use self::process::own_binary;
+use self::process::{Assignment, Stop};
+pub(crate) use self::process::{Spare, own_binary};
 pub(crate) use self::protocol::ARGUMENT;
 use self::protocol::{CommandTask, Folders, Message, Request, Task};
 use self::redact::Redactor;
 pub(crate) use self::serve::serve;
+use super::cores::{Demand, Seat};
 use super::events::{Event, Reporter};
 use crate::evidence::{DIVERGED_LOSS, Ending, Judgement};
 use crate::inputs::Manifest;
 use crate::inputs::capture::SourceStamps;
 use crate::inputs::made::Maker;
-use crate::project::cell::Cell;
+use crate::project::cell::{Cell, Mode};
 use crate::project::curve::Curve;
-use crate::project::registry::{Kind, Params, Proof};
+use crate::project::registry::{Kind, Params, Proof, is_untrained};
 use crate::record::fingerprint::Fingerprint;
 use crate::record::project::Project;
 use crate::record::{self, Environment, Outcome, Printed, Record};
@@ -64,6 +70,12 @@ use crate::record::{self, Environment, Outcome, Printed, Record};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Options {
     pub threads: usize,
+    /// In place of `threads`, for a cell whose results cannot depend on their number.
+    pub takes_idle_cores: bool,
+    #[serde(skip)]
+    pub seat: Seat,
+    #[serde(skip)]
+    pub spare: Spare,
     /// In place of the proof's own.
     pub timeout: Option<Duration>,
     /// Added to the worker's environment, such as its share of the GPUs.
@@ -95,6 +107,7 @@ struct Job<'a> {
 struct Finished {
     record: Record,
     scratch: Option<TempDir>,
+    asked_for_steps: bool,
 }
 
 /// A flag that Ctrl-C and SIGTERM set from now on, in place of ending the process.
@@ -119,7 +132,7 @@ pub(crate) fn run(
     let params = project.registry.variant(&cell.variant);
     let job = params.map(|params| Job { project, cell, params, options, cancel, reporter });
     let ending = match job.and_then(fixtures::run) {
-        Ok(Some(Finished { mut record, scratch })) => {
+        Ok(Some(Finished { mut record, scratch, .. })) => {
             // Without it the cell stays stale, which is better than losing what may be a miss.
             let _ = options.earlier_misses.inherit(project, &mut record);
             project.digests().save();
@@ -159,7 +172,16 @@ fn run_once(
     if cancel.load(Ordering::Relaxed) {
         return Ok(None);
     }
-    let git = project.git();
+    // A compiled smoke run is so short that the wait would show. Any other run may leave files
+    // behind, or be evidence, so git is asked before it starts.
+    let is_brief = proof.module().is_some() && cell.budget.mode() == Mode::Smoke;
+    let git = (!is_brief).then(|| project.git());
+    let is_elastic = options.takes_idle_cores && project.suite.takes_any_threads(&cell.target);
+    let threads = options.seat.ask(if is_elastic {
+        Demand::IdleCores
+    } else {
+        Demand::Threads(options.threads)
+    });
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let maker = Maker {
         cell: Cell { proof: proof.id.clone(), ..cell.clone() },
@@ -168,7 +190,7 @@ fn run_once(
     let task = match &proof.kind {
         Kind::Compiled { module } => Task::Compiled {
             module: module.clone(),
-            code: before.code(),
+            build: project.suite.build_digest(),
             scratch: scratch.path().to_owned(),
         },
         Kind::Command { command, reads, .. } => Task::Command(Box::new(CommandTask {
@@ -181,10 +203,13 @@ fn run_once(
             maker: maker.clone(),
         })),
     };
+    let is_untrained = is_untrained(params);
     let request = Request {
         cell: maker.cell.clone(),
-        params: params.clone(),
-        threads: options.threads,
+        params: if is_untrained { Params::new() } else { params.clone() },
+        cap: if is_untrained { Some(0) } else { cell.budget.cap() },
+        threads,
+        share: options.seat.share(),
         task,
     };
 
@@ -198,10 +223,14 @@ fn run_once(
         }
         inbox.take(message);
     };
-    let ended = process::supervise(&request, &project.root, options, timeout, cancel, listen);
+    let assignment =
+        Assignment { request: &request, folder: &project.root, options, timeout, cancel };
+    let supervise = || process::supervise(assignment, listen);
+    let ended = if is_brief { project.looking_at_checkout(supervise) } else { supervise() };
     let ended = ended.context("cannot start a worker")?;
     let duration_seconds = started.elapsed().as_micros() as f64 / 1e6;
     let mut report = inbox.settle(&ended, started_at.into())?;
+    ended.writes.into_iter().for_each(|writes| writes.finish(&mut report));
     let mut manifest = before;
     let examples = examples::read(scratch.path(), project, proof, is_fixture, &mut report);
     if let Kind::Command { command, .. } = &proof.kind {
@@ -210,10 +239,18 @@ fn run_once(
         {
             written::read_output(scratch.path(), &proof.checks, &mut report);
         }
-        let started =
-            inputs::Started { project, proof, command, maker, stamps, scratch: scratch.path() };
+        let started = inputs::Started {
+            project,
+            proof,
+            command,
+            maker,
+            stamps,
+            scratch: scratch.path(),
+            is_untrained,
+        };
         manifest = started.capture(manifest, &mut report);
     }
+    let same_bits = proof.has_same_bits().then(|| same_bits::settle(scratch.path(), &mut report));
     if let Some((_, loss)) = report.curves.iter().find_map(Curve::divergence) {
         report.measurements.insert(DIVERGED_LOSS.to_owned(), loss);
     }
@@ -221,6 +258,11 @@ fn run_once(
     redactor.mask_names(&mut report, &proof.checks);
     report.notes.iter().for_each(|note| warn_once!("{}: {note}", proof.id));
 
+    if proof.module().is_some() && report.device.is_some() {
+        for (name, version) in project.suite.sources()?.versions(Some(&cell.target.backend)) {
+            report.versions.entry(name).or_insert(version);
+        }
+    }
     let environment = Environment {
         accelerator_verified: report.accelerator_verified,
         device: report.device.map(|device| redactor.clean(&device)),
@@ -234,7 +276,8 @@ fn run_once(
             Kind::Command { .. } => BTreeMap::new(),
         },
         python_hash_seed: options.python_hash_seed.clone().filter(|_| proof.module().is_none()),
-        ..Environment::here(&cell.target, options.threads)
+        same_bits: same_bits.flatten(),
+        ..Environment::here(&cell.target, threads)
     };
     let mut record = Record {
         schema: record::SCHEMA,
@@ -255,7 +298,7 @@ fn run_once(
         checks: Vec::new(),
         fingerprint: Fingerprint::new(manifest, params, &proof.checks, &environment),
         environment,
-        git,
+        git: git.unwrap_or_else(|| project.git()),
         peak_memory_bytes: report.peak_memory_bytes,
         models: report.models,
         output: None,
@@ -273,5 +316,6 @@ fn run_once(
     }
     let cancelled = ended.stopped == Some(Stop::Cancelled);
     let is_kept = !cancelled || record.outcome == Outcome::NotMet;
-    Ok(is_kept.then(|| Finished { record, scratch: proof.module().is_none().then_some(scratch) }))
+    let scratch = proof.module().is_none().then_some(scratch);
+    Ok(is_kept.then_some(Finished { record, scratch, asked_for_steps: report.asked_for_steps }))
 }

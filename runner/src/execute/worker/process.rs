@@ -1,6 +1,7 @@
-//! The runner's hold on one worker: its keeper, a deadline, and bounded capture.
+//! The runner's hold on one worker: its keeper, a deadline, and whether it stays for another cell.
 
-use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -10,27 +11,32 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fmt, mem, thread};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::protocol::{self, Message, Request};
+use super::protocol::{self, Message, Order, Request, Task};
+use super::ranks::Writes;
+use super::streams::{self, Echo, Pipes};
 use super::tail::Tail;
 use super::{Options, share};
-use crate::project::secrets::Secrets;
+use crate::project::cell::Target;
 use crate::project::text;
 
 /// How long a keeper that was told to stop may take. Only one that is suspended needs so long.
 const KEEPER_PATIENCE: Duration = Duration::from_secs(30);
+/// How long an idle worker may take to release its device and exit.
+const FAREWELL: Duration = Duration::from_secs(10);
 /// How long a process that escaped its keeper may keep the output open.
 const LINGER: Duration = Duration::from_millis(500);
 /// Slurm ends a job by signalling its processes one by one, so the runner may hear after its worker.
 const SIGNAL_LAG: Duration = Duration::from_millis(500);
 /// How long the messages of a worker that has ended may take to be read, on a very busy machine.
 const DRAIN: Duration = Duration::from_secs(30);
-/// How often the deadline and the cancel flag are looked at. Everything else wakes the runner at once.
+/// How often the deadline, the cancel flag and the cell's share of the cores are looked at.
+/// Everything else wakes the runner at once.
 const TICK: Duration = Duration::from_millis(20);
 
 /// Why the runner ended a worker.
@@ -46,6 +52,8 @@ pub(super) struct Ended {
     /// The end of each stream.
     pub stdout: String,
     pub stderr: String,
+    /// Those of a command to its output.
+    pub writes: Option<Writes>,
 }
 
 enum Notice {
@@ -60,74 +68,209 @@ struct Lifeline(UnixStream);
 
 impl Drop for Lifeline {
     fn drop(&mut self) {
-        // Anything before the end tells the worker that the runner lives, and still needs its files.
-        let _ = self.0.write_all(b"\n");
+        let _ = protocol::send(&self.0, &Order::Stop);
         let _ = self.0.shutdown(Shutdown::Write);
     }
 }
 
-/// Starts a worker in `folder`, and returns when nothing that it started is left running.
+/// A worker's process. To drop it ends that, and returns when nothing that it started is left.
+struct Worker {
+    /// `None` once the worker has been told to stop.
+    lifeline: Option<Lifeline>,
+    keeper: Pid,
+    notices: Sender<Notice>,
+    inbox: Inbox,
+    /// Those that it was started for, which decided its environment.
+    conditions: (Target, usize),
+}
+
+/// Keeps an idle worker for the next cell that runs in the same place.
+#[derive(Clone, Default)]
+pub(crate) struct Spare(Arc<Mutex<Option<Worker>>>);
+
+impl Spare {
+    fn swap(&self, worker: Option<Worker>) -> Option<Worker> {
+        mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), worker)
+    }
+}
+
+impl fmt::Debug for Spare {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Spare").finish_non_exhaustive()
+    }
+}
+
+/// What the runner brings to one cell.
+#[derive(Clone, Copy)]
+pub(super) struct Assignment<'a> {
+    pub request: &'a Request,
+    /// The working directory.
+    pub folder: &'a Path,
+    pub options: &'a Options,
+    pub timeout: Option<Duration>,
+    pub cancel: &'a AtomicBool,
+}
+
+/// Has a worker run a cell, and returns when nothing that the cell started is left running.
 pub(super) fn supervise(
-    request: &Request,
-    folder: &Path,
-    options: &Options,
-    timeout: Option<Duration>,
-    cancel: &AtomicBool,
+    cell: Assignment,
     mut on_message: impl FnMut(Message),
 ) -> io::Result<Ended> {
-    let (socket, mut child) = start(request, folder, options)?;
-    let lifeline = Lifeline(socket);
-    let (socket, keeper) = (&lifeline.0, Pid::from_raw(child.id() as i32));
-    let started = Instant::now();
-
-    let (notices, inbox) = mpsc::channel();
-    let streams = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
-    let tails = [(); 2].map(|()| Arc::new(Mutex::new(Tail::default())));
-    let open_streams = streams.iter().flatten().count();
-    for (stream, tail) in streams.into_iter().zip(tails.clone()) {
-        let echo = Echo::of(options, folder);
-        if let Some(stream) = stream {
-            watch(&notices, move |_| capture(stream.into(), &tail, echo))?;
-        }
-    }
-    let reader = socket.try_clone()?;
-    watch(&notices, move |notices| relay(reader, notices))?;
-    watch(&notices, move |_| Notice::Exited(child.wait()))?;
-    // A worker that is left without its request exits, and is reported by its status.
-    if protocol::send(socket, request).is_err() {
-        let _ = socket.shutdown(Shutdown::Write);
-    }
-
-    let mut inbox = Inbox { inbox, status: None, messages_open: true, open_streams };
-    let mut stopped = None;
-    while inbox.status.is_none() && stopped.is_none() {
-        inbox.take(TICK, &mut on_message);
-        let overdue =
-            timeout.filter(|timeout| inbox.status.is_none() && started.elapsed() >= *timeout);
-        if inbox.status.is_some() && std::env::var_os("SLURM_JOB_ID").is_some() {
-            thread::sleep(SIGNAL_LAG);
-        }
-        // Even if the worker has ended: a scheduler signals the command too, which may then have
-        // died, or cut its training short and exited 0.
-        let cancelled = cancel.load(Ordering::Relaxed).then_some(Stop::Cancelled);
-        stopped = cancelled.or(overdue.map(Stop::Timeout));
-    }
-    for (signal, patience) in [(Signal::SIGTERM, KEEPER_PATIENCE), (Signal::SIGKILL, Duration::MAX)]
+    let Assignment { request, options, .. } = cell;
+    let spare = options.spare.swap(None).filter(|it| it.conditions == conditions(request));
+    if let Some(worker) = spare
+        && let Ok((streams, held)) = Pipes::in_folder(request.scratch()).make()
     {
-        if inbox.status.is_none() {
-            let _ = kill(keeper, signal);
-            inbox.wait_while(patience, &mut on_message, |inbox| inbox.status.is_none());
+        // Whatever befalls a used worker before the proof starts may be an earlier cell's doing.
+        let mut has_resumed = false;
+        let listen = |message| match message {
+            Message::Resumed => has_resumed = true,
+            message if has_resumed => on_message(message),
+            _ => {}
+        };
+        let ended = worker.attend(cell, streams.into_iter().map(Some), held, listen)?;
+        if has_resumed || ended.stopped == Some(Stop::Cancelled) {
+            return Ok(ended);
         }
     }
-    drop(lifeline);
-    inbox.wait_while(DRAIN, &mut on_message, |inbox| inbox.messages_open);
-    inbox.wait_while(LINGER, &mut on_message, |inbox| inbox.open_streams > 0);
+    let (worker, streams) = Worker::start(cell)?;
+    worker.attend(cell, streams, Vec::new(), on_message)
+}
 
-    let status = inbox.status.expect("the wait above ends with a status")?;
-    let [stdout, stderr] = tails.map(|tail| {
-        std::mem::take(&mut *tail.lock().unwrap_or_else(PoisonError::into_inner)).into_text()
-    });
-    Ok(Ended { status, stopped, stdout, stderr })
+fn conditions(request: &Request) -> (Target, usize) {
+    (request.cell.target.clone(), request.threads)
+}
+
+impl Worker {
+    /// Also gives its standard output and error, where they are captured.
+    fn start(
+        Assignment { request, folder, options, .. }: Assignment,
+    ) -> io::Result<(Self, [Option<File>; 2])> {
+        let (socket, mut child) = start(request, folder, options)?;
+        let (lifeline, keeper) = (Lifeline(socket), Pid::from_raw(child.id() as i32));
+        let streams =
+            [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+        let (notices, inbox) = mpsc::channel();
+        let reader = lifeline.0.try_clone()?;
+        watch(&notices, move |notices| relay(reader, notices))?;
+        watch(&notices, move |_| Notice::Exited(child.wait()))?;
+        let inbox =
+            Inbox { inbox, status: None, is_idle: false, messages_open: true, open_streams: 0 };
+        let worker = Self {
+            lifeline: Some(lifeline),
+            keeper,
+            notices,
+            inbox,
+            conditions: conditions(request),
+        };
+        Ok((worker, streams.map(|stream| stream.map(File::from))))
+    }
+
+    /// Sees one cell through. The files in `held` stay open for as long as the cell runs.
+    fn attend(
+        mut self,
+        cell: Assignment,
+        streams: impl IntoIterator<Item = Option<File>>,
+        held: Vec<File>,
+        mut on_message: impl FnMut(Message),
+    ) -> io::Result<Ended> {
+        let Assignment { request, folder, options, .. } = cell;
+        let tails = [(); 2].map(|()| Arc::new(Mutex::new(Tail::default())));
+        for (stream, tail) in streams.into_iter().zip(tails.clone()) {
+            let (Some(stream), echo) = (stream, Echo::of(options, folder)) else { continue };
+            watch(&self.notices, move |_| {
+                streams::capture(stream, &tail, echo);
+                Notice::StreamEnded
+            })?;
+            self.inbox.open_streams += 1;
+        }
+        let is_command = matches!(request.task, Task::Command(_));
+        let writes = is_command.then(|| Writes::watch(request.scratch(), self.keeper));
+
+        let stopped = self.run(cell, &mut on_message);
+        drop(held);
+        let has_output_to_come = |inbox: &Inbox| inbox.open_streams > 0;
+        let mut stays = self.inbox.is_idle && stopped.is_none();
+        if stays {
+            self.inbox.wait_while(LINGER, &mut on_message, has_output_to_come);
+            stays = !has_output_to_come(&self.inbox);
+        }
+        if !stays {
+            self.end(&mut on_message);
+            self.inbox.wait_while(DRAIN, &mut on_message, |inbox| inbox.messages_open);
+            self.inbox.wait_while(LINGER, &mut on_message, has_output_to_come);
+        }
+        // How a worker ends after it has come through its cell is no longer that cell's affair.
+        let status = match &self.inbox.status {
+            Some(Ok(status)) if !self.inbox.is_idle => *status,
+            Some(Err(error)) => return Err(io::Error::new(error.kind(), error.to_string())),
+            _ => ExitStatus::default(),
+        };
+        if stays {
+            options.spare.swap(Some(self));
+        }
+        let [stdout, stderr] = tails.map(|tail| {
+            mem::take(&mut *tail.lock().unwrap_or_else(PoisonError::into_inner)).into_text()
+        });
+        Ok(Ended { status, stopped, stdout, stderr, writes })
+    }
+
+    /// Starts the cell, and waits until the worker has ended or is idle, or else has to be stopped.
+    fn run(&mut self, cell: Assignment, on_message: &mut impl FnMut(Message)) -> Option<Stop> {
+        let Assignment { request, options, timeout, cancel, .. } = cell;
+        let (started, mut share, mut stopped) = (Instant::now(), request.share, None);
+        self.inbox.is_idle = false;
+        self.order(&Order::Run(Box::new(request.clone())));
+        while self.inbox.is_busy() && stopped.is_none() {
+            self.inbox.take(TICK, on_message);
+            let now = options.seat.share();
+            if mem::replace(&mut share, now) != now {
+                self.order(&Order::Share(now));
+            }
+            let overdue =
+                timeout.filter(|timeout| self.inbox.is_busy() && started.elapsed() >= *timeout);
+            if self.inbox.status.is_some() && std::env::var_os("SLURM_JOB_ID").is_some() {
+                thread::sleep(SIGNAL_LAG);
+            }
+            // Even if the worker has ended: a scheduler signals the command too, which may then have
+            // died, or cut its training short and exited 0.
+            let cancelled = cancel.load(Ordering::Relaxed).then_some(Stop::Cancelled);
+            stopped = cancelled.or(overdue.map(Stop::Timeout));
+        }
+        stopped
+    }
+
+    /// A worker that cannot be reached exits, and is reported by its status.
+    fn order(&self, order: &Order) {
+        if let Some(Lifeline(socket)) = &self.lifeline
+            && protocol::send(socket, order).is_err()
+        {
+            let _ = socket.shutdown(Shutdown::Write);
+        }
+    }
+
+    fn end(&mut self, on_message: &mut impl FnMut(Message)) {
+        let runs = |inbox: &Inbox| inbox.status.is_none();
+        if self.inbox.is_idle {
+            self.order(&Order::Dismiss);
+            self.inbox.wait_while(FAREWELL, on_message, runs);
+        }
+        for (signal, patience) in
+            [(Signal::SIGTERM, KEEPER_PATIENCE), (Signal::SIGKILL, Duration::MAX)]
+        {
+            if runs(&self.inbox) {
+                let _ = kill(self.keeper, signal);
+                self.inbox.wait_while(patience, on_message, runs);
+            }
+        }
+        self.lifeline = None;
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.end(&mut drop);
+    }
 }
 
 /// On Linux this names the running binary even after a rebuild has replaced its file.
@@ -184,57 +327,22 @@ fn relay(socket: UnixStream, notices: &Sender<Notice>) -> Notice {
     Notice::MessagesEnded
 }
 
-/// Where the runner passes on what a worker prints.
-enum Echo {
-    Nowhere,
-    Terminal,
-    /// Anything else may be kept, as the log of a Slurm task or of a CI job is.
-    Log(Secrets),
-}
-
-impl Echo {
-    fn of(options: &Options, root: &Path) -> Self {
-        match options.no_capture {
-            false => Self::Nowhere,
-            true if io::stderr().is_terminal() => Self::Terminal,
-            true => Self::Log(Secrets::of(root)),
-        }
-    }
-}
-
-/// A stream whose end is kept as it is read.
-struct Tailed<'a>(io::PipeReader, &'a Mutex<Tail>);
-
-impl Read for Tailed<'_> {
-    fn read(&mut self, chunk: &mut [u8]) -> io::Result<usize> {
-        let length = self.0.read(chunk)?;
-        self.1.lock().unwrap_or_else(PoisonError::into_inner).push(&chunk[..length]);
-        Ok(length)
-    }
-}
-
-fn capture(stream: io::PipeReader, tail: &Mutex<Tail>, echo: Echo) -> Notice {
-    let mut stream = BufReader::with_capacity(1 << 16, Tailed(stream, tail));
-    let _ = match echo {
-        Echo::Nowhere => Ok(()),
-        Echo::Terminal => io::copy(&mut stream, &mut io::stderr()).map(drop),
-        Echo::Log(secrets) => secrets.copy(&mut stream, io::stderr()),
-    };
-    // Also after an echo that failed, or the worker would wait for ever on a full pipe.
-    let _ = io::copy(&mut stream, &mut io::sink());
-    Notice::StreamEnded
-}
-
 struct Inbox {
     inbox: Receiver<Notice>,
     status: Option<io::Result<ExitStatus>>,
+    is_idle: bool,
     messages_open: bool,
     open_streams: usize,
 }
 
 impl Inbox {
+    fn is_busy(&self) -> bool {
+        self.status.is_none() && !self.is_idle
+    }
+
     fn take(&mut self, patience: Duration, on_message: &mut impl FnMut(Message)) {
         match self.inbox.recv_timeout(patience) {
+            Ok(Notice::Message(Message::Idle)) => self.is_idle = true,
             Ok(Notice::Message(message)) => on_message(message),
             Ok(Notice::MessagesEnded) => self.messages_open = false,
             Ok(Notice::StreamEnded) => self.open_streams -= 1,

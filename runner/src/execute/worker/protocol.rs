@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -24,26 +24,51 @@ pub(crate) const ARGUMENT: &str = "__worker";
 /// The second, which makes it a keeper.
 pub(super) const KEEPER: &str = "keeper";
 
+/// What the runner tells its worker.
 #[derive(Serialize, Deserialize)]
+pub(super) enum Order {
+    Run(Box<Request>),
+    /// How many threads the cell may keep busy from now on.
+    Share(usize),
+    /// No more cells will come, so exit in good order.
+    Dismiss,
+    /// End at once. A socket that closes without this means that the runner has died.
+    Stop,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Request {
     pub cell: Cell,
     pub params: Params,
+    /// The most steps that any stage may train for.
+    pub cap: Option<u64>,
+    /// The most that `share` can become.
     pub threads: usize,
+    pub share: usize,
     pub task: Task,
 }
 
-#[derive(Serialize, Deserialize)]
+impl Request {
+    pub(super) fn scratch(&self) -> &Path {
+        match &self.task {
+            Task::Compiled { scratch, .. } => scratch,
+            Task::Command(task) => &task.scratch,
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Task {
-    /// `code` is the fingerprint that the record will bear.
+    /// `build` identifies the runner's binary, whose fingerprint the record will bear.
     Compiled {
         module: String,
-        code: String,
+        build: String,
         scratch: PathBuf,
     },
     Command(Box<CommandTask>),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct CommandTask {
     pub command: Vec<String>,
     pub scratch: PathBuf,
@@ -68,6 +93,10 @@ pub(super) enum Message {
     /// The device is not there or not to be trusted, so nothing may be recorded.
     Refused(String),
     Finished(Box<Report>),
+    /// The worker has done all that belongs to its cell, and can take another.
+    Idle,
+    /// A worker that was idle has found itself fit for the new cell, and is starting its proof.
+    Resumed,
 }
 
 /// What a worker knows of a run.
@@ -86,6 +115,8 @@ pub(super) struct Report {
     pub inputs: Vec<String>,
     pub models: Vec<Model>,
     pub curves: Vec<Curve>,
+    /// For a command, this is only found out in the `untrained` variant.
+    pub asked_for_steps: bool,
     pub peak_memory_bytes: Option<u64>,
 }
 

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 use std::{env, fs};
 
+use nix::unistd::Pid;
+
 use super::protocol::Report;
 use super::written::{self, OUTPUT_FILE};
 
@@ -46,9 +48,11 @@ struct Seen {
 }
 
 impl Writes {
-    pub(super) fn watch(scratch: &Path) -> Self {
+    /// Watches the command that is about to start below `keeper`.
+    #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+    pub(super) fn watch(scratch: &Path, keeper: Pid) -> Self {
         #[cfg(target_os = "linux")]
-        let watch = linux::watch(scratch.to_owned());
+        let watch = linux::watch(scratch.to_owned(), keeper);
         #[cfg(not(target_os = "linux"))]
         let watch = None;
         Self { scratch: scratch.to_owned(), watch }
@@ -77,10 +81,11 @@ impl Writes {
 #[cfg(target_os = "linux")]
 mod linux {
     use std::path::PathBuf;
+    use std::sync::{Mutex, MutexGuard, PoisonError};
     use std::thread::{self, JoinHandle};
 
     use nix::errno::Errno;
-    use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, InotifyEvent};
+    use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, InotifyEvent, WatchDescriptor};
     use nix::unistd::Pid;
 
     use super::{END_FILE, OUTPUT_FILE, Seen, VARIABLES, fs, inherited};
@@ -92,27 +97,36 @@ mod linux {
     /// The writes after which processes are no longer looked at.
     const LOOKS: usize = 16;
 
-    pub(super) fn watch(scratch: PathBuf) -> Option<JoinHandle<Seen>> {
-        let inotify = Inotify::init(InitFlags::IN_CLOEXEC).ok()?;
+    pub(super) fn watch(scratch: PathBuf, keeper: Pid) -> Option<JoinHandle<Seen>> {
+        let spare = spares().pop();
+        let inotify = spare.or_else(|| Inotify::init(InitFlags::IN_CLOEXEC).ok())?;
         // Equal events in a row are merged, so those between the writes are asked for too.
         let between = AddWatchFlags::IN_MODIFY | AddWatchFlags::IN_MOVED_FROM;
-        inotify.add_watch(&scratch, written() | between).ok()?;
-        thread::Builder::new().spawn(move || follow(&inotify, scratch)).ok()
+        let watch = inotify.add_watch(&scratch, written() | between).ok()?;
+        thread::Builder::new().spawn(move || follow(inotify, watch, scratch, keeper)).ok()
+    }
+
+    /// To close one takes Linux longer than all else in a short cell, so each serves many cells.
+    fn spares() -> MutexGuard<'static, Vec<Inotify>> {
+        static SPARES: Mutex<Vec<Inotify>> = Mutex::new(Vec::new());
+        SPARES.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn written() -> AddWatchFlags {
         AddWatchFlags::IN_CLOSE_WRITE | AddWatchFlags::IN_MOVED_TO
     }
 
-    fn follow(inotify: &Inotify, scratch: PathBuf) -> Seen {
+    fn follow(inotify: Inotify, watch: WatchDescriptor, scratch: PathBuf, keeper: Pid) -> Seen {
         let is =
             |event: &InotifyEvent, name: &str| event.name.as_ref().is_some_and(|it| it == name);
         let (mut seen, mut last) = (Seen::default(), None);
         loop {
-            let events = match inotify.read_events() {
+            let mut events = match inotify.read_events() {
                 Err(Errno::EINTR) => continue,
-                events => events.unwrap_or_default(),
+                Err(_) => return seen,
+                Ok(events) => events,
             };
+            events.retain(|it| it.wd == watch || it.mask.contains(AddWatchFlags::IN_Q_OVERFLOW));
             let is_write = |event: &&InotifyEvent| event.mask.intersects(written());
             let writes = events.iter().filter(is_write).filter(|it| is(it, OUTPUT_FILE)).count();
             if writes > 0 {
@@ -124,13 +138,17 @@ mod linux {
                     seen.differed |= last.replace(text.clone()).is_some_and(|last| last != text);
                 }
                 if seen.writes <= LOOKS {
-                    seen.ranks = processes::descendants()
+                    seen.ranks = processes::below(keeper)
                         .filter_map(rank)
                         .fold(seen.ranks, |ranks, rank| ranks.max(rank.saturating_add(1)));
                 }
             }
             // An event without a name means that the folder is gone, or that events were lost.
-            if events.is_empty() || events.iter().any(|it| it.name.is_none() || is(it, END_FILE)) {
+            if events.iter().any(|it| it.name.is_none()) {
+                return seen;
+            }
+            if events.iter().any(|it| is(it, END_FILE)) {
+                spares().extend(inotify.rm_watch(watch).is_ok().then_some(inotify));
                 return seen;
             }
         }

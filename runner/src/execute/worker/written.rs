@@ -39,7 +39,7 @@ pub(super) fn read_meta(scratch: &Path, requested: Accelerator, report: &mut Rep
     report.inputs = meta.inputs;
     report.device = meta.device;
     report.versions = meta.versions;
-    report.curves = meta.curves.into_values().collect();
+    report.curves = meta.curves;
 }
 
 /// Adds `PROOF_OUTPUT` to the report.

@@ -6,12 +6,13 @@ mod libraries;
 mod naming;
 mod reported;
 mod scripts;
+mod steps;
 mod touched;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use self::naming::Namer;
@@ -26,7 +27,7 @@ use super::place::Place;
 use super::scope::{Kind, Scope, real};
 use super::variables;
 use crate::project::secrets::Secrets;
-use crate::project::{git, sources, text};
+use crate::project::{sources, text};
 
 const EXCLUDE: &str = "if the command writes them, use PROOF_DIRECTORY, or exclude them with a `!pattern` in `sources`";
 
@@ -49,6 +50,8 @@ pub(crate) struct Run<'a> {
     pub versions: &'a BTreeMap<String, String>,
     /// When it last wrote its result.
     pub result_time: Option<SystemTime>,
+    /// Only then does it matter whether it asked for its steps.
+    pub is_untrained: bool,
 }
 
 /// The listed sources as they were just before the run.
@@ -74,6 +77,7 @@ pub(crate) struct Captured {
     pub faults: Vec<Fault>,
     /// For the user. They are not recorded.
     pub notes: Vec<String>,
+    pub asked_for_steps: bool,
 }
 
 /// Why a run cannot pass.
@@ -93,6 +97,8 @@ struct Capture<'a> {
     reports: &'a Reports,
     namer: &'a Namer<'a>,
     secrets: Secrets,
+    /// The user's own scripts that the run read, with their text.
+    scripts: OnceLock<Vec<(PathBuf, String)>>,
     out: Captured,
     /// The names of the inputs that did not hold still.
     disturbed: BTreeSet<String>,
@@ -117,6 +123,7 @@ pub(crate) fn capture(run: &Run) -> Captured {
         reports: &reports,
         namer: &namer,
         secrets: Secrets::of(scope.root()),
+        scripts: OnceLock::new(),
         out: Captured { manifest: run.before.clone(), ..Captured::default() },
         disturbed: BTreeSet::new(),
         is_in_doubt: false,
@@ -132,6 +139,7 @@ pub(crate) fn capture(run: &Run) -> Captured {
     capture.add_variables();
     capture.add_module_path();
     capture.add_suspects();
+    capture.out.asked_for_steps = run.is_untrained && steps::were_asked_for(&capture);
     capture.finish()
 }
 
@@ -252,7 +260,8 @@ impl Capture<'_> {
             return;
         };
         self.out.manifest.unwatched = Some(reason.clone());
-        let (root, mut files) = (self.scope.root(), git::tracked(self.scope.root()));
+        let (root, mut files) =
+            (self.scope.root(), BTreeSet::from_iter(self.ledger.tracked().clone()));
         if !files.iter().any(|file| file.starts_with(root)) {
             let all = sources::files(root, &[".".to_owned()], &[]).unwrap_or_default();
             files.extend(all.into_iter().map(|file| root.join(file)));

@@ -16,6 +16,7 @@ use crate::inputs::place::unspelled;
 use crate::inputs::scope::{Kind, Scope, real};
 use crate::inputs::trace::{Access, Event, Found, REPORTS_FILE, Recorder, Touch};
 use crate::project::limits;
+use crate::project::registry::STEPS_VARIABLE;
 
 /// One line of `PROOF_INPUTS`. Unknown keys are ignored.
 #[derive(Default, Deserialize)]
@@ -50,6 +51,8 @@ pub(super) struct Reports {
     pub listers: BTreeMap<PathBuf, Lister>,
     /// Those that the proof's own code looked up.
     pub variables: BTreeSet<String>,
+    /// Whether any code, a library's too, looked up the budget of steps.
+    pub looked_up_steps: bool,
     /// The modules that could not be imported, and whether the proof's own code asked for them.
     pub not_imported: BTreeMap<String, bool>,
     /// `None` if the command did not say.
@@ -147,6 +150,7 @@ impl Reader<'_> {
             let real = self.see(Access::ReadLink, &self.absolute(path));
             self.touches.add(Event::At(real, Touch::Examined(Found::Nothing)), false);
         }
+        self.reports.looked_up_steps |= line.variables.iter().any(|name| name == STEPS_VARIABLE);
         let Reports { variables, not_imported, distributions, is_from_start, .. } =
             &mut self.reports;
         let is_own = lister == Lister::Proof;

@@ -2,7 +2,7 @@
 //! system call. Where no Python has reported them, these mentions stand in on the safe side.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Capture;
 use crate::inputs::scope::Kind;
@@ -12,7 +12,7 @@ use crate::project::limits;
 /// The names that follow `$`, `environ` or `getenv` in a script whose lookups were not reported.
 pub(super) fn variables(capture: &Capture) -> BTreeSet<String> {
     let is_reported = capture.reports.is_from_start == Some(true);
-    let is_copied = scripts(capture).any(|(_, text)| copies_environment(&text));
+    let is_copied = scripts(capture).any(|(_, text)| copies_environment(text));
     let mut names = BTreeSet::new();
     for (path, text) in scripts(capture) {
         let marks: &[&str] = match path.extension().and_then(|it| it.to_str()) {
@@ -61,8 +61,11 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
-/// The user's own scripts that the run read, with their text.
-fn scripts<'c>(capture: &'c Capture) -> impl Iterator<Item = (&'c Path, String)> {
+fn scripts<'c>(capture: &'c Capture) -> impl Iterator<Item = &'c (PathBuf, String)> {
+    capture.scripts.get_or_init(|| read_scripts(capture)).iter()
+}
+
+fn read_scripts(capture: &Capture) -> Vec<(PathBuf, String)> {
     let is_named = |path: &Path| {
         capture.run.command.iter().any(|word| path.ends_with(word.trim_start_matches("./")))
     };
@@ -70,5 +73,6 @@ fn scripts<'c>(capture: &'c Capture) -> impl Iterator<Item = (&'c Path, String)>
         is_code(path) || is_recipe(path) || path.extension().is_none() && is_named(path)
     });
     let own = code.filter(|path| capture.scope.kind(path, false) == Kind::Plain);
-    own.filter_map(|path| Some((path, limits::read_text(path, limits::STORY_BYTES).ok()?)))
+    let read = |path: &Path| limits::read_text(path, limits::STORY_BYTES).ok();
+    own.filter_map(|path| Some((path.to_owned(), read(path)?))).collect()
 }

@@ -8,7 +8,7 @@ use crate::evidence::{Ablation, GroupStanding, ProofStanding};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Effect {
-    /// It must miss, and at some seed does not.
+    /// At some seed it does not break what it must.
     Spares,
     Breaks,
     /// It misses only with values that are not finite, or in some of a seed's runs.
@@ -33,7 +33,8 @@ impl Effect {
         } else {
             any(&[Ablation::BaseMisses, Ablation::Unpaired]).then_some(Self::AlsoMisses)
         };
-        let spares = (group.must_miss() && any(&[Ablation::Survived])).then_some(Self::Spares);
+        let spares =
+            (group.must_miss() && seen.iter().any(|it| it.is_survival())).then_some(Self::Spares);
         let crashes = (group.tally.errors > 0).then_some(Self::Crashes);
         [spares, miss, crashes].into_iter().flatten().collect()
     }

@@ -200,6 +200,7 @@ impl<'a> Row<'a> {
         let grade = aside.is_none().then(|| Grade::of_run(evidence.proof, &judged));
         let (status, label) = match grade.and_then(|grade| grade.ablation) {
             Some(Ablation::Survived) => (Status::NotMet, Some("did not miss")),
+            Some(Ablation::WrongReason) => (Status::NotMet, Some("missed for the wrong reason")),
             Some(_) if evidence.ablation(&record.cell()) == Some(Ablation::Broken) => {
                 (Status::Met, Some("missed, as it must"))
             }

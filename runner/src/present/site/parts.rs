@@ -161,7 +161,7 @@ impl<'a> Matrix<'a> {
                 Verdict::Miss => MatrixResult::Miss,
                 Verdict::Incomplete => MatrixResult::Incomplete,
                 _ if matrix.excused => MatrixResult::KnownMiss,
-                _ if matrix.lacks_ablations => MatrixResult::NoAblation,
+                _ if matrix.no_ablation.is_some() => MatrixResult::NoAblation,
                 _ => MatrixResult::Pass,
             },
             excused: matrix.excused,

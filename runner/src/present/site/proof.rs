@@ -69,6 +69,8 @@ pub(super) struct Page<'a> {
     run: Option<Run<'a>>,
     /// For a page with no run to show them in, and for those on a mean, which no run shows.
     checks: Vec<Rule<'a>>,
+    /// What has been seen to break each of `checks`, in words.
+    sensitivities: Vec<String>,
     slices: Vec<Slices<'a>>,
     /// How many seeds the slices are drawn from.
     slice_runs: usize,
@@ -203,6 +205,7 @@ impl<'a> Page<'a> {
                 .map_or_else(Story::default, |text| Story::parse(&text, proof, &project.registry)),
             run: standing.judged.as_ref().map(|judged| Run::of(&project.store, evidence, judged)),
             checks: proof.checks.iter().map(Rule::of).collect(),
+            sensitivities: evidence.sensitivities().iter().map(findings::sensitivity).collect(),
             slices: Slices::all(&proof.checks, &beside),
             slice_runs: beside.len(),
             examples,
@@ -215,7 +218,7 @@ impl<'a> Page<'a> {
             variants: variants
                 .map(|group| Variant::of(project, group, judged.target(), history.measurement))
                 .collect(),
-            ladder: Ladder::of(judged, location, history.measurement),
+            ladder: Ladder::of(judged, project, location, history.measurement),
             history,
             commands: Commands::of(project, location, judged, standing),
             sources,
@@ -316,7 +319,12 @@ impl Rung {
 
 impl Ladder {
     /// That of the site's device, or else of another, which the figure names.
-    fn of(judged: &ProofStanding, location: &Location, measurement: &str) -> Option<Self> {
+    fn of(
+        judged: &ProofStanding,
+        project: &Project,
+        location: &Location,
+        measurement: &str,
+    ) -> Option<Self> {
         let anywhere = Choice {
             measurement: Some(measurement.to_owned()),
             folders: location.flags.clone(),
@@ -329,7 +337,7 @@ impl Ladder {
         };
         let choice =
             [here, anywhere].into_iter().find(|choice| ladder::exists(judged.evidence, choice))?;
-        Some(match ladder::cliff(judged.evidence, &choice) {
+        Some(match ladder::cliff(judged.evidence, &choice, project.suite) {
             Ok(cliff) => Self {
                 figures: Some(
                     [WIDE, NARROW]

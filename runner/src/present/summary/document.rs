@@ -14,7 +14,7 @@ use crate::project::cell::{Budget, Cell, Mode, Target};
 use crate::project::name::ProofId;
 use crate::project::number::seed;
 use crate::project::plan::Shard;
-use crate::project::registry::Check;
+use crate::project::registry::{Check, NoAblation};
 use crate::project::text;
 use crate::record::store::Damaged;
 use crate::record::{CheckResult, Outcome, Record};
@@ -56,6 +56,7 @@ pub(crate) struct Row<'a> {
     pub known_miss: Option<&'a str>,
     /// Its cells count as met where they miss as they must.
     pub must_miss: bool,
+    pub no_ablation: Option<NoAblation>,
     #[serde(flatten)]
     pub tally: Tally,
     /// The exact 95% interval for the chance that a seed is met. Only evidence has one.
@@ -141,6 +142,7 @@ impl<'a> Row<'a> {
             hidden_failure: group.hidden_failure(),
             known_miss: proof.known_miss.as_deref().filter(|_| full && !must_miss),
             must_miss,
+            no_ablation: planned.no_ablation,
             tally: *tally,
             seeds_repeat,
             interval: (full && tally.current() > 0 && !seeds_repeat)
@@ -179,7 +181,7 @@ impl<'a> Entry<'a> {
                 remarks.push(format!("{changed} changed"));
             } else {
                 if grade.ablation != Some(Ablation::Broken) {
-                    remarks.extend(grade.ablation.map(|ablation| ablation.to_string()));
+                    remarks.extend(grade.ablation.map(|it| evidence.explain(cell, it)));
                     remarks.extend(faults(judged));
                 }
                 remarks.extend(

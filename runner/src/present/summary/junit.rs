@@ -8,6 +8,8 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::document::{Entry, Row, Summary};
 use super::{Rerun, outline};
 use crate::evidence::{Ablation, Mean, Verdict};
+use crate::present::findings;
+use crate::project::registry::NoAblation;
 use crate::project::text::{self, plain_lines};
 use crate::record::Outcome;
 
@@ -24,6 +26,9 @@ pub(super) fn render(summary: &Summary, rerun: &Rerun) -> Result<String> {
         suite.timestamp = runs.map(|judged| judged.stored.record.started_at.into()).min();
         suite.add_test_cases(row.cells.iter().map(|entry| case(row, entry, rerun)));
         suite.add_test_cases(row.means.iter().map(|mean| mean_case(row, mean)));
+        // A shard leaves this to the gate, as it does a mean.
+        let no_ablation = row.no_ablation.filter(|_| summary.shard.is_none());
+        suite.add_test_cases(no_ablation.map(|why| no_ablation_case(row, why)));
         report.add_test_suite(suite);
     }
     if !summary.damaged.is_empty() {
@@ -93,6 +98,17 @@ fn mean_case(row: &Row, mean: &Mean) -> TestCase {
     explain(&mut status, kind, &outline::mean(mean), None);
     let name = format!("{}: mean {}", outline::name(row), mean.check.name);
     let mut case = TestCase::new(text(&name), status);
+    case.set_classname(&**row.proof);
+    case
+}
+
+fn no_ablation_case(row: &Row, why: NoAblation) -> TestCase {
+    let mut status = match why {
+        NoAblation::Undeclared => TestCaseStatus::non_success(NonSuccessKind::Error),
+        NoAblation::Waived => TestCaseStatus::skipped(),
+    };
+    explain(&mut status, "no_ablation", findings::no_ablation(why), None);
+    let mut case = TestCase::new(text(&format!("{}: ablation", outline::name(row))), status);
     case.set_classname(&**row.proof);
     case
 }

@@ -39,11 +39,12 @@ impl<'a> Live<'a> {
     }
 
     fn finished(&self, cell: &Cell, ending: &Ending) {
-        let (evidence, mut ablation) = (&self.by_proof[&cell.proof], None);
+        let (evidence, mut ablation, mut why) = (&self.by_proof[&cell.proof], None, None);
         let (outcome, mut faults, printed) = match ending {
             Ending::Recorded(stored) => {
                 let judged = evidence.judge(stored);
                 ablation = Grade::of_run(evidence.proof, &judged).ablation;
+                why = ablation.map(|it| it.explain(evidence.proof, std::slice::from_ref(&judged)));
                 (
                     judged.counts_as(),
                     document::faults(&judged),
@@ -75,7 +76,7 @@ impl<'a> Live<'a> {
             }
             return;
         }
-        faults.extend(ablation.map(|ablation| ablation.to_string()));
+        faults.extend(why);
         let outcome = style(outcome).red().bold().for_stderr();
         let mut lines = vec![format!("{text}{outcome}: {}", plain(&faults.join("; ")))];
         lines.extend(printed);

@@ -6,7 +6,7 @@ use super::Rerun;
 use super::document::{Row, Summary};
 use crate::analysis::spread::Spread;
 use crate::evidence::{Ablation, Mean, State, Verdict};
-use crate::present::inputs;
+use crate::present::{findings, inputs};
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::registry::BASE_VARIANT;
 use crate::project::seeds;
@@ -105,6 +105,10 @@ fn verdict(summary: &Summary, mode: Mode) -> String {
     let unjudged = means().filter(|mean| mean.value.is_none()).count();
     counts.extend((missed > 0).then(|| format!("{} not met", count(missed, "mean"))));
     counts.extend((unjudged > 0).then(|| format!("{} unjudged", count(unjudged, "mean"))));
+    let unablated = summary.rows.iter().filter(|row| row.no_ablation.is_some());
+    let unablated = BTreeSet::from_iter(unablated.map(|row| row.proof)).len();
+    counts
+        .extend((unablated > 0).then(|| format!("{} with no ablation", count(unablated, "proof"))));
     counts.extend(
         (!summary.damaged.is_empty()).then(|| count(summary.damaged.len(), "unreadable file")),
     );
@@ -225,6 +229,9 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
     }
     notices.extend(
         inputs::unchecked(row.unchecked).iter().map(|text| format!("{name}: {text}").into()),
+    );
+    notices.extend(
+        row.no_ablation.map(|why| format!("{name}: {}", findings::no_ablation(why)).into()),
     );
     if row.seeds_repeat {
         let why = "every seed gave the same values, so they count as one; if the proof uses its seed, a cache may be answering for all";

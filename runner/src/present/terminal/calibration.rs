@@ -5,6 +5,7 @@ use crate::analysis::calibrate::{
     Calibrated, Calibration, ENOUGH_SEEDS, FRAGILE_CHANCE, FalseAlarm, Finding,
 };
 use crate::analysis::scope::Subject;
+use crate::present::findings;
 use crate::project::number::Number;
 use crate::project::registry::{Bound, Over};
 use crate::project::text::{count, digits_to_show, label, plain, rounded, some_of};
@@ -27,6 +28,7 @@ pub(crate) fn print(calibration: &Calibration) {
     if calibration.checks.iter().all(|check| check.seeds == 0) {
         return;
     }
+    report.sensitivities();
     report.matrices();
     report.loose();
     report.list(Finding::Missed, "Missed already");
@@ -131,6 +133,33 @@ impl Report<'_> {
     fn caveat(&self, caveat: &str, checks: &[&Calibrated]) {
         if !checks.is_empty() {
             prose::paragraph(&format!("{caveat}: {}.", self.some(checks)));
+        }
+    }
+
+    /// Each proof once, since what breaks a check is taken over all its variants and devices.
+    fn sensitivities(&self) {
+        prose::heading("What has been seen to break each check");
+        let mut table = Table::new(["Check", "Seen"]);
+        for proof in self.calibration.checks.chunk_by(|a, b| a.subject.proof == b.subject.proof) {
+            table.row([proof[0].subject.proof.to_string()]);
+            for one in proof.iter().filter(|one| one.subject == proof[0].subject) {
+                table.row([format!("  {}", rule(one)), findings::sensitivity(&one.sensitivity)]);
+            }
+        }
+        table.print();
+        let checks = self.calibration.checks.iter().filter(|one| one.seeds > 0);
+        let mut untried = Vec::from_iter(
+            checks
+                .filter(|one| one.sensitivity.met_untrained.is_none())
+                .map(|one| one.subject.proof.to_string()),
+        );
+        untried.dedup();
+        if !untried.is_empty() {
+            say!();
+            prose::paragraph(&format!(
+                "To see which checks are met with no learning, sweep {} with `--variants base,untrained`.",
+                some_of(&untried)
+            ));
         }
     }
 

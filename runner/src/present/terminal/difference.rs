@@ -1,13 +1,15 @@
 //! The difference between two runs, for `diff` and `replay`.
 
+use std::fmt::Display;
+
 use super::Table;
 use crate::project::number::Number;
 use crate::project::text::{count, plain, signed, some_of};
-use crate::record::difference::{Cause, Difference, Moved, Parting};
+use crate::record::difference::{Agreement, Cause, Difference, Moved, Parting};
 
 pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
-    let Difference { outcomes: [old, new], moved, unchanged, same_examples, trace, differs, cause } =
-        difference;
+    let Difference { outcomes: [old, new], moved, unchanged, same_examples, .. } = difference;
+    let Difference { trace, losses, differs, cause, .. } = difference;
     if !moved.is_empty() {
         let mut table = Table::new(["Measurement", titles[0], titles[1], "Change"]);
         let exact =
@@ -22,13 +24,12 @@ pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
     if let Some(same) = same_examples {
         say!("The tables of examples {}", if *same { "are the same" } else { "differ" });
     }
-    if let Some(Parting { stage, step, old, new }) = difference.parting() {
-        let [old, new] = [old, new].map(|digest| digest.as_deref().unwrap_or("absent"));
-        say!(
-            "{}",
-            plain(&format!("The weights first differ in `{stage}` at step {step}: {old} → {new}"))
-        );
-    } else if let Some(trace) = trace {
+    let weights = parting("The weights first differ", trace);
+    let mut partings = Vec::from_iter(weights.clone());
+    partings.extend(parting("The losses first differ", losses));
+    partings.sort_by_key(|(place, _)| *place);
+    partings.iter().for_each(|(_, line)| say!("{}", plain(line)));
+    if let Some(trace) = trace.as_ref().filter(|_| weights.is_none()) {
         say!("{} of the weights the same", count(trace.agreed, "digest"));
     }
     if old == new {
@@ -43,7 +44,8 @@ pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
         (false, _) => "The verdict changed",
         (true, false) => "The measurements moved",
         (true, true) if *same_examples == Some(false) => "The examples moved",
-        (true, true) => "The weights moved",
+        (true, true) if weights.is_some() => "The weights moved",
+        (true, true) => "The losses moved",
     };
     match cause {
         Some(Cause::Only(factor)) => say!("{what} because of the {factor}."),
@@ -56,4 +58,16 @@ pub(crate) fn print(difference: &Difference, titles: [&str; 2]) {
         ),
         None => {}
     }
+}
+
+/// The line that says where two runs part, after the place of its stage in the order of training.
+fn parting<T: Display>(what: &str, found: &Option<Agreement<T>>) -> Option<(usize, String)> {
+    let Parting { fixture, stage, step, old, new, place } =
+        found.as_ref()?.first_difference.as_ref()?;
+    let [old, new] = [old, new].map(|it| it.as_ref().map_or("absent".to_owned(), T::to_string));
+    let stage = match fixture {
+        Some(name) => format!("the fixture `{name}`, in `{stage}`"),
+        None => format!("`{stage}`"),
+    };
+    Some((*place, format!("{what} in {stage} at step {step}: {old} → {new}")))
 }

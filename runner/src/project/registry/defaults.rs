@@ -10,7 +10,7 @@ use crate::project::limits;
 
 /// The keys that mean nothing to a compiled proof.
 const COMMAND_KEYS: &[&str] =
-    &["command", "sources", "env", "downloads", "observe", "story", "lock", "needs"];
+    &["command", "sources", "env", "downloads", "observe", "same_bits", "story", "lock", "needs"];
 /// The keys that a proof must have and `[defaults]` need not, with values that parse.
 pub(super) const REQUIRED: &str = "title = ''\nseed = 0";
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Better, Over};
+use super::{Better, Over, parse_must_miss};
 use crate::project::device::Accelerator;
 use crate::project::name::ProofId;
 use crate::project::number::Seed;
@@ -57,6 +57,7 @@ pub(super) struct Proof {
     pub env: Option<Spanned<Vec<Spanned<String>>>>,
     pub downloads: Option<Spanned<Vec<Spanned<String>>>>,
     pub observe: Option<Spanned<bool>>,
+    pub same_bits: Option<Spanned<bool>>,
     pub lock: Option<Spanned<String>>,
     #[serde(default)]
     pub needs: Vec<Spanned<String>>,
@@ -66,8 +67,7 @@ pub(super) struct Proof {
     #[serde(default)]
     pub checks: Vec<Spanned<Check>>,
     pub cluster: Option<String>,
-    #[serde(default)]
-    pub must_miss: Vec<Spanned<String>>,
+    pub must_miss: Option<parse_must_miss::Written>,
     pub primary: Option<Spanned<String>>,
     pub better: Option<Spanned<Better>>,
     pub known_miss: Option<Spanned<String>>,

@@ -6,10 +6,13 @@ mod check;
 mod defaults;
 mod document;
 mod flaw;
+mod must_miss;
 mod parse;
 mod parse_fixture;
+mod parse_must_miss;
 mod parse_proof;
 mod parse_reads;
+mod untrained;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -17,7 +20,9 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 
 pub(crate) use self::check::{Better, Bound, Check, Over, rule};
+pub(crate) use self::must_miss::{MustMiss, NoAblation};
 pub(crate) use self::parse_proof::parse_timeout;
+pub(crate) use self::untrained::{STEPS_VARIABLE, UNTRAINED_VARIANT, is_untrained};
 use super::device::Accelerator;
 use super::limits;
 use super::name::{self, ProofId};
@@ -35,8 +40,10 @@ pub(crate) struct Registry {
     pub proofs: Vec<Proof>,
     /// Each is a command with no checks, and comes after those that it needs.
     pub fixtures: Vec<Proof>,
+    /// The same fixtures, as they are built for a proof with `same_bits`.
+    same_bits_fixtures: Vec<Proof>,
     pub matrices: BTreeMap<String, Matrix>,
-    /// Includes [`BASE_VARIANT`].
+    /// Includes [`BASE_VARIANT`] and [`UNTRAINED_VARIANT`].
     pub variants: BTreeMap<String, Params>,
 }
 
@@ -53,8 +60,7 @@ pub(crate) struct Proof {
     pub checks: Vec<Check>,
     /// The fixtures whose folders it is given.
     pub needs: Vec<String>,
-    /// The variants that ought to break it. Never the base variant.
-    pub must_miss: Vec<String>,
+    pub must_miss: MustMiss,
     pub primary: Option<Primary>,
     /// Why the proof is expected to miss.
     pub known_miss: Option<String>,
@@ -82,6 +88,8 @@ pub(crate) struct Reads {
     pub lock: Option<String>,
     /// False with `observe = false`.
     pub is_watched: bool,
+    /// Whether it computes with our [arithmetic](super::arithmetic). A fixture does if its proof does.
+    pub same_bits: bool,
 }
 
 /// The measurement that comparisons and plots use.
@@ -142,9 +150,9 @@ impl Seeds {
 impl Matrix {
     /// The variants that it plans for a proof, in order.
     pub(crate) fn variants_of<'a>(&'a self, proof: &'a Proof) -> BTreeSet<&'a str> {
-        let ablations = if self.ablations { &proof.must_miss[..] } else { &[] };
-        let named = self.variants.iter().chain(ablations).map(String::as_str);
+        let ablations = Vec::from_iter(proof.must_miss.variants().filter(|_| self.ablations));
         let with_base = self.variants.is_empty() || !ablations.is_empty();
+        let named = self.variants.iter().chain(ablations).map(String::as_str);
         named.chain(with_base.then_some(BASE_VARIANT)).collect()
     }
 }
@@ -161,6 +169,10 @@ impl Proof {
             Kind::Compiled { .. } => None,
             Kind::Command { reads, .. } => Some(reads),
         }
+    }
+
+    pub(crate) fn has_same_bits(&self) -> bool {
+        self.reads().is_some_and(|reads| reads.same_bits)
     }
 
     pub(crate) fn module(&self) -> Option<&str> {
@@ -210,10 +222,15 @@ impl Registry {
         Ok(selected)
     }
 
+    /// Every fixture, as it is built with or without `same_bits`.
+    pub(crate) fn fixtures_with(&self, same_bits: bool) -> &[Proof] {
+        if same_bits { &self.same_bits_fixtures } else { &self.fixtures }
+    }
+
     /// The fixtures that a proof or a fixture rests on, directly or not, in the order of building.
     pub(crate) fn fixtures_of(&self, proof: &Proof) -> Vec<&Proof> {
         let (mut needed, mut found) = (Vec::from_iter(&proof.needs), Vec::new());
-        for fixture in self.fixtures.iter().rev() {
+        for fixture in self.fixtures_with(proof.has_same_bits()).iter().rev() {
             if needed.iter().any(|name| **name == *fixture.id) {
                 needed.extend(&fixture.needs);
                 found.push(fixture);

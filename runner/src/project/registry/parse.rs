@@ -9,7 +9,8 @@ use toml::de::{DeTable, Deserializer};
 
 use super::flaw::{Flaw, Parsed, flaw, require};
 use super::parse_proof::proof;
-use super::{BASE_VARIANT, Matrix, Params, Registry, Seeds, defaults, document, parse_fixture};
+use super::{BASE_VARIANT, Matrix, Params, Registry, Seeds, UNTRAINED_VARIANT};
+use super::{defaults, document, parse_fixture, untrained};
 use crate::project::{limits, name};
 
 const SCHEMA: i64 = 1;
@@ -41,7 +42,10 @@ fn registry(text: &str) -> Parsed<Registry> {
     let message = format!("missing key `schema`; start the file with `schema = {SCHEMA}`");
     known_schema(document.schema.as_ref().ok_or(Flaw { span: 0..0, message })?)?;
 
-    let mut variants = BTreeMap::from([(BASE_VARIANT.to_owned(), Params::new())]);
+    let mut variants = BTreeMap::from([
+        (BASE_VARIANT.to_owned(), Params::new()),
+        (UNTRAINED_VARIANT.to_owned(), untrained::params()),
+    ]);
     for (name, values) in &document.variant {
         name::validate("variant name", name.get_ref()).map_err(|message| flaw(name, message))?;
         let reserved = name.get_ref() == BASE_VARIANT && !values.is_empty();
@@ -62,9 +66,16 @@ fn registry(text: &str) -> Parsed<Registry> {
             return Err(flaw(id, format!("this ID differs from `{twin}` only in letter case")));
         }
     }
-    let fixtures = parse_fixture::fixtures(&document, &ids)?;
+    let fixtures = parse_fixture::fixtures(&document, &ids, false)?;
+    let same_bits_fixtures = parse_fixture::fixtures(&document, &ids, true)?;
     let proofs = document.proof.iter().map(|(id, entry)| proof(id, entry, &ids, &variants));
-    Ok(Registry { proofs: proofs.collect::<Parsed<_>>()?, fixtures, matrices, variants })
+    Ok(Registry {
+        proofs: proofs.collect::<Parsed<_>>()?,
+        fixtures,
+        same_bits_fixtures,
+        matrices,
+        variants,
+    })
 }
 
 fn known_schema(schema: &Spanned<i64>) -> Parsed<()> {

@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::defaults::REQUIRED;
 use super::flaw::{Parsed, flaw, require};
-use super::{Proof, document, parse_proof};
+use super::{Kind, Proof, document, parse_proof};
 use crate::project::limits;
 use crate::project::name::{self, ProofId};
 
@@ -33,6 +33,12 @@ pub(super) fn complete(document: &mut DeTable) -> Parsed<()> {
         let DeValue::Table(table) = fixture.get_mut() else {
             return Err(flaw(name, "a fixture is a table such as [fixture.model]"));
         };
+        if let Some((key, _)) = table.get_key_value("same_bits") {
+            return Err(flaw(
+                key,
+                "set `same_bits` on the proof, which covers the fixtures that it needs",
+            ));
+        }
         if let Some(key) = table.keys().find(|key| !KEYS.contains(&&**key.get_ref())) {
             return Err(flaw(key, name::unknown("fixture key", key.get_ref(), KEYS)));
         }
@@ -48,6 +54,7 @@ pub(super) fn complete(document: &mut DeTable) -> Parsed<()> {
 pub(super) fn fixtures(
     document: &document::Document,
     ids: &BTreeMap<String, &ProofId>,
+    same_bits: bool,
 ) -> Parsed<Vec<Proof>> {
     for entry in document.proof.values().chain(document.fixture.values()) {
         check_needs(&entry.needs, document)?;
@@ -60,7 +67,11 @@ pub(super) fn fixtures(
         require(is_free, name, "a proof or another fixture has this name, letter case apart")?;
         let id = ProofId::try_from(name.get_ref().clone()).map_err(|why| flaw(name, why))?;
         let id = Spanned::new(name.span(), id);
-        waiting.push((name, parse_proof::proof(&id, entry, ids, &BTreeMap::new())?));
+        let mut fixture = parse_proof::proof(&id, entry, ids, &BTreeMap::new())?;
+        if let Kind::Command { reads, .. } = &mut fixture.kind {
+            reads.same_bits = same_bits;
+        }
+        waiting.push((name, fixture));
     }
     let mut ordered: Vec<Proof> = Vec::new();
     while let Some((name, _)) = waiting.first() {

@@ -1,14 +1,15 @@
 //! Validates one `[proof.ID]` table.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Component, Path};
 use std::time::Duration;
 
 use toml::Spanned;
 
 use super::flaw::{Parsed, flaw, require};
+use super::parse_must_miss::must_miss;
 use super::parse_reads;
-use super::{BASE_VARIANT, Better, Bound, Check, Kind, Params, Primary, Proof, document};
+use super::{Better, Bound, Check, Kind, Params, Primary, Proof, document};
 use crate::project::examples::{Cell, Query, Slice};
 use crate::project::name::{self, ProofId};
 
@@ -44,9 +45,9 @@ pub(super) fn proof(
         seed: entry.seed.0,
         timeout: timeout.transpose()?,
         primary: primary(entry, &checks)?,
+        must_miss: must_miss(id.get_ref(), entry.must_miss.as_ref(), &checks, variants)?,
         checks,
         needs: entry.needs.iter().map(|name| name.get_ref().clone()).collect(),
-        must_miss: must_miss(&entry.must_miss, variants)?,
         known_miss: reason(entry.known_miss.as_ref(), "proof")?,
         limitation: entry.limitation,
         builds_on: builds_on.transpose()?,
@@ -61,24 +62,6 @@ fn reason(given: Option<&Spanned<String>>, subject: &str) -> Parsed<Option<Strin
     let cure = format!("say why the {subject} is expected to miss");
     require(!given.get_ref().trim().is_empty(), given, &cure)?;
     Ok(Some(given.get_ref().clone()))
-}
-
-fn must_miss(
-    names: &[Spanned<String>],
-    variants: &BTreeMap<String, Params>,
-) -> Parsed<Vec<String>> {
-    let mut distinct = BTreeSet::new();
-    for place in names {
-        let given = place.get_ref();
-        if !variants.contains_key(given) {
-            let known = variants.keys().map(String::as_str);
-            return Err(flaw(place, name::unknown("variant", given, known)));
-        }
-        let cure = "`base` is the variant that must be met; for a miss of it, use `known_miss`";
-        require(given != BASE_VARIANT, place, cure)?;
-        require(distinct.insert(given), place, "this variant is listed twice")?;
-    }
-    Ok(distinct.into_iter().cloned().collect())
 }
 
 fn kind(id: &Spanned<ProofId>, entry: &document::Proof) -> Parsed<Kind> {

@@ -49,6 +49,7 @@ pub(super) fn reads(entry: &document::Proof) -> Parsed<Reads> {
         downloads: texts(&entry.downloads),
         lock: entry.lock.clone().map(Spanned::into_inner),
         is_watched: entry.observe.as_ref().is_none_or(|observe| *observe.get_ref()),
+        same_bits: entry.same_bits.as_ref().is_some_and(|key| *key.get_ref()),
     })
 }
 
@@ -57,6 +58,11 @@ pub(super) fn refuse_for_module(entry: &document::Proof) -> Parsed<()> {
         if let Some(list) = list {
             return Err(flaw(list, format!("`{key}` is for command proofs")));
         }
+    }
+    if let Some(key) = &entry.same_bits {
+        let cure =
+            "`same_bits` is for command proofs; a module has the same bits by its own arithmetic";
+        return Err(flaw(key, cure));
     }
     entry.observe.as_ref().map_or(Ok(()), |key| Err(flaw(key, "`observe` is for command proofs")))
 }

@@ -11,7 +11,7 @@ use std::env;
 use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use aho_corasick::AhoCorasick;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -40,6 +40,8 @@ static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?m-u)^[ \t]*(?:export +)?(\w+) *= *(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*))"#)
 });
 
+type Variables = Vec<(String, String)>;
+
 /// The secrets that the commands of one project can know.
 #[derive(Clone)]
 pub(crate) struct Secrets {
@@ -54,7 +56,12 @@ impl Secrets {
         let own = env::vars_os().map(|(name, value)| (text(name), text(value)));
         let files = root.ancestors().flat_map(|it| VARIABLE_FILES.map(|name| it.join(name)));
         let texts = files.flat_map(|file| limits::read_damaged_text(&file, limits::STORY_BYTES));
-        Self::among(own.chain(texts.flat_map(|(text, _)| assignments(&text))))
+        let variables = Vec::from_iter(own.chain(texts.flat_map(|(text, _)| assignments(&text))));
+        // A run may write a `.env`, so the files are read each time, and only the search is kept.
+        static LAST: Mutex<Option<(Variables, Secrets)>> = Mutex::new(None);
+        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(then, _)| *then != variables);
+        last.get_or_insert_with(|| (variables.clone(), Self::among(variables))).1.clone()
     }
 
     fn among(variables: impl IntoIterator<Item = (String, String)>) -> Self {
@@ -181,7 +188,7 @@ fn credentials(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// The variables of a `.env` file. Its readers differ, and one that stops at a fault would miss some.
-fn assignments(text: &str) -> Vec<(String, String)> {
+fn assignments(text: &str) -> Variables {
     let text_of = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let assignment = |it: regex::bytes::Captures| {
         let value = match (it.get(2).or(it.get(3)), it.get(4)) {

@@ -7,7 +7,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub(crate) use self::traces::{Parting, Traces};
+use self::traces::Stages;
+pub(crate) use self::traces::{Agreement, Parting};
 use super::fingerprint::{Fingerprint, differing};
 use super::{Outcome, Record};
 use crate::project::number::Number;
@@ -22,11 +23,14 @@ pub(crate) struct Difference {
     /// Whether the tables of examples are the same, if either run has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub same_examples: Option<bool>,
-    pub trace: Option<Traces>,
+    pub trace: Option<Agreement<String>>,
+    pub losses: Option<Agreement<Number>>,
     /// Each factor that differs, with the particulars.
     pub differs: BTreeMap<Factor, Vec<String>>,
-    /// What accounts for a changed outcome, or else for moved measurements or weights.
+    /// What accounts for a changed outcome, or else for moved measurements, weights or losses.
     pub cause: Option<Cause>,
+    #[serde(skip)]
+    pub is_identical: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -73,8 +77,8 @@ impl Difference {
         let same_examples = tables.iter().any(Option::is_some).then_some(tables[0] == tables[1]);
         let same_values = moved.is_empty() && same_examples != Some(false);
         let differs = factors(old, new);
-        let trace = Traces::between(&old.curves, &new.curves);
-        let parted = trace.as_ref().is_some_and(|trace| trace.first_difference.is_some());
+        let stages = Stages::of(old, new);
+        let is_identical = have_same_numbers(old, new);
 
         // Checks move no measurement, and cause no crash; nothing else can turn equal measurements.
         let turned = old.outcome != new.outcome;
@@ -97,21 +101,25 @@ impl Difference {
         Self {
             outcomes: [old.outcome, new.outcome],
             unchanged: before.len() - moved.iter().filter(|moved| moved.old.is_some()).count(),
-            cause: (turned || !same_values || parted).then_some(cause),
+            cause: (turned || !is_identical).then_some(cause),
             moved,
             same_examples,
-            trace,
+            trace: stages.weights(),
+            losses: stages.losses(),
             differs,
+            is_identical,
         }
     }
+}
 
-    pub(crate) fn parting(&self) -> Option<&Parting> {
-        self.trace.as_ref()?.first_difference.as_ref()
-    }
-
-    pub(crate) fn is_identical(&self) -> bool {
-        self.moved.is_empty() && self.same_examples != Some(false) && self.parting().is_none()
-    }
+/// Whether two runs have the same measurements, examples, digests of the weights and losses.
+pub(crate) fn have_same_numbers(old: &Record, new: &Record) -> bool {
+    let tables = [old, new].map(|run| run.examples.as_ref().map(|examples| &examples.digest));
+    let stages = Stages::of(old, new);
+    old.values() == new.values()
+        && tables[0] == tables[1]
+        && stages.weights().is_none_or(|it| it.first_difference.is_none())
+        && stages.losses().is_none_or(|it| it.first_difference.is_none())
 }
 
 /// None can be named for a record that came without its manifest.

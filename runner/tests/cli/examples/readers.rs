@@ -52,7 +52,7 @@ fn a_known_miss_excuses_only_the_slices_of_its_check() {
         .exits(0)
         .prints("known miss of correct by template")
         .omits("passes, though");
-    project.run("status").omits("unexpected pass");
+    project.run("status").prints("known miss of").omits("unexpected pass");
     set_checks(&project, &[&OVERALL.replace("0.75", "0.95"), &known]);
     project.run("gate").exits(1);
 }

@@ -123,11 +123,35 @@ fn min_pass_covers_a_seed_that_base_misses_but_not_one_that_survives() {
 fn a_matrix_plans_each_proofs_own_ablations() {
     let project = scoring("1", "0");
     project.add_proof("X002", &score("1"));
+    project.append("registry.toml", "must_miss = []\n");
     project.run("sweep --matrix core --fail-fast").exits(0).prints("12 of 12 cells");
     project.run("gate --matrix core --variants base").exits(0).prints("8 of 8 cells met");
     project.run("sweep --matrix core --steps 1").exits(0).prints("12 of 12 cells finite");
     project.replace("registry.toml", "eyes = 0", "eyes = -1");
     project.run("gate --matrix core").exits(3);
+    assert_eq!(row(&project)["never_broken"], true);
+}
+
+#[test]
+fn a_matrix_of_ablations_does_not_pass_a_proof_that_has_none_unless_that_is_waived() {
+    let project = Project::with_script(&score("1"));
+    project.append("registry.toml", "[matrix.core]\ncount = 2\nablations = true\n");
+    project.run("sweep --matrix core --steps 1").exits(0);
+    project.run("sweep --matrix core --shard 1/2").exits(0);
+    for command in ["sweep", "gate"] {
+        let ran = project.run(&format!("{command} --matrix core --junit junit.xml")).exits(3);
+        ran.prints("2 of 2 cells met, 1 proof with no ablation").prints("or must_miss = []");
+        assert_eq!(project.read("junit.xml").matches("<error").count(), 1);
+    }
+    project.run("gate --matrix core --variants base").exits(0);
+    project.run("status").prints("provisional; it has no ablation, so it cannot pass");
+    assert_eq!(row(&project)["matrices"]["core"], "incomplete");
+
+    project.replace("registry.toml", "seed = 1", "seed = 1\nmust_miss = []");
+    let gate = project.run("gate --matrix core --json --junit junit.xml").exits(0).json();
+    assert_eq!(gate["groups"][0]["no_ablation"], "waived");
+    assert_eq!(project.read("junit.xml").matches("<skipped").count(), 1);
+    project.run("show X001").prints("pass, 2 of 2 met, with no ablation to run");
     assert_eq!(row(&project)["never_broken"], true);
 }
 

@@ -90,7 +90,7 @@ fn many_excused_seeds_do_not_crowd_out_one_that_is_not() {
 fn status_lists_the_default_seed_among_those_that_miss() {
     let project = project();
     measuring(&project, "score=0 casing=0", "run X001");
-    project.run("status").omits("missed at");
+    project.run("status").prints("X001").omits("missed at");
     measuring(&project, "score=0 casing=0", "sweep --seeds 1,2");
     project.run("status").prints("missed at seeds 1, 2;");
 }

@@ -4,6 +4,8 @@ mod ablations;
 mod drafts;
 mod known_misses;
 mod means;
+mod reasons;
+mod untrained;
 
 use crate::project::{Project, Ran};
 

@@ -336,7 +336,13 @@ impl Trial<'_> {
                 Mean::Unjudged => "error",
             });
             let cells = BTreeSet::from_iter(&matrix.seeds).into_iter().map(cell);
-            assert_eq!(endings, Vec::from_iter(cells.chain(mean)), "{flags}\n{proof:?}");
+            let no_ablation = (matrix.ablations && !proof.must_miss)
+                .then_some(if proof.waives_ablations { "skipped" } else { "error" });
+            assert_eq!(
+                endings,
+                Vec::from_iter(cells.chain(mean).chain(no_ablation)),
+                "{flags}\n{proof:?}"
+            );
 
             if variant == "base" || must_miss {
                 let standing = self.standing_on(proof, device);

@@ -25,10 +25,24 @@ pub fn scenario(seed: u64) -> Scenario {
         });
     }
     let mut proofs = Vec::from_iter((1..=PROOFS).map(|number| proof(rng, format!("X{number:03}"))));
+    proofs.iter_mut().for_each(|proof| refine_ablations(rng, proof));
     if seed == 0 {
         add_a_miss_that_only_one_matrix_allows(&mut matrices, &mut proofs);
     }
     Scenario { matrices, proofs }
+}
+
+/// Gives `must_miss` its other forms, and moves some misses off the measurement that it names.
+fn refine_ablations(rng: &mut ChaCha8Rng, proof: &mut Proof) {
+    proof.waives_ablations = rng.random_bool(0.8);
+    proof.names_score = proof.must_miss && rng.random_bool(0.6);
+    let moved = pick(rng, &[0.0, 0.0, 0.2]);
+    for run in proof.runs.iter_mut().filter(|run| proof.names_score && run.ending == Ending::Missed)
+    {
+        if rng.random_bool(if run.variant == "base" { 0.7 } else { moved }) {
+            run.ending = Ending::MissedFloor;
+        }
+    }
 }
 
 /// Chance seldom leaves a proof so nearly clean that a lost matrix alone decides.
@@ -48,7 +62,7 @@ fn add_a_miss_that_only_one_matrix_allows(matrices: &mut Vec<Matrix>, proofs: &m
     let run =
         |seed, ending| Run { variant: "base", device: "cpu", seed, ending, kind: Kind::Current };
     let runs = vec![run(missed, Ending::Missed), run(met, Ending::Met)];
-    proofs.push(Proof { id: "Y001".into(), runs, ..Proof::default() });
+    proofs.push(Proof { id: "Y001".into(), runs, waives_ablations: true, ..Proof::default() });
 }
 
 fn pick<T: Copy>(rng: &mut ChaCha8Rng, choices: &[T]) -> T {
@@ -127,5 +141,6 @@ fn proof(rng: &mut ChaCha8Rng, id: String) -> Proof {
         excuses_mean: rng.random_bool(0.4),
         damaged_file: rng.random_bool(0.04),
         retracted_damaged_file: rng.random_bool(0.1),
+        ..Proof::default()
     }
 }

@@ -34,6 +34,10 @@ pub struct Proof {
     pub known_miss: bool,
     /// The variant `wide` must miss.
     pub must_miss: bool,
+    /// With `must_miss`: it is `score` that `wide` must break, and `casing` has an ordinary floor.
+    pub names_score: bool,
+    /// Without `must_miss`: it says `must_miss = []`.
+    pub waives_ablations: bool,
     /// It has a check on `casing`, with a `known_miss`.
     pub excuses_casing: bool,
     /// It has a check on the mean of `level`.
@@ -60,6 +64,8 @@ pub enum Ending {
     Missed,
     /// Met, but for `casing`.
     BadCasing,
+    /// Met, but `casing` is below its floor.
+    MissedFloor,
     /// Met, but `casing` is NaN.
     NoCasing,
     /// Met, but with a `level` of 0 and not 1.
@@ -145,12 +151,13 @@ impl Writer {
         let (outcome, mut measurements) = match run.ending {
             Ending::Met | Ending::BadCasing | Ending::Low => ("met", json!({"score": 1})),
             Ending::NoCasing => ("not_met", json!({"score": 1, "casing": "nan"})),
+            Ending::MissedFloor => ("not_met", json!({"score": 1, "casing": -1})),
             Ending::Missed => ("not_met", json!({"score": 0.25})),
             Ending::Diverged => ("not_met", json!({"score": "nan"})),
             Ending::Crashed => ("error", json!({})),
         };
         if ![Ending::Diverged, Ending::Crashed].contains(&run.ending) {
-            if proof.excuses_casing && run.ending != Ending::NoCasing {
+            if (proof.excuses_casing || proof.names_score) && measurements.get("casing").is_none() {
                 measurements["casing"] = json!(u8::from(run.ending != Ending::BadCasing));
             }
             if proof.has_mean {
@@ -209,6 +216,9 @@ fn entry(proof: &Proof) -> String {
     if proof.excuses_casing {
         checks += r#", { measurement = "casing", at_least = 0.5, known_miss = "keeps case" }"#;
     }
+    if proof.names_score {
+        checks += r#", { measurement = "casing", at_least = 0 }"#;
+    }
     if proof.has_mean {
         let excuse = if proof.excuses_mean { r#", known_miss = "too low""# } else { "" };
         let bound = format!("at_least = 0.{LEVEL_PERCENT}");
@@ -219,8 +229,12 @@ fn entry(proof: &Proof) -> String {
     if proof.known_miss {
         entry += "known_miss = \"too small\"\n";
     }
-    if proof.must_miss {
+    if proof.names_score {
+        entry += "must_miss = { wide = \"score\" }\n";
+    } else if proof.must_miss {
         entry += "must_miss = [\"wide\"]\n";
+    } else if proof.waives_ablations {
+        entry += "must_miss = []\n";
     }
     entry
 }

@@ -34,7 +34,7 @@ pub enum Grade {
     Passes,
     Excused,
     Fails,
-    /// It must miss, and does not.
+    /// It must miss, and does not, or not on what it must break.
     Survives,
     Unknown,
 }
@@ -70,7 +70,10 @@ fn has(proof: &Proof, group: Group, seed: u64, endings: &[Ending]) -> bool {
 
 pub fn cell(proof: &Proof, group: Group, seed: u64) -> Cell {
     let has = |endings: &[Ending]| has(proof, group, seed, endings);
-    match (has(&MEET_ORDINARY_CHECKS), has(&[Ending::Missed]) || has(&NOT_FINITE)) {
+    match (
+        has(&MEET_ORDINARY_CHECKS),
+        has(&[Ending::Missed, Ending::MissedFloor]) || has(&NOT_FINITE),
+    ) {
         (true, true) => Cell::Unstable,
         (true, false) if proof.excuses_casing && has(&[Ending::BadCasing]) => Cell::Excused,
         (true, false) => Cell::Met,
@@ -98,10 +101,15 @@ pub fn grade(proof: &Proof, group: Group, seed: u64) -> Grade {
 
 /// What a cell would be to a gate if it had to miss.
 fn ablation(proof: &Proof, group: Group, seed: u64) -> Grade {
-    match (cell(proof, group, seed), cell(proof, ("base", group.1), seed)) {
+    let base = ("base", group.1);
+    let base_meets_score =
+        !has(proof, base, seed, &[Ending::Missed]) && !has(proof, base, seed, &NOT_FINITE);
+    match (cell(proof, group, seed), cell(proof, base, seed)) {
         (Cell::Met | Cell::Excused | Cell::Unstable, _) => Grade::Survives,
+        (Cell::Missed, _) if has(proof, group, seed, &[Ending::MissedFloor]) => Grade::Survives,
         (Cell::Missed, _) if has(proof, group, seed, &NOT_FINITE) => Grade::Fails,
         (Cell::Missed, Cell::Met | Cell::Excused) => Grade::Passes,
+        (Cell::Missed, Cell::Missed | Cell::Unstable) if base_meets_score => Grade::Passes,
         (Cell::Missed, Cell::Missed | Cell::Unstable) => Grade::Fails,
         _ => Grade::Unknown,
     }
@@ -151,6 +159,8 @@ pub fn group_verdict(proof: &Proof, matrix: &Matrix, group: Group) -> &'static s
         || (!excused && has_too_many(&[Grade::Fails], proof, matrix, group))
     {
         "miss"
+    } else if matrix.ablations && !proof.must_miss && !proof.waives_ablations {
+        "incomplete"
     } else {
         "pass"
     }

@@ -31,7 +31,7 @@ fn a_gpu_worker_counts_as_two_cores() {
         Ran::of(project.command(&arguments).env("CUDA_VISIBLE_DEVICES", &cards)).exits(0)
     };
 
-    sweep("").omits("asks for more");
+    sweep("").prints("Verdict").omits("asks for more");
     let counts = project.read("at-once");
     assert!(
         counts.lines().all(|line| line.trim().parse::<usize>().unwrap() <= fitting),

@@ -135,7 +135,7 @@ fn status_tells_provisional_evidence_from_promoted() {
     project.run("status").prints("provisional");
     project.run("sweep --matrix promotion").exits(0);
     project.run("status").prints("promoted by promotion");
-    project.run("status --accelerator gpu").omits("promoted");
+    project.run("status --accelerator gpu").prints("X001").omits("promoted");
     assert_eq!(promoted_by(), r#"["core","promotion"]"#);
     project.replace("registry.toml", "min_pass = 0.9", "min_pass = 1.0");
     assert_eq!(promoted_by(), r#"["core"]"#);

@@ -1,14 +1,22 @@
 //! A pretend GPU, which the environment variable `GPU` makes `sound`, `slow`, `wrong`, `nan` or
 //! `panicky`. `CARD` and `DRIVER` give it another name and version, and `EXACT` a tolerance of 0.
+//! `ANY_THREADS` declares that no backend's bits depend on its threads, and `REUSE` that the GPU's
+//! cells may share a worker.
 
 use std::fs::File;
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{env, io, thread};
 
 use proof_runner::{Accelerator, Backends, Device, Parity, Result};
 
 pub struct Pretend;
+
+/// The device has failed, which shows when it is reset.
+pub static POISONED: AtomicBool = AtomicBool::new(false);
+/// The device has failed, which shows only when it is next opened.
+pub static LOST: AtomicBool = AtomicBool::new(false);
 
 impl Backends for Pretend {
     fn names(&self) -> Vec<&'static str> {
@@ -19,7 +27,23 @@ impl Backends for Pretend {
         if accelerator == Accelerator::Cpu { "plain" } else { "pretend" }
     }
 
+    fn same_bits_on_any_threads(&self, _: &str) -> bool {
+        env::var("ANY_THREADS").is_ok()
+    }
+
+    fn reuses_workers(&self, backend: &str) -> bool {
+        backend == "pretend" && env::var("REUSE").is_ok()
+    }
+
+    fn reset(&self, _: &Device) -> Result<()> {
+        match POISONED.load(Ordering::Relaxed) {
+            true => Err(io::Error::other("an illegal address was read").into()),
+            false => Ok(()),
+        }
+    }
+
     fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device> {
+        assert!(!LOST.load(Ordering::Relaxed), "the device is gone");
         match (accelerator, backend) {
             (Accelerator::Cpu, "plain") => Ok(Device::new(accelerator, backend, "CPU")),
             (Accelerator::Gpu, "pretend") if env::var("GPU").is_ok() => Ok(Device::new(

@@ -1,16 +1,45 @@
-//! Does what the environment variable `MISBEHAVE` says: a list of words, in order.
+//! Does what the environment variable `MISBEHAVE` says: a list of words, in order. `WORD@2` is
+//! only for the seed 2.
 
 use std::collections::BTreeMap;
-use std::{env, fs, io, process, thread};
+use std::io::Write;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+use std::{env, fs, hint, io, process, thread};
 
 use proof_runner::{Context, Measurements, Result};
+
+use crate::backends::{LOST, POISONED};
 
 /// Scores 1 unless it is stopped.
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut measured = Measurements::new();
     measured.add("score", 1.0);
     for word in env::var("MISBEHAVE").unwrap_or_default().split_whitespace() {
+        let (word, seed) = word.split_once('@').unwrap_or((word, ""));
         match word {
+            _ if seed.parse().is_ok_and(|seed: u64| seed != cx.seed()) => {}
+            "share" => measured.add("share", cx.share().threads() as f64),
+            "process" => writeln!(
+                fs::File::options().create(true).append(true).open("processes")?,
+                "{}",
+                process::id()
+            )?,
+            "say" => {
+                print!("out {}", cx.seed());
+                eprint!("error {}", cx.seed());
+            }
+            "hoard" => drop(hint::black_box(vec![1_u8; 100 << 20])),
+            "poison" => POISONED.store(true, Ordering::Relaxed),
+            "lose" => LOST.store(true, Ordering::Relaxed),
+            "wander" => env::set_current_dir("..")?,
+            "orphan" => {
+                let script = "sleep 600 >/dev/null 2>&1 & echo $! > pid";
+                process::Command::new("sh").args(["-c", script]).status()?;
+            }
+            "mark" => fs::write("mark", "")?,
+            "await-mark" => wait_until(|| fs::exists("mark").is_ok_and(|exists| exists)),
+            "await-cores" => wait_until(|| cx.share().threads() == cx.threads()),
             "panic" => panic!("the shapes differ"),
             "panic-elsewhere" => drop(thread::spawn(|| panic!("the device was lost")).join()),
             "fail" => return Err(io::Error::other("no such data").into()),
@@ -23,6 +52,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
                 stage.step(4);
                 stage.stop_early();
             }
+            "ask" => measured.add("steps", cx.steps(10) as f64),
+            "loss" => cx.stage("train", 10).loss(1, 0.5),
             "repeat" => measured.add("score", 1.0),
             "right" | "wrong" => cx.example(word, [("correct", (word == "right").into())])?,
             "numbered" => {
@@ -47,4 +78,10 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         }
     }
     Ok(measured)
+}
+
+fn wait_until(holds: impl Fn() -> bool) {
+    while !holds() {
+        thread::sleep(Duration::from_millis(5));
+    }
 }

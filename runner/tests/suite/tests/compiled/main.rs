@@ -6,7 +6,9 @@ mod examples;
 #[path = "../../../cli/project.rs"]
 mod project;
 mod replay;
+mod reuse;
 mod schema;
+mod threads;
 mod trace;
 
 use std::fs;
@@ -61,6 +63,24 @@ fn the_code_covers_the_proof_the_shared_files_and_the_streams_but_no_other_proof
         assert!(inputs.contains_key(input), "{input} is not in {inputs:?}");
     }
     assert!(!inputs.keys().any(|input| input.contains("misbehave") || input.contains("clap")));
+}
+
+#[test]
+fn untrained_gives_no_steps_and_refuses_a_proof_that_may_have_trained() {
+    let project = project();
+    project.replace("registry.toml", "\"score\", at_least", "\"steps\", at_least");
+    project.append("registry.toml", "must_miss = { untrained = 'steps' }\n");
+    let untrained =
+        |words| Ran::of(project.command("run F002 --variant untrained").env("MISBEHAVE", words));
+    misbehave(&project, "ask").exits(0);
+    untrained("").exits(3).prints("never asked for its steps");
+    untrained("ask loss").exits(3).prints("reported a training loss");
+    untrained("ask nan").exits(3).prints("reported a training loss");
+    untrained("ask stop-early").exits(3).prints("reached step 4");
+    project.run("gate F002 --variants untrained").exits(3);
+    fs::remove_dir_all(project.path("results")).unwrap();
+    misbehave(&project, "ask").exits(0);
+    untrained("ask").exits(0).prints("it misses, as it must");
 }
 
 #[test]
@@ -305,6 +325,10 @@ fn a_binary_older_than_its_checkout_says_so_and_prunes_nothing() {
         .run("status")
         .exits(0)
         .notes("older than its checkout (fixture-suite/src/fair_coin.rs changed)");
+    for run in ["run F001", "run --all --steps 2"] {
+        let ran = project.run(run).exits(0);
+        assert_eq!(ran.stderr.matches("older than its checkout").count(), 1, "{run}");
+    }
     assert_eq!(row("F001"), json!(["stale", null, ["fixture-suite/src/fair_coin.rs"]]));
     assert_eq!(row("F002"), json!(["current", "met", []]));
     for command in ["prune", "sweep", "gate"] {

@@ -1,0 +1,1 @@
+../../../../../../examples/burn/build.rs

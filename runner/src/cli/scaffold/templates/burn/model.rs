@@ -1,0 +1,1 @@
+../../../../../../examples/burn/src/model.rs

@@ -1,0 +1,1 @@
+../../../../../../examples/burn/src/reads_order.rs

@@ -1,0 +1,1 @@
+../../../../../../examples/burn/src/unseen_distance.rs
