@@ -2,7 +2,7 @@
 
 use anyhow::Context as _;
 use proof_model::Backend;
-use proof_runner::{Accelerator, Backends, Device, Parity, Result};
+use proof_runner::{Accelerator, Backends, Context, Device, Parity, Result};
 
 pub struct Engines;
 
@@ -23,9 +23,21 @@ impl Backends for Engines {
         }
     }
 
+    fn same_bits_on_any_threads(&self, backend: &str) -> bool {
+        matches!(named(backend), Ok(Backend::Tuned))
+    }
+
     fn open(&self, accelerator: Accelerator, backend: &str) -> Result<Device> {
         let opened = open(accelerator, backend, 1)?;
         Ok(Device::new(accelerator, backend, opened.name().unwrap_or("CPU")))
+    }
+
+    fn reuses_workers(&self, backend: &str) -> bool {
+        matches!(named(backend), Ok(Backend::Cuda))
+    }
+
+    fn reset(&self, device: &Device) -> Result<()> {
+        Ok(reopen(device, 1)?.release()?)
     }
 
     fn hint(&self) -> Option<String> {
@@ -57,8 +69,16 @@ impl Backends for Engines {
     }
 }
 
-/// The model's handle on the device that the runner chose.
-pub fn reopen(device: &Device, threads: usize) -> Result<proof_model::Device> {
+/// The model's handle on the device that the runner chose, with the cell's share of the cores.
+pub fn device_of(cx: &Context) -> Result<proof_model::Device> {
+    let (opened, share) = (reopen(cx.device(), cx.threads())?, cx.share());
+    Ok(match opened.backend() {
+        Backend::Tuned => proof_model::Device::tuned_on(cx.threads(), move || share.threads()),
+        _ => opened,
+    })
+}
+
+fn reopen(device: &Device, threads: usize) -> Result<proof_model::Device> {
     open(device.accelerator(), device.backend(), threads)
 }
 

@@ -1,12 +1,13 @@
 //! Pins the bits: three steps of proofs that together use every operation, objective and kind of
-//! field, on each instruction set at hand. It starts no process, so that it also runs under qemu-user.
+//! field, on each instruction set at hand and on 1, 2, 3 and 7 threads. It starts no process, so that
+//! it also runs under qemu-user.
 //!
 //! A digest here moves only with the data, the model or the order of the arithmetic. Know which
 //! before you change one, and expect every record to go stale with it.
 
 use std::cell::RefCell;
 
-use proof_kernels::__private::InstructionSet;
+use proof_kernels::InstructionSet;
 use proof_runner::{Accelerator, Context, Device, Measurements, Result, Stream};
 
 use crate::support::{Branch, Field, Splits, Training, row, train};
@@ -19,18 +20,22 @@ pub fn note(trace: &[(usize, String)]) {
 
 /// The digest covers the traces, and the measurements, whose debug form keeps every bit.
 fn pin(prove: fn(&Context) -> Result<Measurements>, golden: &str) {
-    let mut sets = InstructionSet::available();
-    // Emulating the emulation of a fused multiply-add takes too long to do at this size.
+    let sets = InstructionSet::available();
+    let widest = sets[sets.len() - 1];
+    let mut ways = Vec::from_iter(sets.into_iter().map(|set| (set, 1)));
+    ways.extend([7, 2, 3].map(|threads| (widest, threads)));
+    // Emulation is too slow for more than the last.
     if std::env::var_os("GOLDEN_WIDEST_ONLY").is_some() {
-        sets.drain(..sets.len() - 1);
+        ways.drain(..ways.len() - 1);
     }
-    for set in sets {
-        let cx = Context::for_test(1, Some(3), Device::new(Accelerator::Cpu, "tuned", "CPU"));
+    for (set, threads) in ways {
+        let device = Device::new(Accelerator::Cpu, "tuned", "CPU");
+        let cx = Context::for_test(1, Some(3), device).with_threads(threads);
         let all = format!("{:?}", (set.run(|| prove(&cx)).unwrap(), TRACES.take()));
         assert_eq!(
             &blake3::hash(all.as_bytes()).to_hex()[..16],
             golden,
-            "on {}: {all}",
+            "on {}, with {threads} threads: {all}",
             set.name()
         );
     }
@@ -63,7 +68,7 @@ fn absolute_error() {
 
 #[test]
 fn sets_categories_and_booleans() {
-    pin(crate::calibration::signal_and_noise::prove, "fa47ce87895a73a6");
+    pin(crate::calibration::signal_and_noise::prove, "68cf5ea0de83598e");
 }
 
 #[test]

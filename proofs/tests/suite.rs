@@ -1,6 +1,7 @@
 //! The real binary, on its real proofs.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::Path,
     process::{Command, Output},
@@ -55,9 +56,57 @@ fn p029_is_not_met_when_the_two_fields_are_salted_differently() {
     let (folder, ablation) = (empty(), "run P029 --accelerator cpu --variant unshared-salt");
     let record = &json(&folder, ablation, 3)[0];
     json(&folder, "run P029 --accelerator cpu", 0);
+    json(&folder, "run P029 --accelerator cpu --variant untrained", 0);
     json(&folder, "gate P029 --matrix ablations", 0);
     assert_eq!(record["outcome"], "not_met");
     assert!(record["measurements"]["intact_auc"].as_f64().unwrap() < 0.6);
+}
+
+#[test]
+fn every_proof_names_what_the_untrained_model_must_miss() {
+    let proofs = json(&empty(), "list", 0);
+    let lacking = proofs.as_array().unwrap().iter();
+    let lacking = lacking.filter(|proof| !proof["must_break"]["untrained"].is_array());
+    assert_eq!(Vec::from_iter(lacking.map(|proof| &proof["id"])), [] as [&Value; 0]);
+}
+
+/// Holds that `skipped-updates` leaves the measurements of `untrained`, bit for bit. The `ablations`
+/// matrix sees `untrained` break every proof, so this fault breaks them too, with no full run of it.
+fn assert_skipping_updates_is_not_training(selection: &str) {
+    // Epochs still pass, so labels are counted and sorted into groups. The proofs that rest on the
+    // number of groups, P018 to P020, have the fault in full in their `must_miss`.
+    let is_bookkeeping = |name: &str| {
+        let words = ["count", "perplexity", "occupied", "unassigned"];
+        name.split('_').any(|word| words.contains(&word))
+    };
+    let measurements = |variant: &str| {
+        let arguments = format!("run {selection} --accelerator cpu --steps 2 --variant {variant}");
+        let mut all = BTreeMap::new();
+        for record in json(&empty(), &arguments, 0).as_array().unwrap() {
+            let mut measured = record["measurements"].as_object().unwrap().clone();
+            measured.retain(|name, _| !is_bookkeeping(name));
+            all.insert(record["proof"].to_string(), measured);
+        }
+        all
+    };
+    let (untrained, skipped) = (measurements("untrained"), measurements("skipped-updates"));
+    assert!(!untrained.is_empty() && untrained.keys().eq(skipped.keys()));
+    for (id, measured) in untrained {
+        assert_eq!(skipped[&id], measured, "{id}");
+    }
+}
+
+#[test]
+fn skipping_the_updates_leaves_a_proof_of_each_family_untrained() {
+    assert_skipping_updates_is_not_training(
+        "P003 P017 P020 P021 P029 P038 P040 P043 P047 P051 P065 P067 P069 P072 P073 P076",
+    );
+}
+
+#[test]
+#[ignore = "it takes as long as two smoke runs of the whole suite"]
+fn skipping_the_updates_leaves_every_proof_untrained() {
+    assert_skipping_updates_is_not_training("--all");
 }
 
 #[test]

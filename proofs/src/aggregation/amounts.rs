@@ -2,7 +2,7 @@
 
 use super::lists::averaged;
 use crate::support::{
-    Branch, Field, Row, Stream,
+    Branch, Context, Field, Result, Row, Stream, ablated,
     draws::{items_of, uniforms},
     row,
 };
@@ -27,11 +27,12 @@ pub fn draw_counted(rng: &mut Stream, fewest: usize, most: usize) -> Row {
 }
 
 /// The list is only averaged, so its length reaches the model through `item_count` alone.
-pub fn counted_schema() -> Branch {
-    Branch::root("record")
+pub fn counted_schema(cx: &Context) -> Result<Branch> {
+    let count = Field::number("item_count");
+    Ok(Branch::root("record")
         .layers(2)
         .pooled(1, 2)
         .with(averaged(12, "amount"))
-        .with(Field::number("item_count"))
-        .with(Field::number("total").hidden())
+        .with(if ablated(cx, "count")? { count.inactive() } else { count })
+        .with(Field::number("total").hidden()))
 }

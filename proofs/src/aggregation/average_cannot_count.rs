@@ -11,7 +11,13 @@
 //! # What it shows
 //!
 //! This documents a limitation. The mean is learned, so the model works; the two probes still get
-//! the same total, because their averages are the same token.
+//! the same total, because their averages are the same token. With a learned summary in place of
+//! the average, in the `no-plain-mean` ablation, the totals differ.
+//!
+//! # Departures
+//!
+//! The mean has no count lane here. relflow 0.4.0 has one, and its P013 now requires the opposite of
+//! this proof: that the total is learned.
 //!
 //! # Limits
 //!

@@ -11,8 +11,8 @@
 //!
 //! # What it shows
 //!
-//! Without attention the list carries no position and no length, so both invariances hold by
-//! construction. A leak of either would show at once.
+//! Without attention the list carries no position and no length, so both invariances are exact.
+//! The `no-plain-mean` ablation gives the list a learned summary, which sees both, and loses both.
 //!
 //! # Limits
 //!
@@ -24,7 +24,7 @@
 
 use super::{
     amounts,
-    lists::{averaged, predicting, training},
+    lists::{averaged_unless_ablated, predicting, training},
 };
 use crate::support::{
     Context, Measurements, Result, Splits,
@@ -42,7 +42,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
             .map(|list| row! { items: items_of("amount", &list), mean_amount: mean(&list) })
             .collect())
     })?;
-    let schema = predicting("mean_amount", averaged(12, "amount"));
+    let schema = predicting("mean_amount", averaged_unless_ablated(cx, 12, "amount")?);
     let mut model = train(cx, &schema, 32, training(350), &data)?;
 
     let test = model.answer(&data.test, "mean_amount")?;

@@ -12,7 +12,7 @@
 //! # What it shows
 //!
 //! The two probes have the same average, so the gap between their answers can come only from
-//! multiplying it by the count.
+//! multiplying it by the count. The `no-count` ablation switches that field off, and the gap closes.
 //!
 //! # Limits
 //!
@@ -27,7 +27,7 @@ use crate::support::{Context, Measurements, Result, Splits, train};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::of_rows(cx, [1024, 256, 512], |rng| amounts::draw_counted(rng, 1, 6))?;
-    let mut model = train(cx, &amounts::counted_schema(), 32, training(700), &data)?;
+    let mut model = train(cx, &amounts::counted_schema(cx)?, 32, training(700), &data)?;
 
     let probes = model.answer(&[amounts::counted(0.7, 1), amounts::counted(0.7, 6)], "total")?;
 

@@ -11,7 +11,8 @@
 //!
 //! # What it shows
 //!
-//! The count is read as a quantity that goes on growing, not as one of six labels.
+//! The count is read as a quantity that goes on growing, not as one of six labels. The `no-count`
+//! ablation switches that field off, and then a longer list gets no larger an answer.
 //!
 //! # Departures
 //!
@@ -43,7 +44,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         Ok((0..count).map(|_| amounts::draw_counted(rng, fewest, most)).collect())
     })?;
     let short = rows_of(cx.stream("short"), 256, |rng| amounts::draw_counted(rng, 1, 5));
-    let mut model = train(cx, &amounts::counted_schema(), 32, training(700), &data)?;
+    let mut model = train(cx, &amounts::counted_schema(cx)?, 32, training(700), &data)?;
 
     let long = model.answer(&data.test, "total")?;
     let twice = each_row(&doubled(&short), |row| {

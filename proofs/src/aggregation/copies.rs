@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{amounts::totalled, lists::averaged};
+use super::{amounts::totalled, lists::averaged_unless_ablated};
 use crate::support::{
     Answers, Branch, Context, Field, Measurements, Result, Splits, Training, train,
 };
@@ -18,7 +18,7 @@ pub fn experiment(
         copies(rng.uniform(amounts.start, amounts.end), rng.integer(1, 6))
     })?;
     let schema = Branch::root("record")
-        .with(averaged(6, "amount"))
+        .with(averaged_unless_ablated(cx, 6, "amount")?)
         .with(Field::number("mean").hidden())
         .with(Field::number("total").hidden());
     let mut model = train(cx, &schema, 24, Training::adamw(0.003).batch(64).steps(300), &data)?;

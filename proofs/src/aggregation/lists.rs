@@ -1,6 +1,6 @@
 //! The schemas and the optimiser that most of this family shares.
 
-use crate::support::{Branch, Field, Training};
+use crate::support::{Branch, Context, Field, Result, Training, ablated};
 
 /// Adam at 0.001 on batches of 64.
 pub fn training(steps: usize) -> Training {
@@ -16,6 +16,16 @@ pub fn attended(capacity: usize, fields: &[&'static str]) -> Branch {
 /// A list of one Number `field` that is only averaged.
 pub fn averaged(capacity: usize, field: &'static str) -> Branch {
     Branch::list("items", capacity).layers(0).averaged().with(Field::number(field))
+}
+
+/// The same list for a claim about averaging itself. The ablation gives it a learned summary.
+pub fn averaged_unless_ablated(
+    cx: &Context,
+    capacity: usize,
+    field: &'static str,
+) -> Result<Branch> {
+    let items = averaged(capacity, field);
+    Ok(if ablated(cx, "plain-mean")? { items.pooled(1, 1) } else { items })
 }
 
 /// A root of two layers that predicts the Number `target` from `items`.

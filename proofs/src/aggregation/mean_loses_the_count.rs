@@ -12,7 +12,12 @@
 //!
 //! This documents a limitation. The model is trained on the total as well as the mean, and
 //! attention at the root cannot bring back what the list has averaged away. This is the
-//! experiment of P013, on amounts that are all positive.
+//! experiment of P013, on amounts that are all positive, and it has the same ablation.
+//!
+//! # Departures
+//!
+//! The mean has no count lane here. relflow 0.4.0 has one, and its P041 now requires the opposite of
+//! this proof: that the count is kept.
 //!
 //! # Limits
 //!

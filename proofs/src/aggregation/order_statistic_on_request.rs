@@ -13,7 +13,7 @@
 //!
 //! Each rank and each shape of distribution is scored apart, against its own baseline. With the
 //! request blanked, a bag's five rows get one answer, so nothing else tells the model what was
-//! asked.
+//! asked. Under the planted fault `visible-targets` the answer itself does, and that check misses.
 //!
 //! # Departures
 //!

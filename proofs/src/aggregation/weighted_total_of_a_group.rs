@@ -14,6 +14,9 @@
 //! Relabelling breaks the selection and swapping breaks the products. Each hurts, so the model does
 //! both; reordering whole items breaks neither and does not.
 //!
+//! Two things tell the model which fields belong to one item: the block that mixes them, and their
+//! positions. Either is enough, so the `no-item-binding` ablation takes out both.
+//!
 //! # Departures
 //!
 //! To keep the suite cheap, the model is 32 wide and takes 600 steps. relflow's is 48 wide and

@@ -12,7 +12,13 @@
 //! # What it shows
 //!
 //! The harness is sound at both ends: training can find a signal among three distractors, and a
-//! hidden target does not reach the model by some other way.
+//! hidden target does not reach the model by some other way. Under the planted fault
+//! `visible-targets` it does, and the noise leaves chance.
+//!
+//! # Departures
+//!
+//! One step of training already ranks the signal's rows rightly, and so meets all of relflow's
+//! checks. A check that relflow lacks asks that the right answer also gets a high probability.
 //!
 //! # Limits
 //!
@@ -45,12 +51,14 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let (signal, noise) = (data(true)?, data(false)?);
 
     let mut model = train(cx, &schema("signal"), 64, training, &signal)?;
-    let signal_auc = model.answer(&signal.test, "target")?.auc()?;
+    let answers = model.answer(&signal.test, "target")?;
+    let signal_auc = answers.auc()?;
     let noise_auc =
         train(cx, &schema("noise"), 64, training, &noise)?.answer(&noise.test, "target")?.auc()?;
 
     let mut measured = model.measurements();
     measured.add("signal_auc", signal_auc);
+    measured.add("signal_probability", answers.probability_of_truth());
     measured.add("noise_auc", noise_auc);
     measured.add("auc_gap", signal_auc - noise_auc);
     Ok(measured)

@@ -10,7 +10,8 @@
 //! # What it shows
 //!
 //! The rows are those of P020 and hold five groups. With every merchant dropped in training, their
-//! learned rows stay at zero, and regrouping keeps the count at its lower bound.
+//! learned rows stay at zero, and regrouping keeps the count at its lower bound. The plain model is
+//! the positive control. In the `no-dropout` ablation the loss reaches both fields, and both divide.
 //!
 //! # Departures
 //!
@@ -23,25 +24,28 @@
 //!
 //! # Limits
 //!
-//! This is about the mechanism, and nothing is learned. A field that a loss does reach may still
+//! This is about the mechanism, and no answer is scored. A field that a loss does reach may still
 //! find groups in noise, as the control of P078 can show.
 //!
 //! # Remaining work
 //!
 //! A field that is seen, but has no bearing on the target.
 
-use super::identities::{cluster, grouping, merchant_schema, merchant_training, merchants};
-use crate::support::{Context, Measurements, Result, largest, smallest, train};
+use super::identities::{
+    cluster, grouping, history, merchant_schema, merchant_training, merchants,
+};
+use crate::support::{Context, Measurements, Result, ablated, largest, smallest, train};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let (data, labels) = merchants(cx);
     let mut measured = Measurements::new();
-    for (name, dropout) in [("dormant", 1.0), ("plain", 0.01)] {
+    let dormant = if ablated(cx, "dropout")? { 0.0 } else { 1.0 };
+    for (name, dropout) in [("dormant", dormant), ("plain", 0.01)] {
         let schema = merchant_schema(name, cluster(cx, "merchant_id", 3..=15)?.dropout(dropout));
         let model = train(cx, &schema, 32, merchant_training(5), &data)?;
-        let history = model.clusters("merchant_id")?.history;
-        let counts = || history.iter().map(|usage| usage.count as f64);
-        measured.add(format!("{name}_last_count"), counts().next_back().unwrap_or(f64::NAN));
+        let history = history(&model, "merchant_id")?;
+        let counts = || history.iter().map(|usage| usage.count);
+        measured.add(format!("{name}_last_count"), history[0].count);
         measured.add(format!("{name}_count_range"), largest(counts()) - smallest(counts()));
         let occupied = grouping(&model, "merchant_id", &labels)?.occupied;
         measured.add(format!("{name}_occupied"), occupied);

@@ -57,14 +57,31 @@ pub fn grouping(model: &Trained, field: &str, truth: &[usize]) -> Result<Groupin
     })
 }
 
+/// How many groups a field used, and the perplexity of their sizes.
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    pub count: f64,
+    pub perplexity: f64,
+}
+
+/// `field`'s usage after each epoch, the latest first. A model that has not trained has one entry,
+/// of no groups.
+pub fn history(model: &Trained, field: &str) -> Result<Vec<Usage>> {
+    let epochs = model.clusters(field)?.history.into_iter().rev();
+    let epochs = Vec::from_iter(
+        epochs.map(|usage| Usage { count: usage.count as f64, perplexity: usage.perplexity }),
+    );
+    Ok(if epochs.is_empty() { vec![Usage::default()] } else { epochs })
+}
+
 /// How near five `field`'s use of clusters stayed over the last five epochs.
 pub fn settling(model: &Trained, field: &str, truth: &[usize]) -> Result<Measurements> {
-    let history = model.clusters(field)?.history;
-    let last = || history.iter().rev().take(5);
+    let history = history(model, field)?;
+    let last = || history.iter().take(5);
 
     let mut measured = model.measurements();
-    measured.add("least_count", smallest(last().map(|usage| usage.count as f64)));
-    measured.add("greatest_count", largest(last().map(|usage| usage.count as f64)));
+    measured.add("least_count", smallest(last().map(|usage| usage.count)));
+    measured.add("greatest_count", largest(last().map(|usage| usage.count)));
     measured.add("perplexity_error", largest(last().map(|usage| (usage.perplexity - 5.0).abs())));
     measured.add("ari", grouping(model, field, truth)?.ari);
     Ok(measured)

@@ -30,7 +30,7 @@
 //!
 //! Groups that differ only in slope, and entities with a handful of rows.
 
-use super::identities::{cluster, grouping};
+use super::identities::{cluster, grouping, history};
 use crate::support::{
     Branch, Context, Field, Measurements, Result, Splits, Training, controls::redealt,
     draws::evenly, row, train,
@@ -70,11 +70,10 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
             add("permutation_gap", permuted - intact);
         }
         let found = grouping(&model, "entity", &groups)?;
-        let usage = model.clusters("entity")?.history.pop();
         add("ari", found.ari);
         add("occupied", found.occupied);
         add("unassigned", found.unassigned);
-        add("perplexity", usage.map_or(f64::NAN, |usage| usage.perplexity));
+        add("perplexity", history(&model, "entity")?[0].perplexity);
         add("state_changes", model.changes_since(&state)?);
     }
     Ok(measured)

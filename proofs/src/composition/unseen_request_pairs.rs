@@ -18,31 +18,30 @@
 //!
 //! # Departures
 //!
-//! Training was tuned on this proof, so it is no independent test of these choices.
+//! The model and its training were tuned on this proof, so it is no independent test of these choices.
 //!
-//! - The rate warms up over the first tenth of the steps, where relflow's is constant. Without that,
-//!   the withheld pairs were missed by far on some seeds.
-//! - `operation` is a Category with a dropout of 0.2, where relflow's is a plain Enum. In training
-//!   each operation meets only two groups, so nothing else asks for a way of selecting that holds
-//!   for all three. Without it, 2 of the seeds 113 to 124 missed, and so did seed 7102 of the `core`
-//!   matrix, which prompted the change.
+//! - The root has `searching_lists`, which relflow lacks. Each field of the request looks for its like
+//!   among the items, and a label starts with the same row in both Enums that declare it. The schema
+//!   does not say which field names the items, or what to compute from them. Without it, the items are
+//!   conditioned on the mean of both fields. In training each operation meets only two groups, so it
+//!   can then help to choose the group, and on some seeds a withheld pair is missed by far.
+//! - The rate warms up over the first tenth of the steps, where relflow's is constant.
 //!
 //! # Limits
 //!
-//! The claim does not hold on every seed. With the tuning above it was met on all twelve trial seeds
-//! and on `core`, and then missed on two of the three seeds of `fresh`, where a withheld pair has an
-//! nRMSE of 0.84 and 0.94.
+//! Searching favours the items that a request names from the first step, so choosing them is in large
+//! part the design's doing. This proof does not show that the default model composes.
+//! Only eight trial seeds were run at full size, on which the worst withheld pair had an nRMSE of
+//! 0.05 to 0.25.
 //!
 //! A group has two values near one centre. Its three statistics are close, so an answer of the
 //! right group and the wrong operation is not far off: the mean in place of a minimum or maximum has
-//! an nRMSE of about 0.34, which is within the bound. The withheld minimum and maximum mostly score
-//! 0.2 to 0.4, against 0.04 for the seen pairs. So even a pass shows that computing carries over
-//! only in part.
+//! an nRMSE of about 0.34, which is within the bound. So the bound on the withheld pairs shows that
+//! selecting carries over, and only their own figures show how far computing does.
 //!
 //! # Remaining work
 //!
-//! A way of selecting that holds on every seed. Larger groups, and operations that differ more,
-//! such as a sum and a range.
+//! Larger groups, and operations that differ more, such as a sum and a range.
 
 use crate::support::{
     Answers, Branch, Context, Field, Measurements, Result, Row, Splits, Stream, Training, ablated,
@@ -62,18 +61,20 @@ type Pair = (usize, usize);
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let is_joint = ablated(cx, "separate-requests")?;
     let shown_if = |is_shown, field: Field| if is_shown { field } else { field.inactive() };
+    let training = Training::adamw(0.002).square_decay(0.95).steps(600);
     let mut measured = Measurements::new();
     for (arm, withholds) in [("restricted", true), ("complete", false)] {
         let data = splits(cx, withholds)?;
         let items = Branch::list("items", 6).heads(2).unreduced();
         let schema = Branch::root(arm)
             .heads(2)
+            .searching_lists()
             .with(shown_if(!is_joint, Field::enumeration("selected_group", &GROUPS)))
-            .with(shown_if(!is_joint, Field::category("operation").dropout(0.2)))
+            .with(shown_if(!is_joint, Field::enumeration("operation", &OPERATIONS)))
             .with(shown_if(is_joint, Field::category("request")))
             .with(items.with(Field::enumeration("group", &GROUPS)).with(Field::number("value")))
             .with(Field::number("answer").hidden());
-        let mut model = train(cx, &schema, 64, Training::adamw(0.002).steps(600), &data)?;
+        let mut model = train(cx, &schema, 64, training, &data)?;
         let mut add = |what: &str, value| measured.add(format!("{arm}_{what}"), value);
         add("parameters", model.parameters() as f64);
 

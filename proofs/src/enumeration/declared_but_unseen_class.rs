@@ -20,19 +20,21 @@
 //! The scale of `x` stays as the first phase's rows set it, so the new class lies well outside it;
 //! relflow's keeps moving. The saved copy must answer with the same bits.
 //!
+//! `x` is `interpolated`, which was chosen on this proof. It gives the field relflow's state row in
+//! place of this model's larger one. Beside the larger row the value is a small part of its token, and
+//! the loss often spikes as the rate reaches its peak. On one seed the second phase never recovered.
+//!
 //! # Limits
 //!
 //! The classes are far apart on one input. The second phase rehearses the old ones, so this says
 //! nothing about forgetting.
 //!
-//! `final_seen_accuracy >= 0.95` is a known miss. On seed 7002 the second phase's loss spikes as the
-//! rate reaches its peak, and training ends with the new class and one old one at even odds. All of
-//! the seeds 101 to 200 meet the check. A second check, which relflow lacks, holds that no more than
-//! one class is lost.
+//! The second phase still spikes on some seeds. Its loss rose by more than 1 on 6 of 30 trial seeds,
+//! and on all 30 it stayed under 0.1 from about step 90 of 300.
 //!
 //! # Remaining work
 //!
-//! A second phase that always converges, and one with the new class alone.
+//! A second phase with the new class alone.
 
 use super::labels::departs_from;
 use crate::support::{
@@ -56,9 +58,9 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     } else {
         Field::enumeration("label", &CLASSES)
     };
-    let schema =
-        |name| Branch::root(name).heads(2).with(Field::number("x")).with(label.clone().hidden());
-    let training = Training::adamw(0.002).batch(64).steps(300);
+    let x = Field::number("x").interpolated();
+    let schema = |name| Branch::root(name).heads(2).with(x.clone()).with(label.clone().hidden());
+    let training = Training::adamw(0.002).square_decay(0.95).batch(64).steps(300);
 
     let mut model = untrained(cx, &schema("point"), 64, &first)?;
     let (mut measured, size) = (model.measurements(), model.parameters());

@@ -19,6 +19,7 @@
 //!
 //! - The arms' progress is kept as loss curves, in place of a validation nRMSE at four steps.
 //! - The new models draw their weights from the source's stream.
+//! - A weight counts as moved only if it has grown, which weight decay alone cannot do.
 //! - Three checks of relflow's interface have no counterpart. An optimiser lasts for one call here,
 //!   an edit is handed the whole new schema, and the pool's constant cannot be set from outside.
 //!   The variant `hidden-counted` shows what that constant does.

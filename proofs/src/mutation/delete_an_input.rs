@@ -13,7 +13,8 @@
 //!
 //! Deleting `b`, switching it off and never having had it all end near the oracle that answers `a`.
 //! Doing much better than that oracle would be a leak, so the band has two sides. The deletion is
-//! for good: a new field of the same name gets nothing of the old one.
+//! for good: a new field of the same name gets nothing of the old one, as it does under the
+//! planted fault `kept-after-deletion`.
 //!
 //! # Departures
 //!
@@ -25,6 +26,8 @@
 //!   by its size, since an edit is handed the whole new schema.
 //! - The arms' progress is kept as loss curves, in place of a validation nRMSE at four steps.
 //! - No check asks what an optimiser holds, since one lasts for a single call here.
+//! - A weight counts as moved only if it has grown, which weight decay alone cannot do.
+//!   The planted fault `decay-only` shows it.
 //!
 //! # Limits
 //!
@@ -66,7 +69,8 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let cut = examined(&mut deleted, &first_of_a, "y")?;
     let [gone, others] = changes(&state, &mut deleted, "b")?;
     let [replaced, _] = changes(&state, &mut renewed, "b")?;
-    let revived = gone.iter().filter(|piece| !replaced.contains(piece));
+    let [all_of_b, _] = changes(&state, &mut scratch, "b")?;
+    let revived = all_of_b.iter().filter(|piece| !replaced.contains(piece));
     let mut measured = source.measurements();
     measured.add("source_nrmse", learned.nrmse()?);
     measured.add("oracle_nrmse", oracle.nrmse()?);

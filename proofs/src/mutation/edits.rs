@@ -45,9 +45,9 @@ pub fn changes(before: &Snapshot, model: &mut Trained, field: &str) -> Result<[V
     Ok([own, others])
 }
 
-/// How many matrices of the head of `field` have changed since `before`. A new head is zero, which
-/// weight decay alone would not move.
+/// How many matrices of `field` a gradient has moved since `before`. Weight decay changes them all,
+/// so only those in which some number has grown are counted.
 pub fn moved_weights(before: &Snapshot, model: &mut Trained, field: &str) -> Result<f64> {
-    let [own, _] = changes(before, model, field)?;
-    Ok(own.iter().filter(|piece| piece.contains("head.")).count() as f64)
+    let (owner, grown) = (format!("{field}:"), before.grown_in(&model.snapshot()?));
+    Ok(grown.iter().filter(|piece| piece.starts_with(&owner)).count() as f64)
 }

@@ -14,7 +14,8 @@
 //! # What it shows
 //!
 //! An edit builds the network again, and could lose or misplace any part of it. Twelve in a row lose
-//! nothing, and nor does a trip through a file. The reset shows that the score would notice.
+//! nothing, and nor does a trip through a file. The reset shows that the score would notice. The planted
+//! faults `forgetful-edits` and `lossy-save` show that the other checks would.
 //!
 //! # Departures
 //!

@@ -13,7 +13,8 @@
 //!
 //! A target owns its decoder, head and scale, and nothing else reads them. Drawing them again leaves
 //! the other target's answers where they were. A complete reset and an unedited copy mark the two
-//! ends of what a reset could do.
+//! ends of what a reset could do. Under the planted fault `forgetful-edits` the reset reaches the
+//! shared layers too, and the other target's answers move.
 //!
 //! # Departures
 //!
@@ -21,6 +22,7 @@
 //!   of 0 and a deviation of 1.
 //! - The arms' progress is kept as loss curves, in place of a validation nRMSE at four steps.
 //! - No check asks what an optimiser holds, since one lasts for a single call here.
+//! - A weight counts as moved only if it has grown, which weight decay alone cannot do.
 //!
 //! # Limits
 //!

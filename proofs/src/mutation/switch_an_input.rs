@@ -12,7 +12,8 @@
 //! # What it shows
 //!
 //! With `b` off the model does no better than the oracle that knows only `a`, so nothing of `b`
-//! gets through. Its weights are kept meanwhile, even in a saved file.
+//! gets through. Its weights are kept meanwhile, even in a saved file. Under the planted fault
+//! `inactive-read` it does get through, and under `forgetful-edits` the answers do not come back.
 //!
 //! # Departures
 //!

@@ -13,7 +13,8 @@
 //!
 //! The model learns the line within its range, so the failure outside is not for want of training.
 //! There every input has one percentile and so one answer, which lies at the nearer edge and can be
-//! no better than the true cost clipped to the training range.
+//! no better than the true cost clipped to the training range. With Number fields, in the
+//! `no-ranks` ablation, the answers vary and leave the range.
 //!
 //! # Departures
 //!
@@ -27,7 +28,7 @@
 //!
 //! # Remaining work
 //!
-//! The same shifts with Number fields, for comparison.
+//! How far past the range Number fields stay accurate.
 
 use super::costs;
 use crate::support::{
@@ -59,7 +60,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         let floor = rmse(&clipped, &test.truth)?;
         let mut unsaturated = 0;
         for amount in column(&rows, "amount") {
-            unsaturated += usize::from(model.percentile("amount", amount)? != end);
+            unsaturated += usize::from(model.percentile("amount", amount).ok() != Some(end));
         }
 
         let mut add = |what, value| measured.add(format!("{side}_{what}"), value);

@@ -11,7 +11,8 @@
 //! # What it shows
 //!
 //! This is the control for P025. Values can travel between items, and a low error on ordered data
-//! is no evidence of lookup: it survives exchanging the keys.
+//! is no evidence of lookup: it survives exchanging the keys. In the `no-positions` ablation
+//! attention cannot tell where an item stands, and the shortcut is gone.
 //!
 //! # Departures
 //!

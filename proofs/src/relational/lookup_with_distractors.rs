@@ -13,7 +13,9 @@
 //!
 //! Each length is scored apart, so short lists cannot carry long ones. The mean of a row's values
 //! is an easy partial answer that needs no key, and the model must clearly beat it. Pointing each
-//! key at another source makes the answers wrong, and shuffling the lists does not.
+//! key at another source makes the answers wrong, and shuffling the lists does not. The
+//! `untied-matching` ablation gives the matching a projection each for queries and keys, and two
+//! hops are then not learned.
 //!
 //! # Departures
 //!

@@ -1,7 +1,7 @@
 //! Whether two lists of identifiers that never recur have a member in common.
 
 use crate::support::{
-    Branch, Context, Field, Measurements, Result, Row, Splits, Stream, Training,
+    Branch, Context, Field, Measurements, Result, Row, Splits, Stream, Trained, Training,
     controls::each_row,
     draws::{balanced, shuffled},
     metrics::mean,
@@ -11,14 +11,24 @@ use crate::support::{
 /// The most identifiers, in both lists together, of a row that counts as short.
 const SHORT: usize = 6;
 
-/// Trains `root`, as yet without members, and scores it on the test rows and on both controls.
-pub fn experiment(cx: &Context, root: Branch) -> Result<Measurements> {
-    let data = Splits::draw(cx, [3072, 768, 1024], records)?;
+pub fn splits(cx: &Context) -> Result<Splits> {
+    Splits::draw(cx, [3072, 768, 1024], records)
+}
+
+pub fn training(steps: usize) -> Training {
+    Training::adamw(0.003).steps(steps)
+}
+
+/// Gives `root` its members, and trains it.
+pub fn trained<'a>(cx: &Context, root: Branch, data: &'a Splits) -> Result<Trained<'a>> {
     let side = |name| Branch::list(name, 5).unreduced().with(Field::hash("entity_id"));
     let schema =
         root.with(side("left")).with(side("right")).with(Field::boolean("has_overlap").hidden());
-    let mut model = train(cx, &schema, 48, Training::adamw(0.003).steps(700), &data)?;
+    train(cx, &schema, 48, training(700), data)
+}
 
+/// Scores the model on the test rows and on the controls made from them.
+pub fn scores(cx: &Context, model: &mut Trained, data: &Splits) -> Result<Measurements> {
     let mut rng = cx.stream("renamed");
     let intact = model.answer(&data.test, "has_overlap")?;
     let renamed =

@@ -30,5 +30,7 @@ use super::overlap;
 use crate::support::{Branch, Context, Measurements, Result};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
-    overlap::experiment(cx, Branch::root("lists").layers(3).unreduced().matching_lists())
+    let data = overlap::splits(cx)?;
+    let root = Branch::root("lists").layers(3).unreduced().matching_lists();
+    overlap::scores(cx, &mut overlap::trained(cx, root, &data)?, &data)
 }

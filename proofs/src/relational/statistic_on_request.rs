@@ -12,7 +12,8 @@
 //! # What it shows
 //!
 //! Each statistic is scored against its own baseline. With the request hidden, a bag's four rows
-//! get one answer and most of them become poor, so the request is what chooses.
+//! get one answer and most of them become poor, so the request is what chooses. Under the planted
+//! fault `visible-targets` the four answers differ.
 //!
 //! # Departures
 //!

@@ -1,5 +1,5 @@
-//! The model can join two sibling lists on brand-new keys, and leaving the lists unpooled gives it
-//! a clear lead over pooling them.
+//! The model can join two unpooled sibling lists on brand-new keys. With pooled lists it learns the
+//! same join more slowly, and on some seeds not at all within the budget.
 //!
 //! # Example
 //!
@@ -11,13 +11,18 @@
 //! # What it shows
 //!
 //! Exchanging the keys makes the answers wrong, so the unpooled model matches them across lists.
-//! The pooled model has the same budget and must fit two arbitrary keys into one summary.
+//!
+//! It does not show that pooling prevents the join. A pooled model with the same budget first answers
+//! with the mean of both values, which has an nRMSE of about 0.7. On four of six seeds it then found
+//! the keys, and ended at 0.17 to 0.21 and still improving, within the bound that the unpooled model
+//! must meet. On the other two it was still at 0.7. The unpooled model ended near 0.02 on all six. So
+//! the last check measures a lead in speed.
 //!
 //! # Limits
 //!
-//! There are two keys. Pooling makes the task slower to learn, not impossible: the pooled model is
-//! still improving when training ends, so the last check is fragile, and a larger budget would
-//! probably fail it. A smaller one would flatter it, so this proof is not trimmed.
+//! There are two keys. Where the pooled model finds them, the lead was only 0.155 to 0.186 against
+//! relflow's bound of 0.15, so a new seed can well miss the last check. A larger budget would probably
+//! fail it, and a smaller one would flatter it, so this proof is not trimmed.
 //!
 //! # Remaining work
 //!

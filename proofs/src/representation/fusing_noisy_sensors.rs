@@ -14,7 +14,8 @@
 //! The best estimate is known: it weights each reading by its precision and shrinks towards zero.
 //! The same rows are answered under all eight patterns, and compared with it. A hidden reading
 //! gives no token, so poisoning it, or the target, changes nothing. With no sensor the model falls
-//! back on the mean, and an unrelated input hardly moves it.
+//! back on the mean, and an unrelated input hardly moves it. The planted faults `ignored-skips` and
+//! `visible-targets` each let the poison through.
 //!
 //! # Limits
 //!

@@ -16,7 +16,8 @@
 //! has. On each of four tasks its absolute error is near that of the true formula, and not much
 //! worse than that of a model whose inputs are Quantile fields. Two more models try the heaviest
 //! tails with a Quantile target and with three times the steps. Dealing the inputs out to other
-//! rows leaves none with any skill.
+//! rows leaves none with any skill. The `no-log-scale` ablation takes the logarithm out of the Number
+//! field, and the heaviest tails then cost the ordinary rows some of their accuracy.
 //!
 //! # Departures
 //!
@@ -24,10 +25,13 @@
 //! Number target picks one of the two from its training values. Both are least at the median. The
 //! rival that reads ranks has the Quantile field of P067.
 //!
+//! A Number with no logarithm can meet all of relflow's checks. So there is one more, on the rows of
+//! the heaviest task whose inputs are both in the bulk.
+//!
 //! # Limits
 //!
 //! With such tails a few test rows carry much of the error, so the ratios vary widely by seed. The
-//! scores in the bulk and in the tail are reported and not judged.
+//! other scores in the bulk, and those in the tail, are reported and not judged.
 //!
 //! # Remaining work
 //!

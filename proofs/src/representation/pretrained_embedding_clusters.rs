@@ -14,14 +14,18 @@
 //! The data and training are those of P073. K-means divides the training rows' embeddings into
 //! four, each test row takes its nearest centre, and only then are classes used, to score the
 //! result by the adjusted Rand index. A test row's five nearest training rows mostly share its
-//! class, and the embeddings have not collapsed to a point. Shuffled classes score zero. Scores are
-//! means over three runs of the whole experiment.
+//! class, and the embeddings have not collapsed to a point. Scores are means
+//! over three runs of the whole experiment.
 //!
 //! # Departures
 //!
 //! The three runs draw from named streams of one seed, where relflow takes three consecutive seeds,
 //! so that two seeds of a matrix share no run. Distances are summed in 32 bits, and k-means stops
 //! when no centre moves at all. That every step is taken is the runner's own rule, and not a check.
+//!
+//! relflow asks for a neighbour agreement of 0.60, which the untrained model meets at about 0.79. The
+//! bound here is 0.85. Shuffled classes score zero whatever the embedding, so that is a unit test and
+//! not a check.
 //!
 //! The model was tuned on this proof too, as P073 describes. Before that, the adjusted Rand index
 //! was about 0.33.
@@ -115,4 +119,18 @@ fn scores(
         ("variance", variances.sum()),
     ];
     Ok(scores.map(|(name, score)| (name, arm.if_finite(score))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clusters_that_find_the_classes_score_zero_against_shuffled_ones() {
+        let stream = |name: &str| Stream::new(1, name);
+        let [train, test] = ["train", "test"].map(|split| Sample::draw(stream(split), 512));
+        let [(_, ari), _, (_, shuffled), _] =
+            scores(&raw(&train, [&train, &test]), &train, &test, stream).unwrap();
+        assert!(ari > 0.35 && shuffled.abs() < 0.01, "{ari} and {shuffled}");
+    }
 }

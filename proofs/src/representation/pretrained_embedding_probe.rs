@@ -23,6 +23,9 @@
 //! of the root that is masked at random is answered from the root's summary alone. When its decoder
 //! could also read the other fields, as relflow's can, nothing made the summary hold the class.
 //!
+//! A probe with shuffled classes is right one time in four whatever the embedding, so that is
+//! reported and has a unit test, and is not a check.
+//!
 //! # Limits
 //!
 //! The probe is one draw of 32 rows. The same probe on the standardised inputs is reported and not
@@ -42,10 +45,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let [train, probe, test] = [("train", 4096), ("probe", 32), ("test", 2048)]
         .map(|(split, count)| Sample::draw(cx.stream(split), count));
     let models = pretrain(cx, "views", &train, [&probe, &test])?;
-    let score = |arm: &Arm, classes: &[usize]| -> Result<f64> {
-        let centres = Vec::from_iter(centroids(&arm.fit, classes, CLASSES).into_iter().flatten());
-        Ok(arm.if_finite(accuracy(&nearest(&arm.test, &centres), &test.classes)?))
-    };
+    let score = |arm: &Arm, classes: &[usize]| probed(arm, classes, &test);
 
     let mut measured = Measurements::new();
     measured.add("parameters", models.parameters as f64);
@@ -62,4 +62,26 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     measured.add("length_error", models.length_error);
     measured.add("state_changes", models.state_changes);
     Ok(measured)
+}
+
+/// The accuracy on `test` of the nearest class's mean, where the rows to fit on have `classes`.
+fn probed(arm: &Arm, classes: &[usize], test: &Sample) -> Result<f64> {
+    let centres = Vec::from_iter(centroids(&arm.fit, classes, CLASSES).into_iter().flatten());
+    Ok(arm.if_finite(accuracy(&nearest(&arm.test, &centres), &test.classes)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::Stream;
+
+    #[test]
+    fn a_good_probe_is_at_chance_once_its_classes_are_shuffled() {
+        let [probe, test] = [("probe", 32), ("test", 512)]
+            .map(|(split, count)| Sample::draw(Stream::new(1, split), count));
+        let arm = raw(&test, [&probe, &test]);
+        let score = |classes: &[usize]| probed(&arm, classes, &test);
+        assert!(score(&probe.classes).unwrap() > 0.7);
+        assert!(probe.by_chance(Stream::new(1, "shuffles"), score).unwrap() < 0.35);
+    }
 }

@@ -11,7 +11,13 @@
 //! # What it shows
 //!
 //! Filling the nulls with zeros takes the model to chance, and so does training on nulls that a
-//! coin decides. Whether the value is there is the only signal, and it arrives.
+//! coin decides. Whether the value is there is the only signal, and it arrives. The
+//! `null-as-value` ablation gives a null no state of its own, and then it does not.
+//!
+//! # Departures
+//!
+//! One step of training already meets all of relflow's checks. A check that relflow lacks asks that
+//! the right answer also gets a high probability.
 //!
 //! # Limits
 //!
@@ -53,6 +59,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
         measured.add(format!("{name}_auc"), answers.auc()?);
         measured.add(format!("{name}_accuracy"), answers.accuracy()?);
     }
+    measured.add("state_probability", state.probability_of_truth());
     measured.add("auc_gap", state.auc()? - independent.auc()?);
     Ok(measured)
 }

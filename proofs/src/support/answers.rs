@@ -110,6 +110,13 @@ impl Answers {
         share_right(&Vec::from_iter(cut), &self.labels())
     }
 
+    /// The mean probability that the right answer gets. Unlike a ranking, it is poor until the
+    /// weights have moved far.
+    pub fn probability_of_truth(&self) -> f64 {
+        let rows = self.predicted.iter().zip(self.labels());
+        mean(&Vec::from_iter(rows.map(|(&yes, label)| if label { yes } else { 1.0 - yes })))
+    }
+
     /// Over the true rows, the mean probability that a control takes away.
     pub fn positive_drop(&self, control: &Self) -> f64 {
         let rows = self.predicted.iter().zip(&control.predicted).zip(self.labels());

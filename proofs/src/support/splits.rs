@@ -7,8 +7,8 @@ pub struct Splits {
     pub test: Vec<Row>,
 }
 
-/// `full`, or a sixteenth of it in a run of under ten steps. Such a run only shows that the code
-/// works and is never evidence, and scoring would be nearly all of its time.
+/// `full`, or a sixteenth of it in a run of under ten steps. That is a smoke run or the
+/// `untrained` ablation, which misses by far, and scoring would be nearly all of its time.
 pub fn rows_to_score(cx: &Context, full: usize) -> usize {
     if cx.steps(10) < 10 { full / 16 } else { full }
 }

@@ -62,10 +62,19 @@ pub fn untrained<'a>(
     for (name, switch) in switches {
         *switch = cx.param(name)?.unwrap_or(*switch);
     }
-    let device = backends::reopen(cx.device(), cx.threads())?;
-    let model = Model::new(schema, design, &data.train, &device, &mut cx.stream("weights"))?;
+    let device = backends::device_of(cx)?;
+    let mut model = Model::new(schema, design, &data.train, &device, &mut cx.stream("weights"))?;
+    plant_fault(cx, &mut model)?;
     cx.describe(schema.name(), diagram(schema, "root", &format!("width {}, ", design.width)));
     Ok(Trained { model, data })
+}
+
+/// Plants the variant's `fault`, if it has one.
+fn plant_fault(cx: &Context, model: &mut Model) -> Result<()> {
+    if let Some(fault) = cx.param("fault")? {
+        model.plant(fault, &mut cx.stream("fault"))?;
+    }
+    Ok(())
 }
 
 fn diagram(branch: &Branch, kind: &str, preface: &str) -> Node {
@@ -94,6 +103,8 @@ impl DerefMut for Trained<'_> {
 
 impl Trained<'_> {
     /// A phase of training with a new optimiser, whose loss curve is called `name`.
+    ///
+    /// A variant whose fault shows without learning shortens every phase, by `most_steps`.
     pub fn train_on(
         &mut self,
         cx: &Context,
@@ -101,7 +112,8 @@ impl Trained<'_> {
         training: Training,
         data: &Splits,
     ) -> Result<()> {
-        let steps = cx.steps(training.budget());
+        let most_steps = cx.param("most_steps")?.unwrap_or(usize::MAX);
+        let steps = cx.steps(training.budget().min(most_steps));
         let mut training = training.steps(steps);
         if !ablated(cx, "schedule")? {
             training = training.warm_up(WARM_UP).cool_down(COOL_DOWN);
@@ -125,7 +137,8 @@ impl Trained<'_> {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("model.safetensors");
         self.save(&path)?;
-        let model = Model::load(&path, &backends::reopen(cx.device(), cx.threads())?)?;
+        let mut model = Model::load(&path, &backends::device_of(cx)?)?;
+        plant_fault(cx, &mut model)?;
         Ok(Self { model, data: self.data })
     }
 

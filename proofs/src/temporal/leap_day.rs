@@ -11,7 +11,13 @@
 //! # What it shows
 //!
 //! This documents a limitation, with its cure. Exact chance also shows that nothing of a date
-//! reaches the model but the parts that the schema names.
+//! reaches the model but the parts that the schema names. Under the planted fault `whole-dates`
+//! the other parts get through, and the first model leaves chance.
+//!
+//! # Departures
+//!
+//! The second model is the positive control, and one step of training already gives it every label.
+//! A check that relflow lacks asks that it also gives the right label a high probability.
 //!
 //! # Limits
 //!
@@ -24,7 +30,7 @@
 use proof_model::DatePart::{DayOfYear, WeekOfMonth};
 
 use super::dates::{classifier, date, labelled, score};
-use crate::support::{Context, Measurements, Result, Splits};
+use crate::support::{Answers, Context, Measurements, Result, Splits};
 
 pub fn prove(cx: &Context) -> Result<Measurements> {
     let data = Splits::draw(cx, [512, 128, 256], |split, _, count| {
@@ -44,11 +50,17 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut helped = classifier(cx, "day_and_week", &[DayOfYear, WeekOfMonth], 80, &data)?;
 
     let with_week = score(&mut helped, &data.test)?;
+    let leap_days = Answers {
+        predicted: helped.probability_of(&data.test, "target", "February")?,
+        truth: data.test.iter().map(|row| f64::from(row.text("target") == "February")).collect(),
+        baseline: 0.5,
+    };
     let day_only = score(&mut classifier(cx, "day", &[DayOfYear], 40, &data)?, &data.test)?;
 
     let mut measured = helped.measurements();
     measured.add("day_only_accuracy", day_only);
     measured.add("with_week_of_month_accuracy", with_week);
+    measured.add("with_week_of_month_probability", leap_days.probability_of_truth());
     measured.add("accuracy_gap", with_week - day_only);
     Ok(measured)
 }

@@ -12,7 +12,8 @@
 //! # What it shows
 //!
 //! Three models get the same rows and budget. Either part alone can reach 0.75 at most, so the rest
-//! comes from combining them.
+//! comes from combining them. Under the planted fault `whole-dates`, every model sees both parts, and
+//! the two controls pass that ceiling.
 //!
 //! # Limits
 //!

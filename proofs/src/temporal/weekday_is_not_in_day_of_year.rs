@@ -13,6 +13,7 @@
 //!
 //! This documents a limitation, with its cure. Every day number occurs once with every weekday, so
 //! one in seven is the best possible, and anything more would be a leak from the rest of the date.
+//! The planted fault `whole-dates` is such a leak. The second model is the positive control.
 //!
 //! # Limits
 //!

@@ -13,12 +13,15 @@
 //!
 //! A target's candidates are the labels of its own training answers. The field `hint` has seen the
 //! new names all along, and that does not help, since fields share no vocabulary. Permuting `x`
-//! shows that the accuracy on known labels is earned.
+//! shows that the accuracy on known labels is earned. Under the planted fault `stateful-evaluation`
+//! the test rows add their labels, and the coverage is no longer a half.
 //!
 //! # Departures
 //!
 //! The model keeps no accuracy of its own and shows no index for an unknown answer, so relflow's
-//! two checks of those are left out.
+//! two checks of those are left out. An answer is always a candidate, so no unknown label is ever
+//! right, and the accuracy over all rows cannot pass the coverage. That is a unit test, where relflow
+//! has two checks.
 //!
 //! # Limits
 //!
@@ -66,7 +69,6 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut measured = model.measurements();
     measured.add("coverage", intact.share());
     measured.add("known_accuracy", intact.known_accuracy.unwrap_or(f64::NAN));
-    measured.add("unknown_accuracy", intact.unknown_accuracy.unwrap_or(f64::NAN));
     measured.add("all_accuracy", intact.all_accuracy);
     measured.add("unknown_confidence", mean(&on_twins));
     measured.add("permuted_known_accuracy", permuted.known_accuracy.unwrap_or(f64::NAN));

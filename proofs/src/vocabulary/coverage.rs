@@ -12,7 +12,6 @@ pub struct Coverage {
     pub all_accuracy: f64,
     /// `None` with no such rows: an accuracy of nothing is not 0.
     pub known_accuracy: Option<f64>,
-    pub unknown_accuracy: Option<f64>,
     pub known_nll: Option<f64>,
 }
 
@@ -40,11 +39,8 @@ impl Coverage {
         let place = |row: usize| candidates.iter().position(|label| label == truth[row]);
         let (known, unknown): (Vec<_>, Vec<_>) =
             (0..truth.len()).partition(|&row| place(row).is_some());
-        let accuracy = |rows: &[usize]| {
-            let (predicted, truth): (Vec<_>, Vec<_>) =
-                rows.iter().map(|&row| (predicted[row], truth[row])).unzip();
-            (!rows.is_empty()).then(|| share_right(&predicted, &truth)).transpose()
-        };
+        let (given, wanted): (Vec<_>, Vec<_>) =
+            known.iter().map(|&row| (predicted[row], truth[row])).unzip();
         let losses = Vec::from_iter(
             known.iter().filter_map(|&row| Some(-ln(probabilities[row][place(row)?]))),
         );
@@ -52,8 +48,9 @@ impl Coverage {
             known: known.len() as f64,
             unknown: unknown.len() as f64,
             all_accuracy: share_right(predicted, truth)?,
-            known_accuracy: accuracy(&known)?,
-            unknown_accuracy: accuracy(&unknown)?,
+            known_accuracy: (!known.is_empty())
+                .then(|| share_right(&given, &wanted))
+                .transpose()?,
             known_nll: (!losses.is_empty()).then(|| mean(&losses)),
         })
     }
@@ -84,8 +81,18 @@ mod tests {
     fn an_unknown_label_counts_against_the_whole_and_not_against_the_known() {
         let scores = always_a(&["a", "b", "c", "c"]);
         assert_eq!((scores.share(), scores.all_accuracy), (0.5, 0.25));
-        assert_eq!((scores.known_accuracy, scores.unknown_accuracy), (Some(0.5), Some(0.0)));
+        assert_eq!(scores.known_accuracy, Some(0.5));
         assert_eq!(scores.known_nll, Some(-(ln(0.75) + ln(0.25)) / 2.0));
+    }
+
+    #[test]
+    fn the_accuracy_over_all_rows_is_the_coverage_times_the_known_accuracy() {
+        for (right, wrong, unknown) in [(8, 0, 0), (3, 1, 4), (1, 2, 61), (0, 5, 2)] {
+            let truth = [vec!["a"; right], vec!["b"; wrong], vec!["c"; unknown]].concat();
+            let scores = always_a(&truth);
+            let product = scores.share() * scores.known_accuracy.unwrap();
+            assert!((scores.all_accuracy - product).abs() < 1e-12, "{truth:?}");
+        }
     }
 
     #[test]

@@ -19,7 +19,10 @@
 //! - With a cluster for each of its eight labels, this Cluster answers exactly as a Category does.
 //!   relflow's answers through a learned assignment.
 //! - The scores are worked out here from the model's candidates and probabilities, where relflow's
-//!   validation loop keeps them. That they are undefined with no known label is a unit test.
+//!   validation loop keeps them. As in P062, what follows from that arithmetic is a unit test.
+//! - One step of training already gives every known code. A check that relflow lacks asks that the
+//!   log loss is low too.
+//! - A code's row is never trained, so one that leaked would move no answer. Only P062 checks that.
 //!
 //! # Limits
 //!

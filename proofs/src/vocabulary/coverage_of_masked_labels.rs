@@ -12,13 +12,15 @@
 //! # What it shows
 //!
 //! The same model is scored with all, half, a tenth and none of the true codes in its vocabulary.
-//! Its accuracy over all rows is the product of coverage and known accuracy. Scoring does not
-//! depend on the order of the rows, and teaches the model no label.
+//! Its accuracy over all rows falls with the coverage. Scoring does not depend on the order of the
+//! rows, and teaches the model no label, as it does under the planted fault `stateful-evaluation`.
 //!
 //! # Departures
 //!
 //! The scores are worked out here from the model's candidates and probabilities, where relflow's
-//! validation loop keeps them. That they are undefined with no known label is a unit test.
+//! validation loop keeps them. Two of relflow's checks then hold whatever the model does, and are
+//! unit tests: the accuracy over all rows is the coverage times the known accuracy, and with no known
+//! label the scores over known labels are undefined.
 //!
 //! # Limits
 //!

@@ -35,10 +35,8 @@ pub fn measure(
         add("coverage", scores.share());
         add("all_accuracy", scores.all_accuracy);
         if kept > 0 {
-            let accuracy = scores.known_accuracy.unwrap_or(f64::NAN);
-            add("known_accuracy", accuracy);
+            add("known_accuracy", scores.known_accuracy.unwrap_or(f64::NAN));
             add("known_nll", scores.known_nll.unwrap_or(f64::NAN));
-            add("product_error", (scores.all_accuracy - accuracy * kept as f64 / 1024.0).abs());
         }
     }
     let rows = keeping(&data.test, 102);

@@ -11,7 +11,8 @@
 //! # What it shows
 //!
 //! Trained without shuffling, both models know all four labels and learn the common two. Exchanging
-//! cold and hot exchanges the answers, so they come from the label.
+//! cold and hot exchanges the answers, so they come from the label. Under the planted fault
+//! `short-vocabulary` there is room for two labels, and the rare ones do crowd the others out.
 //!
 //! # Departures
 //!

@@ -15,7 +15,8 @@
 //!
 //! An admitted label's row is zero, which is just what an unknown label adds, so a model in service
 //! can take in new names at no risk. Until they are trained it gives the fallback that dropout
-//! taught it. After training, permuting the identities shows that it uses them.
+//! taught it. After training, permuting the identities shows that it uses them. Under the planted
+//! fault `forgetful-edits` admission does move the answers.
 //!
 //! # Departures
 //!

@@ -13,7 +13,8 @@
 //! # What it shows
 //!
 //! A dropped label is left or right with equal odds, so the best answer for it is their mean. A new
-//! label gets that answer, and null keeps its own.
+//! label gets that answer, and null keeps its own. Under the planted fault `aliased-unknowns` a new
+//! label is read as left or right, by its name.
 //!
 //! # Departures
 //!
@@ -74,7 +75,7 @@ pub fn prove(cx: &Context) -> Result<Measurements> {
     let mut answer = |code: Option<&str>| -> Result<Vec<f64>> {
         Ok(model.predict(&each_row(&data.test, |row| row.with("code", code)), "target")?.numbers())
     };
-    let (first, second, null) = (answer(Some("novel"))?, answer(Some("other"))?, answer(None)?);
+    let (first, second, null) = (answer(Some("novel"))?, answer(Some("another"))?, answer(None)?);
     let line =
         |effect: f64| Vec::from_iter(data.test.iter().map(|row| 2.0 * row.number("x") + effect));
     let gaps = Vec::from_iter(first.iter().zip(&null).map(|(first, null)| (first - null).abs()));

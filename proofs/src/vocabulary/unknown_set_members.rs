@@ -14,7 +14,8 @@
 //! # What it shows
 //!
 //! A set's token is made of its distinct known members. Repeating them or adding an unknown one
-//! moves neither answer, and permuting the sets among the rows ruins the number.
+//! moves neither answer, and permuting the sets among the rows ruins the number. Under the planted
+//! fault `aliased-unknowns` an unknown member is read as a known one, and the answers move.
 //!
 //! # Departures
 //!
