@@ -1,6 +1,7 @@
 """The runner's own costs: overhead per cell, and `status` over many records.
 
 python bench/runner.py target/release/proof-runner
+python bench/runner.py target/release/proofs --smoke P029    # what being in a checkout adds to a smoke run
 """
 
 from __future__ import annotations
@@ -49,6 +50,18 @@ def overhead(binary: str, cells: int, repeats: int) -> None:
     print(f"overhead per cell: {(each - bare) * 1e3:.1f} ms, beyond the {bare * 1e3:.1f} ms of the command itself")
 
 
+def smoke(binary: str, proof: str, runs: int) -> None:
+    """Outside its checkout, a suite uses the registry that is compiled in, and has no sources to compare."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [binary, "run", proof, "--steps", "2", "--threads", "1", "--results", f"{folder}/results"]
+        places = {"here": Path.cwd(), "in an empty folder": Path(folder)}
+        rounds = [{place: timed(command, cwd=cwd) for place, cwd in places.items()} for _ in range(runs)]
+    for place in places:
+        seconds = statistics.median(timings[place].seconds for timings in rounds)
+        cpu = statistics.median(timings[place].cpu_seconds for timings in rounds)
+        print(f"a smoke run of {proof} {place}: {seconds * 1e3:.0f} ms, and {cpu * 1e3:.0f} ms of processor time")
+
+
 def make_records(binary: str, root: Path, records: int) -> tuple[int, int]:
     """Fills a project with about so many records. Returns the seeds of each proof, and a record's length."""
     ids = make_project(root, PROOFS, INPUTS)
@@ -92,8 +105,12 @@ def main() -> None:
     parser.add_argument("--cells", type=int, default=200)
     parser.add_argument("--records", type=int, nargs="+", default=[10_000, 100_000])
     parser.add_argument("--repeats", type=int, default=3, help="the median is reported")
+    parser.add_argument("--smoke", metavar="ID", help="time only smoke runs of this compiled proof")
     arguments = parser.parse_args()
     binary = str(arguments.binary.resolve())
+    if arguments.smoke:
+        smoke(binary, arguments.smoke, 7 * arguments.repeats)
+        return
     overhead(binary, arguments.cells, arguments.repeats)
     for records in arguments.records:
         status(binary, records, arguments.repeats)

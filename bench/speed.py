@@ -1,9 +1,11 @@
-"""Times whole runs of our proofs beside relflow's, in turn, on one thread.
+"""Times whole runs of our proofs beside relflow's, in turn, on each number of threads.
 
-    python bench/speed.py target/release/proofs PEER.py --backends tuned,flex,tch
+    pip install relflow==0.4.0 torch==2.9.0
+    python bench/speed.py target/release/proofs
 
-Run it with a Python that has relflow 0.4.0 and torch 2.9.0. PEER.py takes a proof's ID and speaks
-the command-proof protocol. A run that misses a check stops the benchmark.
+Run it from the repository's root, on an idle machine. It needs GNU time. Our runs are short, so each
+is timed before and after the peer's, which evens out a machine that drifts. A run that misses a check
+stops the benchmark.
 """
 
 import argparse
@@ -16,7 +18,10 @@ import timeit
 from dataclasses import dataclass
 from pathlib import Path
 
-from timer import timed
+from timer import Timing, timed
+
+PEER = Path(__file__).with_name("relflow_peer.py")
+SMOKE_REPEATS = 5
 
 
 @dataclass(frozen=True)
@@ -64,37 +69,49 @@ def matrix_rate(case: Case) -> float:
     return 100 * 4 * 256 * 8 * case.width**2 / min(timeit.repeat(both, number=100, repeat=20))
 
 
+def ours(binary: Path, backend: str, case: Case, threads: int) -> list[Timing]:
+    with tempfile.TemporaryDirectory() as results:
+        command = [str(binary), "run", case.proof, "--results", results, "--threads", str(threads)]
+        command += ["--accelerator", "cpu", "--backend", backend]
+        command += ["--steps", str(case.steps)] if case.smoke else []
+        return [timed(command, exact_peak=True) for _ in range(SMOKE_REPEATS if case.smoke else 1)]
+
+
+def peer(case: Case, threads: int) -> list[Timing]:
+    environment = {"PROOF_SEED": str(case.seed), "PROOF_THREADS": str(threads)}
+    environment |= {"PROOF_STEPS": str(case.steps)} if case.smoke else {}
+    command = [sys.executable, str(PEER), case.proof]
+    return [timed(command, env=environment, exact_peak=True) for _ in range(3 if case.smoke else 1)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("binary", type=Path, help="the proofs binary")
-    parser.add_argument("peer", type=Path, help="the same experiments on relflow")
-    parser.add_argument("--backends", default="tuned,flex", help="ours to time, with commas")
-    parser.add_argument("--tch-binary", type=Path, help="a separate build for tch, so that the others do not load it")
+    parser.add_argument("--backends", default="tuned", help="ours to time, with commas")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--baseline", type=Path, help="an earlier build of the binary, to time on one thread")
     parser.add_argument("--only", action="append", choices=[case.name for case in CASES])
     arguments = parser.parse_args()
 
-    print("| Case | Runs on | Seconds | Times the peer's speed | Peak MB | Share of the floor |")
-    print("|---|---|---:|---:|---:|---:|")
+    print("| Case | Threads | Runs on | Seconds | Times relflow's speed | Peak MB | Share of the floor |")
+    print("|---|---:|---|---:|---:|---:|---:|")
     for case in CASES:
         if arguments.only and case.name not in arguments.only:
             continue
-        floor = case.flops / matrix_rate(case)
-        cap = {"PROOF_STEPS": str(case.steps)} if case.smoke else {}
-        with tempfile.TemporaryDirectory() as results:
-            commands = {"relflow": [sys.executable, str(arguments.peer), case.proof]}
-            for backend in arguments.backends.split(","):
-                binary = arguments.tch_binary if backend == "tch" and arguments.tch_binary else arguments.binary
-                commands[backend] = [str(binary), "run", case.proof, "--results", results, "--threads", "1"]
-                commands[backend] += ["--accelerator", "cpu", "--backend", backend]
-                commands[backend] += ["--steps", str(case.steps)] if case.smoke else []
-            times: dict[str, float] = {}
-            for name, command in commands.items():
-                environment = {"PROOF_SEED": str(case.seed), "PROOF_THREADS": "1", **cap} if name == "relflow" else {}
-                runs = [timed(command, env=environment, exact_peak=True) for _ in range(3 if case.smoke else 1)]
-                times[name] = statistics.median(run.seconds for run in runs)
-                ratio, share = times["relflow"] / times[name], "" if case.smoke else f"{floor / times[name]:.0%}"
-                peak = runs[0].peak_megabytes
-                print(f"| {case.name} | {name} | {times[name]:.2f} | {ratio:.1f} | {peak:.0f} | {share} |", flush=True)
+        for threads in arguments.threads[:1] if case.smoke else arguments.threads:
+            floor = case.flops / matrix_rate(case) / threads
+            builds = {backend: (arguments.binary, backend) for backend in arguments.backends.split(",")}
+            if arguments.baseline and threads == 1:
+                builds["baseline"] = (arguments.baseline, "tuned")
+            before = {name: ours(*build, case, threads) for name, build in builds.items()}
+            runs = {"relflow": peer(case, threads)}
+            runs |= {name: before[name] + ours(*build, case, threads) for name, build in builds.items()}
+            seconds = {name: statistics.median(run.seconds for run in each) for name, each in runs.items()}
+            for name, each in runs.items():
+                share = "" if case.smoke else f"{floor / seconds[name]:.0%}"
+                figures = f"{seconds[name]:.3g} | {seconds['relflow'] / seconds[name]:.1f}"
+                peak = max(run.peak_megabytes for run in each)
+                print(f"| {case.name} | {threads} | {name} | {figures} | {peak:.0f} | {share} |", flush=True)
 
 
 if __name__ == "__main__":

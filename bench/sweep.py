@@ -1,4 +1,4 @@
-"""Times a sweep with one job and with two, a large plan, and the refusal of an absurd one.
+"""Times a sweep with one job and with two, the gain from idle cores, a large plan, and the refusal of an absurd one.
 
 Usage: python3 bench/sweep.py target/release/proofs
 """
@@ -21,7 +21,7 @@ def sweep_seconds(binary: Path, arguments: list[str], expected_exit: int = 0) ->
 def report(label: str, samples: list[float]) -> float:
     """Prints the median and the range, and returns the median."""
     median = statistics.median(samples)
-    print(f"{label:<28}{median:8.3f} s  ({min(samples):.3f} to {max(samples):.3f})")
+    print(f"{label:<32}{median:8.3f} s  ({min(samples):.3f} to {max(samples):.3f})")
     return median
 
 
@@ -36,16 +36,20 @@ def main() -> None:
     options = parser.parse_args()
     binary, repeats = options.binary.resolve(), range(options.repeats)
 
-    cells = [options.proof, "--seeds", f"1..={options.seeds}", "--threads", "1"]
-    if options.steps:
-        cells += ["--steps", str(options.steps)]
-    samples: dict[int, list[float]] = {1: [], 2: []}
-    # Alternating spreads any drift of the machine over both.
-    for _ in repeats:
-        for jobs, seconds in samples.items():
-            seconds.append(sweep_seconds(binary, [*cells, "--jobs", str(jobs)]))
-    one, two = (report(f"{options.seeds} cells, --jobs {jobs}", seconds) for jobs, seconds in samples.items())
-    print(f"{'speed-up':<28}{one / two:8.2f} x")
+    def compare(cells: int, slower: str, faster: str) -> None:
+        steps = ["--steps", str(options.steps)] if options.steps else []
+        arguments = [options.proof, "--seeds", f"1..={cells}", *steps]
+        samples: dict[str, list[float]] = {slower: [], faster: []}
+        # Alternating spreads any drift of the machine over both.
+        for _ in repeats:
+            for flags, seconds in samples.items():
+                seconds.append(sweep_seconds(binary, [*arguments, *flags.split()]))
+        slow, fast = (report(f"{cells} cells, {flags}", seconds) for flags, seconds in samples.items())
+        print(f"{'speed-up':<32}{slow / fast:8.2f} x")
+
+    compare(options.seeds, "--jobs 1 --threads 1", "--jobs 2 --threads 1")
+    # The third cell runs alone, and can have both cores.
+    compare(3, "--jobs 2 --threads 1", "--jobs 2")
 
     plan = [options.proof, "--dry-run", "--seeds", f"1..={options.plan}"]
     report(

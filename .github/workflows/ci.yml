@@ -33,7 +33,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [lint, test, bits]
+        script: [lint, test, bits, burn]
     steps:
       - uses: actions/checkout@v5
       # Pinned, since each new clippy brings new warnings.
@@ -41,7 +41,7 @@ jobs:
         with:
           components: clippy, rustfmt
       - uses: mamba-org/setup-micromamba@v2
-        if: matrix.script != 'test'
+        if: matrix.script == 'lint' || matrix.script == 'bits'
       - uses: Swatinem/rust-cache@v2
         with:
           key: ${{ matrix.script }}
@@ -164,7 +164,10 @@ jobs:
           merge-multiple: true
           path: ${{ runner.temp }}/results
       - run: cargo build --locked --release --package proofs --features cuda
+      - run: cargo build --locked --release --manifest-path examples/burn/Cargo.toml --target-dir target/burn-example --features cuda
       - run: ci/gpu target/release/proofs "$RUNNER_TEMP/results"
+        env:
+          BURN_EXAMPLE: target/burn-example/release/example-burn
       - uses: actions/upload-artifact@v6
         if: always()
         with:

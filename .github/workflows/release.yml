@@ -23,6 +23,8 @@ jobs:
           # glibc 2.17, for the sake of old clusters.
           manylinux: "2014"
           rust-toolchain: 1.95.0
+          # Inside the container, so that the library needs no newer glibc than the runner does.
+          before-script-linux: python3 blas/wheel_backend.py
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
@@ -31,6 +33,9 @@ jobs:
           python3 -m venv "$RUNNER_TEMP/environment"
           source "$RUNNER_TEMP/environment/bin/activate"
           pip install --no-index dist/*.whl
+          if [[ $(uname -sm) == "Linux x86_64" ]]; then
+            python3 -c 'import ctypes, sys; ctypes.CDLL(sys.prefix + "/lib/proof-runner/libproof_blas.so")'
+          fi
           python3 ci/walkthrough.py "$(command -v proof-runner)" docs/getting-started.md
       - uses: actions/upload-artifact@v6
         with:

@@ -17,7 +17,7 @@ PROOFS = [
 REGISTRY = """schema = 1
 matrix.core = { count = 5, ablations = true }
 variant.blind = { eyes = 0 }
-defaults = { seed = 1, primary = "score", better = "higher" }
+defaults = { seed = 1, primary = "score", better = "higher", must_miss = [] }
 """
 ENTRY = """
 [proof.{id}]

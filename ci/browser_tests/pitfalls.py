@@ -31,7 +31,7 @@ matrix.ablations = {{ count = 1, ablations = true }}
 matrix.core = {{ count = 3 }}
 matrix.fresh = {{ seeds = [{MISSED_SEED}] }}
 variant.blind = {{ eyes = 0 }}
-defaults = {{ seed = 1, primary = "score", better = "higher" }}
+defaults = {{ seed = 1, primary = "score", better = "higher", must_miss = [] }}
 """
 ENTRY = """
 [proof.{id}]
