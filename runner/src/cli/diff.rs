@@ -8,7 +8,7 @@ use super::App;
 use crate::present::terminal;
 use crate::project::exit::Exit;
 use crate::record::difference::Difference;
-use crate::record::store::Stored;
+use crate::record::results::Stored;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::App;
-use crate::evidence::{Ending, Judgement};
+use crate::evidence::{Ending, RunJudgement};
 use crate::execute::events::{Event, Reporter};
 use crate::execute::worker;
 use crate::present::findings::NO_CHECKS;
@@ -34,7 +34,7 @@ pub(super) fn run(
 
 /// Shows the run. It returns the run as JSON, and its outcome if it crashed or is not finite.
 pub(super) fn present(app: &App, proof: &Proof, record: &Record) -> (Value, Option<Outcome>) {
-    let judgement = Judgement::by_finiteness(record);
+    let judgement = RunJudgement::by_finiteness(record);
     let fault = Some(judgement.outcome).filter(|outcome| *outcome != Outcome::Met);
     if !app.global.json {
         terminal::run::heading(proof);

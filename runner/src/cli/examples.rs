@@ -19,7 +19,7 @@ use crate::project::number::Seed;
 use crate::project::registry::{BASE_VARIANT, Check};
 use crate::project::text::{self, count, plain};
 use crate::record::project::Project;
-use crate::record::store::Stored;
+use crate::record::results::Stored;
 
 /// How many rows a terminal gets without `--limit`.
 const ROWS_SHOWN: usize = 20;
@@ -199,18 +199,17 @@ fn condition(text: &str) -> Result<(String, String), &'static str> {
 
 /// The run that speaks for a cell, with a warning if it is stale or went wrong.
 fn counted_run<'a>(app: &App, evidence: &'a Evidence, cell: &Cell) -> Result<(&'a Stored, State)> {
-    let standing = evidence.standing(cell);
+    let status = evidence.status(cell);
     let rerun = selection::rerun(app).command(cell);
-    let run =
-        standing.judged.ok_or_else(|| Fault(format!("{cell} has no record; try `{rerun}`")))?;
+    let run = status.judged.ok_or_else(|| Fault(format!("{cell} has no record; try `{rerun}`")))?;
     let record = &run.stored.record;
-    if standing.state != State::Current {
+    if status.state != State::Current {
         warn!("these examples are stale ({} changed)", text::some_of(&evidence.changed(record)));
     }
     if let Some(cause) = &record.unfinished {
         warn!("the run failed, so its examples may be only the first: {}", plain(cause));
     }
-    Ok((run.stored, standing.state))
+    Ok((run.stored, status.state))
 }
 
 /// The table of the newest run that `regress` would take from the baseline for a cell.

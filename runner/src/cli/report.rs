@@ -9,7 +9,7 @@ use serde_json::json;
 use super::App;
 use super::export::load;
 use super::flags::DeviceFlags;
-use crate::evidence::{ProofStanding, State};
+use crate::evidence::{ProofStatus, State};
 use crate::present::site::{self, Folder, Location, Options, Unjudged};
 use crate::present::terminal;
 use crate::project::cell::Target;
@@ -34,7 +34,7 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
-        let folder = Folder::open(&self.out, project.store.root())?;
+        let folder = Folder::open(&self.out, project.results.root())?;
         let (mut proofs, mut unjudged) = (Vec::new(), Vec::new());
         for proof in project.registry.select(&[], None)? {
             match project.declared(proof, None) {
@@ -49,10 +49,10 @@ impl Args {
         let targets = proofs.iter().map(|proof| self.device.target(&project, proof));
         let targets: Vec<Target> = targets.collect::<Result<_>>()?;
         let (evidence, exit) = load(&project, &proofs)?;
-        let standings: Vec<ProofStanding> = evidence
+        let standings: Vec<ProofStatus> = evidence
             .par_iter()
             .zip(&targets)
-            .map(|(evidence, target)| ProofStanding::of(evidence, target))
+            .map(|(evidence, target)| ProofStatus::of(evidence, target))
             .collect();
         let location =
             Location::of(&project, app.global.root.as_deref(), app.global.results.as_deref());

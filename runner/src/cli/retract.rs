@@ -10,7 +10,7 @@ use crate::present::terminal;
 use crate::project::exit::Exit;
 use crate::project::secrets::Secrets;
 use crate::project::text::{self, plain};
-use crate::record::store::{Retraction, Stored};
+use crate::record::results::{Retraction, Stored};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -26,7 +26,7 @@ impl Args {
         let (reason, path) = (self.reason.trim(), text::path(&self.record));
         ensure!(!reason.is_empty(), "--reason is empty; say why the record is withdrawn");
         let project = app.project();
-        let in_results = project.as_ref().is_ok_and(|project| project.store.holds(&self.record));
+        let in_results = project.as_ref().is_ok_and(|project| project.results.holds(&self.record));
         // A damaged record can be set aside too, but not any file that happens to be named.
         if !in_results && let Err(error) = Stored::open(&self.record) {
             project?;
@@ -41,7 +41,7 @@ impl Args {
         if !in_results && let Ok(project) = &project {
             warn!(
                 "{path} is not in {}, so any copy of it there still counts",
-                text::path(project.store.root())
+                text::path(project.results.root())
             );
         }
         if app.global.json {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::flags::{self, DeviceChoice, ProofFlags, WorkerFlags};
 use super::{App, draft, selection};
-use crate::evidence::{self, Ending, Grade, JudgedRecord, Judgement, Tally, Verdict};
+use crate::evidence::{self, CellGrade, Ending, GateVerdict, JudgedRecord, RunJudgement, Tally};
 use crate::execute::events::{Event, Reporter};
 use crate::execute::{load, worker};
 use crate::present::terminal::progress::Bars;
@@ -19,7 +19,7 @@ use crate::project::exit::Exit;
 use crate::project::registry::{BASE_VARIANT, Proof, any_compiled};
 use crate::project::text::{self, plain};
 use crate::record::project::Project;
-use crate::record::store::Stored;
+use crate::record::results::Stored;
 use crate::record::{Outcome, Record};
 
 #[derive(clap::Args)]
@@ -72,7 +72,7 @@ impl Args {
         let proofs = self.proofs.select(&project)?;
         let cells = self.cells(&project, &proofs)?;
         for cell in &cells {
-            project.store.check_writable(&cell.proof, cell.budget.mode())?;
+            project.results.check_writable(&cell.proof, cell.budget.mode())?;
         }
 
         let cancel = worker::cancel_on_signals()?;
@@ -94,7 +94,7 @@ impl Args {
         for (proof, cell) in proofs.iter().zip(&cells) {
             let unrecorded = |reason: &str| {
                 terminal::error(&format!("{cell} left no record: {reason}"));
-                Grade::from(Some(Outcome::Error))
+                CellGrade::from(Some(Outcome::Error))
             };
             let grade = if proof.checks.is_empty() {
                 match draft::run(&project, cell, &options, &cancel, &reporter) {
@@ -120,7 +120,10 @@ impl Args {
                     Ending::Unsaved(record, reason) => {
                         if !app.global.json {
                             terminal::run::heading(proof);
-                            terminal::run::print(&record, &Judgement::of(&record, &proof.checks));
+                            terminal::run::print(
+                                &record,
+                                &RunJudgement::of(&record, &proof.checks),
+                            );
                         }
                         records.push(Shown::of(*record, app));
                         tally.add(unrecorded(&reason));
@@ -136,7 +139,7 @@ impl Args {
                 break;
             };
             tally.add(grade);
-            exit = exit.max(Verdict::of_run(grade, proof, cell).exit());
+            exit = exit.max(GateVerdict::of_run(grade, proof, cell).exit());
             // A run that had missed before it was interrupted is recorded.
             if cancel.load(Ordering::Relaxed) {
                 exit = Exit::Interrupted;
@@ -199,9 +202,9 @@ fn present(
     proof: &Proof,
     stored: &Stored,
     one_of_many: bool,
-) -> Grade {
+) -> CellGrade {
     let (record, cell) = (&stored.record, stored.record.cell());
-    let run = JudgedRecord { stored, judgement: Judgement::of(record, &proof.checks) };
+    let run = JudgedRecord { stored, judgement: RunJudgement::of(record, &proof.checks) };
     if app.global.json {
         note!("{}: {}", proof.id, terminal::run::summary(record, &run.judgement));
     } else {
@@ -211,9 +214,9 @@ fn present(
         terminal::run::expectations(proof, &run);
         doubts::of(proof, &run).iter().for_each(|doubt| say!("Note: {}.", plain(doubt)));
         terminal::examples::place(record);
-        terminal::run::artifacts(&project.store, record);
+        terminal::run::artifacts(&project.results, record);
     }
-    let mut grade = Grade::of_run(proof, &run);
+    let mut grade = CellGrade::of_run(proof, &run);
     let mut ablation = grade.ablation.map(|it| it.explain(proof, std::slice::from_ref(&run)));
     if evidence::is_emulated(record) {
         warn!("{cell} ran on an emulated device, so its record is not evidence");
@@ -225,7 +228,7 @@ fn present(
             warn!("{cell} is unstable: its current records disagree, so it is not met");
         }
         if grade.outcome != Some(Outcome::Error) && evidence.is_current(record) {
-            grade = evidence.grade(&cell, &evidence.standing(&cell));
+            grade = evidence.grade(&cell, &evidence.status(&cell));
             ablation = grade.ablation.map(|it| evidence.explain(&cell, it));
         }
     }

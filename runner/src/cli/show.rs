@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::flags::DeviceFlags;
 use super::{App, list, selection};
-use crate::evidence::ProofStanding;
+use crate::evidence::ProofStatus;
 use crate::execute::load;
 use crate::present::status::Row;
 use crate::present::{show, terminal};
@@ -34,7 +34,7 @@ impl Args {
             evidence.inspect_err(|error| warn!("its evidence cannot be judged: {error:#}")).ok();
         let judged = evidence.as_ref().map(|evidence| {
             evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));
-            let standing = ProofStanding::of(evidence, &target);
+            let standing = ProofStatus::of(evidence, &target);
             let row = Row::of(&standing, load::primitive_outcome(&project, proof, &target));
             (standing, row)
         });
@@ -49,7 +49,7 @@ impl Args {
             document["results"] = json!(run.map(|run| &run.judgement.checks));
             let files = run
                 .into_iter()
-                .flat_map(|run| artifacts::files(&project.store, &run.stored.record));
+                .flat_map(|run| artifacts::files(&project.results, &run.stored.record));
             document["artifacts"] =
                 files.map(|(name, file)| (name, file.map(|it| text::path(&it)))).collect();
             document["status"] = json!(judged.map(|(_, row)| row));
@@ -57,7 +57,7 @@ impl Args {
         } else {
             show::claim(proof, story.as_deref());
             judged.inspect(|(standing, row)| {
-                show::evidence(standing, row, &project.store, &selection::rerun(app))
+                show::evidence(standing, row, &project.results, &selection::rerun(app))
             });
         }
         Ok(Exit::Pass)

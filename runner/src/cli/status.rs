@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::App;
 use super::flags::{DeviceFlags, ProofFlags};
-use crate::evidence::ProofStanding;
+use crate::evidence::ProofStatus;
 use crate::execute::load;
 use crate::present::status::{self, Row};
 use crate::present::terminal;
@@ -47,7 +47,7 @@ impl Args {
     fn row(&self, project: &Project, proof: &Proof) -> Result<Row> {
         let target = self.device.target(project, proof)?;
         let evidence = load::evidence_if_any(project, proof)?;
-        let standing = ProofStanding::of(&evidence, &target);
+        let standing = ProofStatus::of(&evidence, &target);
         Ok(Row::of(&standing, load::primitive_outcome(project, proof, &target)))
     }
 }

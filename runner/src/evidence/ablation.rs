@@ -120,7 +120,7 @@ impl Evidence<'_> {
     /// For a complete, full cell of any variant but the base.
     pub(crate) fn ablation(&self, cell: &Cell) -> Option<Ablation> {
         let varied = cell.variant != BASE_VARIANT && cell.budget == Budget::Full;
-        if !varied || !self.standing(cell).is_complete() {
+        if !varied || !self.status(cell).is_complete() {
             return None;
         }
         let alone = Ablation::of_runs(self.proof, &self.current_runs(cell));
@@ -132,7 +132,7 @@ impl Evidence<'_> {
                 && is_whole(run)
                 && self.results(&base).iter().all(|record| meets(self.proof, record, is_named))
         };
-        Some(match self.standing(&base).counted().filter(|_| alone == Ablation::Unpaired) {
+        Some(match self.status(&base).counted().filter(|_| alone == Ablation::Unpaired) {
             Some(run) if run.judgement.meets_ordinary_checks() || meets_named(run) => {
                 Ablation::Broken
             }

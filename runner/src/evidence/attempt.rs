@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::project::cell::Cell;
 use crate::record::Record;
-use crate::record::store::Stored;
+use crate::record::results::Stored;
 
 /// How the attempt to run a cell ended.
 #[derive(Debug)]

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::ablation::{Ablation, must_miss};
-use super::counting::{CellStanding, JudgedRecord};
-use super::grade::Grade;
+use super::counting::{CellStatus, JudgedRecord};
+use super::grade::CellGrade;
 use super::overlooked::Overlooked;
-use super::standing::{ProofStanding, Standing};
+use super::standing::{ProofStanding, ProofStatus};
 use crate::project::cell::{Cell, Target};
 
-impl<'a> ProofStanding<'a> {
+impl<'a> ProofStatus<'a> {
     /// What each complete cell of a variant does to the proof, on every device.
     fn ablations(&self) -> impl Iterator<Item = (&'a Cell, Ablation)> {
         let cells = self.groups.iter().flat_map(|group| &group.cells);
@@ -32,10 +32,10 @@ impl<'a> ProofStanding<'a> {
     pub(crate) fn retracted_survivals(&self) -> usize {
         let evidence = self.evidence;
         let cells = self.groups.iter().filter(|it| it.must_miss()).flat_map(|it| &it.cells);
-        let retracted = cells.flat_map(|(_, standing)| &standing.retracted);
+        let retracted = cells.flat_map(|(_, status)| &status.retracted);
         let runs =
             retracted.filter(|it| evidence.is_current(&it.record)).map(|it| evidence.judge(it));
-        let ablations = runs.map(|run| Grade::of_run(evidence.proof, &run).ablation);
+        let ablations = runs.map(|run| CellGrade::of_run(evidence.proof, &run).ablation);
         ablations.filter(|ablation| ablation.is_some_and(Ablation::is_survival)).count()
     }
 
@@ -48,8 +48,8 @@ impl<'a> ProofStanding<'a> {
             columns.any(|column| column.straddles)
                 || !Overlooked::all(&run.stored.record, &self.evidence.proof.checks).is_empty()
         };
-        self.standing == Standing::Met
-            && (self.base_cells().filter_map(CellStanding::counted).any(is_doubted)
+        self.standing == ProofStanding::Met
+            && (self.base_cells().filter_map(CellStatus::counted).any(is_doubted)
                 || seeds.met < seeds.cells()
                 || self.base_cells().any(|seed| seed.newer_error.is_some())
                 || self.retracted_misses() + self.retracted_survivals() > 0
@@ -75,9 +75,10 @@ impl<'a> ProofStanding<'a> {
     pub(crate) fn is_never_broken(&self) -> bool {
         let proof = self.evidence.proof;
         let guarded = proof.checks.iter().any(|check| check.known_miss.is_none());
-        let in_part = self.standing == Standing::KnownMiss && proof.known_miss.is_none() && guarded;
+        let in_part =
+            self.standing == ProofStanding::KnownMiss && proof.known_miss.is_none() && guarded;
         let seeds = self.seeds();
-        (self.standing == Standing::Met || in_part)
+        (self.standing == ProofStanding::Met || in_part)
             && seeds.current() > 0
             && seeds.not_met == seeds.excused
             && self.broken_by().is_empty()

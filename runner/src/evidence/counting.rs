@@ -1,6 +1,6 @@
 //! The counting rules, in the one place that every reader of records goes through.
 //!
-//! [`Evidence`] sorts a proof's records into cells, and a [`CellStanding`] is what one comes to.
+//! [`Evidence`] sorts a proof's records into cells, and a [`CellStatus`] is what one comes to.
 //!
 //! - A cell counts once, and only by its current, unretracted records.
 //! - A record of an emulated device is kept from every reader.
@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Judgement;
+use super::RunJudgement;
 use crate::inputs::{Comparison, Manifest};
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::name::ProofId;
@@ -23,12 +23,12 @@ use crate::project::registry::{Proof, Registry};
 use crate::project::suite::Suite;
 use crate::project::text;
 use crate::record::fingerprint;
-use crate::record::store::{Damaged, ProofFiles, Retraction, Stored};
+use crate::record::results::{Damaged, ProofFiles, Retraction, Stored};
 use crate::record::{Outcome, Record};
 
 /// A proof as it is today, beside each manifest that its records have.
 #[derive(Default)]
-pub(crate) struct Today {
+pub(crate) struct InputsToday {
     /// What a run on any backend would have as inputs before it starts.
     pub declared: Arc<Manifest>,
     /// By backend, and by the identity of the manifest.
@@ -41,13 +41,13 @@ pub(crate) struct Evidence<'a> {
     pub(super) registry: &'a Registry,
     /// Only names the backends that a matrix leaves open.
     pub(super) suite: &'a Suite,
-    /// Oldest first, stale and retracted ones included. Count through [`Self::standing`].
+    /// Oldest first, stale and retracted ones included. Count through [`Self::status`].
     pub records: Vec<Stored>,
     /// Those that [`is_emulated`] keeps out of `records`.
     pub emulated: Vec<Stored>,
     pub damaged: Vec<Damaged>,
     set_aside: Vec<(PathBuf, Retraction)>,
-    pub today: Today,
+    pub today: InputsToday,
     /// Today's `params` fingerprint of each variant.
     params: BTreeMap<&'a str, String>,
     /// Indices of the records of each cell.
@@ -67,9 +67,9 @@ pub(crate) enum State {
 
 /// What the records of one cell come to under today's checks.
 #[derive(Clone, Debug)]
-pub(crate) struct CellStanding<'a> {
+pub(crate) struct CellStatus<'a> {
     pub state: State,
-    /// What the cell counts as; `None` unless it is current. See [`Judgement::counts_as`].
+    /// What the cell counts as; `None` unless it is current. See [`RunJudgement::counts_as`].
     pub outcome: Option<Outcome>,
     /// Current records disagree.
     pub unstable: bool,
@@ -83,7 +83,7 @@ pub(crate) struct CellStanding<'a> {
     pub retracted: Vec<&'a Stored>,
 }
 
-/// A [`CellStanding`] in one word.
+/// A [`CellStatus`] in one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum SeedState {
@@ -102,7 +102,7 @@ pub(crate) enum SeedState {
 #[derive(Clone, Debug)]
 pub(crate) struct JudgedRecord<'a> {
     pub stored: &'a Stored,
-    pub judgement: Judgement,
+    pub judgement: RunJudgement,
 }
 
 /// A file that was withdrawn from every count.
@@ -129,7 +129,7 @@ impl<'a> Evidence<'a> {
         suite: &'a Suite,
         proof: &'a Proof,
         files: ProofFiles,
-        today: Today,
+        today: InputsToday,
     ) -> Self {
         let ProofFiles { records, damaged, set_aside } = files;
         let (emulated, records): (Vec<_>, Vec<_>) =
@@ -154,7 +154,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Every cell that has a record, in order, with what it comes to.
-    pub(super) fn standings(&self) -> impl Iterator<Item = (&Cell, CellStanding<'_>)> {
+    pub(super) fn statuses(&self) -> impl Iterator<Item = (&Cell, CellStatus<'_>)> {
         self.cells.iter().map(|(cell, indices)| (cell, self.count(indices)))
     }
 
@@ -164,8 +164,8 @@ impl<'a> Evidence<'a> {
 
     /// The one record that each current, full cell is counted by.
     pub(crate) fn counted_records(&self) -> impl Iterator<Item = &Stored> {
-        let full = self.standings().filter(|(cell, _)| cell.budget == Budget::Full);
-        full.filter_map(|(_, standing)| Some(standing.outcome.and(standing.judged)?.stored))
+        let full = self.statuses().filter(|(cell, _)| cell.budget == Budget::Full);
+        full.filter_map(|(_, status)| Some(status.outcome.and(status.judged)?.stored))
     }
 
     pub(crate) fn has_emulated(&self, cell: &Cell) -> bool {
@@ -203,14 +203,14 @@ impl<'a> Evidence<'a> {
 
     /// Whether a record is one of those that make its cell unstable.
     pub(crate) fn is_disputed(&self, record: &Record) -> bool {
-        self.is_current(record) && self.standing(&record.cell()).unstable
+        self.is_current(record) && self.status(&record.cell()).unstable
     }
 
     pub(crate) fn judge<'s>(&self, stored: &'s Stored) -> JudgedRecord<'s> {
-        JudgedRecord { stored, judgement: Judgement::of(&stored.record, &self.proof.checks) }
+        JudgedRecord { stored, judgement: RunJudgement::of(&stored.record, &self.proof.checks) }
     }
 
-    pub(crate) fn standing(&self, cell: &Cell) -> CellStanding<'_> {
+    pub(crate) fn status(&self, cell: &Cell) -> CellStatus<'_> {
         self.count(self.indices(cell))
     }
 
@@ -222,7 +222,7 @@ impl<'a> Evidence<'a> {
         all.filter(counts).map(|stored| self.judge(stored)).collect()
     }
 
-    fn count(&self, indices: &[usize]) -> CellStanding<'_> {
+    fn count(&self, indices: &[usize]) -> CellStatus<'_> {
         let all = indices.iter().map(|&index| &self.records[index]);
         let retracted = all.clone().filter(|stored| stored.retraction.is_some()).collect();
         let mut records = all.filter(|stored| stored.retraction.is_none());
@@ -237,7 +237,7 @@ impl<'a> Evidence<'a> {
                 }
                 Outcome::NotMet => (missed, error) = (Some(judged), None),
                 Outcome::Error => {
-                    let miss = Judgement::partial_miss(&stored.record, &self.proof.checks);
+                    let miss = RunJudgement::partial_miss(&stored.record, &self.proof.checks);
                     partial = miss.map(|judgement| JudgedRecord { stored, judgement }).or(partial);
                     failed.push(stored);
                     error = Some(judged);
@@ -248,7 +248,8 @@ impl<'a> Evidence<'a> {
         let missed = missed.or_else(|| {
             let pass = &met.as_ref().or(excused.as_ref())?.stored.record;
             partial.or(failed.into_iter().find_map(|stored| {
-                let miss = Judgement::miss_of_whole_table(&stored.record, pass, &self.proof.checks);
+                let miss =
+                    RunJudgement::miss_of_whole_table(&stored.record, pass, &self.proof.checks);
                 miss.map(|judgement| JudgedRecord { stored, judgement })
             }))
         });
@@ -263,11 +264,11 @@ impl<'a> Evidence<'a> {
             (None, Some(_)) => State::Stale,
             (None, None) => State::Missing,
         };
-        CellStanding { state, outcome, unstable, judged, newer_error, retracted }
+        CellStatus { state, outcome, unstable, judged, newer_error, retracted }
     }
 }
 
-impl CellStanding<'_> {
+impl CellStatus<'_> {
     pub(crate) fn seed_state(&self) -> SeedState {
         match self.outcome {
             _ if self.unstable => SeedState::Unstable,

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::Judgement;
+use super::RunJudgement;
 use super::ablation::{spared, survives};
 use super::counting::Evidence;
 use crate::inputs::{Change, Comparison, Manifest};
@@ -48,11 +48,11 @@ pub(crate) fn counts_against(proof: &Proof, record: &Record) -> bool {
     if record.mode == Mode::Full && proof.must_miss.contains(&record.variant) {
         return survives(proof, record) || !spared(proof, record).is_empty();
     }
-    let judgement = Judgement::of(record, &proof.checks);
+    let judgement = RunJudgement::of(record, &proof.checks);
     match judgement.counts_as(record.mode) {
         Outcome::Met => false,
         Outcome::NotMet => !judgement.is_excused(),
-        Outcome::Error => Judgement::partial_miss(record, &proof.checks).is_some(),
+        Outcome::Error => RunJudgement::partial_miss(record, &proof.checks).is_some(),
     }
 }
 

@@ -4,25 +4,25 @@ use std::collections::BTreeMap;
 
 use super::ablation::must_miss;
 use super::attempt::{Attempts, Ending};
-use super::counting::{CellStanding, Evidence, EvidenceByProof, Retracted, State, is_emulated};
+use super::counting::{CellStatus, Evidence, EvidenceByProof, Retracted, State, is_emulated};
 use super::freshness::Unchecked;
-use super::grade::Grade;
+use super::grade::CellGrade;
 use super::mean::Mean;
-use super::standing::{ProofStanding, Standing};
-use super::tally::{Tally, Verdict};
+use super::standing::{ProofStanding, ProofStatus};
+use super::tally::{GateVerdict, Tally};
 use super::versions::MixedVersions;
 use crate::project::cell::{Cell, Mode};
 use crate::project::exit::Exit;
 use crate::project::plan::{Group, Plan};
 use crate::project::registry::BASE_VARIANT;
 use crate::record::Outcome;
-use crate::record::store::Damaged;
+use crate::record::results::Damaged;
 
 pub(crate) struct Gate<'a> {
     pub plan: &'a Plan<'a>,
     pub attempts: &'a Attempts,
     /// `None` for a whole shard, which leaves it to `gate`.
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<GateVerdict>,
     pub groups: Vec<GatedGroup<'a>>,
     pub damaged: Vec<&'a Damaged>,
     /// The files that might have counted, had they not been withdrawn.
@@ -33,17 +33,17 @@ pub(crate) struct Gate<'a> {
 pub(crate) struct GatedGroup<'a> {
     pub planned: &'a Group<'a>,
     pub evidence: &'a Evidence<'a>,
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<GateVerdict>,
     /// The proof's, which cells outside the plan decide too. Only for full runs of the base variant
     /// or of one that must miss, and not in a shard, which may see only some of the records.
-    pub standing: Option<Standing>,
+    pub standing: Option<ProofStanding>,
     /// The plan is a named matrix, and the proof misses at a seed outside every matrix. No other
     /// gate would ever fail for that, so this one does.
-    has_stray_miss: bool,
+    has_miss_outside_matrices: bool,
     pub tally: Tally,
-    pub cells: Vec<(&'a Cell, CellStanding<'a>)>,
+    pub cells: Vec<(&'a Cell, CellStatus<'a>)>,
     /// Of each of `cells`.
-    pub grades: Vec<Grade>,
+    pub grades: Vec<CellGrade>,
     /// Empty in a shard.
     pub means: Vec<Mean>,
     /// Over all the proof's groups on the device. Only the first of them has it.
@@ -71,12 +71,15 @@ impl<'a> Gate<'a> {
                 })
             })
         };
-        let stray = groups.iter().any(|group| group.has_stray_miss).then_some(Verdict::Miss);
-        let verdict = Verdict::overall(groups.iter().filter_map(|it| it.verdict).chain(stray));
+        let outside =
+            groups.iter().any(|group| group.has_miss_outside_matrices).then_some(GateVerdict::Miss);
+        let verdict =
+            GateVerdict::overall(groups.iter().filter_map(|it| it.verdict).chain(outside));
         Self {
             plan,
             attempts,
-            verdict: (plan.shard.is_none() || verdict == Verdict::Incomplete).then_some(verdict),
+            verdict: (plan.shard.is_none() || verdict == GateVerdict::Incomplete)
+                .then_some(verdict),
             groups,
             damaged: by_proof.values().flat_map(|evidence| &evidence.damaged).collect(),
             retracted: by_proof.values().flat_map(retracted).collect(),
@@ -88,7 +91,7 @@ impl<'a> Gate<'a> {
         let tally = self.tally();
         if tally.errors + self.damaged.len() == 0 && tally.not_met > 0 && self.plan.shard.is_none()
         {
-            self.verdict = Some(Verdict::Miss);
+            self.verdict = Some(GateVerdict::Miss);
         }
     }
 
@@ -99,20 +102,21 @@ impl<'a> Gate<'a> {
             let target = &group.planned.first().target;
             let standing = *group
                 .standing
-                .get_or_insert_with(|| ProofStanding::of(group.evidence, target).standing);
+                .get_or_insert_with(|| ProofStatus::of(group.evidence, target).standing);
             let failure = match standing {
-                Standing::Error => Verdict::Incomplete,
-                Standing::NotMet => Verdict::Miss,
+                ProofStanding::Error => GateVerdict::Incomplete,
+                ProofStanding::NotMet => GateVerdict::Miss,
                 _ => continue,
             };
-            self.verdict = Some(Verdict::overall(self.verdict.into_iter().chain([failure])));
+            self.verdict = Some(GateVerdict::overall(self.verdict.into_iter().chain([failure])));
         }
     }
 
     /// For `--strict`: a pass must rest on nothing that this machine could not check.
     pub(crate) fn refuse_unchecked(&mut self) {
         for group in self.groups.iter_mut().filter(|group| !group.unchecked.is_empty()) {
-            (group.verdict, self.verdict) = (Some(Verdict::Incomplete), Some(Verdict::Incomplete));
+            (group.verdict, self.verdict) =
+                (Some(GateVerdict::Incomplete), Some(GateVerdict::Incomplete));
         }
     }
 
@@ -121,7 +125,7 @@ impl<'a> Gate<'a> {
     }
 
     pub(crate) fn exit(&self) -> Exit {
-        self.verdict.map_or(Exit::Pass, Verdict::exit)
+        self.verdict.map_or(Exit::Pass, GateVerdict::exit)
     }
 }
 
@@ -131,15 +135,15 @@ impl<'a> GatedGroup<'a> {
         let settle = |cell| (cell, after_attempt(evidence, cell, attempts.get(cell)));
         let cells = Vec::from_iter(planned.cells.iter().map(settle));
         let grades =
-            Vec::from_iter(cells.iter().map(|(cell, standing)| evidence.grade(cell, standing)));
+            Vec::from_iter(cells.iter().map(|(cell, status)| evidence.grade(cell, status)));
         let tally = Tally { damaged: evidence.damaged.len(), ..grades.iter().copied().collect() };
-        let complete = cells.iter().all(|(_, standing)| standing.is_complete());
+        let complete = cells.iter().all(|(_, status)| status.is_complete());
         let mut group = Self {
             planned,
             evidence,
             verdict: None,
             standing: None,
-            has_stray_miss: false,
+            has_miss_outside_matrices: false,
             unchecked: planned.cells.iter().map(|cell| evidence.unchecked(cell)).collect(),
             tally,
             cells,
@@ -151,7 +155,7 @@ impl<'a> GatedGroup<'a> {
             // No gate will ever see a capped run, so its shard must not pass in silence.
             let fails =
                 !complete || tally.errors + tally.damaged > 0 || (!full && tally.not_met > 0);
-            group.verdict = fails.then_some(Verdict::Incomplete);
+            group.verdict = fails.then_some(GateVerdict::Incomplete);
             return group;
         }
         let whole = (plan.named && complete).then(|| Vec::from_iter(&planned.cells));
@@ -159,15 +163,15 @@ impl<'a> GatedGroup<'a> {
         let verdict = tally.verdict(proof, first, plan.min_pass).with_means(&group.means);
         group.verdict = Some(verdict.given(planned.no_ablation));
         if full && (first.variant == BASE_VARIANT || must_miss(proof, first)) {
-            let whole = ProofStanding::of(evidence, &first.target);
+            let whole = ProofStatus::of(evidence, &first.target);
             group.standing = Some(whole.standing);
-            group.has_stray_miss = plan.named && whole.has_stray_miss();
+            group.has_miss_outside_matrices = plan.named && whole.has_miss_outside_matrices();
         }
         group
     }
 
     /// The proof's standing, if this group's pass would otherwise hide that it is a failure.
-    pub(crate) fn hidden_failure(&self) -> Option<Standing> {
+    pub(crate) fn hidden_failure(&self) -> Option<ProofStanding> {
         let passes = self.verdict.is_some_and(|verdict| verdict.exit() == Exit::Pass);
         self.standing.filter(|standing| passes && standing.is_failure())
     }
@@ -181,7 +185,7 @@ fn note_mixed_versions(groups: &mut [GatedGroup]) {
     }
     for indices in alike.into_values() {
         let cells = indices.iter().flat_map(|&index| &groups[index].cells);
-        groups[indices[0]].mixed_versions = MixedVersions::of(cells.map(|(_, standing)| standing));
+        groups[indices[0]].mixed_versions = MixedVersions::of(cells.map(|(_, status)| status));
     }
 }
 
@@ -190,23 +194,25 @@ fn after_attempt<'a>(
     evidence: &'a Evidence,
     cell: &Cell,
     attempt: Option<&'a Ending>,
-) -> CellStanding<'a> {
-    let standing = evidence.standing(cell);
+) -> CellStatus<'a> {
+    let status = evidence.status(cell);
     let (state, outcome, judged) = match attempt {
         Some(Ending::Unrecorded(_) | Ending::Unsaved(..)) => {
             (State::Missing, Some(Outcome::Error), None)
         }
         Some(Ending::Interrupted) => (State::Missing, None, None),
         Some(Ending::Recorded(stored)) => match evidence.judge(stored) {
-            judged if Grade::of_run(evidence.proof, &judged).outcome == Some(Outcome::Error) => {
-                (standing.state, Some(Outcome::Error), Some(judged))
+            judged
+                if CellGrade::of_run(evidence.proof, &judged).outcome == Some(Outcome::Error) =>
+            {
+                (status.state, Some(Outcome::Error), Some(judged))
             }
             _ if is_emulated(&stored.record) => (State::Missing, None, None),
             // Nor must one that ran other code, because the sources were edited during the sweep.
             judged if !evidence.is_current(&stored.record) => (State::Stale, None, Some(judged)),
-            _ => return standing,
+            _ => return status,
         },
-        None => return standing,
+        None => return status,
     };
-    CellStanding { state, outcome, judged, ..standing }
+    CellStatus { state, outcome, judged, ..status }
 }

@@ -1,13 +1,13 @@
 //! What a cell counts as in a verdict, once the registry's expectations are applied to its outcome.
 
 use super::ablation::{Ablation, must_miss};
-use super::counting::{CellStanding, Evidence, JudgedRecord};
+use super::counting::{CellStatus, Evidence, JudgedRecord};
 use crate::project::cell::Cell;
 use crate::project::registry::Proof;
 use crate::record::Outcome;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Grade {
+pub(crate) struct CellGrade {
     /// `Met` for a cell that does as it should, which for a `must_miss` cell is to miss. `None` for
     /// one that lacks a current record.
     pub outcome: Option<Outcome>,
@@ -17,7 +17,7 @@ pub(crate) struct Grade {
     pub ablation: Option<Ablation>,
 }
 
-impl Grade {
+impl CellGrade {
     /// By one run, with no other record in view.
     pub(crate) fn of_run(proof: &Proof, run: &JudgedRecord) -> Self {
         match run.counts_as() {
@@ -38,23 +38,23 @@ impl Grade {
 }
 
 impl Evidence<'_> {
-    /// `standing` is that of the cell, or what a failed attempt has made of it.
-    pub(crate) fn grade(&self, cell: &Cell, standing: &CellStanding) -> Grade {
-        let ablated = must_miss(self.proof, cell) && standing.is_complete();
+    /// `status` is that of the cell, or what a failed attempt has made of it.
+    pub(crate) fn grade(&self, cell: &Cell, status: &CellStatus) -> CellGrade {
+        let ablated = must_miss(self.proof, cell) && status.is_complete();
         match ablated.then(|| self.ablation(cell)).flatten() {
             Some(ablation) => ablation.into(),
-            None => Grade { excused: standing.is_excused(), ..standing.outcome.into() },
+            None => CellGrade { excused: status.is_excused(), ..status.outcome.into() },
         }
     }
 }
 
-impl From<Option<Outcome>> for Grade {
+impl From<Option<Outcome>> for CellGrade {
     fn from(outcome: Option<Outcome>) -> Self {
         Self { outcome, excused: false, ablation: None }
     }
 }
 
-impl From<Ablation> for Grade {
+impl From<Ablation> for CellGrade {
     fn from(ablation: Ablation) -> Self {
         Self { ablation: Some(ablation), ..ablation.counts_as().into() }
     }

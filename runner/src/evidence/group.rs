@@ -1,29 +1,29 @@
 //! The seeds of one variant on one device, which alone may be counted together.
 
 use super::ablation::must_miss;
-use super::counting::{CellStanding, Evidence, State};
-use super::grade::Grade;
+use super::counting::{CellStatus, Evidence, State};
+use super::grade::CellGrade;
 use super::tally::Tally;
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::registry::{BASE_VARIANT, Check, Over};
 use crate::record::Record;
 
-pub(crate) struct GroupStanding<'a> {
+pub(crate) struct GroupStatus<'a> {
     evidence: &'a Evidence<'a>,
     pub variant: &'a str,
     pub target: &'a Target,
     /// Every full cell that has a record, even if only a retracted one, in order of seed.
-    pub cells: Vec<(&'a Cell, CellStanding<'a>)>,
+    pub cells: Vec<(&'a Cell, CellStatus<'a>)>,
     /// Of the cells with an unretracted record, so that `missing` counts the stale ones. It is of
     /// their own outcomes, whether or not the variant must miss.
     pub tally: Tally,
 }
 
-impl<'a> GroupStanding<'a> {
+impl<'a> GroupStatus<'a> {
     /// In the order of cells.
     pub(super) fn all(evidence: &'a Evidence) -> Vec<Self> {
         let mut groups: Vec<Self> = Vec::new();
-        for (cell, standing) in evidence.standings() {
+        for (cell, status) in evidence.statuses() {
             if cell.budget != Budget::Full {
                 continue;
             }
@@ -35,12 +35,12 @@ impl<'a> GroupStanding<'a> {
                     cells: Vec::new(),
                     tally: Tally::default(),
                 });
-            if standing.state != State::Missing {
+            if status.state != State::Missing {
                 group
                     .tally
-                    .add(Grade { excused: standing.is_excused(), ..standing.outcome.into() });
+                    .add(CellGrade { excused: status.is_excused(), ..status.outcome.into() });
             }
-            group.cells.push((cell, standing));
+            group.cells.push((cell, status));
             groups.push(group);
         }
         groups
@@ -59,13 +59,13 @@ impl<'a> GroupStanding<'a> {
     }
 
     /// What each of the cells would count as in a gate.
-    pub(crate) fn grades(&self) -> impl Iterator<Item = Grade> {
-        self.cells.iter().map(|(cell, standing)| self.evidence.grade(cell, standing))
+    pub(crate) fn grades(&self) -> impl Iterator<Item = CellGrade> {
+        self.cells.iter().map(|(cell, status)| self.evidence.grade(cell, status))
     }
 
     /// As [`Evidence::seeds_repeat`], for the seeds that have come to a result.
     pub(crate) fn seeds_repeat(&self) -> bool {
-        let complete = self.cells.iter().filter(|(_, standing)| standing.is_complete());
+        let complete = self.cells.iter().filter(|(_, status)| status.is_complete());
         self.evidence.seeds_repeat(complete.map(|(cell, _)| *cell))
     }
 
@@ -84,17 +84,17 @@ impl<'a> GroupStanding<'a> {
         if check.over == Over::Seed {
             return samples(&self.cells, |record| record.deciding_value(check));
         }
-        let complete = self.cells.iter().filter(|(_, standing)| standing.is_complete());
+        let complete = self.cells.iter().filter(|(_, status)| status.is_complete());
         self.evidence.worst_values(&Vec::from_iter(complete.map(|(cell, _)| *cell)), check).1
     }
 }
 
 fn samples(
-    cells: &[(&Cell, CellStanding)],
+    cells: &[(&Cell, CellStatus)],
     read: impl Fn(&Record) -> Option<f64>,
 ) -> Vec<(u64, f64)> {
-    let sample = |(cell, standing): &(&Cell, CellStanding)| {
-        let value = read(&standing.counted()?.stored.record);
+    let sample = |(cell, status): &(&Cell, CellStatus)| {
+        let value = read(&status.counted()?.stored.record);
         Some((cell.seed, value.unwrap_or(f64::NAN)))
     };
     cells.iter().filter_map(sample).collect()

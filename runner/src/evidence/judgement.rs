@@ -10,7 +10,7 @@ use crate::record::{CheckResult, Outcome, Reading, Record};
 pub(crate) const DIVERGED_LOSS: &str = "diverged_loss";
 
 #[derive(Clone, Debug)]
-pub(crate) struct Judgement {
+pub(crate) struct RunJudgement {
     pub outcome: Outcome,
     /// The runner's own check, then the registry's in order, with one result for each slice, but
     /// none on a mean. Empty after an error.
@@ -23,7 +23,7 @@ pub(crate) struct Judgement {
     pub unjudged: Option<String>,
 }
 
-impl Judgement {
+impl RunJudgement {
     /// Judges a record by `checks`, which need not be those it was recorded under.
     pub(crate) fn of(record: &Record, checks: &[Check]) -> Self {
         let judgement = Self::of_record(record, checks);

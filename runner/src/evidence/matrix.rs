@@ -4,17 +4,17 @@ use std::collections::HashSet;
 
 use super::ablation::must_miss;
 use super::counting::Evidence;
-use super::group::GroupStanding;
+use super::group::GroupStatus;
 use super::mean::Mean;
-use super::tally::{Tally, Verdict};
+use super::tally::{GateVerdict, Tally};
 use crate::project::cell::{Cell, Target};
 use crate::project::plan::{Axes, Group, Plan};
 use crate::project::registry::{BASE_VARIANT, Matrix, NoAblation, Seeds};
 
-pub(crate) struct MatrixStanding<'a> {
+pub(crate) struct MatrixStatus<'a> {
     pub name: &'a str,
     /// A pass, a miss or incomplete, as `gate` would exit 0, 1 or 3 for its cells alone.
-    pub verdict: Verdict,
+    pub verdict: GateVerdict,
     /// Every cell that it plans, of whatever variant and device.
     pub tally: Tally,
     /// It passes only because of a `known_miss`.
@@ -41,11 +41,11 @@ pub(super) enum SeedSet {
     Listed(HashSet<u64>),
 }
 
-impl<'a> MatrixStanding<'a> {
+impl<'a> MatrixStatus<'a> {
     /// Every matrix of the registry, by name. One that names no device is taken to be on `target`.
     pub(super) fn all(
         evidence: &Evidence<'a>,
-        groups: &[GroupStanding],
+        groups: &[GroupStatus],
         target: &Target,
     ) -> Vec<Self> {
         let Evidence { proof, registry, suite, .. } = *evidence;
@@ -64,10 +64,11 @@ impl<'a> MatrixStanding<'a> {
             }));
             // A matrix that this binary cannot plan, such as one on a backend it lacks, cannot pass.
             let verdict = match planned.is_empty() {
-                true => Verdict::Incomplete,
-                false => Verdict::overall(verdicts.iter().copied()),
+                true => GateVerdict::Incomplete,
+                false => GateVerdict::overall(verdicts.iter().copied()),
             };
-            let excused = verdict == Verdict::Pass && verdicts.contains(&Verdict::KnownMiss);
+            let excused =
+                verdict == GateVerdict::Pass && verdicts.contains(&GateVerdict::KnownMiss);
             let base = planned
                 .iter()
                 .map(Group::first)
@@ -82,7 +83,7 @@ impl<'a> MatrixStanding<'a> {
                 name,
                 verdict,
                 excused,
-                promotes: base.is_some() && verdict == Verdict::Pass && !excused,
+                promotes: base.is_some() && verdict == GateVerdict::Pass && !excused,
                 has_ablations: planned.iter().any(|group| must_miss(proof, group.first())),
                 no_ablation: planned.iter().find_map(|group| group.no_ablation),
                 other_missed_means: others.flat_map(missed).collect(),
@@ -99,13 +100,13 @@ impl<'a> MatrixStanding<'a> {
     /// Whether the base variant on the device has more misses than the matrix allows, or misses a mean.
     pub(crate) fn is_lost(&self) -> bool {
         self.base.is_some_and(|base| !base.can_reach(self.min_pass))
-            || self.means.iter().any(|mean| mean.verdict == Verdict::Miss)
+            || self.means.iter().any(|mean| mean.verdict == GateVerdict::Miss)
     }
 
     /// The variants on `target` whose mean is finite and misses, where the base variant's is met.
     pub(super) fn breaking_a_mean(&self, target: &Target) -> impl Iterator<Item = &str> {
         let breaks = move |(cell, mean): &&(Cell, Mean)| {
-            let met = |own: &Mean| own.check == mean.check && own.verdict == Verdict::Pass;
+            let met = |own: &Mean| own.check == mean.check && own.verdict == GateVerdict::Pass;
             let finite = mean.value.is_some_and(|value| value.0.is_finite());
             cell.target == *target && finite && self.means.iter().any(met)
         };
@@ -114,7 +115,7 @@ impl<'a> MatrixStanding<'a> {
 
     /// Whether a miss of the base variant at this seed lies within a pass.
     pub(super) fn allows_miss(&self, seed: u64) -> bool {
-        self.verdict == Verdict::Pass && self.covers(seed)
+        self.verdict == GateVerdict::Pass && self.covers(seed)
     }
 
     /// Whether it plans the base variant on the device at this seed.
@@ -157,13 +158,13 @@ impl SeedSet {
         &self,
         evidence: &Evidence,
         first: &Cell,
-        groups: &[GroupStanding],
+        groups: &[GroupStatus],
     ) -> (Tally, Vec<Mean>) {
         let group = groups.iter().find(|group| group.is_of(&first.variant, &first.target));
         let cells = group.into_iter().flat_map(|group| &group.cells);
         let within = cells.filter(|(cell, _)| self.contains(cell.seed));
         let tally: Tally =
-            within.clone().map(|(cell, standing)| evidence.grade(cell, standing)).collect();
+            within.clone().map(|(cell, status)| evidence.grade(cell, status)).collect();
         let missing = self.len() - tally.current();
         let complete =
             (missing + tally.errors == 0).then(|| Vec::from_iter(within.map(|(cell, _)| *cell)));

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::ablation::must_miss;
 use super::counting::Evidence;
-use super::tally::Verdict;
+use super::tally::GateVerdict;
 use crate::project::cell::{Budget, Cell};
 use crate::project::examples::Slice;
 use crate::project::number::Number;
@@ -25,7 +25,7 @@ pub(crate) struct Mean {
     /// The examples that the value is of, which under `by` are the worst slice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slice: Option<Slice>,
-    pub verdict: Verdict,
+    pub verdict: GateVerdict,
 }
 
 impl Mean {
@@ -39,12 +39,12 @@ impl Mean {
             let (slice, values) = cells.map(|cells| evidence.worst_values(cells, check)).unzip();
             let value = values.as_ref().map(mean_of_seeds);
             let verdict = match value.map(|value| (value.is_finite(), check.bound.admits(value))) {
-                None => Verdict::Incomplete,
-                Some((true, true)) if check.known_miss.is_some() => Verdict::UnexpectedPass,
-                Some((true, true)) => Verdict::Pass,
-                Some((true, false)) if check.known_miss.is_some() => Verdict::KnownMiss,
-                Some(_) if proof.known_miss.is_some() => Verdict::KnownMiss,
-                Some(_) => Verdict::Miss,
+                None => GateVerdict::Incomplete,
+                Some((true, true)) if check.known_miss.is_some() => GateVerdict::UnexpectedPass,
+                Some((true, true)) => GateVerdict::Pass,
+                Some((true, false)) if check.known_miss.is_some() => GateVerdict::KnownMiss,
+                Some(_) if proof.known_miss.is_some() => GateVerdict::KnownMiss,
+                Some(_) => GateVerdict::Miss,
             };
             Self { check: check.clone(), value: value.map(Number), slice: slice.flatten(), verdict }
         };
@@ -53,7 +53,7 @@ impl Mean {
 
     /// Whether it was judged and fell short, excused or not.
     pub(crate) fn is_missed(&self) -> bool {
-        matches!(self.verdict, Verdict::Miss | Verdict::KnownMiss)
+        matches!(self.verdict, GateVerdict::Miss | GateVerdict::KnownMiss)
     }
 }
 
@@ -149,7 +149,7 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
     }
 }
 
-impl Verdict {
+impl GateVerdict {
     /// The verdict on a group's cells, once its means have had their say.
     pub(super) fn with_means(self, means: &[Mean]) -> Self {
         let gravest_first = [Self::Incomplete, Self::Miss, Self::KnownMiss, Self::UnexpectedPass];

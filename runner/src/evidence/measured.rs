@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::counting::{Evidence, is_emulated};
 use crate::inputs::Version;
 use crate::project::cell::{Budget, Cell};
-use crate::record::store::Stored;
+use crate::record::results::Stored;
 use crate::record::{Outcome, Record};
 
 /// The full runs of each cell that came to a result, oldest first. No list is empty.
@@ -56,7 +56,7 @@ impl Evidence<'_> {
 
     /// Drops the runs that have been withdrawn here, wherever else their copies lie.
     pub(crate) fn drop_retracted(&self, cell: &Cell, runs: &mut Vec<Record>) {
-        let retracted = self.standing(cell).retracted;
+        let retracted = self.status(cell).retracted;
         runs.retain(|run| !retracted.iter().any(|stored| stored.record == *run));
     }
 }

@@ -1,8 +1,8 @@
 //! Verdicts, counting and standings. Nothing here reads a file or a clock.
 //!
-//! A [`Judgement`] is of one record, a [`CellStanding`] of one cell, and a [`ProofStanding`] of all
+//! A [`RunJudgement`] is of one record, a [`CellStatus`] of one cell, and a [`ProofStatus`] of all
 //! the cells of a proof. A [`Gate`] gives the verdict on the cells that a plan selects, from
-//! the [`Grade`] of each and the [`Mean`]s of their groups.
+//! the [`CellGrade`] of each and the [`Mean`]s of their groups.
 
 mod ablation;
 mod attempt;
@@ -28,21 +28,21 @@ mod versions;
 pub(crate) use self::ablation::{Ablation, must_miss};
 pub(crate) use self::attempt::{Attempts, Ending};
 pub(crate) use self::counting::{
-    CellStanding, Evidence, EvidenceByProof, JudgedRecord, Retracted, SeedState, State, Today,
+    CellStatus, Evidence, EvidenceByProof, InputsToday, JudgedRecord, Retracted, SeedState, State,
     is_emulated,
 };
 pub(crate) use self::failing::{Flips, failing};
 pub(crate) use self::freshness::{Unchecked, changes_unseen_by, counts_against};
 pub(crate) use self::gate::{Gate, GatedGroup};
-pub(crate) use self::grade::Grade;
-pub(crate) use self::group::GroupStanding;
-pub(crate) use self::judgement::{DIVERGED_LOSS, Judgement};
-pub(crate) use self::matrix::MatrixStanding;
+pub(crate) use self::grade::CellGrade;
+pub(crate) use self::group::GroupStatus;
+pub(crate) use self::judgement::{DIVERGED_LOSS, RunJudgement};
+pub(crate) use self::matrix::MatrixStatus;
 pub(crate) use self::mean::{Mean, mean, worst_value, worst_value_by};
 pub(crate) use self::measured::{Measured, of_newest_fingerprint};
 pub(crate) use self::misses::Misses;
 pub(crate) use self::overlooked::Overlooked;
 pub(crate) use self::sensitivity::Sensitivity;
-pub(crate) use self::standing::{ProofStanding, Standing};
-pub(crate) use self::tally::{Tally, Verdict};
+pub(crate) use self::standing::{ProofStanding, ProofStatus};
+pub(crate) use self::tally::{GateVerdict, Tally};
 pub(crate) use self::versions::MixedVersions;

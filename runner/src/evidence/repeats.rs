@@ -3,7 +3,7 @@
 use super::counting::Evidence;
 use crate::project::cell::Cell;
 use crate::record::difference::have_same_numbers;
-use crate::record::store::Stored;
+use crate::record::results::Stored;
 
 impl Evidence<'_> {
     /// The newest two current records of a cell, one after the other, whose numbers differ. The older

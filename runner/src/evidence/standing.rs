@@ -6,21 +6,21 @@ use std::fmt;
 use serde::Serialize;
 
 use super::ablation::{Ablation, must_miss};
-use super::counting::{CellStanding, Evidence, JudgedRecord, State};
-use super::group::GroupStanding;
-use super::matrix::MatrixStanding;
+use super::counting::{CellStatus, Evidence, JudgedRecord, State};
+use super::group::GroupStatus;
+use super::matrix::MatrixStatus;
 use super::mean::Mean;
-use super::tally::{Tally, Verdict};
+use super::tally::{GateVerdict, Tally};
 use super::versions::MixedVersions;
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::registry::{BASE_VARIANT, Check, Over};
 use crate::record::Outcome;
-use crate::record::store::Stored;
+use crate::record::results::Stored;
 
 /// In order of precedence: the first that applies is the standing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Standing {
+pub(crate) enum ProofStanding {
     Error,
     NotMet,
     KnownMiss,
@@ -30,35 +30,35 @@ pub(crate) enum Standing {
 }
 
 /// What the records of a proof come to, for a reader who asks about one device.
-pub(crate) struct ProofStanding<'a> {
+pub(crate) struct ProofStatus<'a> {
     pub evidence: &'a Evidence<'a>,
-    /// The worst of [`Self::devices`]. Another device can spoil it, but cannot stand in for this one.
-    pub standing: Standing,
+    /// The worst of [`Self::devices`]. Another device can make it worse, but cannot stand in for this one.
+    pub standing: ProofStanding,
     /// This device, and any other with a record of the base variant or of one that must miss.
-    pub devices: BTreeMap<Target, Standing>,
+    pub devices: BTreeMap<Target, ProofStanding>,
     /// By name.
-    pub matrices: Vec<MatrixStanding<'a>>,
-    pub groups: Vec<GroupStanding<'a>>,
+    pub matrices: Vec<MatrixStatus<'a>>,
+    pub groups: Vec<GroupStatus<'a>>,
     /// The default seed of the base variant on this device.
     pub default_cell: Cell,
-    pub default_seed: CellStanding<'a>,
+    pub default_seed: CellStatus<'a>,
 }
 
-impl<'a> ProofStanding<'a> {
+impl<'a> ProofStatus<'a> {
     pub(crate) fn of(evidence: &'a Evidence<'a>, target: &Target) -> Self {
-        let groups = GroupStanding::all(evidence);
-        let matrices_on = |target| MatrixStanding::all(evidence, &groups, target);
+        let groups = GroupStatus::all(evidence);
+        let matrices_on = |target| MatrixStatus::all(evidence, &groups, target);
         let matrices = matrices_on(target);
-        let here = Standing::on_device(evidence, &groups, target, &matrices);
+        let here = ProofStanding::on_device(evidence, &groups, target, &matrices);
 
-        let bears = |group: &&GroupStanding| group.is_base() || group.must_miss();
+        let bears = |group: &&GroupStatus| group.is_base() || group.must_miss();
         let mut others = BTreeSet::from_iter(groups.iter().filter(bears).map(|group| group.target));
         others.remove(target);
         let mut devices = BTreeMap::from_iter(others.into_iter().map(|other| {
-            (other.clone(), Standing::on_device(evidence, &groups, other, &matrices_on(other)))
+            (other.clone(), ProofStanding::on_device(evidence, &groups, other, &matrices_on(other)))
         }));
-        let spoilers = devices.values().copied().filter(|other| *other < Standing::Met);
-        let standing = spoilers.fold(here, Standing::min);
+        let failures = devices.values().copied().filter(|other| *other < ProofStanding::Met);
+        let standing = failures.fold(here, ProofStanding::min);
         devices.insert(target.clone(), here);
 
         let default_cell = Cell {
@@ -68,7 +68,7 @@ impl<'a> ProofStanding<'a> {
             budget: Budget::Full,
             seed: evidence.proof.seed,
         };
-        let default_seed = evidence.standing(&default_cell);
+        let default_seed = evidence.status(&default_cell);
         Self { evidence, standing, devices, matrices, groups, default_cell, default_seed }
     }
 
@@ -77,7 +77,7 @@ impl<'a> ProofStanding<'a> {
     }
 
     /// The base variant on this device.
-    pub(crate) fn base(&self) -> Option<&GroupStanding<'a>> {
+    pub(crate) fn base(&self) -> Option<&GroupStatus<'a>> {
         self.groups.iter().find(|group| group.is_of(BASE_VARIANT, self.target()))
     }
 
@@ -96,7 +96,7 @@ impl<'a> ProofStanding<'a> {
     }
 
     /// What `gate` says of the default seed alone.
-    pub(crate) fn default_verdict(&self) -> Verdict {
+    pub(crate) fn default_verdict(&self) -> GateVerdict {
         let Self { evidence, default_cell: cell, default_seed, .. } = self;
         let tally = Tally::from_iter([evidence.grade(cell, default_seed)]);
         let tally = Tally { damaged: evidence.damaged.len(), ..tally };
@@ -136,24 +136,24 @@ impl<'a> ProofStanding<'a> {
     /// The largest matrix that it passes, unless a miss or an error elsewhere outweighs that. A
     /// known miss does too, or the choice of matrix would hide it.
     pub(crate) fn promotion(&self) -> Option<&'a str> {
-        self.promoted_by().pop().filter(|_| self.standing == Standing::Met)
+        self.promoted_by().pop().filter(|_| self.standing == ProofStanding::Met)
     }
 
     /// Whether the base variant misses on this device at a seed for which no matrix answers.
-    pub(crate) fn has_stray_miss(&self) -> bool {
-        let is_stray = |(cell, standing): &(&Cell, CellStanding)| {
-            standing.outcome == Some(Outcome::NotMet)
-                && !standing.is_excused()
+    pub(crate) fn has_miss_outside_matrices(&self) -> bool {
+        let is_outside = |(cell, status): &(&Cell, CellStatus)| {
+            status.outcome == Some(Outcome::NotMet)
+                && !status.is_excused()
                 && !self.matrices.iter().any(|matrix| matrix.covers(cell.seed))
         };
         self.evidence.proof.known_miss.is_none()
-            && self.base().is_some_and(|base| base.cells.iter().any(is_stray))
+            && self.base().is_some_and(|base| base.cells.iter().any(is_outside))
     }
 
     /// The other devices on which the default seed is current.
     pub(crate) fn default_seed_elsewhere(&self) -> impl Iterator<Item = &'a Target> {
-        let is_twin = |(cell, standing): &(&Cell, CellStanding)| {
-            cell.seed == self.default_cell.seed && standing.state == State::Current
+        let is_twin = |(cell, status): &(&Cell, CellStatus)| {
+            cell.seed == self.default_cell.seed && status.state == State::Current
         };
         let others =
             self.groups.iter().filter(|group| group.is_base() && group.target != self.target());
@@ -161,19 +161,19 @@ impl<'a> ProofStanding<'a> {
     }
 
     /// The cells of [`Self::base`].
-    pub(crate) fn base_cells(&self) -> impl Iterator<Item = &CellStanding<'a>> {
-        self.base().into_iter().flat_map(|base| &base.cells).map(|(_, standing)| standing)
+    pub(crate) fn base_cells(&self) -> impl Iterator<Item = &CellStatus<'a>> {
+        self.base().into_iter().flat_map(|base| &base.cells).map(|(_, status)| status)
     }
 
     /// Over every variant on this device.
     pub(crate) fn mixed_versions(&self) -> MixedVersions {
         let here = self.groups.iter().filter(|group| group.target == self.target());
-        MixedVersions::of(here.flat_map(|group| &group.cells).map(|(_, standing)| standing))
+        MixedVersions::of(here.flat_map(|group| &group.cells).map(|(_, status)| status))
     }
 
     /// How many seeds count as something other than what was recorded.
     pub(crate) fn overturned(&self) -> usize {
-        let counted = self.base_cells().filter_map(CellStanding::counted);
+        let counted = self.base_cells().filter_map(CellStatus::counted);
         counted.filter_map(JudgedRecord::overturned).count()
     }
 
@@ -184,27 +184,27 @@ impl<'a> ProofStanding<'a> {
                 && self.evidence.judge(stored).counts_as() == Outcome::NotMet
         };
         let cells = self.groups.iter().filter(|group| group.is_base()).flat_map(|it| &it.cells);
-        cells.flat_map(|(_, standing)| &standing.retracted).filter(would_miss).count()
+        cells.flat_map(|(_, status)| &status.retracted).filter(would_miss).count()
     }
 }
 
-impl Standing {
+impl ProofStanding {
     fn on_device(
         evidence: &Evidence,
-        groups: &[GroupStanding],
+        groups: &[GroupStatus],
         target: &Target,
-        matrices: &[MatrixStanding],
+        matrices: &[MatrixStatus],
     ) -> Self {
         let proof = evidence.proof;
         let base = groups.iter().find(|group| group.is_of(BASE_VARIANT, target));
         let (cells, tally) =
             base.map_or((&[][..], Tally::default()), |base| (&base.cells, base.tally));
-        let stands = |(cell, standing): &(&Cell, CellStanding)| {
+        let stands = |(cell, status): &(&Cell, CellStatus)| {
             let allowed = || matrices.iter().any(|matrix| matrix.allows_miss(cell.seed));
-            let missed = standing.outcome == Some(Outcome::NotMet) && !standing.is_excused();
-            missed && (standing.unstable || !allowed())
+            let missed = status.outcome == Some(Outcome::NotMet) && !status.is_excused();
+            missed && (status.unstable || !allowed())
         };
-        let survives = |(cell, _): &(&Cell, CellStanding)| {
+        let survives = |(cell, _): &(&Cell, CellStatus)| {
             must_miss(proof, cell) && evidence.ablation(cell).is_some_and(Ablation::is_survival)
         };
         let mut here = groups.iter().filter(|group| group.target == target);
@@ -215,7 +215,7 @@ impl Standing {
         } else if tally.not_met > 0 && proof.known_miss.is_some() {
             // It excuses every miss, so none is left to count against the proof.
             Self::KnownMiss
-        } else if cells.iter().any(stands) || matrices.iter().any(MatrixStanding::is_lost) {
+        } else if cells.iter().any(stands) || matrices.iter().any(MatrixStatus::is_lost) {
             Self::NotMet
         } else if tally.excused > 0 || means(matrices).any(Mean::is_missed) {
             Self::KnownMiss
@@ -235,16 +235,16 @@ impl Standing {
 }
 
 /// The means of the base variant that have been judged.
-fn means<'m>(matrices: &'m [MatrixStanding]) -> impl Iterator<Item = &'m Mean> {
+fn means<'m>(matrices: &'m [MatrixStatus]) -> impl Iterator<Item = &'m Mean> {
     matrices.iter().flat_map(|matrix| &matrix.means).filter(|mean| mean.value.is_some())
 }
 
-fn lacks_a_mean(evidence: &Evidence, matrices: &[MatrixStanding]) -> bool {
+fn lacks_a_mean(evidence: &Evidence, matrices: &[MatrixStatus]) -> bool {
     evidence.proof.checks.iter().any(|check| check.over == Over::Mean)
         && means(matrices).next().is_none()
 }
 
-impl fmt::Display for Standing {
+impl fmt::Display for ProofStanding {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.pad(match self {
             Self::Error => "error",

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::ablation::{Ablation, must_miss};
-use super::grade::Grade;
+use super::grade::CellGrade;
 use crate::project::cell::{Budget, Cell};
 use crate::project::exit::Exit;
 use crate::project::registry::{NoAblation, Proof};
@@ -30,7 +30,7 @@ pub(crate) struct Tally {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Verdict {
+pub(crate) enum GateVerdict {
     Pass,
     Miss,
     /// A miss that the registry expects.
@@ -44,7 +44,7 @@ pub(crate) enum Verdict {
 
 impl Tally {
     /// Counts one cell.
-    pub(crate) fn add(&mut self, grade: Grade) {
+    pub(crate) fn add(&mut self, grade: CellGrade) {
         self.excused += usize::from(grade.excused);
         self.survived += usize::from(grade.ablation.is_some_and(Ablation::is_survival));
         match grade.outcome {
@@ -86,9 +86,9 @@ impl Tally {
     /// The verdict on the group that `first` stands for. `min_pass` and `known_miss` speak of
     /// evidence: every smoke or ladder cell has to pass. Neither covers for a `must_miss` cell that
     /// is met, which shows that the checks can pass without the behaviour.
-    pub(crate) fn verdict(&self, proof: &Proof, first: &Cell, min_pass: f64) -> Verdict {
+    pub(crate) fn verdict(&self, proof: &Proof, first: &Cell, min_pass: f64) -> GateVerdict {
         if self.cells() == 0 || self.errors + self.missing + self.damaged > 0 {
-            return Verdict::Incomplete;
+            return GateVerdict::Incomplete;
         }
         let full = first.budget == Budget::Full;
         let needed = if full { min_pass } else { 1.0 };
@@ -98,18 +98,18 @@ impl Tally {
         let mut checks = proof.checks.iter().filter(|check| excusable && check.over.is_seed());
         let in_part = checks.any(|check| check.known_miss.is_some());
         match passes {
-            _ if self.survived > 0 => Verdict::Miss,
-            true if as_a_whole || (in_part && self.not_met == 0) => Verdict::UnexpectedPass,
-            true => Verdict::Pass,
-            false if as_a_whole || self.can_reach(needed) => Verdict::KnownMiss,
-            false => Verdict::Miss,
+            _ if self.survived > 0 => GateVerdict::Miss,
+            true if as_a_whole || (in_part && self.not_met == 0) => GateVerdict::UnexpectedPass,
+            true => GateVerdict::Pass,
+            false if as_a_whole || self.can_reach(needed) => GateVerdict::KnownMiss,
+            false => GateVerdict::Miss,
         }
     }
 }
 
-impl Verdict {
+impl GateVerdict {
     /// The verdict on a single run, which leaves any mean to a matrix.
-    pub(crate) fn of_run(grade: Grade, proof: &Proof, cell: &Cell) -> Self {
+    pub(crate) fn of_run(grade: CellGrade, proof: &Proof, cell: &Cell) -> Self {
         Tally::from_iter([grade]).verdict(proof, cell, 1.0)
     }
 
@@ -137,15 +137,15 @@ impl Verdict {
     }
 }
 
-impl FromIterator<Grade> for Tally {
-    fn from_iter<I: IntoIterator<Item = Grade>>(grades: I) -> Self {
+impl FromIterator<CellGrade> for Tally {
+    fn from_iter<I: IntoIterator<Item = CellGrade>>(grades: I) -> Self {
         let mut tally = Self::default();
         grades.into_iter().for_each(|grade| tally.add(grade));
         tally
     }
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for GateVerdict {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.pad(match self {
             Self::Pass => "pass",

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::counting::CellStanding;
+use super::counting::CellStatus;
 use crate::project::text::some_of;
 
 /// The versions of each library that has more than one.
@@ -14,9 +14,9 @@ pub(crate) struct MixedVersions(BTreeMap<String, Vec<String>>);
 
 impl MixedVersions {
     /// A run that does not name a library may not have used it, and so disagrees with none.
-    pub(super) fn of<'a>(cells: impl Iterator<Item = &'a CellStanding<'a>>) -> Self {
+    pub(super) fn of<'a>(cells: impl Iterator<Item = &'a CellStatus<'a>>) -> Self {
         let mut seen = BTreeMap::<&String, BTreeSet<&String>>::new();
-        for run in cells.filter_map(CellStanding::counted) {
+        for run in cells.filter_map(CellStatus::counted) {
             for (library, version) in &run.stored.record.environment.versions {
                 seen.entry(library).or_default().insert(version);
             }

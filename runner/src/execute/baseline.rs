@@ -12,8 +12,8 @@ use crate::project::name::ProofId;
 use crate::project::registry::{self, Registry};
 use crate::project::text;
 use crate::record::project::{Project, RESULTS_FOLDER};
+use crate::record::results::{Damaged, ResultsFolder};
 use crate::record::revision::{self, Revision};
-use crate::record::store::{Damaged, Store};
 
 #[derive(Default)]
 pub(crate) struct Baseline {
@@ -73,14 +73,14 @@ impl Baseline {
         ensure!(
             !folder
                 .canonicalize()
-                .is_ok_and(|it| project.store.root().canonicalize().ok() == Some(it)),
+                .is_ok_and(|it| project.results.root().canonicalize().ok() == Some(it)),
             "--baseline {} holds today's own records, which cannot differ from themselves; name a \
              revision, such as HEAD, or a copy of the earlier records",
             self.name
         );
-        let store = Store::of_registry(folder, &project.registry);
+        let results = ResultsFolder::of_registry(folder, &project.registry);
         for id in today.keys() {
-            let files = store.load(id);
+            let files = results.load(id);
             self.cells.extend(of_newest_fingerprint(&files.records));
             self.damaged.extend(files.damaged);
         }
@@ -107,8 +107,8 @@ impl Baseline {
         let fitted = |proof, files| load::evidence_from(&then, proof, files, Sight::ProjectFiles);
         for (&id, today) in today {
             let Ok(proof) = then.registry.proof(id) else { continue };
-            let read = fitted(proof, then.store.load(id))
-                .and_then(|committed| Ok((committed, fitted(proof, now.store.load(id))?)));
+            let read = fitted(proof, then.results.load(id))
+                .and_then(|committed| Ok((committed, fitted(proof, now.results.load(id))?)));
             match read {
                 Ok((committed, local)) => {
                     let has_code = local.proof.module().is_none() || revision.has_crate();

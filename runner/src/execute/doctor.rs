@@ -139,8 +139,9 @@ pub(crate) fn problems(project: &Project) -> Vec<Problem> {
     if !project.suite.modules.is_empty() {
         wrong.extend(project.suite.out_of_step(&project.registry));
     }
-    let mut faults =
-        Vec::from_iter(project.store.check_root_writable().err().map(|error| format!("{error:#}")));
+    let mut faults = Vec::from_iter(
+        project.results.check_root_writable().err().map(|error| format!("{error:#}")),
+    );
     for proof in &project.registry.proofs {
         let unfit = [
             project.story(proof).err(),
@@ -148,7 +149,7 @@ pub(crate) fn problems(project: &Project) -> Vec<Problem> {
         ];
         wrong.extend(unfit.into_iter().flatten().map(|error| format!("{error:#}")));
         let damaged = load::evidence_if_any(project, proof).map(|evidence| evidence.damaged);
-        let damaged = damaged.unwrap_or_else(|_| project.store.load(&proof.id).damaged);
+        let damaged = damaged.unwrap_or_else(|_| project.results.load(&proof.id).damaged);
         faults.extend(damaged.iter().map(ToString::to_string));
     }
     let wrong = wrong.into_iter().map(|problem| (Exit::Usage, problem));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof, Today, counts_against};
+use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof, InputsToday, counts_against};
 use crate::inputs::{Manifest, Sight};
 use crate::project::cell::{Cell, Target};
 use crate::project::plan::Plan;
@@ -13,11 +13,11 @@ use crate::project::registry::Proof;
 use crate::project::text;
 use crate::record::Outcome;
 use crate::record::project::Project;
-use crate::record::store::{Damaged, ProofFiles, Stored};
+use crate::record::results::{Damaged, ProofFiles, Stored};
 
 /// The full and ladder records of a proof. Fails if it cannot be fingerprinted.
 pub(crate) fn evidence<'a>(project: &'a Project, proof: &'a Proof) -> Result<Evidence<'a>> {
-    let mut files = project.store.load(&proof.id);
+    let mut files = project.results.load(&proof.id);
     files.damaged.extend(misses_under_other_ids(project, proof)?);
     evidence_from(project, proof, files, Sight::Everything)
 }
@@ -33,14 +33,19 @@ pub(crate) fn evidence_from<'a>(
     Ok(Evidence::new(&project.registry, project.suite, proof, files, today))
 }
 
-fn today(project: &Project, proof: &Proof, records: &[Stored], sight: Sight) -> Result<Today> {
+fn today(
+    project: &Project,
+    proof: &Proof,
+    records: &[Stored],
+    sight: Sight,
+) -> Result<InputsToday> {
     let mut manifests = BTreeMap::<&String, BTreeMap<&str, &Manifest>>::new();
     for Stored { record, .. } in records {
         let manifest = &record.fingerprint.manifest;
         manifests.entry(&record.environment.backend).or_default().insert(manifest.id(), manifest);
     }
     let declared = Arc::new(project.declared_in_checkout(proof, None)?);
-    let mut today = Today { declared, ..Today::default() };
+    let mut today = InputsToday { declared, ..InputsToday::default() };
     for (backend, manifests) in manifests {
         let declared = match proof.module() {
             Some(_) => Arc::new(project.declared_in_checkout(proof, Some(backend))?),
@@ -119,14 +124,14 @@ pub(crate) fn smoke_evidence<'a>(
 /// As [`evidence`], but with no record to compare it to, a module need not be in this binary.
 pub(crate) fn evidence_if_any<'a>(project: &'a Project, proof: &'a Proof) -> Result<Evidence<'a>> {
     if proof.module().is_some_and(|module| project.suite.module(module).is_err()) {
-        let files = project.store.load(&proof.id);
+        let files = project.results.load(&proof.id);
         if files.records.is_empty() {
             return Ok(Evidence::new(
                 &project.registry,
                 project.suite,
                 proof,
                 files,
-                Today::default(),
+                InputsToday::default(),
             ));
         }
     }
@@ -145,5 +150,5 @@ pub(crate) fn primitive_outcome(
     let target = project.target(primitive, target.accelerator, backend).ok()?;
     let cell = Cell { target, ..project.default_cell(primitive).ok()? };
     let evidence = evidence(project, primitive).ok()?;
-    evidence.standing(&cell).outcome.filter(|_| evidence.damaged.is_empty())
+    evidence.status(&cell).outcome.filter(|_| evidence.damaged.is_empty())
 }

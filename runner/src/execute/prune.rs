@@ -17,7 +17,7 @@ use crate::project::text;
 use crate::record::artifacts::{Removable, removable};
 use crate::record::fingerprint;
 use crate::record::project::Project;
-use crate::record::store::{Damaged, Stored};
+use crate::record::results::{Damaged, Stored};
 
 pub(crate) struct Pruning {
     pub stale: Vec<PathBuf>,
@@ -50,9 +50,9 @@ impl Pruning {
         let (mut drafts, mut artifacts, mut stale_misses) = (Vec::new(), Vec::new(), 0);
         let mut attachments = Vec::new();
         for proof in proofs {
-            drafts.extend(project.store.abandoned_drafts(&proof.id));
-            let mut files = project.store.load(&proof.id);
-            files.records.extend(project.store.load_smoke(&proof.id).records);
+            drafts.extend(project.results.abandoned_drafts(&proof.id));
+            let mut files = project.results.load(&proof.id);
+            files.records.extend(project.results.load_smoke(&proof.id).records);
             if files.records.is_empty() {
                 damaged.append(&mut files.damaged);
                 continue;
@@ -69,7 +69,7 @@ impl Pruning {
             });
             // A record that cannot be read may need any of them.
             if !has_unread && evidence.damaged.is_empty() {
-                attachments.extend(project.store.attachments_only_of(&going, &staying));
+                attachments.extend(project.results.attachments_only_of(&going, &staying));
             }
             for (Stored { path, record, .. }, fate) in fates {
                 if fate == Fate::Removed {
@@ -109,7 +109,7 @@ impl Pruning {
         // Attachments go last, since a record without them would be damaged.
         let mut files =
             self.stale.iter().chain(&self.smoke).chain(&self.drafts).chain(&self.attachments);
-        files.try_for_each(|path| project.store.remove(path))
+        files.try_for_each(|path| project.results.remove(path))
     }
 }
 
@@ -121,7 +121,7 @@ fn fates<'e>(
     let misses = Misses::of(evidence);
     let fate = |stored @ Stored { record, retraction, .. }: &Stored| {
         let from_newer_runner = record.fingerprint.scheme > fingerprint::SCHEME;
-        if retraction.is_some() || from_newer_runner || !project.store.is_in_place(stored) {
+        if retraction.is_some() || from_newer_runner || !project.results.is_in_place(stored) {
             Fate::Kept
         } else if record.mode == Mode::Smoke {
             Fate::Removed

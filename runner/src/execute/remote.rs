@@ -10,7 +10,7 @@ use crate::evidence::{Attempts, Ending};
 use crate::project::cell::{Cell, Mode};
 use crate::project::plan::Plan;
 use crate::record::project::Project;
-use crate::record::store::{RecordId, Store, Stored};
+use crate::record::results::{RecordId, ResultsFolder, Stored};
 
 /// A cell's attempt is the record that appears for it while the array runs.
 pub(crate) fn run(
@@ -21,8 +21,8 @@ pub(crate) fn run(
     cancel: &AtomicBool,
 ) -> Result<Attempts> {
     let smoke = work.cells.iter().any(|cell| cell.budget.mode() == Mode::Smoke);
-    let load = if smoke { Store::load_smoke } else { Store::load };
-    let records = || plan.proofs().flat_map(|proof| load(&project.store, &proof.id).records);
+    let load = if smoke { ResultsFolder::load_smoke } else { ResultsFolder::load };
+    let records = || plan.proofs().flat_map(|proof| load(&project.results, &proof.id).records);
     let old: HashSet<RecordId> = records().map(|stored| stored.id).collect();
     let array = Array::submit(project, &work, request)?;
     array.wait(cancel)?;

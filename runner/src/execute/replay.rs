@@ -17,7 +17,7 @@ use crate::project::registry::{BASE_VARIANT, Proof};
 use crate::project::text::{self, some_of};
 use crate::record::difference::Difference;
 use crate::record::project::Project;
-use crate::record::store::Stored;
+use crate::record::results::Stored;
 use crate::record::{Record, fingerprint};
 
 /// The device that was asked for. What is left out is as recorded.

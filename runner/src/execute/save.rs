@@ -7,11 +7,11 @@ use anyhow::Result;
 use crate::evidence::Ending;
 use crate::project::text;
 use crate::record::project::Project;
-use crate::record::store::Store;
+use crate::record::results::ResultsFolder;
 use crate::record::{Record, artifacts};
 
 pub(super) fn save(project: &Project, mut record: Record, staged: Option<&Path>) -> Ending {
-    let store = &project.store;
+    let results = &project.results;
     let unlisted = staged.map(|it| artifacts::keep(project, &mut record, it)).unwrap_or_default();
     if !unlisted.set_aside.is_empty() {
         // The proof's folder is named, and not the run's, so that a sweep says this once.
@@ -24,13 +24,13 @@ pub(super) fn save(project: &Project, mut record: Record, staged: Option<&Path>)
         let names = text::some_of(&unlisted.lost);
         warn_once!("{}: left out of the artifacts: {names}", record.proof);
     }
-    let mut saved = store.save(record.clone());
+    let mut saved = results.save(record.clone());
     if saved.is_err() && !record.artifacts.is_empty() {
         // They may have taken the last room.
-        let _ = artifacts::listed(store, &record).remove();
+        let _ = artifacts::listed(results, &record).remove();
         record.artifacts.clear();
         warn!("{}: its artifacts were given up, to make room for its record", record.cell());
-        saved = store.save(record.clone());
+        saved = results.save(record.clone());
     }
     match saved {
         Ok(stored) => Ending::Recorded(Box::new(stored)),
@@ -46,6 +46,6 @@ pub(super) fn save(project: &Project, mut record: Record, staged: Option<&Path>)
 /// The temporary folder is often on another disk.
 fn rescue(record: &Record) -> Result<PathBuf> {
     let folder = tempfile::TempDir::with_prefix("unsaved-results-")?;
-    Store::new(folder.path().to_owned()).save(record.clone())?;
+    ResultsFolder::new(folder.path().to_owned()).save(record.clone())?;
     Ok(folder.keep())
 }

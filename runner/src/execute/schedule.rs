@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::events::Reporter;
 use super::{jobs, worker};
-use crate::evidence::{Attempts, Ending, Evidence, EvidenceByProof, Grade, Tally, Verdict};
+use crate::evidence::{Attempts, CellGrade, Ending, Evidence, EvidenceByProof, GateVerdict, Tally};
 use crate::project::cell::{COMMAND_BACKEND, Cell, Mode};
 use crate::project::plan::{Group, Plan};
 use crate::record::Outcome;
@@ -22,10 +22,10 @@ pub(crate) fn must_run(cell: &Cell, evidence: &Evidence, force: bool) -> bool {
     if evidence.proof.checks.is_empty() && cell.budget.mode() == Mode::Full {
         return false;
     }
-    let standing = evidence.standing(cell);
+    let status = evidence.status(cell);
     // A miss before a crash is complete, but does not do for a cell that must miss.
     let done =
-        standing.is_complete() && evidence.grade(cell, &standing).outcome != Some(Outcome::Error);
+        status.is_complete() && evidence.grade(cell, &status).outcome != Some(Outcome::Error);
     force
         || cell.budget.mode() == Mode::Smoke
         || !done
@@ -64,7 +64,7 @@ fn past_duration(group: &Group, evidence: &Evidence) -> Option<Duration> {
 pub(crate) fn check_writable(project: &Project, cells: &[Cell]) -> Result<()> {
     let folders: BTreeMap<_, _> =
         cells.iter().map(|cell| (&cell.proof, cell.budget.mode())).collect();
-    folders.into_iter().try_for_each(|(proof, mode)| project.store.check_writable(proof, mode))
+    folders.into_iter().try_for_each(|(proof, mode)| project.results.check_writable(proof, mode))
 }
 
 pub(crate) fn check_devices(project: &Project, cells: &[Cell]) -> Result<()> {
@@ -125,12 +125,12 @@ pub(crate) struct FailFast<'a> {
 
 impl<'a> FailFast<'a> {
     pub(crate) fn new(plan: &'a Plan, by_proof: &'a EvidenceByProof, force: bool) -> Self {
-        let unspoilt = |group: &Group| Tally { met: group.cells.len(), ..Tally::default() };
-        let best_cases = Mutex::new(plan.groups.iter().map(unspoilt).collect());
+        let all_met = |group: &Group| Tally { met: group.cells.len(), ..Tally::default() };
+        let best_cases = Mutex::new(plan.groups.iter().map(all_met).collect());
         let this = Self { plan, by_proof, best_cases, failed: AtomicBool::new(false) };
         for cell in plan.cells() {
             let evidence = &by_proof[&cell.proof];
-            let grade = evidence.grade(cell, &evidence.standing(cell));
+            let grade = evidence.grade(cell, &evidence.status(cell));
             if !must_run(cell, evidence, force) && grade.is_unexcused_miss() {
                 this.count_miss(cell, grade);
             }
@@ -145,7 +145,7 @@ impl<'a> FailFast<'a> {
     fn observe(&self, cell: &Cell, ending: &Ending) {
         let evidence = &self.by_proof[&cell.proof];
         let grade = match ending {
-            Ending::Recorded(stored) => Grade::of_run(evidence.proof, &evidence.judge(stored)),
+            Ending::Recorded(stored) => CellGrade::of_run(evidence.proof, &evidence.judge(stored)),
             Ending::Unrecorded(_) | Ending::Unsaved(..) => Some(Outcome::Error).into(),
             Ending::Interrupted => return,
         };
@@ -156,7 +156,7 @@ impl<'a> FailFast<'a> {
         }
     }
 
-    fn count_miss(&self, cell: &Cell, grade: Grade) {
+    fn count_miss(&self, cell: &Cell, grade: CellGrade) {
         let index = self.plan.groups.partition_point(|group| group.first() <= cell) - 1;
         let group = &self.plan.groups[index];
         let best = &mut self.best_cases.lock().unwrap_or_else(PoisonError::into_inner)[index];
@@ -164,7 +164,7 @@ impl<'a> FailFast<'a> {
         best.add(grade);
         // A shard has only some of a group's seeds, and so cannot tell.
         if self.plan.shard.is_none()
-            && best.verdict(group.proof, group.first(), self.plan.min_pass) == Verdict::Miss
+            && best.verdict(group.proof, group.first(), self.plan.min_pass) == GateVerdict::Miss
         {
             self.failed.store(true, Ordering::Relaxed);
         }

@@ -29,10 +29,10 @@ pub(super) fn names(scope: &Scope, folder: &Path) -> io::Result<BTreeSet<String>
 }
 
 /// A tracker's store gains a folder with every run. Only the models below it are worth searching for.
-fn tracked_artifacts(scope: &Scope, store: &Path) -> BTreeSet<String> {
-    let files = WalkDir::new(store).into_iter().flatten().filter(|it| !it.file_type().is_dir());
+fn tracked_artifacts(scope: &Scope, results: &Path) -> BTreeSet<String> {
+    let files = WalkDir::new(results).into_iter().flatten().filter(|it| !it.file_type().is_dir());
     let models = files.filter(|file| scope.kind(file.path(), false) == Kind::TrackedArtifact);
-    models.filter_map(|file| Some(spelled(file.path().strip_prefix(store).ok()?))).collect()
+    models.filter_map(|file| Some(spelled(file.path().strip_prefix(results).ok()?))).collect()
 }
 
 /// The [`names`] that pass the filter, less those of files that runs made.

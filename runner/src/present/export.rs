@@ -9,12 +9,12 @@ use anyhow::Result;
 use chrono::SecondsFormat;
 use serde::Serialize;
 
-use crate::evidence::{Evidence, ProofStanding, Standing, must_miss};
+use crate::evidence::{Evidence, ProofStanding, ProofStatus, must_miss};
 use crate::project::cell::Mode;
 use crate::project::device::Accelerator;
 use crate::project::number::{Number, Seed};
 use crate::project::text;
-use crate::record::store::Stored;
+use crate::record::results::Stored;
 use crate::record::{CheckResult, Outcome};
 
 /// The fields of [`Row`], for a table that has none.
@@ -87,7 +87,7 @@ pub(crate) struct Row<'a> {
     error: Option<Cow<'a, str>>,
     record: Cow<'a, str>,
     /// The proof's, as `status` gives it for the run's device.
-    standing: Standing,
+    standing: ProofStanding,
     /// The project differed from `revision`. `None` outside a repository.
     dirty: Option<bool>,
     accelerator_verified: bool,
@@ -108,7 +108,7 @@ pub(crate) fn rows<'a>(evidence: &'a Evidence) -> impl Iterator<Item = Row<'a>> 
     evidence.records.iter().flat_map(move |stored| {
         let standing = standings
             .entry(stored.record.cell().target)
-            .or_insert_with_key(|target| ProofStanding::of(evidence, target).standing);
+            .or_insert_with_key(|target| ProofStatus::of(evidence, target).standing);
         Row::all(evidence, stored, counted.contains(&*stored.path), *standing)
     })
 }
@@ -144,7 +144,7 @@ impl<'a> Row<'a> {
         evidence: &'a Evidence,
         stored: &'a Stored,
         counted: bool,
-        standing: Standing,
+        standing: ProofStanding,
     ) -> Vec<Self> {
         let (record, judgement) = (&stored.record, evidence.judge(stored).judgement);
         let name = stored.path.file_name().unwrap_or_default().to_string_lossy();

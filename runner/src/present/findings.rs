@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::doubts;
-use crate::evidence::{Ablation, MatrixStanding, ProofStanding, Sensitivity, Verdict};
+use crate::evidence::{Ablation, GateVerdict, MatrixStatus, ProofStatus, Sensitivity};
 use crate::present::inputs;
 use crate::project::cell::Budget;
 use crate::project::registry::{NoAblation, UNTRAINED_VARIANT};
@@ -22,7 +22,7 @@ pub(crate) struct Finding {
     pub bad: bool,
 }
 
-pub(crate) fn of(judged: &ProofStanding) -> Vec<Finding> {
+pub(crate) fn of(judged: &ProofStatus) -> Vec<Finding> {
     let mut findings = ablations(judged);
     let mut note = |text| findings.push(Finding { text, bad: false });
     if judged.evidence.proof.checks.is_empty() {
@@ -31,7 +31,7 @@ pub(crate) fn of(judged: &ProofStanding) -> Vec<Finding> {
     for variant in judged.untried_ablations().filter(|_| judged.seeds().current() > 0) {
         note(format!("variant {variant} must miss, but has no complete run"));
     }
-    let is_lacking = |matrix: &&MatrixStanding| matrix.no_ablation == Some(NoAblation::Undeclared);
+    let is_lacking = |matrix: &&MatrixStatus| matrix.no_ablation == Some(NoAblation::Undeclared);
     let lacking =
         Vec::from_iter(judged.matrices.iter().filter(is_lacking).map(|it| it.name.to_owned()));
     if !lacking.is_empty() && judged.seeds().current() > 0 {
@@ -72,7 +72,7 @@ pub(crate) fn of(judged: &ProofStanding) -> Vec<Finding> {
 }
 
 /// The `must_miss` cells that do not miss as they must.
-fn ablations(judged: &ProofStanding) -> Vec<Finding> {
+fn ablations(judged: &ProofStatus) -> Vec<Finding> {
     let mut seeds = BTreeMap::<_, Vec<String>>::new();
     for (cell, ablation) in judged.demanded_ablations() {
         if ablation != Ablation::Broken {
@@ -93,10 +93,10 @@ fn ablations(judged: &ProofStanding) -> Vec<Finding> {
 }
 
 /// What follows a matrix's verdict, such as `3 of 10 met`.
-pub(crate) fn matrix_count(matrix: &MatrixStanding) -> String {
+pub(crate) fn matrix_count(matrix: &MatrixStatus) -> String {
     let word = if matrix.has_ablations { "as required" } else { "met" };
     let mut text = format!("{} of {} {word}", matrix.tally.met, matrix.tally.cells());
-    for mean in matrix.means.iter().filter(|mean| mean.verdict != Verdict::Incomplete) {
+    for mean in matrix.means.iter().filter(|mean| mean.verdict != GateVerdict::Incomplete) {
         text += &format!(", and {mean}");
     }
     for (cell, mean) in &matrix.other_missed_means {

@@ -5,10 +5,10 @@ use console::style;
 use super::status::{Row, in_colour, matrix_line};
 use super::summary::Rerun;
 use super::terminal;
-use crate::evidence::{ProofStanding, State};
+use crate::evidence::{ProofStatus, State};
 use crate::project::registry::{Kind, Proof};
 use crate::project::text::{self, plain};
-use crate::record::store::Store;
+use crate::record::results::ResultsFolder;
 use crate::record::{Outcome, artifacts};
 
 /// The site links to those of every run.
@@ -73,8 +73,8 @@ fn print_story(story: &str) {
     }
 }
 
-pub(crate) fn evidence(proof: &ProofStanding, row: &Row, store: &Store, rerun: &Rerun) {
-    let ProofStanding { evidence, default_cell: cell, default_seed, .. } = proof;
+pub(crate) fn evidence(proof: &ProofStatus, row: &Row, results: &ResultsFolder, rerun: &Rerun) {
+    let ProofStatus { evidence, default_cell: cell, default_seed, .. } = proof;
     section(&format!("Evidence: {} for the default seed", default_seed.state));
     if let Some(judged) = &default_seed.judged {
         let record = &judged.stored.record;
@@ -90,7 +90,7 @@ pub(crate) fn evidence(proof: &ProofStanding, row: &Row, store: &Store, rerun: &
         }
         say!("Record: {}", plain(&text::path(&judged.stored.path)));
         terminal::examples::place(record);
-        terminal::run::artifacts(store, record);
+        terminal::run::artifacts(results, record);
     }
     section(&format!("Standing: {}", in_colour(proof.standing)));
     let seeds = proof.seeds();
@@ -99,7 +99,7 @@ pub(crate) fn evidence(proof: &ProofStanding, row: &Row, store: &Store, rerun: &
     }
     proof.matrices.iter().for_each(|matrix| say!("Matrix {}", plain(&matrix_line(matrix))));
     row.notes.iter().for_each(|note| say!("Note: {note}"));
-    print_other_artifacts(proof, store);
+    print_other_artifacts(proof, results);
     for retracted in evidence.retracted() {
         say!("{}", plain(&retracted.to_string()));
     }
@@ -109,16 +109,15 @@ pub(crate) fn evidence(proof: &ProofStanding, row: &Row, store: &Store, rerun: &
 }
 
 /// Those of the other cells that count, misses first.
-fn print_other_artifacts(proof: &ProofStanding, store: &Store) {
+fn print_other_artifacts(proof: &ProofStatus, results: &ResultsFolder) {
     let cells = proof.groups.iter().flat_map(|group| &group.cells);
     let others = cells.filter(|(cell, _)| **cell != proof.default_cell);
-    let runs = others.filter_map(|(_, standing)| {
-        standing.judged.as_ref().filter(|_| standing.outcome.is_some())
-    });
+    let runs = others
+        .filter_map(|(_, status)| status.judged.as_ref().filter(|_| status.outcome.is_some()));
     let mut runs = Vec::from_iter(runs.filter(|run| !run.stored.record.artifacts.is_empty()));
     runs.sort_by_key(|run| run.counts_as() == Outcome::Met);
     for run in runs.into_iter().take(ARTIFACT_FOLDERS) {
-        let folder = text::path(&artifacts::folder(store, &run.stored.record));
+        let folder = text::path(&artifacts::folder(results, &run.stored.record));
         say!("Artifacts of {} ({}): {}", run.stored.record.cell(), run.counts_as(), plain(&folder));
     }
 }

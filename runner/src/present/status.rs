@@ -8,29 +8,29 @@ use serde::Serialize;
 use super::findings::{self, NEVER_BROKEN};
 use super::terminal::{Table, coloured};
 use crate::evidence::{
-    Ablation, CellStanding, Evidence, MatrixStanding, Mean, MixedVersions, ProofStanding,
-    SeedState, Standing, State, Tally, Verdict,
+    Ablation, CellStatus, Evidence, GateVerdict, MatrixStatus, Mean, MixedVersions, ProofStanding,
+    ProofStatus, SeedState, State, Tally,
 };
 use crate::project::cell::{Cell, Target};
 use crate::project::name::ProofId;
 use crate::project::number::Seed;
 use crate::project::shell;
 use crate::project::text::{self, count, plain, some_of};
-use crate::record::store::Damaged;
+use crate::record::results::Damaged;
 use crate::record::{Outcome, fingerprint};
 
 /// A proof's standing, with its default seed and its other cells. It outlives the proof's records.
 #[derive(Serialize)]
 pub(crate) struct Row {
     proof: ProofId,
-    standing: Standing,
-    matrices: BTreeMap<String, Verdict>,
+    standing: ProofStanding,
+    matrices: BTreeMap<String, GateVerdict>,
     /// Those of the base variant, by matrix.
     means: BTreeMap<String, Vec<Mean>>,
     #[serde(flatten)]
-    default_seed: CellStatus,
+    default_seed: CellRow,
     /// Of the default seed.
-    verdict: Verdict,
+    verdict: GateVerdict,
     promoted_by: Vec<String>,
     known_miss: Option<String>,
     must_miss: Vec<String>,
@@ -45,7 +45,7 @@ pub(crate) struct Row {
     emulated: usize,
     pub damaged: Vec<Damaged>,
     /// The other full cells that have a record.
-    cells: Vec<CellStatus>,
+    cells: Vec<CellRow>,
     #[serde(skip)]
     state: State,
     #[serde(skip)]
@@ -56,7 +56,7 @@ pub(crate) struct Row {
 }
 
 #[derive(Serialize)]
-struct CellStatus {
+struct CellRow {
     state: State,
     /// `None` unless the cell is current.
     outcome: Option<Outcome>,
@@ -98,14 +98,14 @@ struct Primitive {
 
 impl Row {
     /// `primitive` is the outcome of the proof that this one builds on.
-    pub(crate) fn of(judged: &ProofStanding, primitive: Option<Outcome>) -> Self {
-        let ProofStanding { evidence, default_cell, .. } = judged;
+    pub(crate) fn of(judged: &ProofStatus, primitive: Option<Outcome>) -> Self {
+        let ProofStatus { evidence, default_cell, .. } = judged;
         let proof = evidence.proof;
         let contract = fingerprint::of_checks(&proof.checks);
-        let status = |cell, standing| CellStatus::of(evidence, cell, standing, &contract);
+        let row = |cell, standing| CellRow::of(evidence, cell, standing, &contract);
         let cells = judged.groups.iter().flat_map(|group| &group.cells);
-        let others = cells
-            .filter(|(cell, standing)| *cell != default_cell && standing.state != State::Missing);
+        let others =
+            cells.filter(|(cell, status)| *cell != default_cell && status.state != State::Missing);
         let mut row = Self {
             proof: proof.id.clone(),
             standing: judged.standing,
@@ -120,7 +120,7 @@ impl Row {
                 .filter(|matrix| !matrix.means.is_empty())
                 .map(|matrix| (matrix.name.to_owned(), matrix.means.clone()))
                 .collect(),
-            default_seed: status(default_cell, &judged.default_seed),
+            default_seed: row(default_cell, &judged.default_seed),
             verdict: judged.default_verdict(),
             promoted_by: judged.promoted_by().into_iter().map(String::from).collect(),
             known_miss: proof.known_miss.clone(),
@@ -134,7 +134,7 @@ impl Row {
             retracted: evidence.retracted().count(),
             emulated: evidence.emulated.len(),
             damaged: evidence.damaged.clone(),
-            cells: others.map(|(cell, standing)| status(cell, standing)).collect(),
+            cells: others.map(|(cell, status)| row(cell, status)).collect(),
             state: judged.state(),
             seeds: judged.seeds(),
             notes: Vec::new(),
@@ -143,7 +143,7 @@ impl Row {
         row
     }
 
-    fn qualify(&self, judged: &ProofStanding) -> Vec<String> {
+    fn qualify(&self, judged: &ProofStatus) -> Vec<String> {
         let mut notes = self.default_seed.notes();
         if self.standing.is_failure() {
             notes.extend(failing_seeds(judged));
@@ -152,16 +152,16 @@ impl Row {
         let lost = judged
             .matrices
             .iter()
-            .filter(|matrix| matrix.verdict == Verdict::Miss || matrix.is_lost());
+            .filter(|matrix| matrix.verdict == GateVerdict::Miss || matrix.is_lost());
         notes.extend(lost.map(|matrix| format!("matrix {}", matrix_line(matrix))));
         match judged.promotion() {
             Some(matrix) => notes.push(format!("promoted by {matrix}")),
-            None if self.standing == Standing::Met => notes.push("provisional".to_owned()),
+            None if self.standing == ProofStanding::Met => notes.push("provisional".to_owned()),
             None => {}
         }
         match (self.standing, &self.known_miss) {
-            (Standing::KnownMiss, Some(why)) => notes.push(format!("known miss: {why}")),
-            (Standing::Met, Some(why)) => {
+            (ProofStanding::KnownMiss, Some(why)) => notes.push(format!("known miss: {why}")),
+            (ProofStanding::Met, Some(why)) => {
                 notes.push(format!("unexpected pass of a known miss: {why}"))
             }
             _ => {}
@@ -172,8 +172,10 @@ impl Row {
         } else if !self.broken_by.is_empty() {
             notes.push(format!("broken by {}", some_of(&self.broken_by)));
         }
-        if let (Standing::NotMet | Standing::KnownMiss, Some(Primitive { proof, outcome })) =
-            (self.standing, &self.builds_on)
+        if let (
+            ProofStanding::NotMet | ProofStanding::KnownMiss,
+            Some(Primitive { proof, outcome }),
+        ) = (self.standing, &self.builds_on)
         {
             notes.push(match outcome {
                 Some(Outcome::Met) => {
@@ -185,10 +187,9 @@ impl Row {
                 _ => format!("run its control {proof} to tell where the fault lies"),
             });
         }
-        let elsewhere = judged
-            .devices
-            .iter()
-            .filter(|(target, standing)| *target != judged.target() && **standing <= Standing::Met);
+        let elsewhere = judged.devices.iter().filter(|(target, standing)| {
+            *target != judged.target() && **standing <= ProofStanding::Met
+        });
         notes.extend(elsewhere.map(|(target, standing)| format!("{standing} on {target}")));
         if self.retracted > 0 {
             notes.push(count(self.retracted, "retracted record"));
@@ -204,7 +205,7 @@ impl Row {
 }
 
 /// Names the seeds that are not met, unless the default is the only one.
-fn failing_seeds(judged: &ProofStanding) -> impl Iterator<Item = String> {
+fn failing_seeds(judged: &ProofStatus) -> impl Iterator<Item = String> {
     let states = [
         (SeedState::Crashed, "error"),
         (SeedState::Unstable, "unstable"),
@@ -213,7 +214,7 @@ fn failing_seeds(judged: &ProofStanding) -> impl Iterator<Item = String> {
     states.into_iter().filter_map(|(state, word)| {
         let cells = judged.base()?.cells.iter();
         let mut alike =
-            cells.filter(|(_, standing)| standing.seed_state() == state && !standing.is_excused());
+            cells.filter(|(_, status)| status.seed_state() == state && !status.is_excused());
         let seeds = Vec::from_iter(alike.clone().map(|(cell, _)| cell.seed.to_string()));
         let noun = if seeds.len() == 1 { "seed" } else { "seeds" };
         let any_other = alike.any(|(cell, _)| **cell != judged.default_cell);
@@ -222,9 +223,9 @@ fn failing_seeds(judged: &ProofStanding) -> impl Iterator<Item = String> {
 }
 
 /// Names the checks that fail beside a known miss, which would otherwise be taken for the cause.
-fn not_excused(judged: &ProofStanding) -> Option<String> {
+fn not_excused(judged: &ProofStatus) -> Option<String> {
     judged.known_misses().next()?;
-    let runs = judged.base_cells().filter_map(CellStanding::counted);
+    let runs = judged.base_cells().filter_map(CellStatus::counted);
     let checks = runs.flat_map(|run| run.judgement.checks_and_excuses());
     let failed = checks.filter(|(check, excuse)| !check.met && excuse.is_none());
     let names = Vec::from_iter(BTreeSet::from_iter(failed.map(|(check, _)| check.name.clone())));
@@ -232,43 +233,43 @@ fn not_excused(judged: &ProofStanding) -> Option<String> {
 }
 
 /// Such as `promotion: miss, 3 of 10 met`.
-pub(super) fn matrix_line(matrix: &MatrixStanding) -> String {
-    let verdict = if matrix.excused { Verdict::KnownMiss } else { matrix.verdict };
+pub(super) fn matrix_line(matrix: &MatrixStatus) -> String {
+    let verdict = if matrix.excused { GateVerdict::KnownMiss } else { matrix.verdict };
     format!("{}: {verdict}, {}", matrix.name, findings::matrix_count(matrix))
 }
 
-pub(super) fn in_colour(standing: Standing) -> StyledObject<Standing> {
+pub(super) fn in_colour(standing: ProofStanding) -> StyledObject<ProofStanding> {
     match standing {
-        Standing::Error => coloured(standing, Outcome::Error),
-        Standing::NotMet => coloured(standing, Outcome::NotMet),
-        Standing::Met => coloured(standing, Outcome::Met),
-        Standing::KnownMiss => style(standing).yellow(),
-        Standing::Stale | Standing::Missing => style(standing),
+        ProofStanding::Error => coloured(standing, Outcome::Error),
+        ProofStanding::NotMet => coloured(standing, Outcome::NotMet),
+        ProofStanding::Met => coloured(standing, Outcome::Met),
+        ProofStanding::KnownMiss => style(standing).yellow(),
+        ProofStanding::Stale | ProofStanding::Missing => style(standing),
     }
 }
 
-impl CellStatus {
-    fn of(evidence: &Evidence, cell: &Cell, standing: &CellStanding, contract: &str) -> Self {
-        let judged = standing.judged.as_ref();
+impl CellRow {
+    fn of(evidence: &Evidence, cell: &Cell, status: &CellStatus, contract: &str) -> Self {
+        let judged = status.judged.as_ref();
         let record = judged.map(|judged| &judged.stored.record);
-        let grade = evidence.grade(cell, standing);
+        let grade = evidence.grade(cell, status);
         Self {
-            state: standing.state,
-            outcome: standing.outcome,
+            state: status.state,
+            outcome: status.outcome,
             changed: record.map_or(Vec::new(), |record| evidence.changed(record)),
             seed: Seed(cell.seed),
             variant: cell.variant.clone(),
             target: cell.target.clone(),
             excused: grade.excused,
             ablation: grade.ablation,
-            unstable: standing.unstable,
+            unstable: status.unstable,
             unverified: record.is_some_and(|record| record.environment.is_unverified_gpu()),
             recorded_outcome: record.map(|record| record.outcome),
             checks_changed: record.is_some_and(|record| record.fingerprint.contract != contract),
             environment_changed: record
                 .map_or(Vec::new(), |record| record.environment.changed_here()),
             error: judged.and_then(|judged| judged.judgement.error.clone()),
-            newer_error: standing
+            newer_error: status
                 .newer_error
                 .and_then(|stored| evidence.judge(stored).judgement.error),
             record: judged.map(|judged| text::path(&judged.stored.path)),
@@ -329,7 +330,7 @@ pub(crate) fn print(rows: &[Row]) {
     table.print();
     let [current, stale, missing] = [State::Current, State::Stale, State::Missing]
         .map(|state| rows.iter().filter(|row| row.state == state).count());
-    let met = rows.iter().filter(|row| row.standing == Standing::Met).count();
+    let met = rows.iter().filter(|row| row.standing == ProofStanding::Met).count();
     say!(
         "\n{current} current ({met} met), {stale} stale, {missing} missing, on {}",
         first.default_seed.target.accelerator

@@ -6,6 +6,7 @@ pub(crate) mod diagnostics;
 
 pub(crate) mod arithmetic;
 mod braces;
+pub(crate) mod bundles;
 pub(crate) mod cell;
 pub(crate) mod context;
 pub(crate) mod curve;
@@ -13,7 +14,6 @@ pub(crate) mod device;
 pub(crate) mod examples;
 pub(crate) mod exit;
 pub(crate) mod git;
-pub(crate) mod hands;
 pub(crate) mod json;
 pub(crate) mod limits;
 pub(crate) mod lock;

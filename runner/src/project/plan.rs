@@ -7,9 +7,9 @@ use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 
+use super::bundles::bundles;
 use super::cell::{Budget, Cell, Mode};
 use super::device::Accelerator;
-use super::hands::hands;
 use super::limits;
 use super::registry::{Matrix, NoAblation, Proof, Registry, Seeds, is_untrained};
 use super::suite::Suite;
@@ -111,9 +111,9 @@ impl<'a> Plan<'a> {
 
     /// Keeps one shard's cells, which may be none.
     pub(crate) fn narrow(&mut self, shard: Shard, registry: &Registry) {
-        let mut hands = hands(registry, self.cells()).into_iter();
+        let mut bundles = bundles(registry, self.cells()).into_iter();
         for group in &mut self.groups {
-            group.cells.retain(|_| hands.next().is_some_and(|hand| shard.holds(hand)));
+            group.cells.retain(|_| bundles.next().is_some_and(|bundle| shard.holds(bundle)));
         }
         self.groups.retain(|group| !group.cells.is_empty());
         self.shard = Some(shard);
@@ -183,9 +183,9 @@ impl Shard {
         (1..=count).contains(&number).then_some(Self { number, count })
     }
 
-    /// Hands are dealt out in turn, so that the seeds of a slow proof spread over the shards.
-    pub(crate) fn holds(self, hand: usize) -> bool {
-        hand % self.count + 1 == self.number
+    /// Bundles are dealt out in turn, so that the seeds of a slow proof spread over the shards.
+    pub(crate) fn holds(self, bundle: usize) -> bool {
+        bundle % self.count + 1 == self.number
     }
 }
 

@@ -12,8 +12,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::fingerprint::digest;
 use super::project::Project;
-use super::store::Store;
-use super::strays::ARTIFACTS_FOLDER;
+use super::results::ARTIFACTS_FOLDER;
+use super::results::ResultsFolder;
 use super::{Environment, Record};
 use crate::project::cell::Mode;
 use crate::project::secrets::Secrets;
@@ -28,8 +28,8 @@ const ASIDE_LIST: &str = ".kept";
 const SNIFFED_BYTES: u64 = 8000;
 
 /// The folder of a record's artifacts.
-pub(crate) fn folder(store: &Store, record: &Record) -> PathBuf {
-    store.root().join(ARTIFACTS_FOLDER).join(place(record))
+pub(crate) fn folder(results: &ResultsFolder, record: &Record) -> PathBuf {
+    results.root().join(ARTIFACTS_FOLDER).join(place(record))
 }
 
 /// The folder of what a record's run left and the results folder could not take.
@@ -71,7 +71,7 @@ pub(crate) fn keep(project: &Project, record: &mut Record, staged: &Path) -> Unl
         let file = Staged { path: entry.path(), name, secrets };
         if !entry.file_type().is_file() {
             unlisted.lost.push(format!("{below:.80} (it is no regular file)"));
-        } else if let Err(why) = file.list(&project.store, record) {
+        } else if let Err(why) = file.list(&project.results, record) {
             match file.set_aside(project, record) {
                 Ok(()) => unlisted.set_aside.push(format!("{below:.80} ({why})")),
                 Err(error) => unlisted.lost.push(format!("{below:.80} ({why}, and {error})")),
@@ -89,8 +89,8 @@ struct Staged<'a> {
 }
 
 impl Staged<'_> {
-    fn list(&self, store: &Store, record: &mut Record) -> Result<()> {
-        let (folder, used) = (folder(store, record), record.artifacts.values().sum());
+    fn list(&self, results: &ResultsFolder, record: &mut Record) -> Result<()> {
+        let (folder, used) = (folder(results, record), record.artifacts.values().sum());
         let (files, room) = (limits::ARTIFACTS, limits::ARTIFACT_BYTES.saturating_sub(used));
         ensure!(
             self.path.metadata()?.len() <= room && record.artifacts.len() < files,
@@ -98,7 +98,7 @@ impl Staged<'_> {
             limits::ARTIFACT_BYTES >> 20
         );
         ensure!(self.name.len() <= limits::ARTIFACT_NAME_BYTES, "its name is too long");
-        ensure!(is_plain(store.root(), &folder), "{} is behind a link", text::path(&folder));
+        ensure!(is_plain(results.root(), &folder), "{} is behind a link", text::path(&folder));
         ensure!(
             self.is_text()? || !self.secrets.is_in(&limits::read(self.path, room)?),
             "it holds a secret, and is no text"
@@ -137,11 +137,14 @@ impl Staged<'_> {
 
 /// Each artifact of a record, with its file if that is there. A results folder may come from
 /// anyone, so no name and no link may lead out of it.
-pub(crate) fn files<'r>(store: &Store, record: &'r Record) -> Vec<(&'r str, Option<PathBuf>)> {
+pub(crate) fn files<'r>(
+    results: &ResultsFolder,
+    record: &'r Record,
+) -> Vec<(&'r str, Option<PathBuf>)> {
     let is_small = |file: fs::Metadata| file.len() <= 2 * limits::ARTIFACT_BYTES;
-    let folder = folder(store, record);
+    let folder = folder(results, record);
     let find = |name: &'r String| {
-        let path = file_in(store.root(), &folder, name);
+        let path = file_in(results.root(), &folder, name);
         (name.as_str(), path.filter(|path| path.metadata().is_ok_and(is_small)))
     };
     record.artifacts.keys().take(limits::ARTIFACTS).map(find).collect()
@@ -167,14 +170,14 @@ pub(crate) fn removable(project: &Project, record: &Record) -> Vec<Removable> {
     // The list goes last, as it is all that leads to the others.
     let files = list.lines().chain([ASIDE_LIST]).filter_map(|it| file_in(&aside_root, &aside, it));
     let aside = Removable { files: files.collect(), folder: aside };
-    let both = [listed(&project.store, record), aside];
+    let both = [listed(&project.results, record), aside];
     both.into_iter().filter(|removable| !removable.files.is_empty()).collect()
 }
 
 /// The artifacts that a record lists.
-pub(crate) fn listed(store: &Store, record: &Record) -> Removable {
-    let files = files(store, record).into_iter().filter_map(|(_, file)| file).collect();
-    Removable { folder: folder(store, record), files }
+pub(crate) fn listed(results: &ResultsFolder, record: &Record) -> Removable {
+    let files = files(results, record).into_iter().filter_map(|(_, file)| file).collect();
+    Removable { folder: folder(results, record), files }
 }
 
 fn file_in(root: &Path, folder: &Path, name: &str) -> Option<PathBuf> {

@@ -46,7 +46,7 @@ struct Here {
 
 #[derive(Clone, Debug, Default)]
 enum Source {
-    /// The record was read on its own, and not from a store.
+    /// The record was read on its own, and not from a results folder.
     #[default]
     Unknown,
     Unsaved(Arc<String>),
@@ -127,7 +127,7 @@ impl Examples {
         }
     }
 
-    /// Where the table lies, once the record is in a store.
+    /// Where the table lies, once the record is in a results folder.
     pub(crate) fn file(&self) -> Option<&Path> {
         match &self.here.source {
             Source::File(path) => Some(path),

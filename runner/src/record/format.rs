@@ -38,7 +38,7 @@ pub(crate) struct Record {
     pub steps_override: Option<u64>,
     pub started_at: DateTime<Utc>,
     pub duration_seconds: f64,
-    /// By the checks of its day. A `Judgement` gives it by today's.
+    /// By the checks of its day. A `RunJudgement` gives it by today's.
     pub outcome: Outcome,
     pub error: Option<String>,
     pub error_kind: Option<ErrorKind>,
@@ -61,7 +61,7 @@ pub(crate) struct Record {
     /// The bytes of each file that was kept with the record.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
     pub artifacts: BTreeMap<String, u64>,
-    /// Of the rest, however it is laid out. The store adds it, and older records lack it.
+    /// Of the rest, however it is laid out. Saving adds it, and older records lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
     pub curves: Vec<Curve>,

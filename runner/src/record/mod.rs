@@ -1,4 +1,4 @@
-//! The record that a run leaves, its fingerprints, and the store that keeps it.
+//! The record that a run leaves, its fingerprints, and the results folder that keeps it.
 
 pub(crate) mod ancestry;
 pub(crate) mod artifacts;
@@ -13,11 +13,10 @@ mod keys;
 mod manifests;
 pub(crate) mod project;
 mod reading;
+pub(crate) mod results;
 pub(crate) mod revision;
 mod schema_1;
 mod seal;
-pub(crate) mod store;
-mod strays;
 #[cfg(test)]
 mod tests;
 

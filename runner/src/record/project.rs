@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use proof_runner_build::Sources;
 
 use super::fingerprint::{self, Inputs};
-use super::store::{Store, Stored};
+use super::results::{ResultsFolder, Stored};
 use super::{Git, Outcome};
 use crate::inputs::digests::Digests;
 use crate::inputs::made::Ledger;
@@ -37,7 +37,7 @@ pub(crate) struct Project<'a> {
     /// `None` for a registry that is compiled in.
     pub registry_path: Option<PathBuf>,
     pub registry: Registry,
-    pub store: Store,
+    pub results: ResultsFolder,
     /// The only inputs that each proof may be run on, for work that was planned earlier.
     held: OnceLock<BTreeMap<ProofId, Inputs>>,
     digests: Digests,
@@ -87,13 +87,13 @@ impl<'a> Project<'a> {
         };
         let root = folder.unwrap_or(here);
         let results = results.map_or(Ok(root.join(RESULTS_FOLDER)), path::absolute)?;
-        let store = Store::of_registry(results, &registry);
+        let results = ResultsFolder::of_registry(results, &registry);
         Ok(Self {
             suite,
             root,
             registry_path,
             registry,
-            store,
+            results,
             held: OnceLock::new(),
             digests: Digests::default(),
             locks: Mutex::default(),
@@ -108,7 +108,7 @@ impl<'a> Project<'a> {
     pub(crate) fn look_again(&self) {
         *self.checkout.lock().unwrap_or_else(PoisonError::into_inner) = None;
         self.digests.look_again();
-        self.store.look_again();
+        self.results.look_again();
     }
 
     /// From now on, [`Self::declared_for_run`] refuses any other inputs than these.
@@ -230,7 +230,7 @@ impl<'a> Project<'a> {
         let proofs = self.registry.proofs.iter().map(|proof| proof.id.to_ascii_lowercase());
         Layout {
             root: self.root.clone(),
-            results: self.store.root().to_owned(),
+            results: self.results.root().to_owned(),
             proofs: proofs.collect(),
         }
     }
@@ -258,7 +258,8 @@ impl<'a> Project<'a> {
                 && record.budget() == Budget::Full
         };
         self.orphans.get_or_init(|| {
-            let all = self.store.unregistered().into_iter().map(|id| self.store.load(&id).records);
+            let all =
+                self.results.unregistered().into_iter().map(|id| self.results.load(&id).records);
             let misses = all.map(|records| Vec::from_iter(records.into_iter().filter(is_miss)));
             misses.filter(|misses| !misses.is_empty()).collect()
         })
@@ -336,6 +337,6 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn git(&self) -> Option<Git> {
-        self.git.get_or_init(|| Git::of(&self.root, self.store.root())).clone()
+        self.git.get_or_init(|| Git::of(&self.root, self.results.root())).clone()
     }
 }

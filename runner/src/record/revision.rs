@@ -74,7 +74,7 @@ impl Revision {
             today.strip_prefix(&top).map(|below| tree.join(below))
         };
         let root = as_it_was(&project.root)?;
-        let own = as_it_was(project.store.root()).ok();
+        let own = as_it_was(project.results.root()).ok();
         let results = root.join(RESULTS_FOLDER);
         let mut revision = Self { root, results, lacking: Vec::new(), top, tree, mirror, folder };
         let repositories = revision.unpack(Path::new(""), commit)?;

@@ -77,7 +77,7 @@ proptest! {
         let written = record(seed, &name, value, bound);
         let json = written.to_json().unwrap();
         let mut read = Record::from_json(json.as_bytes()).unwrap();
-        // The manifest has a file of its own, which the store reads.
+        // The manifest has a file of its own, which is read with the folder.
         read.fingerprint.manifest = written.fingerprint.manifest.clone();
         let back = read.value(&name).unwrap();
         prop_assert!(back.to_bits() == value.to_bits() || back.is_nan() && value.is_nan());

@@ -34,6 +34,7 @@ mod replay;
 mod report;
 mod report_files;
 mod reporters;
+mod results_folder;
 mod run;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod same_bits;
@@ -45,7 +46,6 @@ mod source_patterns;
 mod sources;
 mod standing;
 mod status;
-mod store;
 mod sweep;
 mod traces;
 mod trend;

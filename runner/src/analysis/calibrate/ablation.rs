@@ -27,7 +27,7 @@ impl<'a> Ablated<'a> {
         let of_variant = |variant: &String| {
             let twin = |cell: &Cell| Cell { variant: variant.clone(), ..cell.clone() };
             let twins = cells.iter().copied().map(twin);
-            let twins = Vec::from_iter(twins.filter(|cell| evidence.standing(cell).is_complete()));
+            let twins = Vec::from_iter(twins.filter(|cell| evidence.status(cell).is_complete()));
             let mut likeliest = |is_chosen: &dyn Fn(&Check) -> bool| {
                 let checks = evidence.proof.checks.iter().filter(|check| is_chosen(check));
                 let all: Option<Vec<_>> =

@@ -169,8 +169,7 @@ fn seen_to_fail(evidence: &Evidence, check: &Check, averaged: usize) -> bool {
         return results.filter_map(|run| run.deciding_value(check)).any(fails);
     }
     let mut groups: BTreeMap<Subject, Vec<f64>> = BTreeMap::new();
-    let counts =
-        |cell: &&Cell| cell.budget == Budget::Full && evidence.standing(cell).is_complete();
+    let counts = |cell: &&Cell| cell.budget == Budget::Full && evidence.status(cell).is_complete();
     for cell in evidence.cells().filter(counts) {
         groups.entry(Subject::of(cell)).or_default().push(value(evidence, cell, check));
     }

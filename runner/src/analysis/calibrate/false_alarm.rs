@@ -6,7 +6,7 @@ use super::ablation::Ablated;
 use super::check::Calibrated;
 use crate::analysis::scope::Subject;
 use crate::analysis::stats::forecast::Chances;
-use crate::evidence::{Tally, Verdict};
+use crate::evidence::{GateVerdict, Tally};
 use crate::project::cell::Cell;
 use crate::project::plan::Group;
 use crate::project::registry::{Matrix, Proof};
@@ -85,7 +85,7 @@ fn misses_allowed(matrix: &Matrix, group: &Group) -> usize {
     let seeds = matrix.seeds.len();
     let passes = |&not_met: &usize| {
         let tally = Tally { met: seeds - not_met, not_met, ..Tally::default() };
-        tally.verdict(group.proof, group.first(), matrix.min_pass) != Verdict::Miss
+        tally.verdict(group.proof, group.first(), matrix.min_pass) != GateVerdict::Miss
     };
     (1..=seeds).take_while(passes).count()
 }

@@ -14,7 +14,7 @@ use super::stats::forecast::Worlds;
 use crate::evidence::EvidenceByProof;
 use crate::project::cell::Cell;
 use crate::project::registry::{BASE_VARIANT, Matrix, Registry};
-use crate::record::store::Damaged;
+use crate::record::results::Damaged;
 
 #[derive(Serialize)]
 pub(crate) struct Calibration<'a> {
@@ -39,15 +39,14 @@ impl<'a> Calibration<'a> {
         let worlds = &mut Worlds::new();
         for group in scope.groups() {
             let evidence = &by_proof[&group.proof.id];
-            let is_current = |cell: &&Cell| {
-                scope.covers(group, cell) && evidence.standing(cell).outcome.is_some()
-            };
+            let is_current =
+                |cell: &&Cell| scope.covers(group, cell) && evidence.status(cell).outcome.is_some();
             let cells: Vec<&Cell> = match scope.every_seed {
                 true => evidence.cells().filter(is_current).collect(),
                 false => group.cells.iter().collect(),
             };
             let (complete, lacking): (Vec<&Cell>, Vec<&Cell>) =
-                cells.into_iter().partition(|cell| evidence.standing(cell).is_complete());
+                cells.into_iter().partition(|cell| evidence.status(cell).is_complete());
             left_out.extend(lacking);
             if group.first().variant == BASE_VARIANT {
                 ablations.extend(Ablated::all(evidence, group.first(), &complete, worlds));

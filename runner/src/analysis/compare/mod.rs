@@ -165,7 +165,7 @@ pub(crate) fn compare<'a>(
 fn current<'a>(evidence: &'a Evidence, target: &Target) -> impl Iterator<Item = &'a Cell> {
     let full =
         evidence.cells().filter(move |cell| cell.budget == Budget::Full && cell.target == *target);
-    full.filter(|cell| evidence.standing(cell).state == State::Current)
+    full.filter(|cell| evidence.status(cell).state == State::Current)
 }
 
 /// Every variant at every seed of one proof, whether it has been run or not.
@@ -289,8 +289,8 @@ impl Comparison {
         for (evidence, cells) in proofs {
             let (proof, id) = (evidence.proof, evidence.proof.id.to_string());
             let counted = |cell| {
-                let standing = evidence.standing(cell);
-                standing.outcome.and(standing.judged).map(|judged| &judged.stored.record)
+                let status = evidence.status(cell);
+                status.outcome.and(status.judged).map(|judged| &judged.stored.record)
             };
             let score = match by_example.score_of(proof, cells.iter().filter_map(counted)) {
                 Ok(score) => score,
@@ -322,13 +322,13 @@ impl Comparison {
 
     /// How a cell's run ended, or `None` if it is missing. Lists any unusual cell.
     fn run<'e>(&mut self, evidence: &'e Evidence, cell: &Cell) -> Option<Run<'e>> {
-        let standing = evidence.standing(cell);
-        let Some((outcome, judged)) = standing.outcome.zip(standing.judged.as_ref()) else {
+        let status = evidence.status(cell);
+        let Some((outcome, judged)) = status.outcome.zip(status.judged.as_ref()) else {
             self.missing.push(cell.clone());
             return None;
         };
         let record = &judged.stored.record;
-        self.unstable.extend(standing.unstable.then(|| cell.clone()));
+        self.unstable.extend(status.unstable.then(|| cell.clone()));
         if outcome == Outcome::Error
             || judged.is_partial()
             || record.value(DIVERGED_LOSS).is_some_and(|loss| !loss.is_finite())

@@ -101,15 +101,15 @@ impl Choice {
     pub(super) fn points<'a>(&self, evidence: &'a Evidence) -> (Vec<Point<'a>>, Vec<Point<'a>>) {
         let (mut current, mut stale) = (Vec::new(), Vec::new());
         for cell in evidence.cells().filter(|cell| self.admits(cell)) {
-            let standing = evidence.standing(cell);
-            let Some(record) = standing.judged.map(|judged| &judged.stored.record) else {
+            let status = evidence.status(cell);
+            let Some(record) = status.judged.map(|judged| &judged.stored.record) else {
                 continue;
             };
             let scale = match &self.scale {
                 Some(parameter) => record.params.get(parameter).and_then(serde_json::Value::as_f64),
                 None => cell.budget.cap().map(|steps| steps as f64),
             };
-            let points = if standing.state == State::Current { &mut current } else { &mut stale };
+            let points = if status.state == State::Current { &mut current } else { &mut stale };
             points.extend(scale.map(|scale| Point { scale, cell, record }));
         }
         for points in [&mut current, &mut stale] {

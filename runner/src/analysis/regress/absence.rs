@@ -91,7 +91,7 @@ impl<'a> Absences<'a> {
                 let known = self.baseline.unusable.get(&subject.proof).map(String::as_str);
                 let reason = known.unwrap_or("it has no records of the selected cells").to_owned();
                 let have_run = today.cells().filter(|cell| {
-                    self.scope.covers(group, cell) && today.standing(cell).is_complete()
+                    self.scope.covers(group, cell) && today.status(cell).is_complete()
                 });
                 let seeds = have_run.chain(&group.cells).map(|cell| cell.seed).collect();
                 NotCompared { seeds, ..NotCompared::new(subject, reason) }
@@ -102,7 +102,7 @@ impl<'a> Absences<'a> {
     /// The seeds that were asked for and have run today, but not in the baseline.
     pub(super) fn of_seeds(&self, group: &Group, today: &Evidence) -> Option<NotCompared> {
         let is_absent = |cell: &&Cell| {
-            !self.baseline.cells.contains_key(cell) && today.standing(cell).is_complete()
+            !self.baseline.cells.contains_key(cell) && today.status(cell).is_complete()
         };
         let asked_for = group.cells.iter().filter(|_| !self.scope.every_seed);
         let absent = Vec::from_iter(asked_for.filter(is_absent).map(|cell| cell.seed));

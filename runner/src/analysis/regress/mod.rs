@@ -23,7 +23,7 @@ use crate::project::exit::{Exit, Fault};
 use crate::project::number::Number;
 use crate::project::plan::Group;
 use crate::project::registry::{Better, Check, Registry};
-use crate::record::store::Damaged;
+use crate::record::results::Damaged;
 use crate::record::{Record, fingerprint};
 
 #[derive(Default, Serialize)]
@@ -109,7 +109,7 @@ impl<'a> Regression<'a> {
         runs: &'a [Record],
     ) -> Option<Pair<'a>> {
         let results = today.results(cell);
-        if results.is_empty() || !today.standing(cell).is_complete() {
+        if results.is_empty() || !today.status(cell).is_complete() {
             self.unpaired.push(cell);
             return None;
         }

@@ -102,7 +102,7 @@ pub(crate) fn new(project: &Project, request: Request) -> Result<(ProofId, Chang
         .filter(|root| project.root.starts_with(root) && real.ends_with(registry::FILE_NAME));
     let mut changes = Changes::default();
     let root = root.unwrap_or(&project.root);
-    let id = add(&mut changes, root, Some(project.store.root()), request, rust::find_package)?;
+    let id = add(&mut changes, root, Some(project.results.root()), request, rust::find_package)?;
     Ok((id, changes))
 }
 

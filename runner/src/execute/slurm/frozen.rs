@@ -40,7 +40,7 @@ pub(crate) struct Frozen<W = Work> {
     work: W,
     tasks: usize,
     /// Of each cell.
-    hands: Vec<usize>,
+    bundles: Vec<usize>,
     inputs: BTreeMap<String, Inputs>,
     variants: BTreeMap<String, Params>,
 }
@@ -49,13 +49,13 @@ pub(crate) struct Frozen<W = Work> {
 pub(super) fn freeze(
     project: &Project,
     work: &Work,
-    hands: &[usize],
+    bundles: &[usize],
     tasks: usize,
 ) -> Result<TempDir> {
     let mut frozen = Frozen {
         work,
         tasks,
-        hands: hands.to_vec(),
+        bundles: bundles.to_vec(),
         inputs: BTreeMap::new(),
         variants: project.registry.variants.clone(),
     };
@@ -65,7 +65,7 @@ pub(super) fn freeze(
             frozen.inputs.insert(cell.proof.to_string(), declared.digests());
         }
     }
-    let parent = project.store.root().join(FOLDER);
+    let parent = project.results.root().join(FOLDER);
     let write = || -> Result<TempDir> {
         owned::ignored_folder(&parent)?;
         let started = chrono::Utc::now().format("%Y-%m-%dT%H%M%SZ-").to_string();
@@ -95,7 +95,7 @@ fn script(project: &Project, binary: &Path, plan: &Path) -> Result<Vec<u8>> {
         b" && exec ",
         &quoted(binary)?,
         b" --results ",
-        &quoted(project.store.root())?,
+        &quoted(project.results.root())?,
         format!(" {TASK_COMMAND} \"$SLURM_ARRAY_TASK_ID\" ").as_bytes(),
         &quoted(plan)?,
         b"\n",
@@ -108,12 +108,12 @@ impl Frozen {
     /// The project is then held to them.
     pub(crate) fn thaw(path: &Path, index: usize, project: &Project) -> Result<Work> {
         let read = || Ok::<Self, anyhow::Error>(serde_json::from_slice(&fs::read(path)?)?);
-        let Self { mut work, tasks, hands, mut inputs, mut variants } =
+        let Self { mut work, tasks, bundles, mut inputs, mut variants } =
             read().with_context(|| format!("cannot read {}", path.display()))?;
         let shard = Shard::new(index.saturating_add(1), tasks);
         let shard = shard.with_context(|| format!("the array has no task {index}"))?;
-        let mut hands = hands.into_iter();
-        work.cells.retain(|_| hands.next().is_some_and(|hand| shard.holds(hand)));
+        let mut bundles = bundles.into_iter();
+        work.cells.retain(|_| bundles.next().is_some_and(|bundle| shard.holds(bundle)));
 
         let (mut changed, mut held) = (Vec::from_iter(project.outdated()), BTreeMap::new());
         for cell in &work.cells {

@@ -18,8 +18,8 @@ use self::cluster::Job;
 pub(crate) use self::frozen::{Frozen, TASK_COMMAND, Work};
 pub(crate) use self::ledger::Ledger;
 use super::jobs;
+use crate::project::bundles::bundles;
 use crate::project::exit::Fault;
-use crate::project::hands::hands;
 use crate::project::text::{self, count, plain};
 use crate::project::{arithmetic, owned};
 use crate::record::project::Project;
@@ -51,18 +51,18 @@ pub(crate) struct Array {
     pub job: Job,
     pub tasks: usize,
     /// Of each cell in the queue.
-    hands: Vec<usize>,
+    bundles: Vec<usize>,
     /// Holds the frozen binary and plan, and the log of each task.
     pub folder: PathBuf,
 }
 
 impl Array {
     pub(crate) fn submit(project: &Project, work: &Work, request: &Request) -> Result<Self> {
-        let hands = hands(&project.registry, work.cells.iter());
-        let parts = hands.iter().max().map_or(0, |last| last + 1);
+        let bundles = bundles(&project.registry, work.cells.iter());
+        let parts = bundles.iter().max().map_or(0, |last| last + 1);
         let wanted = request.max_tasks.map_or(parts.div_ceil(work.jobs), NonZero::get);
         let tasks = wanted.min(parts).min(cluster::largest_array()?);
-        let folder = frozen::freeze(project, work, &hands, tasks)?;
+        let folder = frozen::freeze(project, work, &bundles, tasks)?;
         let throttle = request.throttle.map(|limit| format!("%{limit}")).unwrap_or_default();
         let accelerators = work.cells.iter().map(|cell| cell.target.accelerator);
         let cores = accelerators.map(|kind| jobs::cores_per_worker(kind, work.options.threads));
@@ -95,7 +95,7 @@ impl Array {
         let job = job.with_context(|| {
             Fault(format!("sbatch gave no job ID. The job may be queued, and needs {}; use `gate` when it has ended", text::path(&folder)))
         })?;
-        let array = Self { job, tasks, hands, folder };
+        let array = Self { job, tasks, bundles, folder };
         note!(
             "Submitted job {}: {} in {}, with logs in {}",
             array.job.id,
@@ -177,7 +177,7 @@ impl Array {
             return;
         }
         let tasks: BTreeSet<usize> =
-            lost.iter().map(|place| self.hands[*place] % self.tasks).collect();
+            lost.iter().map(|place| self.bundles[*place] % self.tasks).collect();
         for task in tasks.into_iter().take(LOGS_SHOWN) {
             let path = self.log(task);
             let log = fs::read(&path).unwrap_or_default();

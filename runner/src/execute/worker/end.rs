@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::Judgement;
+use crate::evidence::RunJudgement;
 use crate::project::registry::Proof;
 use crate::record::{ErrorKind, Outcome, Record};
 
@@ -14,7 +14,7 @@ pub(super) enum End {
     /// It is no pass. A miss stands, since a rerun would supersede an error.
     Flawed(Failure),
     /// It is not known to be of its cell and its inputs, and so is not even a miss.
-    Void(String),
+    Invalid(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,7 +29,7 @@ impl End {
         if miss_stands {
             Failure { kind: ErrorKind::Failed, cause }.into()
         } else {
-            Self::Void(cause)
+            Self::Invalid(cause)
         }
     }
 
@@ -40,7 +40,7 @@ impl End {
     /// Takes the worse of the two. Of equals the first is kept, as the cause of what came after it.
     pub(super) fn worsen(&mut self, other: Self) {
         match (&self, &other) {
-            (Self::Complete, _) | (Self::Flawed(_), Self::Void(_)) => *self = other,
+            (Self::Complete, _) | (Self::Flawed(_), Self::Invalid(_)) => *self = other,
             _ => {}
         }
     }
@@ -49,7 +49,7 @@ impl End {
         match self {
             Self::Complete => self,
             Self::Flawed(Failure { kind, cause }) => Failure { kind, cause: change(&cause) }.into(),
-            Self::Void(cause) => Self::Void(change(&cause)),
+            Self::Invalid(cause) => Self::Invalid(change(&cause)),
         }
     }
 
@@ -59,13 +59,13 @@ impl End {
         let failure = match self {
             Self::Complete => None,
             Self::Flawed(failure) => Some(failure),
-            Self::Void(cause) => {
+            Self::Invalid(cause) => {
                 (record.unfinished, record.checks, record.output) = (None, Vec::new(), None);
                 return record.fail(ErrorKind::Failed, &cause, stderr);
             }
         };
         record.unfinished = failure.as_ref().map(|failure| failure.cause.clone());
-        let Judgement { outcome, checks, error, .. } = Judgement::of(record, &proof.checks);
+        let RunJudgement { outcome, checks, error, .. } = RunJudgement::of(record, &proof.checks);
         (record.outcome, record.checks) = (outcome, checks);
         if let Some(cause) = error {
             let kind = failure.map_or(ErrorKind::MissingMeasurement, |failure| failure.kind);

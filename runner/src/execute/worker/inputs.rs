@@ -50,7 +50,7 @@ impl Started<'_> {
                 manifest
             }
             Err(error) => {
-                report.end.worsen(End::Void(format!("{error:#}")));
+                report.end.worsen(End::Invalid(format!("{error:#}")));
                 before
             }
         }
@@ -114,7 +114,7 @@ impl EarlierMisses {
 }
 
 fn misses(project: &Project, proof: &Proof) -> MissesByCell {
-    let (mut files, mut by_cell) = (project.store.load(&proof.id), MissesByCell::new());
+    let (mut files, mut by_cell) = (project.results.load(&proof.id), MissesByCell::new());
     files.break_down_examples(&proof.checks);
     let kept = files.records.into_iter().filter(|stored| stored.retraction.is_none());
     for record in kept.map(|stored| stored.record).filter(|record| counts_against(proof, record)) {

@@ -27,7 +27,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const TICK: Duration = Duration::from_millis(5);
 
 /// The processes of one cell.
-struct Family {
+struct ProcessTree {
     /// Also names its process group.
     worker: Pid,
     ending: Option<WaitStatus>,
@@ -45,20 +45,20 @@ pub(super) fn keep() -> Result<()> {
     unistd::dup2_stdin(&nothing)?;
     unistd::dup2_stdout(&nothing)?;
     unistd::dup2_stderr(&nothing)?;
-    let mut family = Family { worker: Pid::from_raw(worker.id() as i32), ending: None };
+    let mut tree = ProcessTree { worker: Pid::from_raw(worker.id() as i32), ending: None };
 
-    while family.remains() && family.ending.is_none() {
+    while tree.remains() && tree.ending.is_none() {
         if signals.wait().any(|signal| signal != SIGCHLD) {
-            family.signal(Signal::SIGTERM);
-            family.wait(GRACE, |_| {});
+            tree.signal(Signal::SIGTERM);
+            tree.wait(GRACE, |_| {});
             break;
         }
     }
-    family.wait(PATIENCE, |family| family.signal(Signal::SIGKILL));
-    end_as(family.ending)
+    tree.wait(PATIENCE, |tree| tree.signal(Signal::SIGKILL));
+    end_as(tree.ending)
 }
 
-impl Family {
+impl ProcessTree {
     /// Collects those that have ended, and says whether any has not.
     fn remains(&mut self) -> bool {
         loop {
@@ -74,10 +74,10 @@ impl Family {
 
     fn signal(&self, signal: Signal) {
         let _ = killpg(self.worker, signal);
-        for stray in
+        for descendant in
             processes::descendants().filter(|it| unistd::getpgid(Some(*it)) != Ok(self.worker))
         {
-            let _ = kill(stray, signal);
+            let _ = kill(descendant, signal);
         }
     }
 

@@ -11,11 +11,11 @@ mod compiled;
 mod end;
 mod examples;
 mod fixtures;
-mod inbox;
 mod inputs;
 mod keeper;
 mod line;
 mod memory;
+mod messages;
 mod meta;
 mod output;
 mod parity_pass;
@@ -45,7 +45,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
 
 pub(crate) use self::fixtures::{Outdated, outdated_fixtures};
-use self::inbox::Inbox;
+use self::messages::Messages;
 pub(crate) use self::parity_pass::ParityPass;
 use self::process::{Assignment, Stop};
 pub(crate) use self::process::{Spare, own_binary};
@@ -55,7 +55,7 @@ use self::redact::Redactor;
 pub(crate) use self::serve::serve;
 use super::cores::{Demand, Seat};
 use super::events::{Event, Reporter};
-use crate::evidence::{DIVERGED_LOSS, Ending, Judgement};
+use crate::evidence::{DIVERGED_LOSS, Ending, RunJudgement};
 use crate::inputs::Manifest;
 use crate::inputs::capture::SourceStamps;
 use crate::inputs::made::Maker;
@@ -215,13 +215,13 @@ fn run_once(
 
     let stamps = SourceStamps::take(&project.root, &before);
     let (started_at, started) = (Utc::now().trunc_subsecs(6), Instant::now());
-    let mut inbox = Inbox::default();
+    let mut messages = Messages::default();
     let timeout = options.timeout.or(proof.timeout);
     let listen = |message| {
         if let Message::Progress(progress) = &message {
             reporter.report(Event::CellProgressed { cell, progress });
         }
-        inbox.take(message);
+        messages.take(message);
     };
     let assignment =
         Assignment { request: &request, folder: &project.root, options, timeout, cancel };
@@ -229,7 +229,7 @@ fn run_once(
     let ended = if is_brief { project.looking_at_checkout(supervise) } else { supervise() };
     let ended = ended.context("cannot start a worker")?;
     let duration_seconds = started.elapsed().as_micros() as f64 / 1e6;
-    let mut report = inbox.settle(&ended, started_at.into())?;
+    let mut report = messages.settle(&ended, started_at.into())?;
     ended.writes.into_iter().for_each(|writes| writes.finish(&mut report));
     let mut manifest = before;
     let examples = examples::read(scratch.path(), project, proof, is_fixture, &mut report);
@@ -308,7 +308,7 @@ fn run_once(
     };
     let stderr = redactor.clean(&ended.stderr);
     report.end.map_cause(|cause| redactor.clean(cause)).conclude(&mut record, proof, &stderr);
-    if Judgement::of(&record, &proof.checks).counts_as(record.mode) == Outcome::NotMet {
+    if RunJudgement::of(&record, &proof.checks).counts_as(record.mode) == Outcome::NotMet {
         let stdout = redactor.clean(&ended.stdout);
         let printed =
             Printed { stdout: stdout.trim_end().into(), stderr: stderr.trim_end().into() };

@@ -79,7 +79,7 @@ struct Worker {
     lifeline: Option<Lifeline>,
     keeper: Pid,
     notices: Sender<Notice>,
-    inbox: Inbox,
+    state: WorkerState,
     /// Those that it was started for, which decided its environment.
     conditions: (Target, usize),
 }
@@ -150,17 +150,22 @@ impl Worker {
         let (lifeline, keeper) = (Lifeline(socket), Pid::from_raw(child.id() as i32));
         let streams =
             [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
-        let (notices, inbox) = mpsc::channel();
+        let (notices, received) = mpsc::channel();
         let reader = lifeline.0.try_clone()?;
         watch(&notices, move |notices| relay(reader, notices))?;
         watch(&notices, move |_| Notice::Exited(child.wait()))?;
-        let inbox =
-            Inbox { inbox, status: None, is_idle: false, messages_open: true, open_streams: 0 };
+        let state = WorkerState {
+            notices: received,
+            status: None,
+            is_idle: false,
+            messages_open: true,
+            open_streams: 0,
+        };
         let worker = Self {
             lifeline: Some(lifeline),
             keeper,
             notices,
-            inbox,
+            state,
             conditions: conditions(request),
         };
         Ok((worker, streams.map(|stream| stream.map(File::from))))
@@ -182,27 +187,27 @@ impl Worker {
                 streams::capture(stream, &tail, echo);
                 Notice::StreamEnded
             })?;
-            self.inbox.open_streams += 1;
+            self.state.open_streams += 1;
         }
         let is_command = matches!(request.task, Task::Command(_));
         let writes = is_command.then(|| Writes::watch(request.scratch(), self.keeper));
 
         let stopped = self.run(cell, &mut on_message);
         drop(held);
-        let has_output_to_come = |inbox: &Inbox| inbox.open_streams > 0;
-        let mut stays = self.inbox.is_idle && stopped.is_none();
+        let has_output_to_come = |state: &WorkerState| state.open_streams > 0;
+        let mut stays = self.state.is_idle && stopped.is_none();
         if stays {
-            self.inbox.wait_while(LINGER, &mut on_message, has_output_to_come);
-            stays = !has_output_to_come(&self.inbox);
+            self.state.wait_while(LINGER, &mut on_message, has_output_to_come);
+            stays = !has_output_to_come(&self.state);
         }
         if !stays {
             self.end(&mut on_message);
-            self.inbox.wait_while(DRAIN, &mut on_message, |inbox| inbox.messages_open);
-            self.inbox.wait_while(LINGER, &mut on_message, has_output_to_come);
+            self.state.wait_while(DRAIN, &mut on_message, |state| state.messages_open);
+            self.state.wait_while(LINGER, &mut on_message, has_output_to_come);
         }
         // How a worker ends after it has come through its cell is no longer that cell's affair.
-        let status = match &self.inbox.status {
-            Some(Ok(status)) if !self.inbox.is_idle => *status,
+        let status = match &self.state.status {
+            Some(Ok(status)) if !self.state.is_idle => *status,
             Some(Err(error)) => return Err(io::Error::new(error.kind(), error.to_string())),
             _ => ExitStatus::default(),
         };
@@ -219,17 +224,17 @@ impl Worker {
     fn run(&mut self, cell: Assignment, on_message: &mut impl FnMut(Message)) -> Option<Stop> {
         let Assignment { request, options, timeout, cancel, .. } = cell;
         let (started, mut share, mut stopped) = (Instant::now(), request.share, None);
-        self.inbox.is_idle = false;
+        self.state.is_idle = false;
         self.order(&Order::Run(Box::new(request.clone())));
-        while self.inbox.is_busy() && stopped.is_none() {
-            self.inbox.take(TICK, on_message);
+        while self.state.is_busy() && stopped.is_none() {
+            self.state.take(TICK, on_message);
             let now = options.seat.share();
             if mem::replace(&mut share, now) != now {
                 self.order(&Order::Share(now));
             }
             let overdue =
-                timeout.filter(|timeout| self.inbox.is_busy() && started.elapsed() >= *timeout);
-            if self.inbox.status.is_some() && std::env::var_os("SLURM_JOB_ID").is_some() {
+                timeout.filter(|timeout| self.state.is_busy() && started.elapsed() >= *timeout);
+            if self.state.status.is_some() && std::env::var_os("SLURM_JOB_ID").is_some() {
                 thread::sleep(SIGNAL_LAG);
             }
             // Even if the worker has ended: a scheduler signals the command too, which may then have
@@ -250,17 +255,17 @@ impl Worker {
     }
 
     fn end(&mut self, on_message: &mut impl FnMut(Message)) {
-        let runs = |inbox: &Inbox| inbox.status.is_none();
-        if self.inbox.is_idle {
+        let runs = |state: &WorkerState| state.status.is_none();
+        if self.state.is_idle {
             self.order(&Order::Dismiss);
-            self.inbox.wait_while(FAREWELL, on_message, runs);
+            self.state.wait_while(FAREWELL, on_message, runs);
         }
         for (signal, patience) in
             [(Signal::SIGTERM, KEEPER_PATIENCE), (Signal::SIGKILL, Duration::MAX)]
         {
-            if runs(&self.inbox) {
+            if runs(&self.state) {
                 let _ = kill(self.keeper, signal);
-                self.inbox.wait_while(patience, on_message, runs);
+                self.state.wait_while(patience, on_message, runs);
             }
         }
         self.lifeline = None;
@@ -327,21 +332,21 @@ fn relay(socket: UnixStream, notices: &Sender<Notice>) -> Notice {
     Notice::MessagesEnded
 }
 
-struct Inbox {
-    inbox: Receiver<Notice>,
+struct WorkerState {
+    notices: Receiver<Notice>,
     status: Option<io::Result<ExitStatus>>,
     is_idle: bool,
     messages_open: bool,
     open_streams: usize,
 }
 
-impl Inbox {
+impl WorkerState {
     fn is_busy(&self) -> bool {
         self.status.is_none() && !self.is_idle
     }
 
     fn take(&mut self, patience: Duration, on_message: &mut impl FnMut(Message)) {
-        match self.inbox.recv_timeout(patience) {
+        match self.notices.recv_timeout(patience) {
             Ok(Notice::Message(Message::Idle)) => self.is_idle = true,
             Ok(Notice::Message(message)) => on_message(message),
             Ok(Notice::MessagesEnded) => self.messages_open = false,

@@ -30,5 +30,5 @@ pub(super) fn audit(record: &mut Record, proof: &Proof, asked: bool) {
         ),
         None => return,
     };
-    End::Void(cause).conclude(record, proof, "");
+    End::Invalid(cause).conclude(record, proof, "");
 }

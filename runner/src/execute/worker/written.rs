@@ -28,7 +28,7 @@ pub(super) fn read_meta(scratch: &Path, requested: Accelerator, report: &mut Rep
     let (text, damage) = read(&path);
     let meta = Meta::read(&text);
     if let Some(used) = meta.accelerator.filter(|used| *used != requested) {
-        report.end.worsen(End::Void(format!(
+        report.end.worsen(End::Invalid(format!(
             "PROOF_META: the command used the accelerator {used}, but was asked for {requested}"
         )));
     }

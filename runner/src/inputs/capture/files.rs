@@ -102,7 +102,7 @@ impl Capture<'_> {
         }
         for (maker, files) in foreign {
             let files = text::some_of(&Vec::from_iter(files));
-            self.void(format!("it read what another run made ({maker}), which may answer for other code or another seed: {files}; {CACHE_CURES}"));
+            self.invalidate(format!("it read what another run made ({maker}), which may answer for other code or another seed: {files}; {CACHE_CURES}"));
         }
     }
 

@@ -150,7 +150,7 @@ impl<'a> Capture<'a> {
         }
         if !differing.is_empty() {
             let (name, files) = (&distribution.name, text::some_of(&differing));
-            self.void(format!("the installed {name} differs from the project in {files}; install it again, with `pip install -e`"));
+            self.invalidate(format!("the installed {name} differs from the project in {files}; install it again, with `pip install -e`"));
         }
         is_whole
     }
@@ -189,7 +189,7 @@ impl<'a> Capture<'a> {
             if twin.is_ok_and(|it| it.exists())
                 && first_commits(top).is_some_and(|own| Some(own) == first_commits(checkout))
             {
-                self.void(format!(
+                self.invalidate(format!(
                     "it ran this repository's code from another checkout: {}; give this checkout an \
                      environment of its own, and install it there with `pip install -e .`",
                     self.shown(file)
@@ -305,7 +305,7 @@ impl<'a> Capture<'a> {
             .for_each(|name| self.add_now(Input::Locked(Some(name))));
         if !findings.others.is_empty() {
             let others = text::some_of(&findings.others);
-            self.void(format!(
+            self.invalidate(format!(
                 "the command ran on other versions than the lock's: {others}; install from the lock, \
                  which for another commit of one version takes `pip install --force-reinstall`"
             ));

@@ -150,7 +150,7 @@ impl Capture<'_> {
     }
 
     /// The run says nothing about today's inputs, and so is not even a miss.
-    fn void(&mut self, cause: String) {
+    fn invalidate(&mut self, cause: String) {
         self.out.faults.push(Fault { cause, miss_stands: false });
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::analysis::remedy::Sweep;
-use crate::evidence::{CellStanding, JudgedRecord, ProofStanding, SeedState};
+use crate::evidence::{CellStatus, JudgedRecord, ProofStatus, SeedState};
 use crate::project::cell::COMMAND_BACKEND;
 use crate::project::shell;
 use crate::project::text::{self, operand};
@@ -57,8 +57,8 @@ impl Commands {
     pub(super) fn of(
         project: &Project,
         location: &Location,
-        judged: &ProofStanding,
-        shown: &CellStanding,
+        judged: &ProofStatus,
+        shown: &CellStatus,
     ) -> Self {
         let run = location.command(&judged.default_cell.rerun_arguments());
         let lines = [
@@ -76,10 +76,10 @@ impl Commands {
 }
 
 /// The first seed that went wrong, other than the default one.
-fn failing_seed(location: &Location, judged: &ProofStanding) -> Option<(String, String)> {
+fn failing_seed(location: &Location, judged: &ProofStatus) -> Option<(String, String)> {
     let mut others = judged.base()?.cells.iter().filter(|(cell, _)| **cell != judged.default_cell);
-    others.find_map(|(cell, standing)| {
-        let fate = match standing.seed_state() {
+    others.find_map(|(cell, status)| {
+        let fate = match status.seed_state() {
             SeedState::Missed => "missed",
             SeedState::Unstable => "is unstable",
             SeedState::Crashed => "crashed",
@@ -95,14 +95,14 @@ fn replay(
     location: &Location,
     JudgedRecord { stored, .. }: &JudgedRecord,
 ) -> Option<(String, String)> {
-    let path = location.results.join(stored.path.strip_prefix(project.store.root()).ok()?);
+    let path = location.results.join(stored.path.strip_prefix(project.results.root()).ok()?);
     let command = location.command(&format!("replay {}", shell::word(&path.to_string_lossy())));
     let seed = stored.record.seed;
     Some((format!("Repeat the recorded run of seed {seed}, and compare it bit for bit"), command))
 }
 
 /// Stale and retracted seeds are among them, so that a rerun cannot quietly drop one.
-fn every_seed(location: &Location, judged: &ProofStanding) -> Option<(String, String)> {
+fn every_seed(location: &Location, judged: &ProofStatus) -> Option<(String, String)> {
     let group = judged.base()?;
     let sweep = Sweep {
         proofs: vec![&judged.evidence.proof.id],
@@ -117,11 +117,7 @@ fn every_seed(location: &Location, judged: &ProofStanding) -> Option<(String, St
     has_others.then(|| ("Run every seed again".to_owned(), format!("{sweep} --force")))
 }
 
-fn gate(
-    project: &Project,
-    location: &Location,
-    judged: &ProofStanding,
-) -> Option<(String, String)> {
+fn gate(project: &Project, location: &Location, judged: &ProofStatus) -> Option<(String, String)> {
     // A gate that passes would mislead beside one that cannot.
     let lost = judged.matrices.iter().find(|matrix| matrix.is_lost() || matrix.tally.survived > 0);
     let lost = lost.map(|matrix| matrix.name);

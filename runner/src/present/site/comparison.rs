@@ -11,7 +11,7 @@ use super::misses::Broken;
 use super::parts::{self, Link, Seeds};
 use crate::analysis::compare::{self, Comparison, Request};
 use crate::analysis::standings::{self, figure, interval, rank_set};
-use crate::evidence::{GroupStanding, ProofStanding};
+use crate::evidence::{GroupStatus, ProofStatus};
 use crate::present::plot::forest;
 use crate::project::cell::{COMMAND_BACKEND, Target};
 use crate::project::device::Accelerator;
@@ -82,7 +82,7 @@ impl<'a> Page<'a> {
     pub(super) fn of(
         project: &Project,
         location: &Location,
-        proofs: &[&ProofStanding<'a>],
+        proofs: &[&ProofStatus<'a>],
     ) -> Option<Self> {
         let groups = proofs.iter().flat_map(|judged| &judged.groups);
         let swept = groups.filter(|group| !group.is_base() && group.has_run());
@@ -106,7 +106,7 @@ impl<'a> Page<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn of(judged: &ProofStanding<'a>, group: &GroupStanding, base: Option<&GroupStanding>) -> Self {
+    fn of(judged: &ProofStatus<'a>, group: &GroupStatus, base: Option<&GroupStatus>) -> Self {
         let primary = judged.evidence.proof.primary.as_ref();
         let measurement = primary.map(|primary| primary.measurement.as_str());
         let median = |group| parts::median(group, measurement?).map(number);
@@ -128,14 +128,14 @@ impl<'a> Device<'a> {
     fn of(
         project: &Project,
         location: &Location,
-        proofs: &[&ProofStanding<'a>],
+        proofs: &[&ProofStatus<'a>],
         (accelerator, backend): (Accelerator, Option<&str>),
-        is_here: impl Fn(&GroupStanding<'a>) -> bool,
+        is_here: impl Fn(&GroupStatus<'a>) -> bool,
     ) -> Self {
         let mut swept = Vec::new();
         for &judged in proofs {
             let groups = judged.groups.iter().filter(|group| is_here(group));
-            let groups: Vec<&GroupStanding<'a>> = groups.collect();
+            let groups: Vec<&GroupStatus<'a>> = groups.collect();
             if groups.iter().any(|group| !group.is_base() && group.has_run()) {
                 swept.push((judged, groups));
             }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::evidence::{Ablation, GroupStanding, ProofStanding};
+use crate::evidence::{Ablation, GroupStatus, ProofStatus};
 
 /// The gravest comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -20,11 +20,11 @@ pub(super) enum Effect {
 
 impl Effect {
     /// It is empty if every seed is met.
-    pub(super) fn all(judged: &ProofStanding, group: &GroupStanding) -> Vec<Self> {
+    pub(super) fn all(judged: &ProofStatus, group: &GroupStatus) -> Vec<Self> {
         let cells = || group.cells.iter();
         let seen = Vec::from_iter(cells().filter_map(|(cell, _)| judged.evidence.ablation(cell)));
         let any = |kinds: &[Ablation]| seen.iter().any(|seen| kinds.contains(seen));
-        let wavers = cells().any(|(_, standing)| standing.unstable);
+        let wavers = cells().any(|(_, status)| status.unstable);
         let miss = if any(&[Ablation::Broken]) || judged.breaks_a_mean(group.variant, group.target)
         {
             Some(Self::Breaks)

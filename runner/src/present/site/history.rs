@@ -5,15 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Serialize, Serializer};
 
 use super::failure::Failure;
-use super::leavings::Leavings;
 use super::misses::Failed;
+use super::outputs::Outputs;
 use super::parts::Status;
 use super::{anchor, run, versions};
-use crate::evidence::{Ablation, Evidence, Grade};
+use crate::evidence::{Ablation, CellGrade, Evidence};
 use crate::project::cell::{Cell, Mode};
 use crate::project::text::{number, some_of};
 use crate::record::difference::{Difference, Factor};
-use crate::record::store::{Store, Stored};
+use crate::record::results::{ResultsFolder, Stored};
 use crate::record::{Record, fingerprint};
 
 #[derive(Serialize)]
@@ -63,7 +63,7 @@ struct Row<'a> {
     overturned: Option<String>,
     retraction: Option<&'a str>,
     error: Option<Failure>,
-    leavings: Leavings<'a>,
+    outputs: Outputs<'a>,
     value: Option<String>,
     /// The checks that it fails, unless it is stale or was cut short.
     failed: Vec<Failed>,
@@ -71,7 +71,7 @@ struct Row<'a> {
 }
 
 impl<'a> History<'a> {
-    pub(super) fn of(store: &Store, evidence: &'a Evidence) -> Self {
+    pub(super) fn of(results: &ResultsFolder, evidence: &'a Evidence) -> Self {
         let measurement = evidence.proof.leading_measurement().unwrap_or_default();
         let mut periods: Vec<Period> = Vec::new();
         let (mut previous, mut codes) = (Previous::default(), HashMap::<_, CodeLog>::new());
@@ -83,7 +83,7 @@ impl<'a> History<'a> {
                 periods.push(Period { changes, stale: true, rows: Vec::new() });
             }
             log.add(&stored.record, periods.len() - 1);
-            let row = Row::of(store, evidence, stored, measurement);
+            let row = Row::of(results, evidence, stored, measurement);
             if let Some(period) = periods.last_mut() {
                 period.stale &= !evidence.is_current(&stored.record);
                 period.rows.push(row);
@@ -189,7 +189,12 @@ impl<'a> Previous<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn of(store: &Store, evidence: &Evidence, stored: &'a Stored, measurement: &str) -> Self {
+    fn of(
+        results: &ResultsFolder,
+        evidence: &Evidence,
+        stored: &'a Stored,
+        measurement: &str,
+    ) -> Self {
         let (record, judged) = (&stored.record, evidence.judge(stored));
         let aside = match (record.mode, record.steps_override) {
             _ if stored.retraction.is_some() => Some("retracted".to_owned()),
@@ -197,7 +202,7 @@ impl<'a> Row<'a> {
             (Mode::Full, _) => None,
             (mode, steps) => Some(format!("{mode}, {} steps", steps.unwrap_or(0))),
         };
-        let grade = aside.is_none().then(|| Grade::of_run(evidence.proof, &judged));
+        let grade = aside.is_none().then(|| CellGrade::of_run(evidence.proof, &judged));
         let (status, label) = match grade.and_then(|grade| grade.ablation) {
             Some(Ablation::Survived) => (Status::NotMet, Some("did not miss")),
             Some(Ablation::WrongReason) => (Status::NotMet, Some("missed for the wrong reason")),
@@ -219,7 +224,7 @@ impl<'a> Row<'a> {
             overturned: judged.overturned().map(|outcome| outcome.to_string()),
             retraction: stored.retraction.as_ref().map(|retraction| retraction.reason.as_str()),
             error: Failure::of(&judged),
-            leavings: Leavings::of(store, record),
+            outputs: Outputs::of(results, record),
             value: record.value(measurement).map(number),
             failed: match evidence.is_current(record) && record.mode == Mode::Full {
                 true => Failed::all(&judged),

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::failure::Failure;
 use super::parts;
-use crate::evidence::{ProofStanding, SeedState};
+use crate::evidence::{ProofStatus, SeedState};
 use crate::project::text::some_of;
 
 #[derive(Default, Serialize)]
@@ -26,18 +26,18 @@ pub(super) struct Incident<T> {
 }
 
 impl<'a> Incidents<'a> {
-    pub(super) fn of(judged: &ProofStanding<'a>) -> Self {
+    pub(super) fn of(judged: &ProofStatus<'a>) -> Self {
         let mut all = Self::default();
         for group in parts::groups(judged).filter(|group| group.is_base() || group.must_miss()) {
             let (mut crashes, mut newer_errors, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
-            for (cell, standing) in &group.cells {
-                let crashed = standing.seed_state() == SeedState::Crashed;
-                let crash = standing.judged.as_ref().filter(|_| crashed).and_then(Failure::of);
+            for (cell, status) in &group.cells {
+                let crashed = status.seed_state() == SeedState::Crashed;
+                let crash = status.judged.as_ref().filter(|_| crashed).and_then(Failure::of);
                 crashes.extend(crash.map(|failure| (cell.seed, failure)));
-                let newer = standing.newer_error.map(|stored| judged.evidence.judge(stored));
+                let newer = status.newer_error.map(|stored| judged.evidence.judge(stored));
                 let newer = newer.as_ref().and_then(Failure::of);
                 newer_errors.extend(newer.map(|failure| (cell.seed, failure)));
-                let retractions = standing.retracted.iter().flat_map(|stored| &stored.retraction);
+                let retractions = status.retracted.iter().flat_map(|stored| &stored.retraction);
                 reasons.extend(retractions.map(|retraction| (cell.seed, &*retraction.reason)));
             }
             let place = parts::place(judged, group);

@@ -10,7 +10,7 @@ use super::parts::{self, Link, Margin, Matrix, MatrixResult, Seeds, Status};
 use super::search::Keywords;
 use super::{Site, Unjudged};
 use crate::analysis::spread::Spread;
-use crate::evidence::{ProofStanding, SeedState, Standing};
+use crate::evidence::{ProofStanding, ProofStatus, SeedState};
 use crate::present::findings::{self, Finding};
 use crate::project::registry::{Check, Proof};
 
@@ -80,7 +80,7 @@ impl<'a> Page<'a> {
     pub(super) fn of(site: &Site<'a>, unjudged: &[Unjudged<'a>]) -> Self {
         let mut families = BTreeMap::<_, Vec<Row>>::new();
         for unjudged in unjudged {
-            let row = Row::new(unjudged.proof, Standing::Error, Details::default());
+            let row = Row::new(unjudged.proof, ProofStanding::Error, Details::default());
             let row = Row { problem: Some(site.problem(unjudged)), ..row };
             families.entry(family_of(unjudged.proof)).or_default().push(row);
         }
@@ -105,14 +105,14 @@ impl<'a> Page<'a> {
                     *matrices.entry(matrix.name).or_default().entry(matrix.result).or_default() +=
                         1;
                 }
-                failing.extend((*severity < Standing::Met as u8).then_some((family, index)));
+                failing.extend((*severity < ProofStanding::Met as u8).then_some((family, index)));
             }
         }
         failing.sort_by_key(|&(family, index)| families[family].rows[index].severity);
 
         let groups = || site.order.iter().filter_map(|judged| judged.base());
         let counted =
-            groups().flat_map(|group| &group.cells).filter_map(|(_, standing)| standing.counted());
+            groups().flat_map(|group| &group.cells).filter_map(|(_, status)| status.counted());
         let newest = counted.map(|judged| judged.stored.record.started_at).max();
         let devices = site.order.iter().map(|judged| judged.target().to_string());
         Self {
@@ -134,12 +134,15 @@ impl<'a> Page<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn new(proof: &'a Proof, standing: Standing, details: Details<'a>) -> Self {
+    fn new(proof: &'a Proof, standing: ProofStanding, details: Details<'a>) -> Self {
         Self {
             proof: Link::new(proof, standing.into()),
-            known_miss: proof.known_miss.as_deref().filter(|_| standing == Standing::KnownMiss),
+            known_miss: proof
+                .known_miss
+                .as_deref()
+                .filter(|_| standing == ProofStanding::KnownMiss),
             // A proof that is met needs less attention than one without evidence.
-            severity: if standing == Standing::Met { u8::MAX } else { standing as u8 },
+            severity: if standing == ProofStanding::Met { u8::MAX } else { standing as u8 },
             problem: None,
             details,
         }
@@ -147,7 +150,7 @@ impl<'a> Row<'a> {
 }
 
 impl<'a> Details<'a> {
-    fn of(site: &Site, judged: &'a ProofStanding<'a>) -> Self {
+    fn of(site: &Site, judged: &'a ProofStatus<'a>) -> Self {
         let evidence = judged.evidence;
         let spread = |check: &'a Check| Spread::of(check, &judged.base()?.values(check));
         let spreads = Vec::from_iter(evidence.proof.checks.iter().filter_map(spread));
@@ -164,7 +167,7 @@ impl<'a> Details<'a> {
         ];
         Self {
             tags: parts::tags(judged),
-            misses: Miss::all(&site.project.store, judged),
+            misses: Miss::all(&site.project.results, judged),
             damaged: evidence.damaged.len(),
             findings: findings::of(judged),
             broken_by: judged.broken_by().into_iter().collect(),

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::examples::table_name;
-use super::leavings::Leavings;
+use super::outputs::Outputs;
 use super::{anchor, parts};
-use crate::evidence::{GroupStanding, JudgedRecord, ProofStanding};
+use crate::evidence::{GroupStatus, JudgedRecord, ProofStatus};
 use crate::present::doubts;
 use crate::present::plot::seeds;
 use crate::project::text::{count, number};
-use crate::record::store::Store;
+use crate::record::results::ResultsFolder;
 use crate::record::{CheckResult, Outcome};
 
 /// A seed of the base variant that counts as a miss.
@@ -28,7 +28,7 @@ pub(super) struct Miss<'a> {
     unstable: bool,
     /// The name of its table of examples.
     table: Option<String>,
-    leavings: Leavings<'a>,
+    outputs: Outputs<'a>,
 }
 
 /// A check that a run fails.
@@ -51,19 +51,19 @@ pub(super) struct Broken {
 
 impl<'a> Miss<'a> {
     /// On every device, with those that nothing excuses first.
-    pub(super) fn all(store: &Store, judged: &'a ProofStanding) -> Vec<Self> {
+    pub(super) fn all(results: &ResultsFolder, judged: &'a ProofStatus) -> Vec<Self> {
         let mut misses = Vec::new();
         for group in parts::groups(judged).filter(|group| group.is_base()) {
-            for (cell, standing) in &group.cells {
-                let missed = standing.outcome == Some(Outcome::NotMet);
-                misses.extend(standing.counted().filter(|_| missed).map(|run| Self {
+            for (cell, status) in &group.cells {
+                let missed = status.outcome == Some(Outcome::NotMet);
+                misses.extend(status.counted().filter(|_| missed).map(|run| Self {
                     subject: format!("Seed {}{}", cell.seed, parts::place(judged, group)),
                     anchor: anchor(run.stored),
                     checks: Failed::all(run),
-                    excused: standing.is_excused(),
-                    unstable: standing.unstable,
+                    excused: status.is_excused(),
+                    unstable: status.unstable,
                     table: table_name(&run.stored.record),
-                    leavings: Leavings::of(store, &run.stored.record),
+                    outputs: Outputs::of(results, &run.stored.record),
                 }));
             }
         }
@@ -102,9 +102,9 @@ impl Failed {
 
 impl Broken {
     /// Those that the most seeds fail come first.
-    pub(super) fn all(group: &GroupStanding) -> Vec<Self> {
+    pub(super) fn all(group: &GroupStatus) -> Vec<Self> {
         let (mut broken, mut places) = (Vec::<Self>::new(), HashMap::new());
-        let runs = group.cells.iter().filter_map(|(_, standing)| standing.counted());
+        let runs = group.cells.iter().filter_map(|(_, status)| status.counted());
         for check in runs.flat_map(Failed::all) {
             let place = *places.entry(check.rule.clone()).or_insert(broken.len());
             match broken.get_mut(place) {

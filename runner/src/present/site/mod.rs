@@ -13,8 +13,8 @@ mod folder;
 mod history;
 mod incidents;
 mod index;
-mod leavings;
 mod misses;
+mod outputs;
 mod parts;
 mod proof;
 mod publishable;
@@ -41,11 +41,11 @@ use self::parts::{Link, Status};
 use self::publishable::Publishable;
 use self::versions::Repository;
 use super::export;
-use crate::evidence::ProofStanding;
+use crate::evidence::ProofStatus;
 use crate::project::registry::Proof;
 use crate::project::text::{count, plain};
 use crate::record::project::Project;
-use crate::record::store::Stored;
+use crate::record::results::Stored;
 
 const TEMPLATES: [(&str, &str); 10] = [
     ("base.html", include_str!("templates/base.html")),
@@ -86,7 +86,7 @@ struct Site<'a> {
     location: &'a Location,
     options: &'a Options<'a>,
     /// As the index lists them.
-    order: Vec<&'a ProofStanding<'a>>,
+    order: Vec<&'a ProofStatus<'a>>,
     repository: Repository<'a>,
     publishable: Publishable,
 }
@@ -109,7 +109,7 @@ impl Site<'_> {
 /// Every file of the site. It depends on no clock, so the same evidence gives the same bytes.
 pub(crate) fn build(
     project: &Project,
-    standings: &[ProofStanding],
+    standings: &[ProofStatus],
     unjudged: &[Unjudged],
     options: &Options,
     location: &Location,
@@ -156,7 +156,7 @@ pub(crate) fn build(
             content: Content::Copy(stored.path.clone()),
         }));
         let records = evidence.records.iter();
-        files.extend(records.flat_map(|stored| leavings::files(&project.store, &stored.record)));
+        files.extend(records.flat_map(|stored| outputs::files(&project.results, &stored.record)));
         Ok(files)
     };
     let proofs: Result<Vec<_>> = (0..site.order.len()).into_par_iter().map(of_proof).collect();

@@ -9,8 +9,8 @@ use super::anchor;
 use super::failure::Failure;
 use crate::analysis::spread::Spread;
 use crate::evidence::{
-    CellStanding, Grade, GroupStanding, MatrixStanding, ProofStanding, Retracted, SeedState,
-    Standing, Verdict,
+    CellGrade, CellStatus, GateVerdict, GroupStatus, MatrixStatus, ProofStanding, ProofStatus,
+    Retracted, SeedState,
 };
 use crate::present::findings;
 use crate::project::cell::{Cell, Target};
@@ -74,7 +74,7 @@ pub(super) struct Seed {
 #[derive(Serialize)]
 pub(super) struct Matrix<'a> {
     pub name: &'a str,
-    verdict: Verdict,
+    verdict: GateVerdict,
     pub result: MatrixResult,
     /// It passes only because a miss is known.
     excused: bool,
@@ -101,7 +101,7 @@ pub(super) enum MatrixResult {
 }
 
 impl<'a> Link<'a> {
-    pub(super) fn of(judged: &ProofStanding<'a>) -> Self {
+    pub(super) fn of(judged: &ProofStatus<'a>) -> Self {
         Self::new(judged.evidence.proof, judged.standing.into())
     }
 
@@ -112,7 +112,7 @@ impl<'a> Link<'a> {
 
 impl Seeds {
     /// `device` is the one that the site is about.
-    pub(super) fn of(group: &GroupStanding, device: &Target) -> Self {
+    pub(super) fn of(group: &GroupStatus, device: &Target) -> Self {
         Self {
             target: group.target.to_string(),
             elsewhere: group.target != device,
@@ -128,13 +128,13 @@ impl Seeds {
 }
 
 impl Seed {
-    pub(super) fn all(group: &GroupStanding) -> Vec<Self> {
+    pub(super) fn all(group: &GroupStatus) -> Vec<Self> {
         group.cells.iter().zip(group.grades()).map(Self::of).collect()
     }
 
-    fn of(((cell, standing), grade): (&(&Cell, CellStanding), Grade)) -> Self {
-        let state = standing.seed_state();
-        let crash = standing.judged.as_ref().filter(|_| state == SeedState::Crashed);
+    fn of(((cell, status), grade): (&(&Cell, CellStatus), CellGrade)) -> Self {
+        let state = status.seed_state();
+        let crash = status.judged.as_ref().filter(|_| state == SeedState::Crashed);
         Self {
             seed: cell.seed.to_string(),
             state,
@@ -143,23 +143,23 @@ impl Seed {
                 None if grade.excused => Status::KnownMiss,
                 None => state.into(),
             },
-            anchor: (standing.judged.as_ref().map(|run| run.stored))
-                .or(standing.retracted.last().copied())
+            anchor: (status.judged.as_ref().map(|run| run.stored))
+                .or(status.retracted.last().copied())
                 .map(anchor),
             cause: crash.and_then(Failure::of).map(|failure| failure.summary),
-            retracted: !standing.retracted.is_empty(),
+            retracted: !status.retracted.is_empty(),
         }
     }
 }
 
 impl<'a> Matrix<'a> {
-    pub(super) fn all(judged: &ProofStanding<'a>) -> Vec<Self> {
-        let counted = |matrix: &MatrixStanding<'a>| Self {
+    pub(super) fn all(judged: &ProofStatus<'a>) -> Vec<Self> {
+        let counted = |matrix: &MatrixStatus<'a>| Self {
             name: matrix.name,
             verdict: matrix.verdict,
             result: match matrix.verdict {
-                Verdict::Miss => MatrixResult::Miss,
-                Verdict::Incomplete => MatrixResult::Incomplete,
+                GateVerdict::Miss => MatrixResult::Miss,
+                GateVerdict::Incomplete => MatrixResult::Incomplete,
                 _ if matrix.excused => MatrixResult::KnownMiss,
                 _ if matrix.no_ablation.is_some() => MatrixResult::NoAblation,
                 _ => MatrixResult::Pass,
@@ -178,8 +178,8 @@ impl<'a> Matrix<'a> {
 
 /// A proof's groups as pages list them: the base variant first, and the site's device first.
 pub(super) fn groups<'s, 'a>(
-    judged: &'s ProofStanding<'a>,
-) -> impl Iterator<Item = &'s GroupStanding<'a>> {
+    judged: &'s ProofStatus<'a>,
+) -> impl Iterator<Item = &'s GroupStatus<'a>> {
     let mut groups = Vec::from_iter(&judged.groups);
     groups.sort_by_key(|group| (!group.is_base(), group.target != judged.target()));
     groups.into_iter()
@@ -187,33 +187,33 @@ pub(super) fn groups<'s, 'a>(
 
 /// What follows the seeds of a group, as in " of blind on gpu". The base variant and the site's own
 /// device are not named.
-pub(super) fn place(judged: &ProofStanding, group: &GroupStanding) -> String {
+pub(super) fn place(judged: &ProofStatus, group: &GroupStatus) -> String {
     let variant = (!group.is_base()).then(|| format!(" of {}", group.variant));
     let device = (group.target != judged.target()).then(|| format!(" on {}", group.target));
     [variant, device].into_iter().flatten().collect()
 }
 
 /// `None` without a current run to be provisional about.
-pub(super) fn maturity(judged: &ProofStanding) -> Option<&'static str> {
+pub(super) fn maturity(judged: &ProofStatus) -> Option<&'static str> {
     let provisional = (judged.seeds().current() > 0).then_some("provisional");
     judged.promotion().map(|_| "promoted").or(provisional)
 }
 
 /// The files that cannot be read, and stand in no verdict's way only because they were retracted.
-pub(super) fn set_aside<'a>(judged: &ProofStanding<'a>) -> impl Iterator<Item = Retracted<'a>> {
+pub(super) fn set_aside<'a>(judged: &ProofStatus<'a>) -> impl Iterator<Item = Retracted<'a>> {
     judged.evidence.retracted().filter(|file| file.record.is_none())
 }
 
 /// What qualifies the standing, in a word or two each.
-pub(super) fn tags(judged: &ProofStanding) -> Vec<&'static str> {
+pub(super) fn tags(judged: &ProofStatus) -> Vec<&'static str> {
     let (proof, standing) = (judged.evidence.proof, judged.standing);
     let expected_to_miss = proof.known_miss.is_some();
-    let mut counted = judged.base_cells().filter_map(CellStanding::counted);
+    let mut counted = judged.base_cells().filter_map(CellStatus::counted);
     let tags = [
         (proof.limitation, "limitation"),
-        (expected_to_miss && standing == Standing::Met, "unexpected pass"),
+        (expected_to_miss && standing == ProofStanding::Met, "unexpected pass"),
         (
-            expected_to_miss && ![Standing::Met, Standing::KnownMiss].contains(&standing),
+            expected_to_miss && ![ProofStanding::Met, ProofStanding::KnownMiss].contains(&standing),
             "known miss",
         ),
         (!judged.evidence.damaged.is_empty(), "unreadable file"),
@@ -221,7 +221,7 @@ pub(super) fn tags(judged: &ProofStanding) -> Vec<&'static str> {
         (judged.base_cells().any(|seed| seed.unstable), "unstable"),
         (judged.base_cells().any(|seed| seed.newer_error.is_some()), "newer error"),
         (judged.overturned() > 0, "checks changed"),
-        (standing == Standing::Met && judged.seeds().missing > 0, "stale seeds"),
+        (standing == ProofStanding::Met && judged.seeds().missing > 0, "stale seeds"),
         (judged.retracted_misses() > 0, "retracted miss"),
         (judged.retracted_survivals() > 0, "retracted ablation"),
         (set_aside(judged).next().is_some(), "retracted file"),
@@ -242,7 +242,7 @@ pub(super) fn by_margin(a: &CheckResult, b: &CheckResult) -> Ordering {
 }
 
 /// The median of a measurement over the seeds that count. NaN if any seed's value is.
-pub(super) fn median(group: &GroupStanding, measurement: &str) -> Option<f64> {
+pub(super) fn median(group: &GroupStatus, measurement: &str) -> Option<f64> {
     median_of(group.samples(measurement).into_iter().map(|(_, value)| value).collect())
 }
 
@@ -258,15 +258,15 @@ fn median_of(values: Vec<f64>) -> Option<f64> {
     }
 }
 
-impl From<Standing> for Status {
-    fn from(standing: Standing) -> Self {
+impl From<ProofStanding> for Status {
+    fn from(standing: ProofStanding) -> Self {
         match standing {
-            Standing::Error => Self::Error,
-            Standing::NotMet => Self::NotMet,
-            Standing::KnownMiss => Self::KnownMiss,
-            Standing::Met => Self::Met,
-            Standing::Stale => Self::Stale,
-            Standing::Missing => Self::Missing,
+            ProofStanding::Error => Self::Error,
+            ProofStanding::NotMet => Self::NotMet,
+            ProofStanding::KnownMiss => Self::KnownMiss,
+            ProofStanding::Met => Self::Met,
+            ProofStanding::Stale => Self::Stale,
+            ProofStanding::Missing => Self::Missing,
         }
     }
 }

@@ -20,7 +20,7 @@ use super::{Site, file_name};
 use crate::analysis::cliff::Cliff;
 use crate::analysis::ladder::{self, Choice};
 use crate::analysis::spread::{Spread, exact_interval};
-use crate::evidence::{CellStanding, GroupStanding, ProofStanding, Standing};
+use crate::evidence::{CellStatus, GroupStatus, ProofStanding, ProofStatus};
 use crate::present::findings::{self, Finding};
 use crate::present::plot;
 use crate::present::plot::cliff::WIDE;
@@ -148,7 +148,7 @@ impl<'a> Page<'a> {
         let Site { project, location, order, .. } = site;
         let judged = order[position];
         let (evidence, proof) = (judged.evidence, judged.evidence.proof);
-        let (cell, standing) = telling_seed(judged);
+        let (cell, status) = telling_seed(judged);
         let (sources, mut files) = Sources::of(project, proof, &site.publishable)?;
         let runs = runs_by_interest(judged, cell);
         let (examples, tables) =
@@ -162,7 +162,7 @@ impl<'a> Page<'a> {
             .iter()
             .position(|other| Some(&other.evidence.proof.id) == proof.builds_on.as_ref());
         let story = site.story(proof);
-        let history = History::of(&project.store, evidence);
+        let history = History::of(&project.results, evidence);
         let varies = judged.groups.iter().any(|group| !group.is_base() && group.has_run());
         let variants = parts::groups(judged).filter(|_| varies);
         let damaged = evidence.damaged.iter();
@@ -176,7 +176,7 @@ impl<'a> Page<'a> {
             tags: parts::tags(judged),
             known_miss: proof.known_miss.as_deref(),
             findings: findings::of(judged),
-            misses: Miss::all(&project.store, judged),
+            misses: Miss::all(&project.results, judged),
             qualified: judged.is_qualified(),
             broken_by: judged.broken_by().into_iter().collect(),
             never_broken: judged.is_never_broken(),
@@ -192,7 +192,7 @@ impl<'a> Page<'a> {
             seed_target: cell.target.to_string(),
             target: judged.target().to_string(),
             limitation: proof.limitation,
-            unstable: standing.unstable,
+            unstable: status.unstable,
             overturned: judged.overturned(),
             retracted_misses: judged.retracted_misses(),
             retracted_survivals: judged.retracted_survivals(),
@@ -203,7 +203,7 @@ impl<'a> Page<'a> {
                 .collect(),
             story: story
                 .map_or_else(Story::default, |text| Story::parse(&text, proof, &project.registry)),
-            run: standing.judged.as_ref().map(|judged| Run::of(&project.store, evidence, judged)),
+            run: status.judged.as_ref().map(|judged| Run::of(&project.results, evidence, judged)),
             checks: proof.checks.iter().map(Rule::of).collect(),
             sensitivities: evidence.sensitivities().iter().map(findings::sensitivity).collect(),
             slices: Slices::all(&proof.checks, &beside),
@@ -220,7 +220,7 @@ impl<'a> Page<'a> {
                 .collect(),
             ladder: Ladder::of(judged, project, location, history.measurement),
             history,
-            commands: Commands::of(project, location, judged, standing),
+            commands: Commands::of(project, location, judged, status),
             sources,
         };
         Ok((page, files))
@@ -228,19 +228,19 @@ impl<'a> Page<'a> {
 }
 
 /// The default seed, unless its run would look better than the proof's standing.
-fn telling_seed<'s>(judged: &'s ProofStanding) -> (&'s Cell, &'s CellStanding<'s>) {
+fn telling_seed<'s>(judged: &'s ProofStatus) -> (&'s Cell, &'s CellStatus<'s>) {
     let default = (&judged.default_cell, &judged.default_seed);
     let groups = parts::groups(judged).filter(|group| group.is_base());
-    let others = groups.flat_map(|group| &group.cells).map(|(cell, standing)| (*cell, standing));
-    let wrong = |(_, standing): &(_, &CellStanding)| {
-        judged.standing != Standing::Met && standing.outcome.is_some_and(|it| it != Outcome::Met)
+    let others = groups.flat_map(|group| &group.cells).map(|(cell, status)| (*cell, status));
+    let wrong = |(_, status): &(_, &CellStatus)| {
+        judged.standing != ProofStanding::Met && status.outcome.is_some_and(|it| it != Outcome::Met)
     };
     let seeds = [default].into_iter().chain(others).filter(wrong);
-    seeds.min_by_key(|(_, standing)| standing.is_excused()).unwrap_or(default)
+    seeds.min_by_key(|(_, status)| status.is_excused()).unwrap_or(default)
 }
 
 /// The runs that count: that of the `shown` cell, the other misses of the base variant, and the rest.
-fn runs_by_interest<'s>(judged: &'s ProofStanding, shown: &Cell) -> Vec<&'s Record> {
+fn runs_by_interest<'s>(judged: &'s ProofStatus, shown: &Cell) -> Vec<&'s Record> {
     let cells = parts::groups(judged).flat_map(|group| &group.cells);
     let mut runs = Vec::from_iter(cells.filter_map(|(cell, it)| Some((*cell, it.counted()?))));
     runs.sort_by_key(|(cell, run)| {
@@ -262,7 +262,7 @@ impl<'a> Rule<'a> {
 }
 
 impl<'a> Device<'a> {
-    fn of(group: &GroupStanding, device: &Target, checks: &'a [Check]) -> Self {
+    fn of(group: &GroupStatus, device: &Target, checks: &'a [Check]) -> Self {
         let plot = |check: &'a Check| {
             let samples = group.values(check);
             let spread = Spread::of(check, &samples)?;
@@ -289,12 +289,7 @@ impl<'a> Device<'a> {
 }
 
 impl<'a> Variant<'a> {
-    fn of(
-        project: &Project,
-        group: &GroupStanding<'a>,
-        device: &Target,
-        measurement: &str,
-    ) -> Self {
+    fn of(project: &Project, group: &GroupStatus<'a>, device: &Target, measurement: &str) -> Self {
         Self {
             name: group.variant,
             params: super::comparison::params(project, group.variant),
@@ -320,7 +315,7 @@ impl Rung {
 impl Ladder {
     /// That of the site's device, or else of another, which the figure names.
     fn of(
-        judged: &ProofStanding,
+        judged: &ProofStatus,
         project: &Project,
         location: &Location,
         measurement: &str,

@@ -4,16 +4,16 @@ use minijinja::Value;
 use serde::Serialize;
 
 use super::failure::Failure;
-use super::leavings::Leavings;
+use super::outputs::Outputs;
 use super::parts::{self, Status};
 use super::{file_name, url_safe};
-use crate::evidence::{Evidence, JudgedRecord, Judgement};
+use crate::evidence::{Evidence, JudgedRecord, RunJudgement};
 use crate::present::doubts;
 use crate::present::plot::{loss, seeds};
 use crate::project::node::Node;
 use crate::project::text::{count, number, signed, some_of};
 use crate::project::trace::Trace;
-use crate::record::store::{Store, Stored};
+use crate::record::results::{ResultsFolder, Stored};
 use crate::record::{CheckResult, Git, Record};
 
 /// A run of many stages shows the first few. The rest are in its record.
@@ -34,7 +34,7 @@ pub(super) struct Run<'a> {
     /// The recorded outcome, when today's checks give another.
     overturned: Option<String>,
     error: Option<Failure>,
-    leavings: Leavings<'a>,
+    outputs: Outputs<'a>,
     checks: Vec<Check>,
     /// Here each slice counts as a check.
     checks_met: usize,
@@ -90,7 +90,11 @@ pub(super) fn date(record: &Record) -> String {
 }
 
 impl<'a> Run<'a> {
-    pub(super) fn of(store: &Store, evidence: &Evidence, judged: &JudgedRecord<'a>) -> Self {
+    pub(super) fn of(
+        results: &ResultsFolder,
+        evidence: &Evidence,
+        judged: &JudgedRecord<'a>,
+    ) -> Self {
         let (record, judgement) = (&judged.stored.record, &judged.judgement);
         let current = evidence.is_current(record);
         let fingerprint = &record.fingerprint;
@@ -111,7 +115,7 @@ impl<'a> Run<'a> {
             git: record.git.as_ref(),
             overturned: judged.overturned().map(|outcome| outcome.to_string()),
             error: Failure::of(judged),
-            leavings: Leavings::of(store, record),
+            outputs: Outputs::of(results, record),
             checks: Check::all(judgement),
             checks_judged: judgement.checks.len(),
             checks_met: judgement.checks_met(),
@@ -143,7 +147,7 @@ fn duration(seconds: f64) -> String {
 }
 
 impl Check {
-    fn all(judgement: &Judgement) -> Vec<Self> {
+    fn all(judgement: &RunJudgement) -> Vec<Self> {
         let results = Vec::from_iter(judgement.checks_and_excuses());
         let are_slices = |(a, _): &(&CheckResult, _), (b, _): &(&CheckResult, _)| {
             (&a.name, &a.measurement) == (&b.name, &b.measurement) && a.subject() != b.subject()

@@ -86,7 +86,7 @@ fn named_files(
     proof: &Proof,
     scripts: &[PathBuf],
 ) -> anyhow::Result<BTreeSet<PathBuf>> {
-    let (mut names, skipped) = (BTreeSet::new(), [project.store.root().to_owned()]);
+    let (mut names, skipped) = (BTreeSet::new(), [project.results.root().to_owned()]);
     for owner in project.registry.fixtures_of(proof).into_iter().chain([proof]) {
         let Some(patterns) = owner.reads().map(|reads| &reads.sources) else { continue };
         names.extend(sources::files(&project.root, patterns, &skipped)?);

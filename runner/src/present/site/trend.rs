@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::parts;
 use super::versions::{Origin, Repository, Version};
-use crate::evidence::{self, ProofStanding};
+use crate::evidence::{self, ProofStatus};
 use crate::present::plot::trend::{self, Column};
 use crate::project::registry::{Check, Over};
 use crate::project::text::{number, some_of};
@@ -52,7 +52,7 @@ struct Row {
 
 impl Trend {
     /// Of the base variant on the site's device. `None` until two versions of its code have run.
-    pub(super) fn of<'a>(judged: &ProofStanding<'a>, repository: &'a Repository) -> Option<Self> {
+    pub(super) fn of<'a>(judged: &ProofStatus<'a>, repository: &'a Repository) -> Option<Self> {
         let checks = &judged.evidence.proof.checks;
         let (versions, earlier) = Version::newest(judged, repository, MOST_VERSIONS);
         let described = versions.iter().rev().map(|version| Described::of(version, repository));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::OnceLock;
 
-use crate::evidence::{Evidence, ProofStanding};
+use crate::evidence::{Evidence, ProofStatus};
 use crate::project::cell::Mode;
 use crate::project::registry::BASE_VARIANT;
 use crate::record::ancestry::{Ancestry, Commit};
@@ -62,7 +62,7 @@ pub(super) fn edits(evidence: &Evidence, before: &Record, after: &Record) -> Vec
 }
 
 impl<'a> Repository<'a> {
-    pub(super) fn of(project: &'a Project, standings: &[&ProofStanding<'a>]) -> Self {
+    pub(super) fn of(project: &'a Project, standings: &[&ProofStatus<'a>]) -> Self {
         let records = standings.iter().flat_map(|judged| &judged.evidence.records);
         let revisions = records.filter_map(|stored| Some(&*stored.record.git.as_ref()?.revision));
         let (head, ancestry) = (project.git(), OnceLock::new());
@@ -95,7 +95,7 @@ impl<'a> Version<'a> {
     /// The newest `most`, in the order of history but with today's code last, and how many others
     /// there are. It gives none until there are two.
     pub(super) fn newest(
-        judged: &ProofStanding<'a>,
+        judged: &ProofStatus<'a>,
         repository: &'a Repository,
         most: usize,
     ) -> (Vec<Self>, usize) {
@@ -123,7 +123,7 @@ impl<'a> Version<'a> {
     }
 
     /// In the order of their first runs. Stale runs are the point, but retracted ones are left out.
-    fn all(judged: &ProofStanding<'a>) -> Vec<Self> {
+    fn all(judged: &ProofStatus<'a>) -> Vec<Self> {
         let (mut versions, mut known) = (Vec::<Self>::new(), HashMap::new());
         let kept = judged.evidence.records.iter().filter(|stored| stored.retraction.is_none());
         for record in kept.map(|stored| &stored.record) {

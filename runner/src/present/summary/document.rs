@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use crate::analysis::spread::{self, Spread};
 use crate::evidence::{
-    Ablation, Attempts, CellStanding, Ending, Evidence, Gate, GatedGroup, Grade, JudgedRecord,
-    Mean, MixedVersions, Retracted, Standing, State, Tally, Unchecked, Verdict, must_miss,
+    Ablation, Attempts, CellGrade, CellStatus, Ending, Evidence, Gate, GateVerdict, GatedGroup,
+    JudgedRecord, Mean, MixedVersions, ProofStanding, Retracted, State, Tally, Unchecked,
+    must_miss,
 };
 use crate::present::doubts;
 use crate::present::findings::NO_CHECKS;
@@ -16,7 +17,7 @@ use crate::project::number::seed;
 use crate::project::plan::Shard;
 use crate::project::registry::{Check, NoAblation};
 use crate::project::text;
-use crate::record::store::Damaged;
+use crate::record::results::Damaged;
 use crate::record::{CheckResult, Outcome, Record};
 
 /// How many failing slices of one check a remark names. The JSON's `checks` has them all.
@@ -25,7 +26,7 @@ const SLICES_NAMED: usize = 10;
 #[derive(Serialize)]
 pub(crate) struct Summary<'a> {
     /// `None` for a whole shard, which leaves it to `gate`.
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<GateVerdict>,
     pub shard: Option<Shard>,
     pub min_pass: f64,
     /// Cells that ran to an end just now.
@@ -49,10 +50,10 @@ pub(crate) struct Row<'a> {
     #[serde(flatten)]
     pub target: &'a Target,
     pub budget: Budget,
-    pub verdict: Option<Verdict>,
-    pub standing: Option<Standing>,
+    pub verdict: Option<GateVerdict>,
+    pub standing: Option<ProofStanding>,
     #[serde(skip)]
-    pub hidden_failure: Option<Standing>,
+    pub hidden_failure: Option<ProofStanding>,
     pub known_miss: Option<&'a str>,
     /// Its cells count as met where they miss as they must.
     pub must_miss: bool,
@@ -109,7 +110,7 @@ impl<'a> Summary<'a> {
             min_pass: gate.plan.min_pass,
             ran: attempts.values().filter(|ending| !matches!(ending, Ending::Interrupted)).count(),
             reused: cells
-                .filter(|(cell, standing)| standing.is_complete() && !attempts.contains_key(cell))
+                .filter(|(cell, status)| status.is_complete() && !attempts.contains_key(cell))
                 .count(),
             rows: gate.groups.iter().map(|group| Row::of(group, attempts)).collect(),
             damaged: &gate.damaged,
@@ -123,14 +124,14 @@ impl<'a> Row<'a> {
     fn of(group: &'a GatedGroup, attempts: &Attempts) -> Self {
         let GatedGroup { planned, evidence, tally, .. } = group;
         let (proof, first, full) = (planned.proof, planned.first(), planned.mode() == Mode::Full);
-        let counted = group.cells.iter().filter_map(|(_, standing)| standing.counted());
+        let counted = group.cells.iter().filter_map(|(_, status)| status.counted());
         let runs = Vec::from_iter(counted.map(|run| &run.stored.record));
         let spreads = |check: &'a Check| Spread::by_slice(check, &runs);
-        let entry = |((cell, standing), grade): (&'a (&Cell, CellStanding), &Grade)| {
-            Entry::of(cell, standing, *grade, evidence, attempts.get(cell))
+        let entry = |((cell, status), grade): (&'a (&Cell, CellStatus), &CellGrade)| {
+            Entry::of(cell, status, *grade, evidence, attempts.get(cell))
         };
         let (must_miss, by_seed) = (must_miss(proof, first), |check: &&Check| check.over.is_seed());
-        let complete = group.cells.iter().filter(|(_, standing)| standing.is_complete());
+        let complete = group.cells.iter().filter(|(_, status)| status.is_complete());
         let seeds_repeat = full && evidence.seeds_repeat(complete.map(|(cell, _)| *cell));
         Self {
             proof: &first.proof,
@@ -159,13 +160,12 @@ impl<'a> Row<'a> {
 impl<'a> Entry<'a> {
     fn of(
         cell: &'a Cell,
-        standing: &'a CellStanding,
-        grade: Grade,
+        status: &'a CellStatus,
+        grade: CellGrade,
         evidence: &Evidence,
         attempt: Option<&Ending>,
     ) -> Self {
-        let (outcome, judged, mut remarks) =
-            (standing.outcome, standing.judged.as_ref(), Vec::new());
+        let (outcome, judged, mut remarks) = (status.outcome, status.judged.as_ref(), Vec::new());
         if let Some(Ending::Unrecorded(reason) | Ending::Unsaved(_, reason)) = attempt {
             remarks.push(format!("left no record: {reason}"));
         }
@@ -190,10 +190,10 @@ impl<'a> Entry<'a> {
                         .map(|then| format!("recorded as {then}, under other checks")),
                 );
                 remarks.extend(
-                    standing.unstable.then(|| "unstable: another current record is met".to_owned()),
+                    status.unstable.then(|| "unstable: another current record is met".to_owned()),
                 );
                 remarks.extend(inputs::outlasted(evidence, &judged.stored.record));
-                let newer = standing.newer_error.filter(|_| outcome != Some(Outcome::Error));
+                let newer = status.newer_error.filter(|_| outcome != Some(Outcome::Error));
                 let cause = newer.and_then(|stored| evidence.judge(stored).judgement.error);
                 remarks.extend(cause.map(|cause| format!("a newer run failed: {cause}")));
             }
@@ -204,16 +204,16 @@ impl<'a> Entry<'a> {
         Self {
             cell,
             seed: cell.seed,
-            state: standing.state,
+            state: status.state,
             outcome,
             counts_as: grade.outcome,
             excused: grade.excused,
             ablation: grade.ablation,
-            unstable: standing.unstable,
+            unstable: status.unstable,
             unverified: judged
                 .is_some_and(|judged| judged.stored.record.environment.is_unverified_gpu()),
             remarks,
-            doubts: standing.counted().map_or(Vec::new(), |run| doubts::of(evidence.proof, run)),
+            doubts: status.counted().map_or(Vec::new(), |run| doubts::of(evidence.proof, run)),
             record: judged.map(|judged| text::path(&judged.stored.path)),
             judged,
         }

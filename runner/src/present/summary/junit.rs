@@ -7,7 +7,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::document::{Entry, Row, Summary};
 use super::{Rerun, outline};
-use crate::evidence::{Ablation, Mean, Verdict};
+use crate::evidence::{Ablation, GateVerdict, Mean};
 use crate::present::findings;
 use crate::project::registry::NoAblation;
 use crate::project::text::{self, plain_lines};
@@ -90,10 +90,10 @@ fn case(row: &Row, entry: &Entry, rerun: &Rerun) -> TestCase {
 
 fn mean_case(row: &Row, mean: &Mean) -> TestCase {
     let (mut status, kind) = match mean.verdict {
-        Verdict::Pass | Verdict::UnexpectedPass => (TestCaseStatus::success(), "met"),
-        Verdict::KnownMiss => (TestCaseStatus::skipped(), "known_miss"),
-        Verdict::Miss => (TestCaseStatus::non_success(NonSuccessKind::Failure), "not_met"),
-        Verdict::Incomplete => (TestCaseStatus::non_success(NonSuccessKind::Error), "unjudged"),
+        GateVerdict::Pass | GateVerdict::UnexpectedPass => (TestCaseStatus::success(), "met"),
+        GateVerdict::KnownMiss => (TestCaseStatus::skipped(), "known_miss"),
+        GateVerdict::Miss => (TestCaseStatus::non_success(NonSuccessKind::Failure), "not_met"),
+        GateVerdict::Incomplete => (TestCaseStatus::non_success(NonSuccessKind::Error), "unjudged"),
     };
     explain(&mut status, kind, &outline::mean(mean), None);
     let name = format!("{}: mean {}", outline::name(row), mean.check.name);

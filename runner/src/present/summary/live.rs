@@ -5,7 +5,7 @@ use console::style;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Rerun, document};
-use crate::evidence::{self, Ablation, Ending, EvidenceByProof, Grade};
+use crate::evidence::{self, Ablation, CellGrade, Ending, EvidenceByProof};
 use crate::execute::events::{Event, Reporter};
 use crate::present::terminal::progress::Bars;
 use crate::present::terminal::run::{OUTPUT_LINES, last_printed};
@@ -43,7 +43,7 @@ impl<'a> Live<'a> {
         let (outcome, mut faults, printed) = match ending {
             Ending::Recorded(stored) => {
                 let judged = evidence.judge(stored);
-                ablation = Grade::of_run(evidence.proof, &judged).ablation;
+                ablation = CellGrade::of_run(evidence.proof, &judged).ablation;
                 why = ablation.map(|it| it.explain(evidence.proof, std::slice::from_ref(&judged)));
                 (
                     judged.counts_as(),

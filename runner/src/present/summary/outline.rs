@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Rerun;
 use super::document::{Row, Summary};
 use crate::analysis::spread::Spread;
-use crate::evidence::{Ablation, Mean, State, Verdict};
+use crate::evidence::{Ablation, GateVerdict, Mean, State};
 use crate::present::{findings, inputs};
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::registry::BASE_VARIANT;
@@ -76,15 +76,15 @@ pub(super) fn name(row: &Row) -> String {
 /// What a mean comes to, with its check's excuse.
 pub(super) fn mean(mean: &Mean) -> String {
     match (mean.verdict, &mean.check.known_miss) {
-        (Verdict::KnownMiss, Some(why)) => format!("{mean} (known miss: {why})"),
-        (Verdict::UnexpectedPass, Some(why)) => {
+        (GateVerdict::KnownMiss, Some(why)) => format!("{mean} (known miss: {why})"),
+        (GateVerdict::UnexpectedPass, Some(why)) => {
             format!("{mean}, though it is marked as a known miss: {why}")
         }
         _ => mean.to_string(),
     }
 }
 
-fn word(verdict: Option<Verdict>) -> String {
+fn word(verdict: Option<GateVerdict>) -> String {
     verdict.map_or("left to gate".to_owned(), |verdict| verdict.to_string())
 }
 
@@ -246,7 +246,7 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
         command: Some(rerun.status(row)),
     }));
     match (row.verdict, row.known_miss) {
-        (Some(Verdict::UnexpectedPass), Some(why)) => notices
+        (Some(GateVerdict::UnexpectedPass), Some(why)) => notices
             .push(format!("{name}: passes, though it is marked as a known miss: {why}").into()),
         (_, Some(why)) => notices.push(format!("{name}: known miss: {why}").into()),
         (_, None) => {}

@@ -3,12 +3,12 @@
 use console::style;
 
 use super::{Table, coloured};
-use crate::evidence::{JudgedRecord, Judgement, must_miss};
+use crate::evidence::{JudgedRecord, RunJudgement, must_miss};
 use crate::present::doubts;
 use crate::project::cell::Mode;
 use crate::project::registry::{BASE_VARIANT, Over, Proof};
 use crate::project::text::{self, number, plain, quoted, signed};
-use crate::record::store::Store;
+use crate::record::results::ResultsFolder;
 use crate::record::{CheckResult, Outcome, Record, artifacts};
 
 /// The rest are in the record.
@@ -21,7 +21,7 @@ pub(crate) fn heading(proof: &Proof) {
     say!("{}", style(format!("{}  {}", proof.id, plain(&proof.title))).bold());
 }
 
-pub(crate) fn print(record: &Record, judgement: &Judgement) {
+pub(crate) fn print(record: &Record, judgement: &RunJudgement) {
     if judgement.error.is_none() {
         table(record, judgement);
     }
@@ -52,8 +52,8 @@ pub(crate) fn last_printed(record: &Record, lines: usize) -> Vec<String> {
     record.printed().into_iter().map(quoted).flat_map(last).collect()
 }
 
-pub(crate) fn artifacts(store: &Store, record: &Record) {
-    for (name, file) in artifacts::files(store, record) {
+pub(crate) fn artifacts(results: &ResultsFolder, record: &Record) {
+    for (name, file) in artifacts::files(results, record) {
         let place = file.map_or_else(|| format!("{name} (not here)"), |file| text::path(&file));
         say!("Artifact: {}", plain(&place));
     }
@@ -89,7 +89,7 @@ pub(crate) fn expectations(proof: &Proof, JudgedRecord { stored, judgement }: &J
 }
 
 /// A line such as "Seed 3701 on cpu: 4 of 4 checks met".
-pub(crate) fn summary(record: &Record, judgement: &Judgement) -> String {
+pub(crate) fn summary(record: &Record, judgement: &RunJudgement) -> String {
     let mut line = format!("Seed {} on {}", record.seed, record.environment.accelerator);
     if record.environment.is_unverified_gpu() {
         line += " (unverified)";
@@ -110,7 +110,7 @@ pub(crate) fn summary(record: &Record, judgement: &Judgement) -> String {
     format!("{line}: {result}")
 }
 
-fn table(record: &Record, judgement: &Judgement) {
+fn table(record: &Record, judgement: &RunJudgement) {
     let has_columns = judgement.checks.iter().any(|check| check.column.is_some());
     // Only the mean of a column has a count and an interval.
     let cells = |all: [String; 7]| {

@@ -212,9 +212,9 @@ impl Registry {
             let belongs = |proof: &&Proof| proof.family.as_deref().is_some_and(same);
             // Dropping it would pass a gate without a proof that was asked for by name.
             if !ids.is_empty()
-                && let Some(stray) = selected.iter().find(|proof| !belongs(proof))
+                && let Some(outsider) = selected.iter().find(|proof| !belongs(proof))
             {
-                bail!("{} is not in the family `{family}`", stray.id);
+                bail!("{} is not in the family `{family}`", outsider.id);
             }
             selected.retain(belongs);
         }

@@ -141,11 +141,11 @@ fn matrix(
         require(in_range, share, "`min_pass` is a share of the seeds: above 0, and at most 1")?;
     }
     if let Some(list) = &entry.variants
-        && let Some(stray) = list.get_ref().iter().find(|name| !variants.contains_key(*name))
+        && let Some(unknown) = list.get_ref().iter().find(|name| !variants.contains_key(*name))
     {
         return Err(flaw(
             list,
-            name::unknown("variant", stray, variants.keys().map(String::as_str)),
+            name::unknown("variant", unknown, variants.keys().map(String::as_str)),
         ));
     }
     Ok(Matrix {

@@ -29,7 +29,7 @@ pub(crate) struct Fingerprint {
     /// Names the file of the manifest. Schema 1 has none.
     #[serde(rename = "manifest", default, skip_serializing_if = "Option::is_none")]
     pub(super) manifest_digest: Option<String>,
-    /// The store reads it from its file, or from what schema 1 has in `named`.
+    /// The results folder reads it from its file, or from what schema 1 has in `named`.
     #[serde(skip)]
     pub manifest: Arc<Manifest>,
     #[serde(flatten)]

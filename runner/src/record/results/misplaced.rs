@@ -8,19 +8,20 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
-use super::seal;
+use super::layout::{ARTIFACTS_FOLDER, SMOKE_FOLDER, is_json};
 use crate::project::limits;
+use crate::record::seal;
 
-pub(super) const SMOKE_FOLDER: &str = "smoke";
-/// No proof's ID begins like this.
-pub(super) const ARTIFACTS_FOLDER: &str = "_artifacts";
-
-/// The files that lie outside the folder of their proof, by its ID in lower case, and the IDs as
-/// the records spell them.
+/// The records that lie outside the folder of their proof.
 #[derive(Default)]
-pub(super) struct Strays(BTreeMap<String, Vec<PathBuf>>, BTreeSet<String>);
+pub(super) struct Misplaced {
+    /// By the ID of their proof, in lower case.
+    paths: BTreeMap<String, Vec<PathBuf>>,
+    /// The IDs as the records spell them.
+    proofs: BTreeSet<String>,
+}
 
-impl Strays {
+impl Misplaced {
     /// Searches the results folder, apart from what lies directly in the folder of one of `proofs`.
     pub(super) fn find(root: &Path, proofs: &BTreeSet<String>) -> Self {
         let lower = BTreeSet::from_iter(proofs.iter().map(|id| id.to_ascii_lowercase()));
@@ -36,7 +37,7 @@ impl Strays {
                 !(name.starts_with('.') || entry.depth() == 2 && folder.is_some_and(is_proof))
             }
         };
-        let mut strays = Self::default();
+        let mut misplaced = Self::default();
         let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(searched).flatten() {
             let path = entry.path();
@@ -49,26 +50,22 @@ impl Strays {
             // Other JSON files are the user's own, unless they say whose record they are.
             let named = entry.file_name().to_str().and_then(seal::parse_name).is_some();
             let owner = (named || by_folder.is_some()).then(|| proof_of(path)).flatten();
-            strays.1.extend(owner.clone());
+            misplaced.proofs.extend(owner.clone());
             let owner = owner.map(|id| id.to_ascii_lowercase());
             if let Some(owner) = owner.or(by_folder.filter(|_| named).cloned()) {
-                strays.0.entry(owner).or_default().push(entry.into_path());
+                misplaced.paths.entry(owner).or_default().push(entry.into_path());
             }
         }
-        strays
+        misplaced
     }
 
     pub(super) fn proofs(&self) -> impl Iterator<Item = &String> {
-        self.1.iter()
+        self.proofs.iter()
     }
 
     pub(super) fn of(&self, proof: &str) -> &[PathBuf] {
-        self.0.get(&proof.to_ascii_lowercase()).map_or(&[], Vec::as_slice)
+        self.paths.get(&proof.to_ascii_lowercase()).map_or(&[], Vec::as_slice)
     }
-}
-
-pub(super) fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
 }
 
 fn proof_of(path: &Path) -> Option<String> {

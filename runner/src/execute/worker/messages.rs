@@ -12,14 +12,14 @@ use crate::project::curve::Curve;
 use crate::record::ErrorKind;
 
 #[derive(Default)]
-pub(super) struct Inbox {
+pub(super) struct Messages {
     refusal: Option<String>,
     report: Option<Report>,
     /// The first loss that was not finite, for when no report follows it.
     diverged: Option<Curve>,
 }
 
-impl Inbox {
+impl Messages {
     pub(super) fn take(&mut self, message: Message) {
         match message {
             Message::Progress(Progress { stage, step, steps, loss: Some(loss) })

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::folder::{Content, File};
 use super::{file_name, url_safe};
 use crate::project::text::plain_lines;
-use crate::record::store::Store;
+use crate::record::results::ResultsFolder;
 use crate::record::{Record, artifacts};
 
 /// A browser runs nothing in these. Any other file, such as HTML or SVG, is served as text.
@@ -15,7 +15,7 @@ const INERT: [&str; 10] =
     ["csv", "gif", "jpeg", "jpg", "json", "jsonl", "png", "tsv", "txt", "webp"];
 
 #[derive(Serialize)]
-pub(super) struct Leavings<'a> {
+pub(super) struct Outputs<'a> {
     /// The streams that are not empty, by name. An error's are part of its failure.
     output: Vec<(&'static str, String)>,
     artifacts: Vec<Artifact<'a>>,
@@ -31,33 +31,33 @@ struct Artifact<'a> {
     download: Option<String>,
 }
 
-impl<'a> Leavings<'a> {
-    pub(super) fn of(store: &Store, record: &'a Record) -> Self {
+impl<'a> Outputs<'a> {
+    pub(super) fn of(results: &ResultsFolder, record: &'a Record) -> Self {
         let streams = ["standard output", "standard error"].into_iter().zip(record.printed());
         let streams = streams.filter(|(_, text)| record.output.is_some() && !text.is_empty());
         let artifact = |(name, file): (&'a str, Option<_>)| Artifact {
             name,
             size: indicatif::HumanBytes(record.artifacts[name]).to_string(),
-            link: file.map(|_| path(store, record, name)),
+            link: file.map(|_| path(results, record, name)),
             download: (!is_inert(name)).then(|| file_name(Path::new(name))),
         };
         Self {
             output: streams.map(|(name, text)| (name, plain_lines(text))).collect(),
-            artifacts: artifacts::files(store, record).into_iter().map(artifact).collect(),
+            artifacts: artifacts::files(results, record).into_iter().map(artifact).collect(),
         }
     }
 }
 
 /// The site's copies of a record's artifacts.
-pub(super) fn files(store: &Store, record: &Record) -> Vec<File> {
+pub(super) fn files(results: &ResultsFolder, record: &Record) -> Vec<File> {
     let copy = |(name, file): (&str, Option<_>)| {
-        Some(File { path: path(store, record, name), content: Content::Copy(file?) })
+        Some(File { path: path(results, record, name), content: Content::Copy(file?) })
     };
-    artifacts::files(store, record).into_iter().filter_map(copy).collect()
+    artifacts::files(results, record).into_iter().filter_map(copy).collect()
 }
 
-fn path(store: &Store, record: &Record, name: &str) -> String {
-    let run = file_name(&artifacts::folder(store, record));
+fn path(results: &ResultsFolder, record: &Record, name: &str) -> String {
+    let run = file_name(&artifacts::folder(results, record));
     // Some servers go by any ending in a name, and not only by the last.
     let flat = url_safe(name);
     let (stem, ending) = flat.rsplit_once('.').filter(|_| is_inert(name)).unwrap_or((&flat, "txt"));

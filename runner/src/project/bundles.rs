@@ -6,19 +6,22 @@ use super::cell::Cell;
 use super::name::ProofId;
 use super::registry::Registry;
 
-/// The hand of each cell, numbered from 0 as they first appear. Only cells that share a fixture,
-/// even by way of a third, share a hand.
-pub(crate) fn hands<'c>(registry: &Registry, cells: impl Iterator<Item = &'c Cell>) -> Vec<usize> {
+/// The bundle of each cell, numbered from 0 as they first appear. Only cells that share a fixture,
+/// even by way of a third, share a bundle.
+pub(crate) fn bundles<'c>(
+    registry: &Registry,
+    cells: impl Iterator<Item = &'c Cell>,
+) -> Vec<usize> {
     let cells = Vec::from_iter(cells);
     let clusters = clusters(registry, cells.iter().map(|cell| &cell.proof).collect());
     let mut numbers = HashMap::new();
-    let hand = |cell: &&'c Cell| {
+    let bundle = |cell: &&'c Cell| {
         let Cell { proof, variant, target, budget, seed } = cell;
         let name = clusters.get(proof).copied().unwrap_or(proof);
         let next = numbers.len();
         *numbers.entry((name, variant, target, budget, seed)).or_insert(next)
     };
-    cells.iter().map(hand).collect()
+    cells.iter().map(bundle).collect()
 }
 
 /// For each of these proofs that needs fixtures, the one fixture that stands for all it is tied to.
@@ -76,21 +79,21 @@ mod tests {
                 let (variant, target, budget) = (String::new(), target.clone(), Budget::Full);
                 cells.push((proof, Cell { proof: proof.id.clone(), variant, target, budget, seed }));
             }
-            let hands = hands(&registry, cells.iter().map(|(_, cell)| cell));
+            let bundles = bundles(&registry, cells.iter().map(|(_, cell)| cell));
             let shards = Vec::from_iter((1..=count).flat_map(|number| Shard::new(number, count)));
-            for ((proof, cell), hand) in cells.iter().zip(&hands) {
-                prop_assert_eq!(shards.iter().filter(|shard| shard.holds(*hand)).count(), 1);
-                for ((other, its_cell), its_hand) in cells.iter().zip(&hands) {
+            for ((proof, cell), bundle) in cells.iter().zip(&bundles) {
+                prop_assert_eq!(shards.iter().filter(|shard| shard.holds(*bundle)).count(), 1);
+                for ((other, its_cell), its_bundle) in cells.iter().zip(&bundles) {
                     if cell.seed == its_cell.seed && proof.needs.iter().any(|it| other.needs.contains(it)) {
-                        prop_assert_eq!(hand, its_hand);
+                        prop_assert_eq!(bundle, its_bundle);
                     } else if cell != its_cell && (cell.seed != its_cell.seed || proof.needs.is_empty()) {
-                        prop_assert_ne!(hand, its_hand);
+                        prop_assert_ne!(bundle, its_bundle);
                     }
                 }
             }
-            let distinct = BTreeSet::from_iter(hands);
+            let distinct = BTreeSet::from_iter(bundles);
             for shard in shards {
-                let held = distinct.iter().filter(|hand| shard.holds(**hand)).count();
+                let held = distinct.iter().filter(|bundle| shard.holds(**bundle)).count();
                 prop_assert!((distinct.len() / count..=distinct.len().div_ceil(count)).contains(&held));
             }
         }
