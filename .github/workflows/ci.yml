@@ -40,7 +40,7 @@ jobs:
       - uses: dtolnay/rust-toolchain@1.95.0
         with:
           components: clippy, rustfmt
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         if: matrix.script == 'lint' || matrix.script == 'bits'
       - uses: Swatinem/rust-cache@v2
         with:
@@ -73,16 +73,35 @@ jobs:
       - run: bin/proofs gate --matrix core
       - run: bin/proofs gate --matrix ablations
       - run: ci/browser bin/proofs
-      - run: sudo ci/slurm bin/proofs
+
+  # In the Debian whose Slurm the script is written for. Ubuntu's is newer, and wants other cgroups.
+  slurm:
+    runs-on: ubuntu-24.04
+    container: rust:1.95-bookworm
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo build --locked --release --package proofs
+      - run: ci/slurm target/release/proofs
+
+  # The oldest Rust that the manual promises, with the features of the wheel.
+  minimum-rust:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: dtolnay/rust-toolchain@1.92.0
+      - run: cargo check --locked --workspace --features store
 
   standalone:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - uses: Swatinem/rust-cache@v2
-      - run: cargo build --locked --release --package proof-runner
+      - run: cargo build --locked --release --package proof-runner --package proof-blas --features store
       - run: ci/python target/release/proof-runner
       - run: ci/examples target/release/proof-runner
 

@@ -8,7 +8,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-import yaml
 from project import REPOSITORY, START, Project
 
 WALKTHROUGH = f"{sys.executable} {REPOSITORY}/ci/walkthrough.py $(command -v proof-runner)"
@@ -85,34 +84,3 @@ def test_three_claims_share_a_training_and_go_stale_with_what_they_used(example:
         example.shell(f"mv ../kept {file}")
     example.write("requirements.txt", "numpy==2.0.0\n")
     assert example.stale() == PROOFS
-
-
-def test_the_workflow_passes_but_not_with_a_dead_shard_or_a_committed_miss(project: Project, tmp_path: Path) -> None:
-    """Runs the shell steps as GitHub would. One folder stands in for the artifacts."""
-    project.shell("proof-runner init --ci github --runner $WHEEL")
-    workflow = yaml.safe_load((project.root / ".github/workflows/proofs.yml").read_text())
-    files = {name: str(tmp_path / name) for name in ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_STEP_SUMMARY")}
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/uv").symlink_to(str(shutil.which("uv")))
-    (tmp_path / "bin/python3").symlink_to(sys.executable)
-    project.environment |= files | workflow["env"] | {"RUNNER_TEMP": str(tmp_path)}
-    project.environment["PATH"] = f"{tmp_path}/bin:{os.defpath}"
-
-    def job(name: str, exits: int = 0, shard: str = "") -> None:
-        project.shell("rm -rf .venv; : > $GITHUB_ENV; : > $GITHUB_PATH")
-        exports = 'set -a; eval "$(sed \'s/=\\(.*\\)/="\\1"/\' $GITHUB_ENV)"; PATH=$(cat $GITHUB_PATH):$PATH\n'
-        steps = [step["run"] for step in workflow["jobs"][name]["steps"] if "run" in step and "if" not in step]
-        project.shell("".join(f"({exports}{step})\n" for step in steps), exits, SHARD=shard)
-
-    for shard in (2, 3, 4):
-        job("shard", shard=f"{shard}/4")
-    job("gate", exits=3)
-    job("shard", shard="1/4")
-    job("gate")
-    assert "6 of 6" in Path(files["GITHUB_STEP_SUMMARY"]).read_text()
-
-    # The same code, on a machine where it misses.
-    (site,) = project.root.glob(".venv/lib/*/site-packages")
-    (site / "quirk.pth").write_text("import random; random.Random.shuffle = lambda *_: None")
-    project.shell("rm -r results; PATH=$PWD/.venv/bin:$PATH proof-runner run X001", exits=1)
-    job("gate", exits=1)

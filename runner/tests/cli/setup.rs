@@ -80,7 +80,7 @@ fn a_workflow_goes_to_the_top_of_the_repository_and_is_never_overwritten() {
     let workflow = project.read(WORKFLOW);
     for part in [
         "    working-directory: \"a: b\"\n",
-        "uv sync --locked",
+        "uv sync --all-packages --locked",
         "RUNNER_SOURCE: \"git+https://example.com/runner@v1\"",
         "MATRIX: \"core\"",
     ] {
@@ -113,7 +113,9 @@ fn a_workflow_installs_the_requirements_that_the_registry_locks() {
     project.write("requirements.txt", "numpy\n");
     project.replace("registry.toml", "command =", "lock = \"pins/for ci.txt\"\ncommand =");
     project.run("init --ci github").exits(0);
-    assert!(project.read(WORKFLOW).contains("uv pip install --requirements 'pins/for ci.txt'\n"));
+    assert!(
+        project.read(WORKFLOW).contains("/bin/pip\" install --requirement 'pins/for ci.txt'\n")
+    );
 }
 
 #[test]
@@ -123,7 +125,8 @@ fn the_workflows_last_gate_fails_for_a_committed_miss_or_crash_outside_its_matri
     project.append("registry.toml", "[matrix.core]\ncount = 3\n");
     project.run("init --ci github").exits(0);
     let workflow = project.read(WORKFLOW);
-    let gate = workflow.rsplit_once("proof-runner ").unwrap().1.trim().replace("$MATRIX", "core");
+    let gate = workflow.lines().rfind(|line| line.contains("proof-runner gate")).unwrap();
+    let gate = gate.replace("proof-runner", "").replace("$MATRIX", "core");
     project.run("sweep --matrix core").exits(0);
     project.run(&gate).exits(0);
     project.run("run X001 --seed 7").exits(1);

@@ -3,6 +3,7 @@
 mod burn;
 mod changes;
 mod dependency;
+mod environment;
 mod id;
 mod origin;
 mod rust;
@@ -18,7 +19,7 @@ pub(crate) use self::changes::Changes;
 use self::dependency::Dependency;
 use crate::execute::interpreter;
 use crate::project::name::ProofId;
-use crate::project::registry::{self, Registry, UNTRAINED_VARIANT, is_untrained};
+use crate::project::registry::{self, Registry, UNTRAINED_VARIANT};
 use crate::project::{limits, text};
 use crate::record::project::{Project, RESULTS_FOLDER};
 
@@ -183,7 +184,7 @@ fn add(
     };
     let key = if id.contains('.') { quoted(&id) } else { id.to_string() };
     // The first experiment would know nothing of a registry's own variant of that name.
-    let has_untrained = is_untrained(registry.variant(UNTRAINED_VARIANT)?);
+    let has_untrained = registry.variants.is_untrained(UNTRAINED_VARIANT);
     let entry = render(
         include_str!("templates/entry.toml.jinja"),
         context! { key, title, family, has_untrained, ..place },

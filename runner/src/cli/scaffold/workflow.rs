@@ -4,16 +4,16 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use minijinja::context;
+use minijinja::value::Serde;
 
+use super::environment::Environment;
 use super::{Changes, origin, render};
 use crate::project::registry::{self, Registry};
+use crate::project::store_address::{Service, StoreAddress};
 use crate::project::{shell, text};
 
 const FILE: &str = ".github/workflows/proofs.yml";
 const USUAL_MATRIX: &str = "core";
-/// Each is installed by its own tool, from its own folder.
-const MANAGED_LOCKS: [&str; 2] = ["uv.lock", "poetry.lock"];
-const OTHER_ENVIRONMENTS: [&str; 3] = ["pylock.toml", "requirements.txt", "pyproject.toml"];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Ci {
@@ -34,19 +34,14 @@ pub(crate) fn add(changes: &mut Changes, root: &Path, runner: Option<&str>) -> R
     let real = root.canonicalize().unwrap_or_else(|_| root.to_owned());
     let top = real.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&real);
     let from_top = |folder: &Path| -> Result<String> {
-        let name = folder.strip_prefix(top)?.to_str().context("the folder's name is not UTF-8")?;
+        let name = folder
+            .strip_prefix(top)
+            .ok()
+            .context("the registry's `lock` lies outside the repository")?;
+        let name = name.to_str().context("the folder's name is not UTF-8")?;
         literal(if name.is_empty() { "." } else { name })
     };
-    let has = |folder: &Path, file: &str| {
-        changes.exists(&if folder == real { root.join(file) } else { folder.join(file) })
-    };
-    let mut folders = real.ancestors().take_while(|folder| folder.starts_with(top));
-    let nearest = folders.find_map(|folder| {
-        let mut files = MANAGED_LOCKS.into_iter().chain(OTHER_ENVIRONMENTS);
-        files.find(|file| has(folder, file)).map(|file| (folder, file))
-    });
-    // A run on other versions than these would be an error.
-    let environment = pinned_requirements(&registry).map(|file| (&*real, file)).or(nearest);
+    let environment = Environment::find(&registry, &real, top);
 
     let is_rust = registry.proofs.iter().any(|proof| proof.module().is_some());
     let reachable = || origin::installed_from_git().filter(|url| !url.starts_with("file:"));
@@ -57,8 +52,12 @@ pub(crate) fn add(changes: &mut Changes, root: &Path, runner: Option<&str>) -> R
         folder => from_top(&real)?,
         is_rust,
         is_python => !is_rust || environment.is_some(),
-        environment => environment.map(|(_, file)| unevaluated(file).map(shell::word)).transpose()?,
-        environment_folder => environment.map(|(folder, _)| from_top(folder)).transpose()?,
+        installer => environment.as_ref().map(|it| Serde(it.installer)),
+        own_code => environment.as_ref().map(|it| Serde(it.own_code)),
+        environment => environment.as_ref().map(|it| unevaluated(&it.file).map(shell::word)).transpose()?,
+        environment_folder => environment.as_ref().map(|it| from_top(&it.folder)).transpose()?,
+        has_store => registry.store.is_some(),
+        credentials => registry.store.as_ref().map_or(&[][..], credentials).to_vec(),
         runner => runner.as_deref().filter(|_| !is_rust).map(requirement).transpose()?,
     };
     let place = if top == real { root } else { top };
@@ -69,13 +68,27 @@ pub(crate) fn add(changes: &mut Changes, root: &Path, runner: Option<&str>) -> R
             "the workflow does not know where to get proof-runner; make it a dependency of the project, or set the repository variable PROOF_RUNNER to git+URL or the URL of a wheel"
         );
     }
+    match registry.store.as_ref().map(credentials) {
+        Some([]) => {
+            warn!("the store is a folder, so change `runs-on` to machines of your own that have it")
+        }
+        Some(names) => warn!(
+            "to reach the store, the workflow needs the repository secrets {}",
+            names.join(", ")
+        ),
+        None => {}
+    }
     Ok(())
 }
 
-/// The registry's `lock`, if pip can install it.
-fn pinned_requirements(registry: &Registry) -> Option<&str> {
-    let lock = registry.proofs.iter().find_map(|proof| proof.reads()?.lock.as_deref());
-    lock.filter(|lock| !MANAGED_LOCKS.iter().any(|name| Path::new(lock).ends_with(name)))
+/// The secrets that the workflow passes to the store's client.
+fn credentials(store: &StoreAddress) -> &'static [&'static str] {
+    match store.service {
+        Service::S3 => &["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION"],
+        Service::Google => &["GOOGLE_SERVICE_ACCOUNT_KEY"],
+        Service::Azure => &["AZURE_STORAGE_ACCOUNT_NAME", "AZURE_STORAGE_ACCOUNT_KEY"],
+        Service::Folder(_) => &[],
+    }
 }
 
 /// What pip calls a wheel, or a git repository given as `URL#REVISION`.
