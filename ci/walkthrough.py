@@ -82,7 +82,7 @@ def follow(page: str, binary: str, folder: Path, is_suite: bool) -> int:
                         (folder / ".cargo").mkdir()
                         # Cargo builds the runner anew for another workspace, and this one hardly runs it.
                         profiles = manifest[manifest.index("[profile.") :]
-                        profiles = profiles.replace("proof-runner.opt-level = 3", "proof-runner.opt-level = 0")
+                        profiles = profiles.replace("proof-runner = { opt-level = 3", "proof-runner = { opt-level = 0")
                         (folder / ".cargo/config.toml").write_text(profiles)
                     run(
                         ["cargo", "run", "--profile", os.environ.get("PROFILE", "release"), *arguments],

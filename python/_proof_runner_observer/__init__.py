@@ -75,6 +75,10 @@ def report_path(kind: str, path: object, by: "str | None" = None) -> None:
         _report(kind, text, by)
 
 
+def report_params(names: "list[str]") -> None:
+    _append(f'{{"params":[{",".join(quoted(_valid(name)) for name in names)}]}}\n'.encode())
+
+
 def _report(kind: str, name: str, by: "str | None") -> None:
     line = f'{{"{kind}":[{quoted(name)}]' + (f',"by":{quoted(_valid(by))}}}\n' if by else "}\n")
     _append(line.encode())

@@ -37,6 +37,9 @@ class Alone:
     def used(self, accelerator: str, device: str | None) -> None:
         """There is no request to contradict."""
 
+    def link(self, name: str, url: str) -> None:
+        _note(f"{name} is at {url}")
+
     def diverged(self, stage: str) -> None:
         _note(f"a loss of `{stage}` is not finite, which under the runner is a miss")
 

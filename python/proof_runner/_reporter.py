@@ -29,6 +29,7 @@ class Reporter:
         self._curves = curves
         self._measurements: dict[str, float] = {}
         self._used: tuple[str, str | None] | None = None
+        self._links: dict[str, str] = {}
         self._examples: int | None = None
 
         observer.start(is_late=True)
@@ -49,6 +50,10 @@ class Reporter:
 
     def used(self, accelerator: str, device: str | None) -> None:
         self._used = accelerator, device
+        self._write(self._write_meta)
+
+    def link(self, name: str, url: str) -> None:
+        self._links[name] = url
         self._write(self._write_meta)
 
     def diverged(self, stage: str) -> None:
@@ -84,6 +89,7 @@ class Reporter:
         with _locked(self._meta.with_name("python-lock")):
             meta = json.loads(self._meta.read_bytes()) if self._meta.exists() else {}
             meta["versions"] = {"python": sys.version.split()[0], **meta.get("versions", {})}
+            meta["links"] = {**meta.get("links", {}), **self._links}
             diverged = {stage: curve for stage, curve in meta.get("curves", {}).items() if not _is_finite(curve)}
             own = self._curves.as_json()
             meta["curves"] = {**meta.get("curves", {}), **own}

@@ -13,6 +13,7 @@ from . import _examples, _numbers, _seeds
 from ._alone import Alone, BuiltFixtures
 from ._curves import Curves
 from ._devices import ACCELERATORS
+from ._params import Params
 from ._reporter import Reporter
 
 _under_runner: Run | None = None
@@ -38,7 +39,7 @@ class Run:
     seed: int
     """Up to 2⁶⁴ − 1. Give a library `seed_for(name)` instead."""
     params: dict[str, Any]
-    """The variant's parameters, which are empty for `base`."""
+    """The variant's parameters, which are empty for `base`. One that is never read makes the run an error."""
     accelerator: str
     """What the runner asks for: `cpu`, `gpu` or `mps`."""
     threads: int
@@ -56,6 +57,8 @@ class Run:
         self._measured: set[str] = set()
         self._curves = Curves()
         self._sink = Alone() if is_alone else Reporter(self._curves)
+        if self.params and not is_alone:
+            self.params = Params(self.params)
 
     def __repr__(self) -> str:
         return f"Run(seed={self.seed}, params={self.params}, accelerator={self.accelerator!r})"
@@ -152,6 +155,12 @@ class Run:
         os.stat(path)
         self._sink.declare(os.fspath(path))
         return Path(path)
+
+    def link(self, name: str, url: str) -> None:
+        """Keeps a web address in the record, such as that of this run in MLflow or Weights & Biases."""
+        if not (isinstance(url, str) and url.lower().startswith(("http://", "https://"))):
+            raise ValueError(f"the link `{name}` must be an http:// or https:// address, not {url!r}")
+        self._sink.link(name, url)
 
     def used(self, accelerator: str, device: str | None = None) -> None:
         """Says what the work ran on, for libraries other than PyTorch: `run.used("gpu", "NVIDIA H100")`."""

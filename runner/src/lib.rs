@@ -49,6 +49,8 @@ mod inputs;
 
 mod record;
 
+mod store;
+
 mod evidence;
 
 mod execute;

@@ -11,6 +11,7 @@ fn prove(cx: &Context) -> Result<Measurements> {
     let width = cx.param("d_model")?.unwrap_or(48_u32);
     let tree = Node::new("root", "Sum", cx.device().name()).child(Node::new("id", "Hash", ""));
     cx.describe("model", tree);
+    cx.link("tracker", "https://example.com/runs/7")?;
 
     let steps = cx.steps(600);
     let mut stage = cx.stage("train", steps);

@@ -166,17 +166,17 @@ impl Args {
         let Self { scale, measurement, .. } = self;
         let RecordFlags { variants, accelerator, backend } = &self.records;
         let all = &project.registry.variants;
-        let mut variants = variants.clone();
-        variants.iter().try_for_each(|variant| project.registry.variant(variant).map(drop))?;
+        let mut variants = all.resolve_all(variants)?;
         if let Some(scale) = scale {
-            let sets_it =
-                |variant: &String| all[variant].get(scale).is_some_and(|value| value.is_number());
+            let sets_it = |variant: &String| {
+                all.params(variant).is_ok_and(|it| it.get(scale).is_some_and(|it| it.is_number()))
+            };
             if variants.is_empty() {
-                variants = all.keys().filter(|variant| sets_it(variant)).cloned().collect();
+                variants = all.declared().map(|(name, _)| name.clone()).filter(sets_it).collect();
                 let numeric = all
-                    .values()
-                    .filter(|it| !is_untrained(it))
-                    .flatten()
+                    .declared()
+                    .filter(|(_, params)| !is_untrained(params))
+                    .flat_map(|(_, params)| params)
                     .filter(|(_, value)| value.is_number());
                 let known: BTreeSet<&str> = numeric.map(|(name, _)| name.as_str()).collect();
                 ensure!(!variants.is_empty(), name::unknown("numeric parameter", scale, known));

@@ -85,7 +85,7 @@ impl Args {
         let proofs = self.proofs.select(&project)?;
         let ExampleFlags { stratum, measurement, lower_is_better } = self.examples;
         let mut request = Request {
-            variants: self.variants,
+            variants: project.registry.variants.resolve_all(&self.variants)?,
             seeds: self.seeds,
             folders: selection::rerun(app).folders,
             accelerator: self.accelerator,

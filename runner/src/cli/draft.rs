@@ -25,9 +25,9 @@ pub(super) fn run(
     cancel: &AtomicBool,
     reporter: &dyn Reporter,
 ) -> Result<Option<Record>> {
-    let params = project.registry.variant(&cell.variant)?;
+    let params = project.registry.variants.params(&cell.variant)?;
     reporter.report(Event::CellStarted { cell });
-    let record = worker::execute(project, cell, params, options, cancel, reporter);
+    let record = worker::execute(project, cell, &params, options, cancel, reporter);
     reporter.report(Event::CellFinished { cell, ending: &Ending::Unrecorded(NO_CHECKS.into()) });
     record
 }

@@ -78,10 +78,9 @@ impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let project = app.project()?;
         let proof = project.registry.proof(&self.id)?;
-        project.registry.variant(&self.variant)?;
         let cell = Cell {
             proof: proof.id.clone(),
-            variant: self.variant.clone(),
+            variant: project.registry.variants.resolve(&self.variant, &[])?,
             target: self.device.target(&project, proof)?,
             budget: Budget::Full,
             seed: self.seed.unwrap_or(proof.seed),

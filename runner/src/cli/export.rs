@@ -26,9 +26,9 @@ impl Args {
         let proofs = self.proofs.select(&project)?;
         let (evidence, exit) = load(&project, &proofs)?;
         let rows = evidence.iter().flat_map(export::rows);
-        let rows = rows.filter(|row| row.evidence || !self.evidence);
+        let rows = Vec::from_iter(rows.filter(|row| row.evidence || !self.evidence));
         if app.global.json {
-            terminal::json(&rows.collect::<Vec<_>>())?;
+            terminal::json(&export::as_json(rows))?;
         } else {
             let mut table = Vec::new();
             export::write_csv(rows, &mut table)?;

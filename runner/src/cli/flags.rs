@@ -14,7 +14,7 @@ use crate::present::summary::Files;
 use crate::project::cell::Target;
 use crate::project::device::Accelerator;
 use crate::project::limits;
-use crate::project::registry::{Proof, any_compiled, parse_timeout};
+use crate::project::registry::{Assignment, Proof, any_compiled, parse_assignment, parse_timeout};
 use crate::record::project::Project;
 use crate::record::{DEFAULT_HASH_SEED, HASH_SEED_VARIABLE};
 
@@ -33,6 +33,14 @@ impl ProofFlags {
     pub(super) fn select<'p>(&self, project: &'p Project) -> Result<Vec<&'p Proof>> {
         project.registry.select(&self.ids, self.family.as_deref())
     }
+}
+
+/// Parameters that make a variant on the spot.
+#[derive(Args)]
+pub(super) struct ParamFlags {
+    /// Set a parameter, such as lr=0.1, over those of the variant; repeat it to set several
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_assignment)]
+    pub changes: Vec<Assignment>,
 }
 
 /// Which device cells run on.

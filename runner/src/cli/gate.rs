@@ -1,13 +1,14 @@
 //! `gate`: the verdict on a plan, from stored records alone.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::App;
 use super::flags::ReportFlags;
 use super::selection::{self, Selection};
+use super::store_flags::{self, StoreFlags};
 use crate::evidence::{Attempts, Gate};
 use crate::execute::load;
-use crate::project::exit::Exit;
+use crate::project::exit::{Exit, Fault};
 use crate::project::plan::Plan;
 
 #[derive(clap::Args)]
@@ -22,6 +23,8 @@ pub(super) struct Args {
     strict: bool,
     #[command(flatten)]
     reports: ReportFlags,
+    #[command(flatten)]
+    store: StoreFlags,
 }
 
 impl Args {
@@ -31,6 +34,15 @@ impl Args {
         let project = app.project()?;
         let (proofs, axes) = self.selection.resolve(&project)?;
         let plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
+        if let Some(store) = self.store.open(&project)? {
+            // A misspelt folder of a bucket looks empty, and would hide every miss in the right one.
+            let cure = "check its address, or push to it first";
+            let is_empty = store_flags::pull(&store)?.records_in_store() == 0;
+            ensure!(
+                !is_empty,
+                Fault(format!("the store {} holds no records; {cure}", store.address))
+            );
+        }
         let (by_proof, attempts) = (load::plan_evidence(&project, &plan)?, Attempts::new());
         let mut gate = Gate::of(&plan, &by_proof, &attempts);
         if self.standing {

@@ -17,6 +17,8 @@ mod layout_flags;
 mod list;
 mod new;
 mod prune;
+#[cfg(test)]
+mod reference;
 mod regress;
 mod replay;
 mod report;
@@ -28,7 +30,9 @@ mod show;
 mod slurm_flags;
 mod slurm_task;
 mod status;
+mod store_flags;
 mod sweep;
+mod sync;
 mod winrate;
 
 use std::path::PathBuf;
@@ -48,7 +52,7 @@ Exit codes:
   0    the verdict is a pass
   1    the verdict is a miss, or a replay differed
   2    bad usage, registry or input; nothing ran
-  3    a crash, timeout, failed write, unreadable record or missing cell
+  3    a crash, timeout, failed write, unreadable record, missing cell or unreachable store
   130  interrupted";
 
 /// cargo test for learned behaviour: seeded proofs, checked thresholds and evidence records
@@ -87,6 +91,10 @@ enum Command {
     Sweep(Box<sweep::Args>),
     /// Give the verdict on a sweep from stored records alone
     Gate(gate::Args),
+    /// Copy to a store the records that it lacks, with their retractions and files
+    Push(sync::Args),
+    /// Copy from a store the records that are lacking here, with their retractions and files
+    Pull(sync::Args),
     #[command(name = crate::execute::slurm::TASK_COMMAND, hide = true)]
     SlurmTask(slurm_task::Args),
     /// Say whether each proof's evidence is current, and what it comes to under today's checks
@@ -145,6 +153,8 @@ impl Command {
             Self::Run(args) => args.run(app),
             Self::Sweep(args) => args.run(app),
             Self::Gate(args) => args.run(app),
+            Self::Push(args) => args.push(app),
+            Self::Pull(args) => args.pull(app),
             Self::SlurmTask(args) => args.run(app),
             Self::Cliff(args) => args.run(app),
             Self::Winrate(args) => args.run(app),

@@ -44,6 +44,9 @@ impl Args {
                 text::path(project.results.root())
             );
         }
+        if let Some(store) = project.as_ref().ok().and_then(|it| it.registry.store.as_ref()) {
+            note!("For the retraction to count in {store} too, run `{} push`", text::program());
+        }
         if app.global.json {
             terminal::json(
                 &json!({ "record": path, "reason": reason, "retracted_at": retracted_at }),

@@ -6,10 +6,12 @@ use anyhow::Result;
 use clap::ArgGroup;
 use serde::Serialize;
 
-use super::flags::{self, DeviceChoice, ProofFlags, WorkerFlags};
+use super::flags::{self, DeviceChoice, ParamFlags, ProofFlags, WorkerFlags};
+use super::store_flags::{self, StoreFlags};
 use super::{App, draft, selection};
 use crate::evidence::{self, CellGrade, Ending, GateVerdict, JudgedRecord, RunJudgement, Tally};
 use crate::execute::events::{Event, Reporter};
+use crate::execute::pushing::Pushing;
 use crate::execute::{load, worker};
 use crate::present::terminal::progress::Bars;
 use crate::present::{doubts, terminal};
@@ -43,6 +45,8 @@ pub(super) struct Args {
     /// The variant whose parameters the proof gets
     #[arg(long, value_name = "NAME", default_value = BASE_VARIANT)]
     variant: String,
+    #[command(flatten)]
+    params: ParamFlags,
     /// Build the fixtures anew, though they are current
     #[arg(long)]
     force: bool,
@@ -50,6 +54,8 @@ pub(super) struct Args {
     device: DeviceChoice,
     #[command(flatten)]
     workers: WorkerFlags,
+    #[command(flatten)]
+    store: StoreFlags,
 }
 
 /// An entry of `--json`.
@@ -75,6 +81,11 @@ impl Args {
             project.results.check_writable(&cell.proof, cell.budget.mode())?;
         }
 
+        // A smoke run leaves nothing that a store would take, and must not wait for one.
+        let store = if self.steps.is_none() { self.store.open(&project)? } else { None };
+        let pushing = store.as_ref().map(Pushing::to);
+        pushing.iter().for_each(|pushing| pushing.catch_up(None));
+
         let cancel = worker::cancel_on_signals()?;
         let options = worker::Options { rebuilds_fixtures: self.force, ..self.workers.options() };
         let bars = Bars::default();
@@ -89,6 +100,7 @@ impl Args {
             if !options.no_capture {
                 bars.report(event);
             }
+            pushing.iter().for_each(|pushing| pushing.report(event));
         };
         let (mut exit, mut tally, mut records) = (Exit::Pass, Tally::default(), Vec::new());
         for (proof, cell) in proofs.iter().zip(&cells) {
@@ -152,7 +164,7 @@ impl Args {
         } else if proofs.len() > 1 {
             let (met, missed) = if self.steps.is_some() {
                 ("passed as smoke runs", "not finite")
-            } else if proofs.iter().any(|proof| proof.must_miss.contains(&self.variant)) {
+            } else if proofs.iter().any(|proof| proof.must_miss.contains(&cells[0].variant)) {
                 ("as required", "not")
             } else {
                 ("met", "not met")
@@ -165,12 +177,13 @@ impl Args {
                 tally.not_met
             );
         }
-        Ok(exit)
+        Ok(exit.max(store_flags::finish(pushing)))
     }
 
     /// Everything that can be wrong with the request is found here, before anything runs.
     fn cells(&self, project: &Project, proofs: &[&Proof]) -> Result<Vec<Cell>> {
-        proofs.iter().try_for_each(|proof| project.registry.check_variant(proof, &self.variant))?;
+        let variant = project.registry.variants.resolve(&self.variant, &self.params.changes)?;
+        proofs.iter().try_for_each(|proof| project.registry.check_variant(proof, &variant))?;
         proofs.iter().try_for_each(|proof| project.declared(proof, None).map(drop))?;
         let (mut accelerator, backend) = (self.device.accelerator(), self.device.backend(proofs)?);
         let of_commands = accelerator.unwrap_or(Accelerator::Cpu);
@@ -185,7 +198,7 @@ impl Args {
             let accelerator = proof.module().and(accelerator).unwrap_or(of_commands);
             Ok(Cell {
                 proof: proof.id.clone(),
-                variant: self.variant.clone(),
+                variant: variant.clone(),
                 target: project.target(proof, accelerator, backend)?,
                 budget: self.steps.map_or(Budget::Full, Budget::Smoke),
                 seed: self.seed.unwrap_or(proof.seed),
@@ -214,7 +227,7 @@ fn present(
         terminal::run::expectations(proof, &run);
         doubts::of(proof, &run).iter().for_each(|doubt| say!("Note: {}.", plain(doubt)));
         terminal::examples::place(record);
-        terminal::run::artifacts(&project.results, record);
+        terminal::run::links_and_artifacts(&project.results, record);
     }
     let mut grade = CellGrade::of_run(proof, &run);
     let mut ablation = grade.ablation.map(|it| it.explain(proof, std::slice::from_ref(&run)));

@@ -3,10 +3,10 @@
 use anyhow::{Result, bail};
 
 use super::App;
-use super::flags::{DeviceChoice, ProofFlags};
+use super::flags::{DeviceChoice, ParamFlags, ProofFlags};
 use crate::present::summary::Rerun;
 use crate::project::plan::Axes;
-use crate::project::registry::{Proof, Seeds, any_compiled};
+use crate::project::registry::{BASE_VARIANT, Proof, Seeds, any_compiled};
 use crate::project::{seeds, text};
 use crate::record::project::Project;
 
@@ -28,6 +28,8 @@ pub(super) struct Selection {
     #[arg(long, alias = "variant", value_name = "LIST", value_delimiter = ',')]
     variants: Vec<String>,
     #[command(flatten)]
+    params: ParamFlags,
+    #[command(flatten)]
     device: DeviceChoice,
 }
 
@@ -44,8 +46,14 @@ impl Selection {
             Some(name) => Axes::of(project.registry.matrix(name)?.clone()),
             None => Axes::of_seeds(self.seeds.clone().unwrap_or(Seeds::Count(1))),
         };
-        if !self.variants.is_empty() {
-            axes.matrix.variants.clone_from(&self.variants);
+        if !(self.variants.is_empty() && self.params.changes.is_empty()) {
+            let base = vec![BASE_VARIANT.to_owned()];
+            let named =
+                [&self.variants, &axes.matrix.variants].into_iter().find(|it| !it.is_empty());
+            let resolve =
+                |name: &String| project.registry.variants.resolve(name, &self.params.changes);
+            axes.matrix.variants =
+                named.unwrap_or(&base).iter().map(resolve).collect::<Result<_>>()?;
             axes.matrix.ablations = false;
         }
         if let Some(accelerator) = self.device.accelerator() {

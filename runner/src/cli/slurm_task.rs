@@ -5,15 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::App;
+use super::{App, store_flags};
 use crate::evidence::{Ending, EvidenceByProof};
 use crate::execute::events::{Event, Reporter};
+use crate::execute::pushing::Pushing;
 use crate::execute::schedule::{self, Scheduler};
 use crate::execute::slurm::{Frozen, Ledger};
 use crate::execute::{load, worker};
 use crate::present::summary::{Live, Rerun};
 use crate::project::exit::Exit;
 use crate::record::Outcome;
+use crate::store::Store;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -41,6 +43,8 @@ impl Args {
         schedule::check_devices(&project, &work.cells)?;
         schedule::check_writable(&project, &work.cells)?;
 
+        let store = work.store.as_ref().map(|it| Store::open(it, &project.results)).transpose()?;
+        let pushing = store.as_ref().map(Pushing::to);
         let rerun = Rerun::default();
         let live = Live::new(work.cells.len(), &by_proof, &rerun, work.options.no_capture);
         let scheduler = Scheduler {
@@ -50,15 +54,14 @@ impl Args {
             cancel: &*worker::cancel_on_signals()?,
             reporter: &|event: Event<'_>| {
                 ledger.report(event);
+                pushing.iter().for_each(|pushing| pushing.report(event));
                 live.report(event);
             },
             fail_fast: None,
         };
         let is_complete = |ending: &Ending| matches!(ending, Ending::Recorded(stored) if stored.record.outcome != Outcome::Error);
-        Ok(if scheduler.run(&work.cells).values().all(is_complete) {
-            Exit::Pass
-        } else {
-            Exit::Incomplete
-        })
+        let are_complete = scheduler.run(&work.cells).values().all(is_complete);
+        let pushed = store_flags::finish(pushing);
+        Ok(if are_complete { pushed } else { Exit::Incomplete })
     }
 }

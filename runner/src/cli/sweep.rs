@@ -10,7 +10,11 @@ use super::App;
 use super::flags::{self, ReportFlags, WorkerFlags};
 use super::selection::{self, Selection};
 use super::slurm_flags::SlurmFlags;
-use crate::evidence::{Attempts, Gate};
+use super::store_flags::{self, StoreFlags};
+use crate::evidence::{Attempts, EvidenceByProof, Gate};
+use crate::execute::balance::{self, Team};
+use crate::execute::events::{Event, Reporter};
+use crate::execute::pushing::Pushing;
 use crate::execute::schedule::{self, FailFast, Scheduler};
 use crate::execute::slurm::{Array, Work};
 use crate::execute::{load, remote, worker};
@@ -19,10 +23,12 @@ use crate::present::terminal;
 use crate::project::cell::{Budget, Cell};
 use crate::project::device::Accelerator;
 use crate::project::exit::{Exit, Fault};
+use crate::project::name;
 use crate::project::plan::{Plan, Shard};
 use crate::project::registry::any_compiled;
 use crate::project::text::count;
 use crate::record::project::Project;
+use crate::store::Store;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -37,6 +43,9 @@ pub(super) struct Args {
     /// Run only part m of n, and leave the verdict to `gate`
     #[arg(long, value_name = "M/N")]
     shard: Option<Shard>,
+    /// Shards that share a store and this name share one split, balanced by the durations known when the first began
+    #[arg(long, value_name = "NAME", default_value = "default", requires = "shard", value_parser = split_name)]
+    split: String,
     /// Run cells that have current evidence too, and build their fixtures anew. This cannot erase a miss
     #[arg(long)]
     force: bool,
@@ -54,6 +63,8 @@ pub(super) struct Args {
     #[command(flatten)]
     reports: ReportFlags,
     #[command(flatten)]
+    store: StoreFlags,
+    #[command(flatten)]
     slurm: SlurmFlags,
 }
 
@@ -62,8 +73,16 @@ impl Args {
         let files = self.reports.files();
         files.clear()?;
         let project = app.project()?;
-        let plan = self.plan(&project)?;
-        let before = load::plan_evidence(&project, &plan)?;
+        let mut plan = self.plan(&project)?;
+        // A smoke sweep reuses nothing, and leaves nothing that a store would take.
+        let store = if self.steps.is_none() { self.store.open(&project)? } else { None };
+        let pushing = store.as_ref().filter(|_| !self.dry_run).map(Pushing::to);
+        if let Some((store, pushing)) = store.as_ref().zip(pushing.as_ref()) {
+            pushing.catch_up(Some(&store_flags::pull(store)?));
+        } else if store.is_some() {
+            note!("A dry run does not pull, so the store may have some of the cells to run");
+        }
+        let before = self.narrow(&project, &mut plan, store.as_ref())?;
         let queue = schedule::queue(&plan, &before, self.force);
         if self.dry_run {
             project.digests().never_save();
@@ -75,25 +94,36 @@ impl Args {
         schedule::check_writable(&project, &queue)?;
         let cancel = worker::cancel_on_signals()?;
         if self.slurm.detach {
-            return self.detach(app, &project, queue).map(|()| Exit::Pass);
+            self.detach(app, &project, self.work(queue, store.as_ref()))?;
+            return Ok(store_flags::finish(pushing));
         }
 
         let rerun = self.rerun(app);
         let (attempts, stopped) = if queue.is_empty() {
             (Attempts::new(), false)
         } else if self.slurm.slurm {
-            (remote::run(&project, &plan, self.work(queue), &self.slurm.request(), &cancel)?, false)
+            let work = self.work(queue, store.as_ref());
+            let attempts = remote::run(&project, &plan, work, &self.slurm.request(), &cancel)?;
+            // The nodes may have no way to reach the store.
+            pushing.iter().for_each(|pushing| pushing.catch_up(None));
+            (attempts, false)
         } else {
+            let live = Live::new(queue.len(), &before, &rerun, self.workers.no_capture);
             let scheduler = Scheduler {
                 project: &project,
                 options: self.options(),
                 jobs: self.jobs,
                 cancel: &cancel,
-                reporter: &Live::new(queue.len(), &before, &rerun, self.workers.no_capture),
+                reporter: &|event: Event<'_>| {
+                    pushing.iter().for_each(|pushing| pushing.report(event));
+                    live.report(event);
+                },
                 fail_fast: self.fail_fast.then(|| FailFast::new(&plan, &before, self.force)),
             };
             (scheduler.run(&queue), scheduler.fail_fast.is_some_and(|watch| watch.has_failed()))
         };
+
+        let pushed = store_flags::finish(pushing);
 
         // The verdict is on the sources as they are now, which may have been edited meanwhile.
         project.look_again();
@@ -113,7 +143,7 @@ impl Args {
             note!("Interrupted. The records of finished cells are kept");
             return Ok(Exit::Interrupted);
         }
-        Ok(gate.exit())
+        Ok(gate.exit().max(pushed))
     }
 
     fn plan<'p>(&self, project: &'p Project) -> Result<Plan<'p>> {
@@ -132,12 +162,31 @@ impl Args {
                     project.suite.choose(None, axes.matrix.backends.first().map(String::as_str))?;
             }
         }
-        let mut plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
+        let plan = Plan::new(&project.registry, project.suite, &proofs, &axes)?;
         for group in &plan.groups {
             project.registry.check_variant(group.proof, &group.first().variant)?;
         }
-        self.shard.inspect(|shard| plan.narrow(*shard, &project.registry));
         Ok(plan)
+    }
+
+    /// Keeps the shard's cells, and reads the records of their proofs. Without a store to agree
+    /// through, the split cannot depend on records, which differ from machine to machine.
+    fn narrow<'p>(
+        &self,
+        project: &'p Project,
+        plan: &mut Plan<'p>,
+        store: Option<&Store>,
+    ) -> Result<EvidenceByProof<'p>> {
+        let Some((shard, store)) = self.shard.zip(store) else {
+            self.shard.inspect(|shard| plan.narrow(*shard, &project.registry));
+            return load::plan_evidence(project, plan);
+        };
+        let mut by_proof = load::plan_evidence(project, plan)?;
+        let team = Team { store, name: &self.split, is_dry: self.dry_run };
+        balance::narrow(plan, shard, &project.registry, &by_proof, team)?;
+        let kept = HashSet::<_>::from_iter(plan.proofs().map(|proof| &proof.id));
+        by_proof.retain(|id, _| kept.contains(id));
+        Ok(by_proof)
     }
 
     fn rerun(&self, app: &App) -> Rerun {
@@ -157,17 +206,23 @@ impl Args {
         worker::Options { rebuilds_fixtures: self.force, ..self.workers.options() }
     }
 
-    fn work(&self, cells: Vec<Cell>) -> Work {
+    fn work(&self, cells: Vec<Cell>, store: Option<&Store>) -> Work {
         let jobs = self.jobs.or(self.slurm.gpus.map(|gpus| gpus.get().into())).unwrap_or(1);
-        Work { cells, force: self.force, jobs, options: self.options() }
+        Work {
+            cells,
+            force: self.force,
+            jobs,
+            options: self.options(),
+            store: store.map(|it| it.address.clone()),
+        }
     }
 
-    fn detach(&self, app: &App, project: &Project, queue: Vec<Cell>) -> Result<()> {
-        let job = if queue.is_empty() {
+    fn detach(&self, app: &App, project: &Project, work: Work) -> Result<()> {
+        let job = if work.cells.is_empty() {
             note!("Nothing to submit: every cell has a current record");
             None
         } else {
-            Some(Array::submit(project, &self.work(queue), &self.slurm.request())?.job.id)
+            Some(Array::submit(project, &work, &self.slurm.request())?.job.id)
         };
         if app.global.json {
             return terminal::json(&serde_json::json!({ "job_id": job }));
@@ -175,6 +230,10 @@ impl Args {
         job.inspect(|job| say!("{job}"));
         Ok(())
     }
+}
+
+fn split_name(text: &str) -> Result<String, String> {
+    name::validate("name of a split", text).map(|()| text.to_owned())
 }
 
 fn preview(app: &App, plan: &Plan, queue: &[Cell]) -> Result<()> {

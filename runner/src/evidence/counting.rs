@@ -15,14 +15,13 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::RunJudgement;
+use super::{RunJudgement, variants};
 use crate::inputs::{Comparison, Manifest};
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::name::ProofId;
 use crate::project::registry::{Proof, Registry};
 use crate::project::suite::Suite;
 use crate::project::text;
-use crate::record::fingerprint;
 use crate::record::results::{Damaged, ProofFiles, Retraction, Stored};
 use crate::record::{Outcome, Record};
 
@@ -49,7 +48,7 @@ pub(crate) struct Evidence<'a> {
     set_aside: Vec<(PathBuf, Retraction)>,
     pub today: InputsToday,
     /// Today's `params` fingerprint of each variant.
-    params: BTreeMap<&'a str, String>,
+    params: BTreeMap<String, String>,
     /// Indices of the records of each cell.
     cells: BTreeMap<Cell, Vec<usize>>,
 }
@@ -131,17 +130,14 @@ impl<'a> Evidence<'a> {
         files: ProofFiles,
         today: InputsToday,
     ) -> Self {
-        let ProofFiles { records, damaged, set_aside } = files;
+        let ProofFiles { mut records, damaged, set_aside } = files;
+        let params = variants::assign(&registry.variants, &mut records);
         let (emulated, records): (Vec<_>, Vec<_>) =
             records.into_iter().partition(|stored| is_emulated(&stored.record));
         let mut cells: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
         for (index, stored) in records.iter().enumerate() {
             cells.entry(stored.record.cell()).or_default().push(index);
         }
-        let variants = registry.variants.iter();
-        let params = variants
-            .map(|(name, params)| (name.as_str(), fingerprint::of_params(params)))
-            .collect();
         Self { proof, registry, suite, records, emulated, damaged, set_aside, today, params, cells }
     }
 

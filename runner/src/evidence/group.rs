@@ -46,7 +46,7 @@ impl<'a> GroupStatus<'a> {
         groups
     }
 
-    pub(super) fn is_of(&self, variant: &str, target: &Target) -> bool {
+    pub(crate) fn is_of(&self, variant: &str, target: &Target) -> bool {
         self.variant == variant && self.target == target
     }
 

@@ -23,6 +23,7 @@ mod repeats;
 mod sensitivity;
 mod standing;
 mod tally;
+mod variants;
 mod versions;
 
 pub(crate) use self::ablation::{Ablation, must_miss};

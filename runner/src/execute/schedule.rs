@@ -47,7 +47,7 @@ pub(crate) fn queue(plan: &Plan, by_proof: &EvidenceByProof, force: bool) -> Vec
 }
 
 /// That of the newest run which is most like the group's. Stale records serve as well as any.
-fn past_duration(group: &Group, evidence: &Evidence) -> Option<Duration> {
+pub(super) fn past_duration(group: &Group, evidence: &Evidence) -> Option<Duration> {
     let cell = group.first();
     let finished =
         evidence.records.iter().map(|stored| &stored.record).filter(|record| record.finished());

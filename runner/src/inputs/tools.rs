@@ -109,3 +109,9 @@ pub(crate) fn scripts(root: &Path, command: &[String]) -> impl Iterator<Item = S
     };
     paths.filter(is_script).map(str::to_owned)
 }
+
+/// Whether a file is of the `proof_runner` package, which names the protocol's variables whether or
+/// not the script has any use for them.
+pub(super) fn is_our_package(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with("proof_runner"))
+}

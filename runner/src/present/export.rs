@@ -8,11 +8,13 @@ use std::path::Path;
 use anyhow::Result;
 use chrono::SecondsFormat;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::evidence::{Evidence, ProofStanding, ProofStatus, must_miss};
 use crate::project::cell::Mode;
 use crate::project::device::Accelerator;
 use crate::project::number::{Number, Seed};
+use crate::project::registry::{Params, is_untrained};
 use crate::project::text;
 use crate::record::results::Stored;
 use crate::record::{CheckResult, Outcome};
@@ -99,6 +101,9 @@ pub(crate) struct Row<'a> {
     /// At 95%, for such a mean that is checked.
     interval_low: Option<Number>,
     interval_high: Option<Number>,
+    /// They get a column each, after the others. `None` for an untrained run, which is given none.
+    #[serde(skip)]
+    params: Option<&'a Params>,
 }
 
 /// The rows of a proof's full and ladder runs, oldest first.
@@ -113,14 +118,55 @@ pub(crate) fn rows<'a>(evidence: &'a Evidence) -> impl Iterator<Item = Row<'a>> 
     })
 }
 
-pub(crate) fn write_csv<'a>(rows: impl Iterator<Item = Row<'a>>, out: impl Write) -> Result<()> {
+pub(crate) fn write_csv(rows: Vec<Row>, out: impl Write) -> Result<()> {
+    let params = param_columns(&rows);
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
-    writer.write_record(COLUMNS)?;
+    let headings = params.values().map(|heading| defused(heading));
+    writer.write_record(COLUMNS.into_iter().map(str::to_owned).chain(headings))?;
     for mut row in rows {
+        let field = |name: &&str| match row.param(name) {
+            Value::Null => String::new(),
+            Value::String(text) => defused(text),
+            Value::Number(number) => number.to_string(),
+            other => defused(&other.to_string()),
+        };
+        let fields = Vec::from_iter(params.keys().map(field));
         row.texts().for_each(defuse);
-        writer.serialize(row)?;
+        writer.serialize((row, fields))?;
     }
     Ok(writer.flush()?)
+}
+
+/// The rows with the same keys as the CSV has columns.
+pub(crate) fn as_json<'a>(rows: Vec<Row<'a>>) -> impl Serialize {
+    #[derive(Serialize)]
+    struct WithParams<'a> {
+        #[serde(flatten)]
+        row: Row<'a>,
+        #[serde(flatten)]
+        params: BTreeMap<String, &'a Value>,
+    }
+    let columns = param_columns(&rows);
+    let with_params = |row: Row<'a>| WithParams {
+        params: columns.iter().map(|(name, heading)| (heading.clone(), row.param(name))).collect(),
+        row,
+    };
+    Vec::from_iter(rows.into_iter().map(with_params))
+}
+
+/// Each parameter that any of the rows has, with the heading of its column.
+fn param_columns<'a>(rows: &[Row<'a>]) -> BTreeMap<&'a str, String> {
+    let mut columns = BTreeMap::new();
+    for name in rows.iter().flat_map(|row| row.params).flat_map(Params::keys) {
+        columns.entry(name.as_str()).or_insert_with(|| format!("param.{name}"));
+    }
+    columns
+}
+
+fn defused(text: &str) -> String {
+    let mut text = Cow::from(text);
+    defuse(&mut text);
+    text.into_owned()
 }
 
 /// Keeps a spreadsheet from reading text as a formula, and a terminal from obeying it.
@@ -187,6 +233,7 @@ impl<'a> Row<'a> {
             examples: None,
             interval_low: None,
             interval_high: None,
+            params: Some(&record.params).filter(|params| !is_untrained(params)),
         };
         // Each measurement and each column has a row, and so has each slice that a check is on.
         let values = record.values();
@@ -232,6 +279,10 @@ impl<'a> Row<'a> {
             }
         };
         rows.into_iter().map(row).collect()
+    }
+
+    fn param(&self, name: &str) -> &'a Value {
+        self.params.and_then(|params| params.get(name)).unwrap_or(&Value::Null)
     }
 
     /// Every field that holds text from a file. An ID starts with a letter or a digit.

@@ -9,10 +9,10 @@ use crate::evidence::{ProofStatus, State};
 use crate::project::registry::{Kind, Proof};
 use crate::project::text::{self, plain};
 use crate::record::results::ResultsFolder;
-use crate::record::{Outcome, artifacts};
+use crate::record::{Outcome, Record, artifacts};
 
 /// The site links to those of every run.
-const ARTIFACT_FOLDERS: usize = 10;
+const RUNS_WITH_OUTPUTS: usize = 10;
 
 pub(crate) fn claim(proof: &Proof, story: Option<&str>) {
     print_entry(proof);
@@ -90,7 +90,7 @@ pub(crate) fn evidence(proof: &ProofStatus, row: &Row, results: &ResultsFolder, 
         }
         say!("Record: {}", plain(&text::path(&judged.stored.path)));
         terminal::examples::place(record);
-        terminal::run::artifacts(results, record);
+        terminal::run::links_and_artifacts(results, record);
     }
     section(&format!("Standing: {}", in_colour(proof.standing)));
     let seeds = proof.seeds();
@@ -99,7 +99,7 @@ pub(crate) fn evidence(proof: &ProofStatus, row: &Row, results: &ResultsFolder, 
     }
     proof.matrices.iter().for_each(|matrix| say!("Matrix {}", plain(&matrix_line(matrix))));
     row.notes.iter().for_each(|note| say!("Note: {note}"));
-    print_other_artifacts(proof, results);
+    print_other_outputs(proof, results);
     for retracted in evidence.retracted() {
         say!("{}", plain(&retracted.to_string()));
     }
@@ -109,15 +109,25 @@ pub(crate) fn evidence(proof: &ProofStatus, row: &Row, results: &ResultsFolder, 
 }
 
 /// Those of the other cells that count, misses first.
-fn print_other_artifacts(proof: &ProofStatus, results: &ResultsFolder) {
+fn print_other_outputs(proof: &ProofStatus, results: &ResultsFolder) {
     let cells = proof.groups.iter().flat_map(|group| &group.cells);
     let others = cells.filter(|(cell, _)| **cell != proof.default_cell);
     let runs = others
         .filter_map(|(_, status)| status.judged.as_ref().filter(|_| status.outcome.is_some()));
-    let mut runs = Vec::from_iter(runs.filter(|run| !run.stored.record.artifacts.is_empty()));
+    let has_outputs = |record: &Record| !(record.artifacts.is_empty() && record.links.is_empty());
+    let mut runs = Vec::from_iter(runs.filter(|run| has_outputs(&run.stored.record)));
     runs.sort_by_key(|run| run.counts_as() == Outcome::Met);
-    for run in runs.into_iter().take(ARTIFACT_FOLDERS) {
-        let folder = text::path(&artifacts::folder(results, &run.stored.record));
-        say!("Artifacts of {} ({}): {}", run.stored.record.cell(), run.counts_as(), plain(&folder));
+    for run in runs.into_iter().take(RUNS_WITH_OUTPUTS) {
+        let record = &run.stored.record;
+        let subject = format!("{} ({})", record.cell(), run.counts_as());
+        for (name, address) in &record.links {
+            say!("Link of {subject} to {}: {}", plain(name), plain(address));
+        }
+        if !record.artifacts.is_empty() {
+            say!(
+                "Artifacts of {subject}: {}",
+                plain(&text::path(&artifacts::folder(results, record)))
+            );
+        }
     }
 }

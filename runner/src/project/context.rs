@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::curve::Curve;
 use super::device::Device;
 use super::examples::Writer;
+use super::links::{self, Links};
 use super::node::{Model, Node};
 use super::number::Number;
 use super::registry::Params;
@@ -53,6 +54,7 @@ struct Entries {
     asked: BTreeSet<String>,
     asked_for_steps: bool,
     models: Vec<Model>,
+    links: Links,
     stages: Vec<StageEntry>,
 }
 
@@ -151,6 +153,11 @@ impl Context {
         models.push(Model { name: name.to_owned(), tree });
     }
 
+    /// Keeps an `http` or `https` address in the record, such as that of this run in a tracker.
+    pub fn link(&self, name: &str, url: &str) -> Result<()> {
+        links::add(&mut self.journal.entries().links, name, url).map_err(anyhow::Error::msg)
+    }
+
     /// Reports one example: an `id` that is text or a whole number, and a value for each column.
     /// A check on a column's name bounds its mean.
     ///
@@ -230,6 +237,10 @@ impl Journal {
 
     pub(crate) fn asked_for_steps(&self) -> bool {
         self.entries().asked_for_steps
+    }
+
+    pub(crate) fn links(&self) -> Links {
+        self.entries().links.clone()
     }
 
     /// As much as a record can hold, even of a run that [`Context::audit`] refuses.

@@ -32,6 +32,11 @@ pub(crate) const SLICE_NAMES_BYTES: usize = 256 << 10;
 pub(crate) const NAME_BYTES: usize = 64;
 /// Of a JSON object in a command's environment. Linux takes 128 KiB for a variable with its name.
 pub(crate) const PARAMS_BYTES: usize = (128 << 10) - "PROOF_PARAMS=\0".len();
+/// In all the grids of a registry.
+pub(crate) const POINTS: usize = 10_000;
+pub(crate) const POINT_NAME_BYTES: usize = 1024;
+pub(crate) const LINKS: usize = 100;
+pub(crate) const LINK_BYTES: usize = 2048;
 pub(crate) const SEEDS: u64 = 1_000_000;
 /// In one plan.
 pub(crate) const CELLS: u64 = 1_000_000;

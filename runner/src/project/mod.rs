@@ -16,6 +16,7 @@ pub(crate) mod exit;
 pub(crate) mod git;
 pub(crate) mod json;
 pub(crate) mod limits;
+pub(crate) mod links;
 pub(crate) mod lock;
 pub(crate) mod measurements;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
@@ -32,6 +33,7 @@ pub(crate) mod seeds;
 pub(crate) mod share;
 pub(crate) mod shell;
 pub(crate) mod sources;
+pub(crate) mod store_address;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub(crate) mod stream;
 pub(crate) mod student;

@@ -11,7 +11,7 @@ use super::bundles::bundles;
 use super::cell::{Budget, Cell, Mode};
 use super::device::Accelerator;
 use super::limits;
-use super::registry::{Matrix, NoAblation, Proof, Registry, Seeds, is_untrained};
+use super::registry::{Grid, Matrix, NoAblation, Proof, Registry, Seeds};
 use super::suite::Suite;
 
 pub(crate) struct Plan<'a> {
@@ -54,7 +54,7 @@ impl<'a> Plan<'a> {
         let backends = or(matrix.backends.iter().map(|name| Some(name.as_str())), None);
         let budgets = or(axes.budgets.iter().copied(), Budget::Full);
         for variant in &matrix.variants {
-            registry.variant(variant)?;
+            registry.variants.params(variant)?;
         }
         let mut proofs = proofs.to_vec();
         proofs.sort_by_key(|proof| &proof.id);
@@ -65,7 +65,7 @@ impl<'a> Plan<'a> {
             // Every rung of an untrained ladder is the same run, so it is planned only by name.
             if budgets.iter().any(|budget| budget.mode() == Mode::Ladder) {
                 variants.retain(|variant| {
-                    !is_untrained(&registry.variants[*variant])
+                    !registry.variants.is_untrained(variant)
                         || matrix.variants.iter().any(|named| named == variant)
                 });
             }
@@ -109,11 +109,16 @@ impl<'a> Plan<'a> {
         Ok(Self { groups, min_pass: matrix.min_pass, named: axes.named, shard: None })
     }
 
-    /// Keeps one shard's cells, which may be none.
+    /// Keeps the cells that are dealt to one shard in turn, which may be none.
     pub(crate) fn narrow(&mut self, shard: Shard, registry: &Registry) {
-        let mut bundles = bundles(registry, self.cells()).into_iter();
+        let bundles = bundles(registry, self.cells());
+        self.narrow_to(shard, bundles.into_iter().map(|bundle| shard.holds(bundle)));
+    }
+
+    /// `is_held` says of each cell, in order, whether it is the shard's.
+    pub(crate) fn narrow_to(&mut self, shard: Shard, mut is_held: impl Iterator<Item = bool>) {
         for group in &mut self.groups {
-            group.cells.retain(|_| bundles.next().is_some_and(|bundle| shard.holds(bundle)));
+            group.cells.retain(|_| is_held.next() == Some(true));
         }
         self.groups.retain(|group| !group.cells.is_empty());
         self.shard = Some(shard);
@@ -159,6 +164,7 @@ impl Axes {
             accelerators: Vec::new(),
             backends: Vec::new(),
             variants: Vec::new(),
+            grid: Grid::default(),
             ablations: false,
         };
         Self { named: false, ..Self::of(matrix) }
@@ -181,6 +187,14 @@ pub(crate) struct Shard {
 impl Shard {
     pub(crate) fn new(number: usize, count: usize) -> Option<Self> {
         (1..=count).contains(&number).then_some(Self { number, count })
+    }
+
+    pub(crate) fn number(self) -> usize {
+        self.number
+    }
+
+    pub(crate) fn count(self) -> usize {
+        self.count
     }
 
     /// Bundles are dealt out in turn, so that the seeds of a slow proof spread over the shards.

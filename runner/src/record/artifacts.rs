@@ -12,8 +12,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::fingerprint::digest;
 use super::project::Project;
-use super::results::ARTIFACTS_FOLDER;
 use super::results::ResultsFolder;
+use super::results::{ARTIFACTS_FOLDER, FileKind};
 use super::{Environment, Record};
 use crate::project::cell::Mode;
 use crate::project::secrets::Secrets;
@@ -40,7 +40,8 @@ pub(crate) fn aside_folder(project: &Project, record: &Record) -> PathBuf {
 /// Only what is known to be harmless in a path goes into it.
 fn place(record: &Record) -> PathBuf {
     // Stored records lead to their folders by this, so it can never change.
-    let Record { started_at, variant, steps_override, environment, .. } = record;
+    let Record { started_at, steps_override, environment, .. } = record;
+    let variant = record.recorded_variant.as_ref().unwrap_or(&record.variant);
     let Environment { accelerator, backend, .. } = environment;
     let run =
         digest(&(started_at.timestamp_micros(), variant, steps_override, accelerator, backend));
@@ -141,7 +142,7 @@ pub(crate) fn files<'r>(
     results: &ResultsFolder,
     record: &'r Record,
 ) -> Vec<(&'r str, Option<PathBuf>)> {
-    let is_small = |file: fs::Metadata| file.len() <= 2 * limits::ARTIFACT_BYTES;
+    let is_small = |file: fs::Metadata| file.len() <= FileKind::Artifact.limit();
     let folder = folder(results, record);
     let find = |name: &'r String| {
         let path = file_in(results.root(), &folder, name);

@@ -6,15 +6,44 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use super::Record;
 use crate::project::limits;
 
 /// Within the folder of a proof's records. No proof's ID begins like this.
-pub(super) const FOLDER: &str = "_files";
+pub(crate) const FOLDER: &str = "_files";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
     Manifest,
     Examples,
+}
+
+impl Kind {
+    fn ending(self) -> &'static str {
+        match self {
+            Self::Manifest => ".inputs.jsonl",
+            Self::Examples => ".examples.jsonl",
+        }
+    }
+}
+
+/// The kind and the digest of each one that a record needs, once its manifest has been read.
+pub(super) fn of(record: &Record) -> impl Iterator<Item = (Kind, &str)> {
+    let parts = record.fingerprint.manifest.parts().filter(|_| record.schema > 1);
+    let manifests = parts.map(|(_, part)| (Kind::Manifest, part.id()));
+    manifests.chain(record.examples.iter().map(|it| (Kind::Examples, it.digest.as_str())))
+}
+
+/// The digest that a path promises, if it is that of an attachment.
+pub(crate) fn digest_in(path: &Path) -> Option<&str> {
+    let name = path
+        .file_name()?
+        .to_str()
+        .filter(|_| path.parent().is_some_and(|it| it.ends_with(FOLDER)))?;
+    let digest = [Kind::Manifest, Kind::Examples]
+        .iter()
+        .find_map(|kind| name.strip_suffix(kind.ending()))?;
+    blake3::Hash::from_hex(digest).is_ok().then_some(digest)
 }
 
 /// Line endings do not count, since git may change them.
@@ -26,14 +55,10 @@ pub(crate) fn digest(bytes: &[u8]) -> String {
 pub(super) fn path(folder: &Path, kind: Kind, digest: &str) -> Result<PathBuf> {
     // A record may come from anyone, so its words must not lead out of the folder.
     ensure!(blake3::Hash::from_hex(digest).is_ok(), "`{digest:.80}` is no digest");
-    let kind = match kind {
-        Kind::Manifest => "inputs",
-        Kind::Examples => "examples",
-    };
-    Ok(folder.join(FOLDER).join(format!("{digest}.{kind}.jsonl")))
+    Ok(folder.join(FOLDER).join(format!("{digest}{}", kind.ending())))
 }
 
-pub(super) fn read(path: &Path, expected: &str) -> Result<Vec<u8>> {
+pub(crate) fn read(path: &Path, expected: &str) -> Result<Vec<u8>> {
     ensure!(
         path.exists(),
         "a record needs it, and it is missing; restore it, or retract the record"

@@ -15,6 +15,7 @@ use super::keys::unique_keys;
 use crate::project::cell::{Budget, Cell, Mode};
 use crate::project::curve::Curve;
 use crate::project::examples::Slice;
+use crate::project::links::Links;
 use crate::project::name::ProofId;
 use crate::project::node::Model;
 use crate::project::number::{Number, Values, seed};
@@ -30,6 +31,9 @@ pub(crate) struct Record {
     pub schema: u32,
     pub proof: ProofId,
     pub variant: String,
+    /// What the file says, where the record now counts for a `variant` of another name.
+    #[serde(skip)]
+    pub recorded_variant: Option<String>,
     #[serde(deserialize_with = "unique_keys")]
     pub params: Params,
     #[serde(with = "seed")]
@@ -61,6 +65,8 @@ pub(crate) struct Record {
     /// The bytes of each file that was kept with the record.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
     pub artifacts: BTreeMap<String, u64>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
+    pub links: Links,
     /// Of the rest, however it is laid out. Saving adds it, and older records lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,

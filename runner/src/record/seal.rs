@@ -7,7 +7,7 @@ use super::{Record, fingerprint};
 use crate::project::json::Json;
 
 /// The keys that `digest` covers. The list is fixed, so that a later version can add others.
-const SEALED: [&str; 24] = [
+const SEALED: [&str; 25] = [
     "artifacts",
     "checks",
     "curves",
@@ -18,6 +18,7 @@ const SEALED: [&str; 24] = [
     "examples",
     "fingerprint",
     "git",
+    "links",
     "measurements",
     "mode",
     "models",

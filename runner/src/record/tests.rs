@@ -27,6 +27,8 @@ fn record(seed: u64, name: &str, value: f64, bound: f64) -> Record {
         ..Curve::default()
     };
     Record {
+        recorded_variant: None,
+        links: [("tracker".to_owned(), "https://example.com/7".to_owned())].into(),
         schema: SCHEMA,
         proof: "P001".to_owned().try_into().unwrap(),
         variant: "base".to_owned(),

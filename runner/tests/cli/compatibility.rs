@@ -12,7 +12,7 @@ pub fn frozen() -> Project {
     copy_of("tests/schema-1")
 }
 
-fn copy_of(folder: &str) -> Project {
+pub fn copy_of(folder: &str) -> Project {
     let project = Project::empty();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     for entry in WalkDir::new(&folder).into_iter().map(Result::unwrap) {

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 /// Each imports only from those before it.
 const RUNNER_LAYERS: &[&str] =
-    &["project", "inputs", "record", "evidence", "execute", "analysis", "present", "cli"];
+    &["project", "inputs", "record", "store", "evidence", "execute", "analysis", "present", "cli"];
 
 #[test]
 fn no_crate_has_an_import_cycle() {

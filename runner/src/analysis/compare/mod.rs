@@ -17,7 +17,7 @@ use super::stats::winrate::{Analysis, Error, Options, Scores};
 use crate::evidence::{DIVERGED_LOSS, Evidence, State};
 use crate::project::cell::{Budget, Cell, Target};
 use crate::project::device::Accelerator;
-use crate::project::registry::{BASE_VARIANT, Better, Primary, Proof, Seeds, is_untrained};
+use crate::project::registry::{BASE_VARIANT, Better, Primary, Proof, Seeds};
 use crate::project::text::{count, some_of};
 use crate::record::project::Project;
 use crate::record::{Outcome, Record};
@@ -126,10 +126,9 @@ pub(crate) fn compare<'a>(
             .collect(),
         _ => request.variants.iter().collect(),
     };
-    variants.iter().try_for_each(|variant| project.registry.variant(variant).map(drop))?;
     // Every variant beats an untrained model, which would only flatter their win rates.
     if request.variants.is_empty() && variants.len() > 2 {
-        variants.retain(|variant| !is_untrained(&project.registry.variants[*variant]));
+        variants.retain(|variant| !project.registry.variants.is_untrained(variant));
     }
     ensure!(
         variants.len() > 1,

@@ -66,8 +66,8 @@ impl<'a> Absences<'a> {
     pub(super) fn new(today: &Registry, scope: &'a Scope<'a>, baseline: &'a Baseline) -> Self {
         let proofs = baseline.registry.iter().flat_map(|then| &then.proofs);
         let proofs = proofs.filter(|proof| today.proof(&proof.id).is_err());
-        let variants = baseline.registry.iter().flat_map(|then| then.variants.keys());
-        let variants = variants.filter(|variant| !today.variants.contains_key(*variant));
+        let variants = baseline.registry.iter().flat_map(|then| then.variants.declared());
+        let variants = variants.map(|(name, _)| name).filter(|name| !today.variants.declares(name));
         Self {
             scope,
             baseline,
@@ -83,7 +83,8 @@ impl<'a> Absences<'a> {
             Some(then) if then.proof(&subject.proof).is_err() => {
                 NotCompared::unheard_of(subject, "it was not in the registry", &self.former_proofs)
             }
-            Some(then) if !then.variants.contains_key(&subject.variant) => {
+            // Any point could have been run there with `--param`, so only a name can be new.
+            Some(then) if then.variants.params(&subject.variant).is_err() => {
                 let reason = "the variant was not in the registry";
                 NotCompared::unheard_of(subject, reason, &self.former_variants)
             }

@@ -15,6 +15,7 @@ use crate::project::cell::Cell;
 use crate::project::exit::Fault;
 use crate::project::plan::Shard;
 use crate::project::registry::Params;
+use crate::project::store_address::StoreAddress;
 use crate::project::{arithmetic, owned, text};
 use crate::record::fingerprint::{self, Inputs};
 use crate::record::project::Project;
@@ -33,6 +34,8 @@ pub(crate) struct Work {
     pub force: bool,
     pub jobs: usize,
     pub options: worker::Options,
+    /// Where each task pushes its records.
+    pub store: Option<StoreAddress>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,9 +60,11 @@ pub(super) fn freeze(
         tasks,
         bundles: bundles.to_vec(),
         inputs: BTreeMap::new(),
-        variants: project.registry.variants.clone(),
+        variants: BTreeMap::new(),
     };
     for cell in &work.cells {
+        let params = project.registry.variants.params(&cell.variant)?;
+        frozen.variants.entry(cell.variant.clone()).or_insert_with(|| params.into_owned());
         if !frozen.inputs.contains_key(&*cell.proof) {
             let declared = project.declared(project.registry.proof(&cell.proof)?, None)?;
             frozen.inputs.insert(cell.proof.to_string(), declared.digests());
@@ -122,10 +127,9 @@ impl Frozen {
                 changed.extend(fingerprint::differing(&then, &now.digests()));
                 held.insert(cell.proof.clone(), then);
             }
-            if variants
-                .remove(&cell.variant)
-                .is_some_and(|then| project.registry.variants.get(&cell.variant) != Some(&then))
-            {
+            if variants.remove(&cell.variant).is_some_and(|then| {
+                !project.registry.variants.params(&cell.variant).is_ok_and(|now| *now == then)
+            }) {
                 changed.push(format!("the variant {}", cell.variant));
             }
         }

@@ -18,7 +18,7 @@ use crate::inputs::Scope;
 use crate::inputs::trace::REPORTS_FILE;
 use crate::inputs::watch::Watch;
 use crate::project::processes;
-use crate::project::registry::STEPS_VARIABLE;
+use crate::project::registry::{PARAMS_VARIABLE, STEPS_VARIABLE};
 use crate::record::{ErrorKind, HASH_SEED_VARIABLE};
 
 pub(super) fn run(task: &CommandTask, request: &Request) -> Report {
@@ -73,7 +73,7 @@ fn prepare(
         .env("PROOF_SEED", cell.seed.to_string())
         .env("PROOF_ACCELERATOR", cell.target.accelerator.to_string())
         .env("PROOF_THREADS", threads.to_string())
-        .env("PROOF_PARAMS", serde_json::to_string(params)?)
+        .env(PARAMS_VARIABLE, serde_json::to_string(params)?)
         .env("PROOF_NEEDS", serde_json::to_string(&folders.needs)?)
         .env("PROOF_DIRECTORY", directory)
         .env("PROOF_ARTIFACTS", artifacts)

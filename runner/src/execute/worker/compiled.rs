@@ -61,6 +61,7 @@ pub(super) fn run(
                 versions: versions.clone(),
                 models,
                 curves,
+                links: journal.links(),
                 asked_for_steps: journal.asked_for_steps(),
                 peak_memory_bytes: peak_memory(UsageWho::RUSAGE_SELF).filter(|_| knows_peak),
                 ..Report::default()

@@ -15,7 +15,7 @@ use crate::inputs::made::Maker;
 use crate::inputs::{Manifest, Sight};
 use crate::project::cell::{COMMAND_BACKEND, Cell, Mode};
 use crate::project::name::ProofId;
-use crate::project::registry::Proof;
+use crate::project::registry::{Params, Proof, is_untrained};
 use crate::record::Record;
 use crate::record::project::Project;
 
@@ -27,7 +27,7 @@ pub(super) struct Started<'a> {
     pub maker: Maker,
     pub stamps: SourceStamps,
     pub scratch: &'a Path,
-    pub is_untrained: bool,
+    pub params: &'a Params,
 }
 
 /// For each proof, the manifests of the misses that each cell had when this command first asked.
@@ -40,13 +40,14 @@ impl Started<'_> {
     /// The run's manifest, given what it had `before` it started. Its faults go into the report.
     pub(super) fn capture(&self, before: Manifest, report: &mut Report) -> Manifest {
         match self.try_capture(&before, report) {
-            Ok(Captured { manifest, versions, faults, notes, asked_for_steps }) => {
+            Ok(Captured { manifest, versions, faults, notes, asked_for_steps, params_read }) => {
                 for Fault { cause, miss_stands } in faults {
                     report.end.worsen(End::of_fault(cause, miss_stands));
                 }
                 report.versions.extend(versions);
                 report.notes.extend(notes);
                 report.asked_for_steps = asked_for_steps;
+                report.params_read = params_read;
                 manifest
             }
             Err(error) => {
@@ -57,7 +58,7 @@ impl Started<'_> {
     }
 
     fn try_capture(&self, before: &Manifest, report: &Report) -> Result<Captured> {
-        let Self { project, proof, command, maker, stamps, scratch, is_untrained } = self;
+        let Self { project, proof, command, maker, stamps, scratch, params } = self;
         project.digests().look_again();
         Ok(capture::capture(&capture::Run {
             scope: &project.scope(proof)?.ignoring(scratch),
@@ -71,7 +72,8 @@ impl Started<'_> {
             after: &project.declared(proof, None)?,
             inputs: &report.inputs,
             versions: &report.versions,
-            is_untrained: *is_untrained,
+            is_untrained: is_untrained(params),
+            has_params: !params.is_empty(),
             result_time: written::result_time(scratch),
         }))
     }

@@ -7,6 +7,7 @@ use crate::project::curve::{Curve, Point};
 use crate::project::device::Accelerator;
 use crate::project::json::Json;
 use crate::project::limits;
+use crate::project::links::{self, Links};
 use crate::project::number::{Number, quote_non_finite};
 use crate::project::trace::Trace;
 
@@ -18,6 +19,7 @@ pub(super) struct Meta {
     pub device: Option<String>,
     pub versions: BTreeMap<String, String>,
     pub inputs: Vec<String>,
+    pub links: Links,
     /// In the order in which their stages were first named, which is taken for that of training.
     pub curves: Vec<Curve>,
     /// Where each stage is in `curves`.
@@ -41,6 +43,8 @@ impl Meta {
                 ("accelerator" | "device", _) => meta.fail(&format!("`{key}` must be a string")),
                 ("versions", Json::Object(versions)) => meta.add_versions(versions),
                 ("versions", _) => meta.fail("`versions` must be an object of names and versions"),
+                ("links", Json::Object(links)) => meta.add_links(links),
+                ("links", _) => meta.fail("`links` must be an object of names and addresses"),
                 ("inputs", _) => meta.add_inputs(value),
                 ("curves", Json::Object(stages)) => {
                     stages.iter().for_each(|(stage, losses)| meta.add_curve(stage, losses));
@@ -82,6 +86,15 @@ impl Meta {
             match item.text().filter(|path| !path.is_empty() && !path.contains('\0')) {
                 Some(path) => self.inputs.push(path.to_owned()),
                 None => self.fail("`inputs` must be a list of paths"),
+            }
+        }
+    }
+
+    fn add_links(&mut self, given: &[(String, Json)]) {
+        for (name, address) in given {
+            if let Err(why) = links::add(&mut self.links, name, address.text().unwrap_or_default())
+            {
+                self.fail(&why);
             }
         }
     }

@@ -30,6 +30,7 @@ mod share;
 mod signals;
 mod streams;
 mod tail;
+mod unread_params;
 mod untrained;
 mod written;
 
@@ -57,7 +58,7 @@ use super::cores::{Demand, Seat};
 use super::events::{Event, Reporter};
 use crate::evidence::{DIVERGED_LOSS, Ending, RunJudgement};
 use crate::inputs::Manifest;
-use crate::inputs::capture::SourceStamps;
+use crate::inputs::capture::{ParamsRead, SourceStamps};
 use crate::inputs::made::Maker;
 use crate::project::cell::{Cell, Mode};
 use crate::project::curve::Curve;
@@ -108,6 +109,7 @@ struct Finished {
     record: Record,
     scratch: Option<TempDir>,
     asked_for_steps: bool,
+    params_read: ParamsRead,
 }
 
 /// A flag that Ctrl-C and SIGTERM set from now on, in place of ending the process.
@@ -129,9 +131,10 @@ pub(crate) fn run(
     reporter: &dyn Reporter,
 ) -> Ending {
     reporter.report(Event::CellStarted { cell });
-    let params = project.registry.variant(&cell.variant);
-    let job = params.map(|params| Job { project, cell, params, options, cancel, reporter });
-    let ending = match job.and_then(fixtures::run) {
+    let finished = project.registry.variants.params(&cell.variant).and_then(|params| {
+        fixtures::run(Job { project, cell, params: &params, options, cancel, reporter })
+    });
+    let ending = match finished {
         Ok(Some(Finished { mut record, scratch, .. })) => {
             // Without it the cell stays stale, which is better than losing what may be a miss.
             let _ = options.earlier_misses.inherit(project, &mut record);
@@ -246,7 +249,7 @@ fn run_once(
             maker,
             stamps,
             scratch: scratch.path(),
-            is_untrained,
+            params,
         };
         manifest = started.capture(manifest, &mut report);
     }
@@ -283,6 +286,7 @@ fn run_once(
         schema: record::SCHEMA,
         proof: proof.id.clone(),
         variant: cell.variant.clone(),
+        recorded_variant: None,
         params: params.clone(),
         seed: cell.seed,
         mode: cell.budget.mode(),
@@ -303,6 +307,7 @@ fn run_once(
         models: report.models,
         output: None,
         artifacts: BTreeMap::new(),
+        links: report.links,
         digest: None,
         curves: report.curves,
     };
@@ -317,5 +322,10 @@ fn run_once(
     let cancelled = ended.stopped == Some(Stop::Cancelled);
     let is_kept = !cancelled || record.outcome == Outcome::NotMet;
     let scratch = proof.module().is_none().then_some(scratch);
-    Ok(is_kept.then_some(Finished { record, scratch, asked_for_steps: report.asked_for_steps }))
+    Ok(is_kept.then_some(Finished {
+        record,
+        scratch,
+        asked_for_steps: report.asked_for_steps,
+        params_read: report.params_read,
+    }))
 }

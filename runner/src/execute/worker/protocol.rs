@@ -11,10 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use super::end::End;
 use crate::inputs::Layout;
+use crate::inputs::capture::ParamsRead;
 use crate::inputs::made::Maker;
 use crate::project::cell::Cell;
 use crate::project::context::Progress;
 use crate::project::curve::Curve;
+use crate::project::links::Links;
 use crate::project::node::Model;
 use crate::project::number::Values;
 use crate::project::registry::{Params, Reads};
@@ -115,6 +117,9 @@ pub(super) struct Report {
     pub inputs: Vec<String>,
     pub models: Vec<Model>,
     pub curves: Vec<Curve>,
+    pub links: Links,
+    /// Of a command. A compiled proof is held to its parameters inside its worker.
+    pub params_read: ParamsRead,
     /// For a command, this is only found out in the `untrained` variant.
     pub asked_for_steps: bool,
     pub peak_memory_bytes: Option<u64>,

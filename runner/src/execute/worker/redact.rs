@@ -60,6 +60,8 @@ impl Redactor {
         let is_checked = |name: &str| checks.iter().any(|check| check.measurement == name);
         self.mask_keys(&mut report.measurements, is_checked);
         self.mask_keys(&mut report.versions, |_| false);
+        self.mask_keys(&mut report.links, |_| false);
+        report.links.values_mut().for_each(|address| self.mask(address));
         let stages = report.curves.iter_mut().map(|curve| &mut curve.stage);
         stages.chain(&mut report.notes).for_each(|text| self.mask(text));
         for model in &mut report.models {

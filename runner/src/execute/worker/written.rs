@@ -40,6 +40,7 @@ pub(super) fn read_meta(scratch: &Path, requested: Accelerator, report: &mut Rep
     report.device = meta.device;
     report.versions = meta.versions;
     report.curves = meta.curves;
+    report.links = meta.links;
 }
 
 /// Adds `PROOF_OUTPUT` to the report.

@@ -1,12 +1,12 @@
 //! Turns what a run touched into its manifest, and says what kept it from having a sound one.
 
+mod asked;
 mod files;
 mod folders;
 mod libraries;
 mod naming;
 mod reported;
 mod scripts;
-mod steps;
 mod touched;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
+pub(crate) use self::asked::ParamsRead;
 use self::naming::Namer;
 use self::reported::Reports;
 use self::touched::Touches;
@@ -52,6 +53,8 @@ pub(crate) struct Run<'a> {
     pub result_time: Option<SystemTime>,
     /// Only then does it matter whether it asked for its steps.
     pub is_untrained: bool,
+    /// Only then does it matter which parameters it read.
+    pub has_params: bool,
 }
 
 /// The listed sources as they were just before the run.
@@ -78,6 +81,7 @@ pub(crate) struct Captured {
     /// For the user. They are not recorded.
     pub notes: Vec<String>,
     pub asked_for_steps: bool,
+    pub params_read: ParamsRead,
 }
 
 /// Why a run cannot pass.
@@ -139,7 +143,10 @@ pub(crate) fn capture(run: &Run) -> Captured {
     capture.add_variables();
     capture.add_module_path();
     capture.add_suspects();
-    capture.out.asked_for_steps = run.is_untrained && steps::were_asked_for(&capture);
+    capture.out.asked_for_steps = run.is_untrained && asked::for_steps(&capture);
+    if run.has_params {
+        capture.out.params_read = asked::for_params(&capture);
+    }
     capture.finish()
 }
 

@@ -14,9 +14,10 @@ use crate::inputs::listing;
 use crate::inputs::made::Ledger;
 use crate::inputs::place::unspelled;
 use crate::inputs::scope::{Kind, Scope, real};
+use crate::inputs::tools::is_our_package;
 use crate::inputs::trace::{Access, Event, Found, REPORTS_FILE, Recorder, Touch};
 use crate::project::limits;
-use crate::project::registry::STEPS_VARIABLE;
+use crate::project::registry::{PARAMS_VARIABLE, STEPS_VARIABLE};
 
 /// One line of `PROOF_INPUTS`. Unknown keys are ignored.
 #[derive(Default, Deserialize)]
@@ -29,6 +30,7 @@ struct Line {
     created: Vec<String>,
     variables: Vec<String>,
     not_imported: Vec<String>,
+    params: Option<Vec<String>>,
     distributions: Option<BTreeMap<String, String>>,
     /// The file of the code that did it. Without one, it was the proof's own.
     by: Option<String>,
@@ -53,6 +55,10 @@ pub(super) struct Reports {
     pub variables: BTreeSet<String>,
     /// Whether any code, a library's too, looked up the budget of steps.
     pub looked_up_steps: bool,
+    /// Whether any code but our package looked up the variable of the parameters.
+    pub looked_up_params: bool,
+    /// The parameters that it asked for. `None` if it did not say.
+    pub params: Option<BTreeSet<String>>,
     /// The modules that could not be imported, and whether the proof's own code asked for them.
     pub not_imported: BTreeMap<String, bool>,
     /// `None` if the command did not say.
@@ -151,6 +157,11 @@ impl Reader<'_> {
             self.touches.add(Event::At(real, Touch::Examined(Found::Nothing)), false);
         }
         self.reports.looked_up_steps |= line.variables.iter().any(|name| name == STEPS_VARIABLE);
+        self.reports.looked_up_params |= line.variables.iter().any(|name| name == PARAMS_VARIABLE)
+            && !line.by.as_deref().is_some_and(|by| is_our_package(Path::new(by)));
+        if let Some(names) = line.params {
+            self.reports.params.get_or_insert_default().extend(names);
+        }
         let Reports { variables, not_imported, distributions, is_from_start, .. } =
             &mut self.reports;
         let is_own = lister == Lister::Proof;

@@ -72,8 +72,8 @@ struct Row<'a> {
 
 /// A variant's parameters, as the registry spells them.
 pub(super) fn params(project: &Project, variant: &str) -> String {
-    let params = project.registry.variants.get(variant).into_iter().flatten();
-    let params: Vec<String> = params.map(|(name, value)| format!("{name} = {value}")).collect();
+    let params = project.registry.variants.params(variant).unwrap_or_default();
+    let params = Vec::from_iter(params.iter().map(|(name, value)| format!("{name} = {value}")));
     params.join(", ")
 }
 

@@ -10,6 +10,7 @@ mod effect;
 mod examples;
 mod failure;
 mod folder;
+mod grid;
 mod history;
 mod incidents;
 mod index;
@@ -129,7 +130,7 @@ pub(crate) fn build(
 
     let mut table = Vec::new();
     export::write_csv(
-        standings.iter().flat_map(|judged| export::rows(judged.evidence)),
+        standings.iter().flat_map(|judged| export::rows(judged.evidence)).collect(),
         &mut table,
     )?;
     let mut files = Vec::from(ASSETS.map(|(path, text)| File::new(path, text)));

@@ -1,4 +1,4 @@
-//! What a run left besides its numbers: the end of its output, and its artifacts.
+//! What a run left besides its numbers: the end of its output, its artifacts and its links.
 
 use std::path::Path;
 
@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::folder::{Content, File};
 use super::{file_name, url_safe};
+use crate::project::links;
 use crate::project::text::plain_lines;
 use crate::record::results::ResultsFolder;
 use crate::record::{Record, artifacts};
@@ -19,6 +20,8 @@ pub(super) struct Outputs<'a> {
     /// The streams that are not empty, by name. An error's are part of its failure.
     output: Vec<(&'static str, String)>,
     artifacts: Vec<Artifact<'a>>,
+    /// Each name, with its address and the host that it leads to.
+    links: Vec<(&'a str, String, String)>,
 }
 
 #[derive(Serialize)]
@@ -41,7 +44,13 @@ impl<'a> Outputs<'a> {
             link: file.map(|_| path(results, record, name)),
             download: (!is_inert(name)).then(|| file_name(Path::new(name))),
         };
+        // A record may come from anyone, so its addresses are checked again.
+        let link = |(name, address): (&'a String, &String)| {
+            let url = links::web_address(address)?;
+            Some((name.as_str(), url.to_string(), url.host_str()?.to_owned()))
+        };
         Self {
+            links: record.links.iter().filter_map(link).collect(),
             output: streams.map(|(name, text)| (name, plain_lines(text))).collect(),
             artifacts: artifacts::files(results, record).into_iter().map(artifact).collect(),
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::commands::{Commands, Location};
 use super::examples::Examples;
 use super::folder::File;
+use super::grid::GridTable;
 use super::history::History;
 use super::incidents::Incidents;
 use super::misses::{Broken, Miss};
@@ -77,6 +78,7 @@ pub(super) struct Page<'a> {
     examples: Option<Examples>,
     trend: Option<Trend>,
     devices: Vec<Device<'a>>,
+    grids: Vec<GridTable<'a>>,
     variants: Vec<Variant<'a>>,
     ladder: Option<Ladder>,
     history: History<'a>,
@@ -215,6 +217,7 @@ impl<'a> Page<'a> {
                 .filter(|group| group.has_run())
                 .map(|group| Device::of(group, judged.target(), &proof.checks))
                 .collect(),
+            grids: GridTable::all(&project.registry, judged, history.measurement),
             variants: variants
                 .map(|group| Variant::of(project, group, judged.target(), history.measurement))
                 .collect(),

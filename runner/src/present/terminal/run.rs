@@ -52,7 +52,10 @@ pub(crate) fn last_printed(record: &Record, lines: usize) -> Vec<String> {
     record.printed().into_iter().map(quoted).flat_map(last).collect()
 }
 
-pub(crate) fn artifacts(results: &ResultsFolder, record: &Record) {
+pub(crate) fn links_and_artifacts(results: &ResultsFolder, record: &Record) {
+    for (name, address) in &record.links {
+        say!("Link to {}: {}", plain(name), plain(address));
+    }
     for (name, file) in artifacts::files(results, record) {
         let place = file.map_or_else(|| format!("{name} (not here)"), |file| text::path(&file));
         say!("Artifact: {}", plain(&place));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Better, Over, parse_must_miss};
+use super::{Better, Over, grid, parse_must_miss};
 use crate::project::device::Accelerator;
 use crate::project::name::ProofId;
 use crate::project::number::Seed;
@@ -20,6 +20,7 @@ pub(super) struct Version {
 #[serde(deny_unknown_fields)]
 pub(super) struct Document {
     pub schema: Option<Spanned<i64>>,
+    pub store: Option<Spanned<String>>,
     /// Already copied into the proofs, and read here only to be checked.
     #[serde(rename = "defaults")]
     _defaults: Option<Proof>,
@@ -42,6 +43,7 @@ pub(super) struct Matrix {
     pub accelerators: Option<Spanned<Vec<Accelerator>>>,
     pub backends: Option<Spanned<Vec<String>>>,
     pub variants: Option<Spanned<Vec<String>>>,
+    pub grid: Option<grid::Written>,
     #[serde(default)]
     pub ablations: bool,
 }

@@ -6,13 +6,17 @@ mod check;
 mod defaults;
 mod document;
 mod flaw;
+mod grid;
 mod must_miss;
+mod params;
 mod parse;
 mod parse_fixture;
 mod parse_must_miss;
 mod parse_proof;
 mod parse_reads;
+mod point;
 mod untrained;
+mod variants;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -20,16 +24,23 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 
 pub(crate) use self::check::{Better, Bound, Check, Over, rule};
+pub(crate) use self::grid::Grid;
 pub(crate) use self::must_miss::{MustMiss, NoAblation};
 pub(crate) use self::parse_proof::parse_timeout;
+pub(crate) use self::point::{Assignment, parse_assignment, spell};
 pub(crate) use self::untrained::{STEPS_VARIABLE, UNTRAINED_VARIANT, is_untrained};
+pub(crate) use self::variants::Variants;
 use super::device::Accelerator;
 use super::limits;
 use super::name::{self, ProofId};
+use super::store_address::StoreAddress;
 
 pub(crate) const FILE_NAME: &str = "registry.toml";
 /// The variant with no parameters, which every registry has.
 pub(crate) const BASE_VARIANT: &str = "base";
+
+/// The variable that gives a command its parameters.
+pub(crate) const PARAMS_VARIABLE: &str = "PROOF_PARAMS";
 
 /// The parameters of a variant.
 pub(crate) type Params = BTreeMap<String, serde_json::Value>;
@@ -43,8 +54,9 @@ pub(crate) struct Registry {
     /// The same fixtures, as they are built for a proof with `same_bits`.
     same_bits_fixtures: Vec<Proof>,
     pub matrices: BTreeMap<String, Matrix>,
-    /// Includes [`BASE_VARIANT`] and [`UNTRAINED_VARIANT`].
-    pub variants: BTreeMap<String, Params>,
+    pub variants: Variants,
+    /// Where the team keeps its records.
+    pub store: Option<StoreAddress>,
 }
 
 #[derive(Debug)]
@@ -107,7 +119,9 @@ pub(crate) struct Matrix {
     /// Each of these lists is empty when the matrix leaves it open.
     pub accelerators: Vec<Accelerator>,
     pub backends: Vec<String>,
+    /// Those that it lists, and then the points of its grid.
     pub variants: Vec<String>,
+    pub grid: Grid,
     /// Each proof also gets its own `must_miss` variants, and the base variant to hold them to.
     pub ablations: bool,
 }
@@ -241,12 +255,13 @@ impl Registry {
     }
 
     pub(crate) fn matrix(&self, name: &str) -> Result<&Matrix> {
-        entry("matrix", name, &self.matrices)
+        let known = self.matrices.keys().map(String::as_str);
+        self.matrices.get(name).ok_or_else(|| anyhow!(name::unknown("matrix", name, known)))
     }
 
     /// Fails if a proof cannot be given a variant's parameters.
     pub(crate) fn check_variant(&self, proof: &Proof, name: &str) -> Result<()> {
-        let bytes = serde_json::to_vec(self.variant(name)?)?.len();
+        let bytes = serde_json::to_vec(&self.variants.params(name)?)?.len();
         ensure!(
             proof.module().is_some() || bytes <= limits::PARAMS_BYTES,
             "the variant `{name}` is {bytes} bytes of JSON, and PROOF_PARAMS has a limit of {}; put \
@@ -255,15 +270,6 @@ impl Registry {
         );
         Ok(())
     }
-
-    pub(crate) fn variant(&self, name: &str) -> Result<&Params> {
-        entry("variant", name, &self.variants)
-    }
-}
-
-fn entry<'a, T>(what: &str, name: &str, entries: &'a BTreeMap<String, T>) -> Result<&'a T> {
-    let known = entries.keys().map(String::as_str);
-    entries.get(name).ok_or_else(|| anyhow!(name::unknown(what, name, known)))
 }
 
 pub(crate) fn any_compiled(proofs: &[&Proof]) -> bool {

@@ -9,8 +9,8 @@ use toml::de::{DeTable, Deserializer};
 
 use super::flaw::{Flaw, Parsed, flaw, require};
 use super::parse_proof::proof;
-use super::{BASE_VARIANT, Matrix, Params, Registry, Seeds, UNTRAINED_VARIANT};
-use super::{defaults, document, parse_fixture, untrained};
+use super::{BASE_VARIANT, Grid, Matrix, Params, Registry, Seeds, UNTRAINED_VARIANT, Variants};
+use super::{defaults, document, params, parse_fixture, untrained};
 use crate::project::{limits, name};
 
 const SCHEMA: i64 = 1;
@@ -54,11 +54,12 @@ fn registry(text: &str) -> Parsed<Registry> {
             name,
             "`base` is the variant with no parameters; give this one another name",
         )?;
-        variants.insert(name.get_ref().clone(), params(values)?);
+        variants.insert(name.get_ref().clone(), params::parse(values)?);
     }
+    let mut variants = Variants::new(variants);
     let mut matrices = BTreeMap::new();
     for (name, entry) in &document.matrix {
-        matrices.insert(name.get_ref().clone(), matrix(name, entry, &variants)?);
+        matrices.insert(name.get_ref().clone(), matrix(name, entry, &mut variants)?);
     }
     let mut ids = BTreeMap::new();
     for id in document.proof.keys() {
@@ -68,13 +69,16 @@ fn registry(text: &str) -> Parsed<Registry> {
     }
     let fixtures = parse_fixture::fixtures(&document, &ids, false)?;
     let same_bits_fixtures = parse_fixture::fixtures(&document, &ids, true)?;
-    let proofs = document.proof.iter().map(|(id, entry)| proof(id, entry, &ids, &variants));
+    let proofs = document.proof.iter().map(|(id, entry)| proof(id, entry, &ids, variants.named()));
+    let store = document.store.as_ref();
+    let store = store.map(|it| it.get_ref().parse().map_err(|message: String| flaw(it, message)));
     Ok(Registry {
         proofs: proofs.collect::<Parsed<_>>()?,
         fixtures,
         same_bits_fixtures,
         matrices,
         variants,
+        store: store.transpose()?,
     })
 }
 
@@ -84,40 +88,10 @@ fn known_schema(schema: &Spanned<i64>) -> Parsed<()> {
     require(*schema.get_ref() == SCHEMA, schema, &message)
 }
 
-fn params(values: &BTreeMap<String, Spanned<toml::Value>>) -> Parsed<Params> {
-    let convert =
-        |value: &Spanned<_>| json(value.get_ref(), 1).map_err(|message| flaw(value, message));
-    values.iter().map(|(key, value)| Ok((key.clone(), convert(value)?))).collect()
-}
-
-fn json(value: &toml::Value, depth: usize) -> Result<serde_json::Value, String> {
-    if depth > limits::NESTING {
-        return Err(format!("parameters nest at most {} levels deep", limits::NESTING));
-    }
-    Ok(match value {
-        toml::Value::String(text) => text.as_str().into(),
-        toml::Value::Integer(number) => (*number).into(),
-        toml::Value::Float(number) if number.is_finite() => (*number).into(),
-        toml::Value::Float(_) => {
-            return Err("a parameter must be finite, because it travels as JSON".into());
-        }
-        toml::Value::Boolean(flag) => (*flag).into(),
-        toml::Value::Datetime(moment) => moment.to_string().into(),
-        toml::Value::Array(items) => {
-            items.iter().map(|item| json(item, depth + 1)).collect::<Result<_, _>>()?
-        }
-        toml::Value::Table(table) => {
-            let entries = table.iter().map(|(key, item)| Ok((key, json(item, depth + 1)?)));
-            // Sorted here, so that the fingerprint holds whichever map type serde_json was built with.
-            entries.collect::<Result<BTreeMap<_, _>, String>>()?.into_iter().collect()
-        }
-    })
-}
-
 fn matrix(
     name: &Spanned<String>,
     entry: &document::Matrix,
-    variants: &BTreeMap<String, Params>,
+    variants: &mut Variants,
 ) -> Parsed<Matrix> {
     name::validate("matrix name", name.get_ref()).map_err(|message| flaw(name, message))?;
     let (seeds, count, span) = match (&entry.count, &entry.seeds) {
@@ -140,20 +114,27 @@ fn matrix(
         let in_range = *share.get_ref() > 0.0 && *share.get_ref() <= 1.0;
         require(in_range, share, "`min_pass` is a share of the seeds: above 0, and at most 1")?;
     }
+    let named = variants.named();
     if let Some(list) = &entry.variants
-        && let Some(unknown) = list.get_ref().iter().find(|name| !variants.contains_key(*name))
+        && let Some(unknown) = list.get_ref().iter().find(|name| !named.contains_key(*name))
     {
         return Err(flaw(
             list,
-            name::unknown("variant", unknown, variants.keys().map(String::as_str)),
+            name::unknown("variant", unknown, named.keys().map(String::as_str)),
         ));
     }
+    let grid =
+        entry.grid.as_ref().map(|it| Grid::parse(it, variants)).transpose()?.unwrap_or_default();
+    let mut planned = distinct(&entry.variants)?;
+    let listed = planned.clone();
+    planned.extend(grid.points.iter().filter(|point| !listed.contains(point)).cloned());
     Ok(Matrix {
         seeds,
         min_pass: entry.min_pass.as_ref().map_or(1.0, |share| *share.get_ref()),
         accelerators: distinct(&entry.accelerators)?,
         backends: distinct(&entry.backends)?,
-        variants: distinct(&entry.variants)?,
+        variants: planned,
+        grid,
         ablations: entry.ablations,
     })
 }

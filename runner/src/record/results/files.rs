@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 
 use super::damaged::Damaged;
@@ -46,20 +46,32 @@ impl ProofFiles {
         let own = names.iter().filter(|name| is_json(name));
         let own = own.map(|name| (folder.join(name), names.contains(&tombstone(name))));
         let paths = Vec::from_iter(own.chain(misplaced.into_iter().map(|path| (path, true))));
+        Self::read(paths, |_| Some(proof))
+    }
+
+    /// Each path comes with whether it may have a tombstone. `owner` gives the proof whose record
+    /// a file has to be, if there is one.
+    pub(super) fn read<'a>(
+        paths: Vec<(PathBuf, bool)>,
+        owner: impl Fn(&Path) -> Option<&'a str> + Sync,
+    ) -> Self {
         let read = |(path, has_tombstone): (PathBuf, bool)| {
             let retraction = match has_tombstone {
                 true => Retraction::of(&path)?,
                 false => None,
             };
-            match (read_record(&path), retraction) {
-                (Ok(record), retraction) if record.proof == *proof => {
+            let record = read_record(&path).and_then(|record| match owner(&path) {
+                Some(proof) if *record.proof != *proof => Err(Damaged::new(
+                    &path,
+                    anyhow!("it is a record of {}, not of {proof}", record.proof),
+                )),
+                _ => Ok(record),
+            });
+            match (record, retraction) {
+                (Ok(record), retraction) => {
                     Ok(Found::Record(Box::new(Stored::new(path, record, retraction))))
                 }
-                (_, Some(retraction)) => Ok(Found::SetAside(path, retraction)),
-                (Ok(record), None) => Err(Damaged {
-                    path,
-                    problem: format!("it is a record of {}, not of {proof}", record.proof),
-                }),
+                (Err(_), Some(retraction)) => Ok(Found::SetAside(path, retraction)),
                 (Err(damaged), None) => Err(damaged),
             }
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 pub(super) const SMOKE_FOLDER: &str = "smoke";
 /// No proof's ID begins like this.
 pub(crate) const ARTIFACTS_FOLDER: &str = "_artifacts";
-const TOMBSTONE_SUFFIX: &str = ".retracted";
+pub(crate) const TOMBSTONE_SUFFIX: &str = ".retracted";
 
 pub(super) fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))

@@ -68,7 +68,8 @@ impl Misplaced {
     }
 }
 
-fn proof_of(path: &Path) -> Option<String> {
+/// The proof whose record a JSON file says that it is.
+pub(super) fn proof_of(path: &Path) -> Option<String> {
     #[derive(Deserialize)]
     struct Head {
         proof: String,

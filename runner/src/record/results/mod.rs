@@ -7,6 +7,7 @@ mod layout;
 mod misplaced;
 mod publish;
 mod retraction;
+mod sharing;
 mod stored;
 
 use std::collections::BTreeSet;
@@ -20,10 +21,12 @@ use anyhow::{Context, Result};
 pub(crate) use self::damaged::Damaged;
 pub(crate) use self::files::ProofFiles;
 pub(super) use self::layout::ARTIFACTS_FOLDER;
+pub(crate) use self::layout::TOMBSTONE_SUFFIX;
 use self::layout::{SMOKE_FOLDER, is_json};
 use self::misplaced::Misplaced;
 use self::publish::{DRAFT_LIFE, DRAFT_PREFIX, cannot_write, publish, rehearse};
 pub(crate) use self::retraction::Retraction;
+pub(crate) use self::sharing::{FileKind, has_digest_in_name, run_of};
 pub(crate) use self::stored::RecordId;
 pub(crate) use self::stored::Stored;
 use super::attachments::{self, Kind};
@@ -131,13 +134,7 @@ impl ResultsFolder {
     }
 
     /// Keeps a file for a record that is about to be saved, and gives its digest.
-    pub(crate) fn attach(
-        &self,
-        proof: &ProofId,
-        mode: Mode,
-        kind: Kind,
-        bytes: &[u8],
-    ) -> Result<String> {
+    fn attach(&self, proof: &ProofId, mode: Mode, kind: Kind, bytes: &[u8]) -> Result<String> {
         let digest = attachments::digest(bytes);
         let path = attachments::path(&self.folder(proof, mode), kind, &digest)?;
         if !path.exists() {
@@ -149,7 +146,7 @@ impl ResultsFolder {
     }
 
     /// Where a record's attachment is: beside the record, or else in the folder of its proof.
-    pub(crate) fn attachment_path(
+    fn attachment_path(
         &self,
         Stored { path, record, .. }: &Stored,
         kind: Kind,
@@ -214,14 +211,9 @@ impl ResultsFolder {
         let needed = |records: &[&Stored]| {
             let mut paths = BTreeSet::new();
             for Stored { record, .. } in records {
-                let parts = record.fingerprint.manifest.parts().filter(|_| record.schema > 1);
-                let manifests = parts.map(|(_, part)| (Kind::Manifest, part.id()));
-                let examples =
-                    record.examples.iter().map(|it| (Kind::Examples, it.digest.as_str()));
                 let folder = self.folder(&record.proof, record.mode);
                 paths.extend(
-                    manifests
-                        .chain(examples)
+                    attachments::of(record)
                         .flat_map(|(kind, digest)| attachments::path(&folder, kind, digest)),
                 );
             }

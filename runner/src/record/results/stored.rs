@@ -27,8 +27,7 @@ pub(crate) struct Stored {
 
 impl Stored {
     pub(super) fn new(path: PathBuf, record: Record, retraction: Option<Retraction>) -> Self {
-        let id = record.digest.clone().unwrap_or_else(|| crate::inputs::digest(&record));
-        Self { id: RecordId(id), path, record, retraction }
+        Self { id: RecordId::of(&record), path, record, retraction }
     }
 
     /// Reads a record that the user named. No such file is bad usage, and a damaged one is a fault.
@@ -45,12 +44,24 @@ impl Stored {
     }
 }
 
+impl RecordId {
+    fn of(record: &Record) -> Self {
+        Self(record.digest.clone().unwrap_or_else(|| crate::inputs::digest(record)))
+    }
+
+    /// That of the record in a file's bytes, unless it is damaged.
+    pub(crate) fn in_file(bytes: &[u8], path: &Path) -> Option<Self> {
+        parse(bytes, path).ok().as_ref().map(Self::of)
+    }
+}
+
 pub(super) fn read_record(path: &Path) -> Result<Record, Damaged> {
-    let read = || {
-        let bytes = limits::read(path, limits::RECORD_BYTES)?;
-        let record = Record::from_json(&bytes)?;
-        seal::verify(&record, &bytes, &path.file_name().unwrap_or_default().to_string_lossy())?;
-        Ok(record)
-    };
+    let read = || parse(&limits::read(path, limits::RECORD_BYTES)?, path);
     read().map_err(|error| Damaged::new(path, error))
+}
+
+fn parse(bytes: &[u8], path: &Path) -> Result<Record> {
+    let record = Record::from_json(bytes)?;
+    seal::verify(&record, bytes, &path.file_name().unwrap_or_default().to_string_lossy())?;
+    Ok(record)
 }
