@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::Record;
 use crate::project::limits;
 
 /// Within the folder of a proof's records. No proof's ID begins like this.
@@ -25,13 +24,6 @@ impl Kind {
             Self::Examples => ".examples.jsonl",
         }
     }
-}
-
-/// The kind and the digest of each one that a record needs, once its manifest has been read.
-pub(super) fn of(record: &Record) -> impl Iterator<Item = (Kind, &str)> {
-    let parts = record.fingerprint.manifest.parts().filter(|_| record.schema > 1);
-    let manifests = parts.map(|(_, part)| (Kind::Manifest, part.id()));
-    manifests.chain(record.examples.iter().map(|it| (Kind::Examples, it.digest.as_str())))
 }
 
 /// The digest that a path promises, if it is that of an attachment.

@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::attachments;
 use super::environment::Environment;
 use super::examples::Examples;
 use super::fingerprint::Fingerprint;
@@ -136,6 +137,15 @@ pub(crate) struct OnColumn {
 }
 
 impl Record {
+    /// The kind and the digest of each attachment that it needs, once its manifest has been read.
+    pub(super) fn attachments(&self) -> impl Iterator<Item = (attachments::Kind, &str)> {
+        let parts = self.fingerprint.manifest.parts().filter(|_| self.schema > 1);
+        let manifests = parts.map(|(_, part)| (attachments::Kind::Manifest, part.id()));
+        let tables =
+            self.examples.iter().map(|it| (attachments::Kind::Examples, it.digest.as_str()));
+        manifests.chain(tables)
+    }
+
     pub(crate) fn from_json(bytes: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
         struct Version {

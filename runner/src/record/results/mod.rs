@@ -213,7 +213,8 @@ impl ResultsFolder {
             for Stored { record, .. } in records {
                 let folder = self.folder(&record.proof, record.mode);
                 paths.extend(
-                    attachments::of(record)
+                    record
+                        .attachments()
                         .flat_map(|(kind, digest)| attachments::path(&folder, kind, digest)),
                 );
             }

@@ -114,7 +114,7 @@ impl ResultsFolder {
 
     /// The manifests and the table of examples that a record needs.
     pub(crate) fn attachments_of(&self, stored: &Stored) -> Result<Vec<PathBuf>, Damaged> {
-        let all = attachments::of(&stored.record);
+        let all = stored.record.attachments();
         all.map(|(kind, digest)| self.attachment_path(stored, kind, digest)).collect()
     }
 
