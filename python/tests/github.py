@@ -59,7 +59,12 @@ class GitHub:
         failure, self.summary, self.log = 0, "", ""
         for number, step in enumerate(workflow["jobs"][name]["steps"]):
             condition, action = step.get("if", ""), step.get("uses", "").partition("@")[0]
-            is_due = "pull_request" in condition and base or condition == "always()" or not (condition or failure)
+            is_due = (
+                "pull_request" in condition
+                and base
+                or condition in ("always()", failure and "failure()")
+                or not (condition or failure)
+            )
             if not is_due:
                 continue
             if action == "actions/checkout":
@@ -87,7 +92,7 @@ class GitHub:
                 path = files["GITHUB_PATH"].read_text().splitlines()[::-1] + path
         return failure
 
-    def check_out(self, work: Path, options: dict, variables: dict) -> None:
+    def check_out(self, work: Path, options: dict[str, object], variables: dict[str, str]) -> None:
         commands = [f"git clone --quiet --depth 1 '{self.repository.root.as_uri()}' {work}", f"cd {work}"]
         if options.get("lfs") and shutil.which("git-lfs"):
             commands.append("git lfs install --local && git lfs pull")

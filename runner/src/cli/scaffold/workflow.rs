@@ -68,6 +68,11 @@ pub(crate) fn add(changes: &mut Changes, root: &Path, runner: Option<&str>) -> R
             "the workflow does not know where to get proof-runner; make it a dependency of the project, or set the repository variable PROOF_RUNNER to git+URL or the URL of a wheel"
         );
     }
+    if is_rust && registry.store.is_some() {
+        warn!(
+            "to reach the store, the dependency on proof-runner in Cargo.toml needs features = [\"store\"]"
+        );
+    }
     match registry.store.as_ref().map(credentials) {
         Some([]) => {
             warn!("the store is a folder, so change `runs-on` to machines of your own that have it")
