@@ -7,6 +7,8 @@ from typing import Any
 
 import _proof_runner_observer as observer
 
+from ._imports import when_imported
+
 
 class Params(dict[str, Any]):
     """A `dict` that reports each key that is looked up. To take all its values is to read every key."""
@@ -58,6 +60,9 @@ class Params(dict[str, Any]):
         """Without one of its own, CPython would copy the values for `**params` and never call `__getitem__`."""
         return super().__iter__()
 
+    def __eq__(self, other: object) -> bool:
+        return dict(self.items()) == other
+
     def copy(self) -> Params:
         return Params(self._plain())
 
@@ -70,3 +75,14 @@ class Params(dict[str, Any]):
     def __reduce__(self) -> tuple[Any, ...]:
         """It is pickled as a plain `dict`, so that a checkpoint which holds it loads without this package."""
         return dict, (list(self.items()),)
+
+
+def tracked(values: Mapping[str, Any]) -> Params:
+    when_imported("yaml.representer", _dump_as_dict)
+    return Params(values)
+
+
+def _dump_as_dict(module: Any) -> None:
+    """PyYAML goes by the exact type."""
+    for representer in (module.SafeRepresenter, module.Representer):
+        representer.add_representer(Params, representer.represent_dict)

@@ -9,11 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from . import _examples, _numbers, _seeds
+from . import _examples, _numbers, _params, _seeds
 from ._alone import Alone, BuiltFixtures
 from ._curves import Curves
 from ._devices import ACCELERATORS
-from ._params import Params
 from ._reporter import Reporter
 
 _under_runner: Run | None = None
@@ -58,7 +57,7 @@ class Run:
         self._curves = Curves()
         self._sink = Alone() if is_alone else Reporter(self._curves)
         if self.params and not is_alone:
-            self.params = Params(self.params)
+            self.params = _params.tracked(self.params)
 
     def __repr__(self) -> str:
         return f"Run(seed={self.seed}, params={self.params}, accelerator={self.accelerator!r})"

@@ -1,6 +1,7 @@
 """Stands between a client and the S3 server of a test, to see its requests and to break some."""
 
 import http.client
+import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,11 +22,15 @@ class Proxy(ThreadingHTTPServer):
         self.fault: Callable[[str, str], int | str | None] = lambda method, path: None
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
+    def fail(self, pattern: str, fault: int | str) -> None:
+        self.fault = lambda method, path: fault if re.search(pattern, path) else None
+
     def paths(self, method: str) -> list[str]:
         return [path for its, path in self.requests if its == method]
 
 
 class Handler(BaseHTTPRequestHandler):
+    server: Proxy
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 

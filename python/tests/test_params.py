@@ -13,6 +13,8 @@ READS = [
     "dict(run.params)['lr']",
     "{'lr': 1, **run.params}['lr']",
     "sum(run.params.values())",
+    "0.75 * (run.params == {'lr': 0.75})",
+    "(yaml := __import__('yaml')).safe_load(yaml.safe_dump(run.params) + yaml.dump(run.params))['lr']",
     "__import__('pickle').loads(__import__('pickle').dumps(run.params))['lr']",
     "__import__('json').loads(__import__('json').dumps(run.params))['lr']",
     "__import__('json').loads(__import__('os').environ['PROOF_' + 'PARAMS'])['lr']",
@@ -29,7 +31,7 @@ def test_each_way_to_read_a_parameter_counts(project: Project, read: str) -> Non
 def test_a_misspelt_parameter_is_an_error_even_where_a_miss_is_wanted(project: Project, read: str) -> None:
     project.proof(f"print(run, run.params, len(run.params))\nrun.measure(score={read} * (run.seed == 7))")
     error = project.record("--param lrr=0.75", exits=3)["error"]
-    assert "never read" in error and "no parameter `lrr`; did you mean `lr`?" in error
+    assert "`lrr`, which was never read; did you mean `lr`?" in error
     project.record("--param lrr=0.75 --steps 2", exits=3)
     project.append("registry.toml", "must_miss = ['slow']\n[variant.slow]\nlrr = 0\n")
     project.shell("proof-runner sweep --variants slow --seeds 8", exits=3)
@@ -60,8 +62,9 @@ def test_a_fixture_a_child_or_a_wrapper_may_be_the_reader(project: Project) -> N
     project.record("--param lr=1")
 
 
-def test_a_miss_stands_if_the_run_ends_before_it_reads_the_parameter(project: Project) -> None:
-    project.proof("run.measure(score=0)\nraise SystemExit(1)")
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_miss_stands_if_the_run_ends_before_it_reads_the_parameter(project: Project, code: int) -> None:
+    project.proof(f"run.measure(score=0)\nraise SystemExit({code})")
     assert project.record("--param lr=1", exits=1)["outcome"] == "not_met"
 
 

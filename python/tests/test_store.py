@@ -11,6 +11,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pytest
 import s3_server
@@ -22,6 +23,8 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("weed"), reason="SeaweedFS is not installed"),
     pytest.mark.xdist_group("store"),
 ]
+
+Checkout = Callable[[], Project]
 
 PROOF = """
     import os, time
@@ -54,7 +57,7 @@ def store() -> str:
 
 
 @pytest.fixture
-def checkout(tmp_path: Path, proxy: Proxy, store: str) -> Callable[[], Project]:
+def checkout(tmp_path: Path, proxy: Proxy, store: str) -> Checkout:
     """Makes another machine's copy of one project, whose seed 12 misses."""
     numbers = itertools.count()
 
@@ -92,20 +95,20 @@ def multiply(project: Project, count: int) -> None:
         shutil.copy(record, record.with_name(f"2020-01-01T000000Z-seed7-cpu-{number:012x}.json"))
 
 
-def recipe(starting: str) -> dict:
+def recipe(starting: str) -> Any:
     blocks = re.findall(
         r"^```yaml\n(.*?)^```", (REPOSITORY / "docs/guides/team.md").read_text(), re.DOTALL | re.MULTILINE
     )
     return yaml.safe_load(next(block for block in blocks if block.startswith(starting)))
 
 
-def verdict(gate: dict) -> list:
+def verdict(gate: Any) -> list[Any]:
     keys = ("proof", "variant", "verdict", "standing", "met", "not_met", "errors", "missing", "checks")
     cells = [[(cell["seed"], cell["outcome"]) for cell in group["cells"]] for group in gate["groups"]]
     return [gate["verdict"], cells, [[group[key] for key in keys] for group in gate["groups"]]]
 
 
-def test_four_runners_of_which_one_is_killed_agree_with_one_local_sweep(checkout, tmp_path: Path) -> None:
+def test_four_runners_of_which_one_is_killed_agree_with_one_local_sweep(checkout: Checkout, tmp_path: Path) -> None:
     """The runners' command is that of the manual's Kubernetes Job."""
     job = recipe("apiVersion")["spec"]
     (container,) = job["template"]["spec"]["containers"]
@@ -130,15 +133,15 @@ def test_four_runners_of_which_one_is_killed_agree_with_one_local_sweep(checkout
     assert len(list(fifth.root.glob("results/X001/*.json"))) == 12, "no finished cell ran again"
 
 
-def test_the_nodes_of_the_skypilot_recipe_run_every_cell(checkout) -> None:
+def test_the_nodes_of_the_skypilot_recipe_run_every_cell(checkout: Checkout) -> None:
     task = recipe("name")
     nodes = {"SKYPILOT_NUM_NODES": str(task["num_nodes"]), "SKYPILOT_MANAGED_JOB_ID": "12"}
     for rank in range(task["num_nodes"]):
-        checkout().shell(task["run"], SKYPILOT_NODE_RANK=str(rank), **nodes)
+        checkout().shell(task["run"], 0, SKYPILOT_NODE_RANK=str(rank), **nodes)
     assert checkout().json("gate --matrix core --store $STORE", exits=1)["groups"][0]["met"] == 11
 
 
-def test_writers_at_once_send_each_file_once_and_overwrite_nothing(checkout, proxy: Proxy) -> None:
+def test_writers_at_once_send_each_file_once_and_overwrite_nothing(checkout: Checkout, proxy: Proxy) -> None:
     writers = [checkout() for _ in range(4)]
     writers[0].shell("proof-runner run X001")
     multiply(writers[0], 40)
@@ -167,20 +170,20 @@ def test_writers_at_once_send_each_file_once_and_overwrite_nothing(checkout, pro
     assert checkout().json("gate --seeds 1 --store $STORE", exits=3)["retracted"][0]["reason"] == "first"
 
 
-def test_a_record_arrives_on_either_side_after_its_files_and_its_retraction(checkout, proxy: Proxy) -> None:
+def test_a_record_arrives_on_either_side_after_its_files_and_its_retraction(checkout: Checkout, proxy: Proxy) -> None:
     writer = checkout()
     writer.shell("proof-runner run X001 && proof-runner retract results/X001/*.json --reason why")
     writer.shell("proof-runner push $STORE")
     assert [path.endswith(".json") for path in proxy.paths("PUT")] == [False] * 4 + [True]
     for ending in ("inputs.jsonl", "examples.jsonl", ".retracted", ".txt"):
-        proxy.fault = lambda method, path, ending=ending: 403 if path.endswith(ending) else None
+        proxy.fail(re.escape(ending) + "$", 403)
         reader = checkout()
         reader.shell("proof-runner pull $STORE", exits=3)
         assert not list(reader.root.glob("results/X001/*.json"))
 
 
 @pytest.mark.parametrize("direction", ["push", "pull"])
-def test_a_transfer_that_is_killed_goes_on_where_it_stopped(checkout, proxy: Proxy, direction: str) -> None:
+def test_a_transfer_that_is_killed_goes_on_where_it_stopped(checkout: Checkout, proxy: Proxy, direction: str) -> None:
     writer, reader = checkout(), checkout()
     writer.shell("proof-runner run X001")
     multiply(writer, 199)
@@ -197,7 +200,9 @@ def test_a_transfer_that_is_killed_goes_on_where_it_stopped(checkout, proxy: Pro
     assert files(reader) == files(writer)
 
 
-def test_a_miss_on_the_last_page_counts_and_a_page_that_fails_is_no_pass(checkout, proxy: Proxy, server: str) -> None:
+def test_a_miss_on_the_last_page_counts_and_a_page_that_fails_is_no_pass(
+    checkout: Checkout, proxy: Proxy, server: str
+) -> None:
     writer, reader = checkout(), checkout()
     writer.shell("proof-runner run X001")
     shutil.copytree(writer.root / "results", reader.root / "results")
@@ -206,16 +211,16 @@ def test_a_miss_on_the_last_page_counts_and_a_page_that_fails_is_no_pass(checkou
     writer.shell("proof-runner push $STORE", AWS_ENDPOINT_URL=server)
 
     for fault in (403, 404, 500, CUT_SHORT):
-        proxy.fault = lambda method, path, fault=fault: fault if "continuation-token" in path else None
+        proxy.fail("continuation-token", fault)
         done = reader.shell("proof-runner gate --standing --store $STORE", exits=3)
         assert "cannot read s3://" in done.stderr and not done.stdout
     reader.shell("proof-runner gate --standing --store $STORE", exits=1, AWS_ENDPOINT_URL=server)
 
 
 @pytest.mark.parametrize("fault", [403, 404, 503, CUT_SHORT])
-def test_a_miss_that_cannot_be_fetched_is_no_pass(checkout, proxy: Proxy, fault) -> None:
+def test_a_miss_that_cannot_be_fetched_is_no_pass(checkout: Checkout, proxy: Proxy, fault: int | str) -> None:
     checkout().shell("proof-runner sweep --seeds 7,12 --store $STORE", exits=1)
-    proxy.fault = lambda method, path: fault if re.search(r"seed12-.*json$", path) else None
+    proxy.fail("seed12-.*json$", fault)
     reader = checkout()
     assert "cannot pull from" in reader.shell("proof-runner gate --standing --store $STORE", exits=3).stderr
     assert not list(reader.root.glob("results/X001/*seed12*"))
@@ -223,7 +228,9 @@ def test_a_miss_that_cannot_be_fetched_is_no_pass(checkout, proxy: Proxy, fault)
     reader.shell("proof-runner gate --standing --store $STORE", exits=1)
 
 
-def test_a_server_that_falters_is_outlasted_and_one_that_fails_loses_no_record(checkout, proxy: Proxy) -> None:
+def test_a_server_that_falters_is_outlasted_and_one_that_fails_loses_no_record(
+    checkout: Checkout, proxy: Proxy
+) -> None:
     runner, faults = checkout(), itertools.cycle([503, None, LOSE_THE_ANSWER, None, None])
     proxy.fault = lambda method, path: next(faults)
     runner.shell("proof-runner sweep --seeds 1,2 --jobs 1 --store $STORE")
@@ -234,7 +241,7 @@ def test_a_server_that_falters_is_outlasted_and_one_that_fails_loses_no_record(c
     checkout().shell("proof-runner gate --seeds 1..=4 --store $STORE")
 
 
-def test_wrong_keys_an_absent_bucket_and_a_server_that_is_down_are_exit_3(checkout) -> None:
+def test_wrong_keys_an_absent_bucket_and_a_server_that_is_down_are_exit_3(checkout: Checkout) -> None:
     runner = checkout()
     runner.shell("proof-runner run X001 --store $STORE")
     refused = runner.shell("proof-runner gate --store $STORE", exits=3, AWS_SECRET_ACCESS_KEY="not-the-secret")
@@ -247,7 +254,7 @@ def test_wrong_keys_an_absent_bucket_and_a_server_that_is_down_are_exit_3(checko
     assert "refused" in down.stderr
 
 
-def test_a_large_table_of_examples_travels(checkout) -> None:
+def test_a_large_table_of_examples_travels(checkout: Checkout) -> None:
     writer, reader = checkout(), checkout()
     for project in (writer, reader):
         project.append("proof.py", "run.examples({'id': f'n{it}', 'text': 'x' * 2000} for it in range(10_000))\n")
@@ -256,7 +263,7 @@ def test_a_large_table_of_examples_travels(checkout) -> None:
     assert files(reader) == files(writer) and max(map(len, files(reader).values())) > 16 << 20
 
 
-def test_a_profile_gives_the_keys_and_the_endpoint(checkout, proxy: Proxy, tmp_path: Path) -> None:
+def test_a_profile_gives_the_keys_and_the_endpoint(checkout: Checkout, proxy: Proxy, tmp_path: Path) -> None:
     runner = checkout()
     for name in ("AWS_ENDPOINT_URL", "AWS_REGION", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
         del runner.environment[name]

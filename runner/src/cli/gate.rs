@@ -8,6 +8,7 @@ use super::selection::{self, Selection};
 use super::store_flags::{self, StoreFlags};
 use crate::evidence::{Attempts, Gate};
 use crate::execute::load;
+use crate::present::summary::Rerun;
 use crate::project::exit::{Exit, Fault};
 use crate::project::plan::Plan;
 
@@ -51,7 +52,8 @@ impl Args {
         if self.strict {
             gate.refuse_unchecked();
         }
-        files.present(&gate, &selection::rerun(app), app.global.json)?;
+        let rerun = Rerun { workers: self.store.words(), ..selection::rerun(app) };
+        files.present(&gate, &rerun, app.global.json)?;
         Ok(gate.exit())
     }
 }

@@ -40,6 +40,9 @@ impl Args {
             stale, smoke, drafts, artifacts, fixtures, damaged, kept, stale_misses, ..
         } = pruning;
         damaged.iter().for_each(|damaged| warn!("{damaged}; it was left in place"));
+        if let Some(store) = project.registry.store.as_ref().filter(|_| !stale.is_empty()) {
+            note!("{store} keeps its copies, and the next pull brings them back");
+        }
         let fixtures = Vec::from_iter(fixtures.into_iter().map(|outdated| outdated.path));
         let artifacts = Vec::from_iter(artifacts.into_iter().map(|removable| removable.folder));
         let [stale, smoke, drafts, artifacts, fixtures] =

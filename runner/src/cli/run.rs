@@ -177,7 +177,7 @@ impl Args {
                 tally.not_met
             );
         }
-        Ok(exit.max(store_flags::finish(pushing)))
+        Ok(exit.max(store_flags::finish(pushing, &cancel)))
     }
 
     /// Everything that can be wrong with the request is found here, before anything runs.

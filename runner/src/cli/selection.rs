@@ -21,7 +21,7 @@ pub(super) struct Selection {
     /// A matrix of the registry, which gives the seeds and the share that must be met
     #[arg(long, value_name = "NAME", conflicts_with = "seeds")]
     matrix: Option<String>,
-    /// Seeds that must all be met, such as 1,2,10..=19 [default: the proof's own]
+    /// Seeds that must all be met, such as 1,2,10..=19. The range 10..20 leaves out 20 [default: the proof's own]
     #[arg(long, value_name = "LIST", value_parser = seeds::parse, allow_negative_numbers = true)]
     seeds: Option<Seeds>,
     /// Variants, such as base,narrow [default: the matrix's, or base]

@@ -47,11 +47,12 @@ impl Args {
         let pushing = store.as_ref().map(Pushing::to);
         let rerun = Rerun::default();
         let live = Live::new(work.cells.len(), &by_proof, &rerun, work.options.no_capture);
+        let cancel = worker::cancel_on_signals()?;
         let scheduler = Scheduler {
             project: &project,
             options: work.options.clone(),
             jobs: Some(work.jobs),
-            cancel: &*worker::cancel_on_signals()?,
+            cancel: &cancel,
             reporter: &|event: Event<'_>| {
                 ledger.report(event);
                 pushing.iter().for_each(|pushing| pushing.report(event));
@@ -61,7 +62,7 @@ impl Args {
         };
         let is_complete = |ending: &Ending| matches!(ending, Ending::Recorded(stored) if stored.record.outcome != Outcome::Error);
         let are_complete = scheduler.run(&work.cells).values().all(is_complete);
-        let pushed = store_flags::finish(pushing);
+        let pushed = store_flags::finish(pushing, &cancel);
         Ok(if are_complete { pushed } else { Exit::Incomplete })
     }
 }

@@ -1,5 +1,7 @@
 //! The flags with which `run`, `sweep` and `gate` choose a store.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use anyhow::Result;
 
 use crate::execute::pushing::Pushing;
@@ -21,6 +23,13 @@ pub(super) struct StoreFlags {
 }
 
 impl StoreFlags {
+    /// As they were given, for a command that is offered for copying.
+    pub(super) fn words(&self) -> Vec<String> {
+        let named =
+            self.store.iter().flat_map(|address| ["--store".to_owned(), address.to_string()]);
+        named.chain(self.no_store.then(|| "--no-store".to_owned())).collect()
+    }
+
     pub(super) fn open<'p>(&self, project: &'p Project) -> Result<Option<Store<'p>>> {
         let address =
             self.store.as_ref().or(project.registry.store.as_ref()).filter(|_| !self.no_store);
@@ -39,8 +48,8 @@ pub(super) fn pull<'s>(store: &'s Store) -> Result<Inventory<'s>> {
 }
 
 /// What the pushes of a command add to its exit code. Its own results have been shown by now.
-pub(super) fn finish(pushing: Option<Pushing>) -> Exit {
-    match pushing.map(Pushing::finish) {
+pub(super) fn finish(pushing: Option<Pushing>, cancel: &AtomicBool) -> Exit {
+    match pushing.map(|pushing| pushing.finish(cancel.load(Ordering::Relaxed))) {
         Some(Err(error)) => {
             terminal::error(&format!("{error:#}; the records are kept here, for `push` to send"));
             Exit::Incomplete

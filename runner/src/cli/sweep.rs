@@ -78,7 +78,14 @@ impl Args {
         let store = if self.steps.is_none() { self.store.open(&project)? } else { None };
         let pushing = store.as_ref().filter(|_| !self.dry_run).map(Pushing::to);
         if let Some((store, pushing)) = store.as_ref().zip(pushing.as_ref()) {
-            pushing.catch_up(Some(&store_flags::pull(store)?));
+            let inventory = store_flags::pull(store)?;
+            if inventory.records_in_store() == 0 {
+                warn!(
+                    "{} holds no records, so this sweep starts a new store; if it should not, check its address",
+                    store.address
+                );
+            }
+            pushing.catch_up(Some(&inventory));
         } else if store.is_some() {
             note!("A dry run does not pull, so the store may have some of the cells to run");
         }
@@ -95,7 +102,7 @@ impl Args {
         let cancel = worker::cancel_on_signals()?;
         if self.slurm.detach {
             self.detach(app, &project, self.work(queue, store.as_ref()))?;
-            return Ok(store_flags::finish(pushing));
+            return Ok(store_flags::finish(pushing, &cancel));
         }
 
         let rerun = self.rerun(app);
@@ -123,7 +130,7 @@ impl Args {
             (scheduler.run(&queue), scheduler.fail_fast.is_some_and(|watch| watch.has_failed()))
         };
 
-        let pushed = store_flags::finish(pushing);
+        let pushed = store_flags::finish(pushing, &cancel);
 
         // The verdict is on the sources as they are now, which may have been edited meanwhile.
         project.look_again();
@@ -199,6 +206,7 @@ impl Args {
                 .workers
                 .extend(["--timeout".to_owned(), humantime::format_duration(timeout).to_string()]);
         }
+        rerun.workers.extend(self.store.words());
         rerun
     }
 

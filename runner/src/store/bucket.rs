@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use futures_util::TryStreamExt;
 use object_store::path::Path;
 use object_store::{Error, ObjectStore, ObjectStoreExt, PutMode};
@@ -85,6 +85,13 @@ impl Bucket {
     }
 
     fn client(&self, bytes: u64) -> Result<&dyn ObjectStore> {
+        if let Service::Folder(folder) = &self.address.service {
+            // The client would make it again, and so hide a disk that is not mounted.
+            ensure!(
+                folder.is_dir(),
+                "there is no such folder; mount it, or make it if the store is new"
+            );
+        }
         let timeout = (bytes > QUICK_BYTES).then_some(PATIENCE);
         let place = &self.clients[usize::from(timeout.is_some())];
         let client = match place.get() {

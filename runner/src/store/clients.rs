@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::azure::{AzureConfigKey, MicrosoftAzureBuilder};
 use object_store::gcp::{GoogleCloudStorageBuilder, GoogleConfigKey};
@@ -34,7 +34,11 @@ pub(super) fn connect(
     let timeout = timeout.map(|it| humantime::format_duration(it).to_string()).into_iter();
     Ok(match &address.service {
         Service::S3 => {
-            let builder = allow_given_http(aws_profile::apply(AmazonS3Builder::from_env())?);
+            let builder = aws_profile::apply(AmazonS3Builder::from_env())?;
+            let endpoints = [AmazonS3ConfigKey::S3Endpoint, AmazonS3ConfigKey::Endpoint];
+            let is_plain =
+                is_plain_http(endpoints.iter().find_map(|key| builder.get_config_value(key)));
+            let builder = if is_plain { builder.with_allow_http(true) } else { builder };
             let builder = timeout.fold(builder, |it, timeout| {
                 it.with_config(AmazonS3ConfigKey::Client(key), timeout)
             });
@@ -48,26 +52,19 @@ pub(super) fn connect(
         }
         Service::Azure => {
             let builder = MicrosoftAzureBuilder::from_env();
+            let is_plain = is_plain_http(builder.get_config_value(&AzureConfigKey::Endpoint));
+            let builder = if is_plain { builder.with_allow_http(true) } else { builder };
             let builder = timeout
                 .fold(builder, |it, timeout| it.with_config(AzureConfigKey::Client(key), timeout));
             Arc::new(builder.with_url(url).with_retry(retry).build()?)
         }
         Service::Folder(folder) => {
-            // To make it would hide a disk that is not mounted, and every miss on that disk.
-            ensure!(
-                folder.is_dir(),
-                "there is no such folder; mount it, or make it if the store is new"
-            );
             Arc::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true))
         }
     })
 }
 
-/// As for AWS's own tools, to name an endpoint with `http://` is enough to use it.
-fn allow_given_http(builder: AmazonS3Builder) -> AmazonS3Builder {
-    let keys = [AmazonS3ConfigKey::S3Endpoint, AmazonS3ConfigKey::Endpoint];
-    match keys.iter().find_map(|key| builder.get_config_value(key)) {
-        Some(endpoint) if endpoint.starts_with("http://") => builder.with_allow_http(true),
-        _ => builder,
-    }
+/// As for the clouds' own tools, to name an endpoint with `http://` is enough to use it.
+fn is_plain_http(endpoint: Option<String>) -> bool {
+    endpoint.is_some_and(|endpoint| endpoint.starts_with("http://"))
 }

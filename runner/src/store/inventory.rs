@@ -49,12 +49,14 @@ impl<'a> Inventory<'a> {
     /// can share a name with another, and then a miss could hide behind a pass.
     fn find_conflicts(&mut self) -> Result<()> {
         let Self { store, here, there, .. } = &*self;
-        let is_retracted = |name: &str| {
-            [here, there].iter().any(|it| it.has(&format!("{name}{TOMBSTONE_SUFFIX}")))
-        };
+        let is_retracted =
+            |side: &Listing, name: &str| side.has(&format!("{name}{TOMBSTONE_SUFFIX}"));
         let doubtful =
             there.of_kind(FileKind::Record).filter(|&(name, size)| match here.size(name) {
-                Some(own) if has_digest_in_name(name) => own != size && !is_retracted(name),
+                // Whoever retracted it may have seen only a damaged copy, and not the miss that it holds.
+                Some(own) if has_digest_in_name(name) => {
+                    !is_retracted(there, name) && (own != size || is_retracted(here, name))
+                }
                 Some(_) => true,
                 None => false,
             });
@@ -64,7 +66,12 @@ impl<'a> Inventory<'a> {
             let theirs =
                 if size <= limits::RECORD_BYTES { store.bucket.get(name, size)? } else { None };
             let ours = limits::read(&path, limits::RECORD_BYTES).ok();
-            if let Some(problem) = difference(ours.as_deref(), theirs.as_deref(), &path) {
+            if let Some(problem) = difference(
+                ours.as_deref(),
+                theirs.as_deref(),
+                &path,
+                is_retracted(here, name) && has_digest_in_name(name),
+            ) {
                 conflicts
                     .lock()
                     .unwrap_or_else(PoisonError::into_inner)
@@ -95,15 +102,21 @@ impl<'a> Inventory<'a> {
     }
 }
 
-/// Two layouts of one record do not differ.
-fn difference(ours: Option<&[u8]>, theirs: Option<&[u8]>, path: &Path) -> Option<&'static str> {
+/// Two layouts of one record do not differ. One that `is_withdrawn` here may be damaged in the store.
+fn difference(
+    ours: Option<&[u8]>,
+    theirs: Option<&[u8]>,
+    path: &Path,
+    is_withdrawn: bool,
+) -> Option<&'static str> {
     if ours == theirs {
         return None;
     }
     match [ours, theirs].map(|bytes| RecordId::in_file(bytes?, path)) {
-        [None, _] => {
-            Some("it is damaged, and the store has a file of that name; remove this one, and pull")
-        }
+        [_, None] if is_withdrawn => None,
+        [None, _] => Some(
+            "it is damaged, and the store has its own copy; remove this one with any retraction of it, and pull",
+        ),
         [_, None] => {
             Some("the store's copy of it is damaged; remove that from the store, and push")
         }

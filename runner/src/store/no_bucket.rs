@@ -9,8 +9,9 @@ pub(super) enum Bucket {}
 impl Bucket {
     pub(super) fn open(address: &StoreAddress) -> Result<Self> {
         bail!(
-            "this binary was built without stores, and cannot use {address}; build it with the \
-             feature `store`, as in `cargo build --release --features store`, or install the wheel"
+            "this binary was built without stores, and cannot use {address}; install the wheel, or \
+             build with `--features store` in proof-runner's own checkout, or give your suite's \
+             dependency on proof-runner features = [\"store\"]"
         )
     }
 

@@ -8,12 +8,9 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result, anyhow};
 
 use super::inventory::{Inventory, Listing};
-use super::transfer::Transfer;
+use super::transfer::{BATCH, Transfer};
 use crate::record::results::{Damaged, FileKind, TOMBSTONE_SUFFIX};
 use crate::record::{Record, artifacts, attachments};
-
-/// How many records are held in memory at once.
-const BATCH: usize = 2000;
 
 impl Inventory<'_> {
     pub(crate) fn pull(&mut self) -> Result<Transfer> {

@@ -1,19 +1,18 @@
 //! Copies to the store. A record goes last, after its files and its retraction, so that whoever
 //! sees it can judge it. What is damaged stays behind, since nothing in a store can be mended.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use super::connection::Store;
 use super::inventory::Inventory;
-use super::transfer::Transfer;
+use super::transfer::{BATCH, Transfer};
 use crate::project::{limits, text};
-use crate::record::results::{Damaged, FileKind, Retraction, Stored, TOMBSTONE_SUFFIX};
+use crate::record::results::{
+    Damaged, FileKind, Retraction, Stored, TOMBSTONE_SUFFIX, has_digest_in_name,
+};
 use crate::record::{artifacts, attachments};
-
-/// How many records are held in memory at once.
-const BATCH: usize = 2000;
 
 impl Inventory<'_> {
     pub(crate) fn push(&self) -> Result<Transfer> {
@@ -46,13 +45,16 @@ impl Inventory<'_> {
             pushed += Transfer::of_all(files.records.iter().map(|it| (it, 0)), |it| {
                 store.send_record(it)
             })?;
-            // It can no longer stand in the way of a verdict, and shows what was retracted.
-            let set_aside = files.set_aside.iter().map(|(path, _)| (path, 0));
-            pushed += Transfer::of_all(set_aside, |path| {
-                match limits::read(path, limits::RECORD_BYTES) {
-                    Ok(bytes) if !path.is_symlink() => store.send(path, FileKind::Record, bytes),
-                    _ => Ok(Transfer::default()),
-                }
+            // A damaged record that was retracted is sent, so that the retraction stays in sight. A file
+            // of another name may be the user's own, and hold anything.
+            let is_record =
+                |path: &&PathBuf| has_digest_in_name(&path.to_string_lossy()) && !path.is_symlink();
+            let set_aside = files.set_aside.iter().map(|(path, _)| path).filter(is_record);
+            pushed += Transfer::of_all(set_aside.map(|path| (path, 0)), |path| {
+                let bytes = limits::read(path, limits::RECORD_BYTES);
+                bytes.map_or(Ok(Transfer::default()), |bytes| {
+                    store.send(path, FileKind::Record, bytes)
+                })
             })?;
             let is_lacking = |it: &Damaged| !there.has(&store.results.name_of(&it.path));
             damaged.extend(files.damaged.into_iter().filter(is_lacking));

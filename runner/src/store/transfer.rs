@@ -10,6 +10,8 @@ use serde::Serialize;
 use crate::project::text::count;
 use crate::record::results::FileKind;
 
+/// How many parsed records are held in memory at once.
+pub(super) const BATCH: usize = 2000;
 /// Enough to hide the time that a small request spends on the way.
 const REQUESTS_AT_ONCE: usize = 16;
 /// A file is held in memory while it moves, so larger ones go one by one.

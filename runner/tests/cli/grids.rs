@@ -109,6 +109,17 @@ fn no_new_name_washes_a_miss_away() {
 }
 
 #[test]
+fn a_point_answers_for_the_misses_of_any_variant_that_had_its_values() {
+    let project = project("[variant.fast]\nlr = 1\n");
+    project.run("run X001 --variant fast").exits(1);
+    project.replace("registry.toml", "lr = 1", "lr = 2");
+    project.run("gate --variants fast").exits(3).prints("params");
+    project.run("sweep --param lr=1").exits(1).prints("0 ran, 1 reused");
+    project.append("registry.toml", "[variant.twin]\nlr = 2\n");
+    project.run("gate --param lr=2").exits(2).notes("both `fast` and `twin`");
+}
+
+#[test]
 fn what_is_no_grid_or_no_parameter_is_refused_with_its_cure() {
     let many = format!("{:?}", Vec::from_iter(0..200));
     for (grid, cure) in [
@@ -131,6 +142,8 @@ fn what_is_no_grid_or_no_parameter_is_refused_with_its_cure() {
     for (flags, cure) in [
         ("--param lr", "as in lr=0.1"),
         ("--param lr=.1", "write it as in 0.1"),
+        ("--param lr=0.1,0.2", "write it as in 0.1"),
+        ("--param lr=0.1+width=8", "write it as in 0.1"),
         ("--param warm=False", "write it as in 0.1"),
         ("--param sizes=[1,", "write it as in 0.1"),
         ("--param lr=1 --param lr=2", "twice"),

@@ -56,10 +56,12 @@ fn value(text: &str) -> Result<Value, String> {
     if let Ok(value) = serde_json::from_str::<toml::Value>(text) {
         return params::json(&value);
     }
-    // As text, `.1` or `False` would reach the proof as something that nobody meant.
-    let is_misspelt = text.parse::<f64>().is_ok()
-        || text.starts_with(['[', '{', '"', '\''])
-        || ["true", "false", "none", "null"].contains(&&*text.to_lowercase());
+    // As text, `.1`, `False` or `0.1,0.2` would reach the proof as something that nobody meant.
+    let is_misspelt =
+        text.split([',', '+']).next().is_some_and(|start| start.parse::<f64>().is_ok())
+            || text.parse::<f64>().is_ok()
+            || text.starts_with(['[', '{', '"', '\''])
+            || ["true", "false", "none", "null"].contains(&&*text.to_lowercase());
     match is_misspelt {
         true => Err(format!(
             "`{text:.80}` is no TOML value; write it as in 0.1, true or [8, 16], or put it in double \

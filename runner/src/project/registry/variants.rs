@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, anyhow, ensure};
 
@@ -16,11 +17,13 @@ pub(crate) struct Variants {
     named: BTreeMap<String, Params>,
     /// Those of the grids' points that no named variant stands for.
     points: BTreeMap<String, Params>,
+    /// The other points that this command has been asked about.
+    requested: Mutex<BTreeMap<String, Params>>,
 }
 
 impl Variants {
     pub(super) fn new(named: BTreeMap<String, Params>) -> Self {
-        Self { named, points: BTreeMap::new() }
+        Self { named, points: BTreeMap::new(), requested: Mutex::default() }
     }
 
     /// Gives the name that the point goes by.
@@ -80,7 +83,19 @@ impl Variants {
             );
             params.insert(key.clone(), value.clone());
         }
-        self.name_for(&params).map_err(anyhow::Error::msg)
+        let name = self.name_for(&params).map_err(anyhow::Error::msg)?;
+        if !self.declares(&name) {
+            self.requested
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(name.clone(), params);
+        }
+        Ok(name)
+    }
+
+    /// The points that have been [resolved](Self::resolve), and that the registry does not declare.
+    pub(crate) fn requested(&self) -> BTreeMap<String, Params> {
+        self.requested.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// As [`Self::resolve`], for each of a list and with no changes.
@@ -94,8 +109,15 @@ impl Variants {
                 "{STEPS_VARIABLE} is no parameter; cap the steps with --steps or --budgets"
             ));
         }
-        let named = self.named_in_order().find(|(_, its)| *its == params);
-        named.map_or_else(|| point::name(params), |(name, _)| Ok(name.clone()))
+        let mut equal = self.named.iter().filter(|(_, its)| *its == params).map(|(name, _)| name);
+        match (equal.next(), equal.next()) {
+            (None, _) => point::name(params),
+            (Some(name), None) => Ok(name.clone()),
+            // To choose one would pass over the other's misses.
+            (Some(one), Some(other)) => Err(format!(
+                "these values are those of both `{one}` and `{other}`; remove one of the two variants"
+            )),
+        }
     }
 
     fn named_in_order(&self) -> impl Iterator<Item = (&String, &Params)> {

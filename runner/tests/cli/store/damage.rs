@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::team::{Team, miss, tree};
+use crate::project::{meanwhile, score};
 
 #[test]
 fn a_store_that_is_not_there_is_exit_3_and_no_record_is_lost() {
@@ -91,4 +92,41 @@ fn a_pass_cannot_hide_a_miss_by_taking_its_name() {
         ben.run(command).exits(3).notes("the store has another record of that name");
     }
     team.checkout().run("gate").exits(1);
+}
+
+#[test]
+fn to_retract_a_damaged_copy_does_not_withdraw_the_miss_that_the_store_has_whole() {
+    let team = Team::new();
+    let ada = team.checkout();
+    let missed = miss(&ada, 1);
+    ada.run("push").exits(0);
+    let whole = ada.read(&missed);
+    ada.run(&format!("retract {missed} --reason unreadable")).exits(0);
+    for damaged in [String::new(), whole.replace("not_met", "not_mxt")] {
+        ada.write(&missed, damaged);
+        ada.run("run X001").exits(3).notes("the store has its own copy");
+        team.checkout().run("gate").exits(1);
+    }
+}
+
+#[test]
+fn a_file_of_the_users_own_is_not_pushed_even_once_it_is_retracted() {
+    let team = Team::new();
+    let ada = team.checkout();
+    ada.write("results/X001/config.json", r#"{"password": "hunter22"}"#);
+    ada.run("run X001").exits(3).notes("config.json");
+    ada.run("retract results/X001/config.json --reason 'no record'").exits(0);
+    ada.run("push").exits(0);
+    assert!(!team.store().path("X001/config.json").exists());
+}
+
+#[test]
+fn a_folder_that_vanishes_during_a_run_is_not_made_again() {
+    let team = Team::new();
+    let ada = team.checkout();
+    let _colleague = ada.colleague();
+    let vanish = meanwhile(&format!("rmdir \"{}\"", team.store().root.display()));
+    ada.write("X001.sh", vanish + &score("1"));
+    ada.run("sweep").exits(3).notes("starts a new store").notes("no such folder");
+    assert!(!team.store().root.exists());
 }

@@ -51,6 +51,7 @@ fn a_miss_reaches_everyone_and_so_does_its_retraction() {
     ben.run("run X001").exits(0).notes("Pushed 1 record");
     ben.run("gate --no-store").exits(0);
     ben.run("gate").exits(1).prints("unstable");
+    ben.run("gate --no-store").exits(1).prints("--accelerator cpu --no-store");
     fs::remove_file(ben.path(&missed)).unwrap();
     ben.run("gate").exits(1);
 
