@@ -36,7 +36,7 @@ jobs:
           if [[ $(uname -sm) == "Linux x86_64" ]]; then
             python3 -c 'import ctypes, sys; ctypes.CDLL(sys.prefix + "/lib/proof-runner/libproof_blas.so")'
           fi
-          python3 ci/walkthrough.py "$(command -v proof-runner)" docs/getting-started.md
+          python3 ci/walkthrough.py "$(command -v proof-runner)" docs/guides/training.md
       - uses: actions/upload-artifact@v6
         with:
           name: dist-${{ matrix.os }}

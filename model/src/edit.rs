@@ -15,7 +15,9 @@ impl Model {
     /// Gives it another schema. A field or a list keeps its state while its path and its type stay
     /// the same; a new one is fitted to `rows`, with weights from `rng`. If no field is new, `rows`
     /// are not read. A target's loss is part of its type. A new capacity rescales a list's sum and
-    /// count and redraws its targets' queries, so train again after one.
+    /// count and redraws its targets' queries, so train again after one. A hidden target takes a
+    /// position, so a new one leaves the root's other answers as they are only if it comes last
+    /// among the root's members, beside two or more others.
     ///
     /// # Errors
     /// As [`Model::new`].

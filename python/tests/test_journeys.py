@@ -1,39 +1,14 @@
-"""Whole paths through the product: the wheel, the manual, the example and the generated workflow."""
+"""Whole paths through the product: the wheel as a tool, and the example of fixtures."""
 
 import os
-import re
 import shutil
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from project import REPOSITORY, START, Project
 
-WALKTHROUGH = f"{sys.executable} {REPOSITORY}/ci/walkthrough.py $(command -v proof-runner)"
 PROOFS = ["S001", "S002", "S003"]
-
-
-def test_getting_started_needs_only_the_wheel(fresh: Project) -> None:
-    fresh.shell(f"{WALKTHROUGH} {REPOSITORY}/docs/getting-started.md")
-
-
-@pytest.mark.parametrize("recipe", ["Lightning", "pytest", "uv", "lm-evaluation-harness", "Inspect AI"])
-def test_a_recipe_holds(project: Project, tmp_path: Path, recipe: str) -> None:
-    library = {"Lightning": "lightning", "lm-evaluation-harness": "lm_eval", "Inspect AI": "inspect_ai"}.get(recipe)
-    if library and find_spec(library) is None:
-        pytest.skip(f"{recipe} is not installed")
-    sections = (REPOSITORY / "docs/recipes.md").read_text().split("\n## ")
-    project.write("page.md", next(section for section in sections if section.startswith(recipe)))
-    project.shell(f"{WALKTHROUGH} page.md", UV_CACHE_DIR=str(tmp_path / "uv"))
-
-
-def test_the_first_proof_of_the_readme_is_met(project: Project) -> None:
-    readme = (REPOSITORY / "README.md").read_text()
-    project.shell("proof-runner init")
-    for block, name in re.findall(r"^```\w+\n(# (\S+)\n.*?)^```", readme, flags=re.DOTALL | re.MULTILINE):
-        project.append(name, block)
-    assert "scikit-learn" in project.json("run X002")[0]["environment"]["versions"]
 
 
 def test_as_a_tool_it_starts_a_project_that_needs_no_package(project: Project, tmp_path: Path) -> None:

@@ -14,7 +14,7 @@
 //! the same total, because their averages are the same token. With a learned summary in place of
 //! the average, in the `no-plain-mean` ablation, the totals differ.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The mean has no count lane here. relflow 0.4.0 has one, and its P013 now requires the opposite of
 //! this proof: that the total is learned.

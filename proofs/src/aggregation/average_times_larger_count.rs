@@ -14,7 +14,7 @@
 //! The count is read as a quantity that goes on growing, not as one of six labels. The `no-count`
 //! ablation switches that field off, and then a longer list gets no larger an answer.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The model was tuned until this proof passed, so it is no independent test of those choices. A
 //! Number's fast Fourier features were damped, and its state row was made to start three times as

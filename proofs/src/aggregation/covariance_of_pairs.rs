@@ -13,7 +13,7 @@
 //! Shifting the y values along keeps both sets of numbers and destroys only their pairing. The
 //! error that this adds is the part of the answer that came from pairs.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! To keep the suite cheap, the model takes 600 steps, where relflow's takes 1100.
 //!

@@ -13,7 +13,7 @@
 //! This is the control for P010: selection without multiplication. The request and the items have
 //! separate vocabularies, so the match between them is learned.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! To keep the suite cheap, the model is 32 wide and takes 400 steps. relflow's is 48 wide and
 //! takes 800.

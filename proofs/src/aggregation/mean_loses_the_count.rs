@@ -14,7 +14,7 @@
 //! attention at the root cannot bring back what the list has averaged away. This is the
 //! experiment of P013, on amounts that are all positive, and it has the same ablation.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The mean has no count lane here. relflow 0.4.0 has one, and its P041 now requires the opposite of
 //! this proof: that the count is kept.

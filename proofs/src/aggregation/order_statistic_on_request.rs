@@ -15,7 +15,7 @@
 //! request blanked, a bag's five rows get one answer, so nothing else tells the model what was
 //! asked. Under the planted fault `visible-targets` the answer itself does, and that check misses.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - To keep the suite cheap, the model is 32 wide and takes 500 steps. relflow's is 64 wide and
 //!   takes 800.

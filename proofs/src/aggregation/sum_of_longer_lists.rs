@@ -14,7 +14,7 @@
 //! The model has a rule that adds, not a table of the lengths that it met. Attention alone
 //! averages, and would give a list and its double the same answer.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The model was tuned on this proof, so it is no independent test of these choices.
 //!

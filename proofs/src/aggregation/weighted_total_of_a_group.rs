@@ -17,7 +17,7 @@
 //! Two things tell the model which fields belong to one item: the block that mixes them, and their
 //! positions. Either is enough, so the `no-item-binding` ablation takes out both.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! To keep the suite cheap, the model is 32 wide and takes 600 steps. relflow's is 48 wide and
 //! takes 1100.

@@ -15,7 +15,7 @@
 //! in sight. Valid rows at the ends of the range show that the alarm is not merely for large
 //! values. A model trained with `y` dealt out again shows that the skill is learned.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! That the anomalies keep the test rows' inputs and values, and that a score without context is at
 //! chance, holds on every seed. It is a unit test and not a check.

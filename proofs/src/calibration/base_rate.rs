@@ -16,7 +16,7 @@
 //! a few times, tempt the model to read meaning into chance. Every row is scored against the true
 //! rate, so errors cannot cancel in an average.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! relflow trains a second model whose head has room for more labels than it uses. A head here has
 //! no spare room, so there is one model.

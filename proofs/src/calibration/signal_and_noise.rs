@@ -15,7 +15,7 @@
 //! hidden target does not reach the model by some other way. Under the planted fault
 //! `visible-targets` it does, and the noise leaves chance.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! One step of training already ranks the signal's rows rightly, and so meets all of relflow's
 //! checks. A check that relflow lacks asks that the right answer also gets a high probability.

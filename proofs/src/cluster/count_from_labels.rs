@@ -15,7 +15,7 @@
 //! count, and the perplexity of the clusters' use, stay near the number of labels. P019 is the
 //! control: on the same rows, the count of a field that no loss reaches never moves.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! As in P018, the count of groups stands for relflow's committed count, and that the last count is
 //! at neither bound follows from the other checks.

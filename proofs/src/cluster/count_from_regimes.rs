@@ -14,7 +14,7 @@
 //! alike. Over the last five epochs the count stays near five, and so does the perplexity of the
 //! clusters' use, which a few stray identities with clusters of their own would hardly move.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The Cluster field is not relflow's: each identity learns a row, and the rows are grouped after
 //! every epoch. Its count of groups stands for relflow's committed count. That the last count is at

@@ -13,7 +13,7 @@
 //! learned rows stay at zero, and regrouping keeps the count at its lower bound. The plain model is
 //! the positive control. In the `no-dropout` ablation the loss reaches both fields, and both divide.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! relflow claims this of any Cluster that is a plain input, because there only the field's own
 //! loss moves its state. Here every loss does, so **a plain input adapts**, and relflow's claim is

@@ -15,7 +15,7 @@
 //! cluster, so a good answer has to come through the grouping. Dealing the entities out to other
 //! rows leaves no skill, and a model trained on such rows finds neither the groups nor `y`.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The Cluster field is not relflow's: each identity learns a row, and the rows are grouped after
 //! every epoch. relflow keeps these checks as a goal that it has not reached.

@@ -16,7 +16,7 @@
 //! it worse, so both halves of the request are read. Given the pair as one label, in the
 //! `joint-request` ablation, the model has nothing to compose.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The model and its training were tuned on this proof, so it is no independent test of these choices.
 //!
@@ -26,6 +26,8 @@
 //!   conditioned on the mean of both fields. In training each operation meets only two groups, so it
 //!   can then help to choose the group, and on some seeds a withheld pair is missed by far.
 //! - The rate warms up over the first tenth of the steps, where relflow's is constant.
+//!
+//! Adam's second decay is 0.95, as in relflow's experiment. The suite's usual 0.999 was tried first.
 //!
 //! # Limits
 //!

@@ -15,7 +15,7 @@
 //! second phase teaches it with no change to the model's shape. A model that had all four classes
 //! from the start shows that the task fits in one phase's budget.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The scale of `x` stays as the first phase's rows set it, so the new class lies well outside it;
 //! relflow's keeps moving. The saved copy must answer with the same bits.
@@ -23,6 +23,7 @@
 //! `x` is `interpolated`, which was chosen on this proof. It gives the field relflow's state row in
 //! place of this model's larger one. Beside the larger row the value is a small part of its token, and
 //! the loss often spikes as the rate reaches its peak. On one seed the second phase never recovered.
+//! Adam's second decay is 0.95, as in relflow's experiment. The suite's usual 0.999 was tried first.
 //!
 //! # Limits
 //!

@@ -14,7 +14,7 @@
 //! and so does training on such rows. Training leaves the declared labels and the model's size as
 //! they were, and a saved copy gives the same answers.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The saved copy must answer with the same bits, which is stricter than relflow's tolerance.
 //!

@@ -14,7 +14,7 @@
 //! Two models get the same rows and budget. To the one with a vocabulary every test identifier is
 //! the same unknown, so the difference between them is the encoding alone.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The model was tuned until this proof passed, so it is no independent test of that choice. Hash
 //! tokens were centred, since their slow cosines are the same for every identifier and hide the

@@ -16,7 +16,7 @@
 //! fails when the other field is permuted or masked too, and does not move when the masked value
 //! is replaced: it comes from the other field alone.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! A field of the root that is masked at random is answered from the root's summary alone, as P073
 //! describes. The masks that are compared here are drawn as training draws them, but outside it; a

@@ -15,7 +15,7 @@
 //! come. Three other arms put the result in scale: the source trained on without the edit, and new
 //! models with the budget of the second phase or of both.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - The arms' progress is kept as loss curves, in place of a validation nRMSE at four steps.
 //! - The new models draw their weights from the source's stream.

@@ -16,7 +16,7 @@
 //! for good: a new field of the same name gets nothing of the old one, as it does under the
 //! planted fault `kept-after-deletion`.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - A model with no field `b` refuses a row that holds one, and that is checked in place of its
 //!   answers to such rows. The arm with `b` switched off takes them.

@@ -17,7 +17,7 @@
 //! nothing, and nor does a trip through a file. The reset shows that the score would notice. The planted
 //! faults `forgetful-edits` and `lossy-save` show that the other checks would.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The reset fits the scales and labels again from the training rows, where relflow empties them.
 //!

@@ -16,7 +16,7 @@
 //! ends of what a reset could do. Under the planted fault `forgetful-edits` the reset reaches the
 //! shared layers too, and the other target's answers move.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - A reset fits the scale again at once, on the second phase's rows. relflow starts it at a mean
 //!   of 0 and a deviation of 1.

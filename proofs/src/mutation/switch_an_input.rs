@@ -15,7 +15,7 @@
 //! gets through. Its weights are kept meanwhile, even in a saved file. Under the planted fault
 //! `inactive-read` it does get through, and under `forgetful-edits` the answers do not come back.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! relflow also checks a Python block that switches a field off for its duration. There is no such
 //! block here.

@@ -16,7 +16,7 @@
 //! no better than the true cost clipped to the training range. With Number fields, in the
 //! `no-ranks` ablation, the answers vary and leave the range.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The Quantile field is that of P067. As there, the distributions are checked by their ranks and not
 //! by a count of values.

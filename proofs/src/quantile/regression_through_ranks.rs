@@ -14,7 +14,7 @@
 //! cost that is scored. Dealing the amounts out to other rows leaves no skill. Changing the hidden
 //! cost changes no answer, so it does not leak through the distribution that ranks it.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! relflow checks how many values its running estimate of each distribution has counted. Here a
 //! distribution is fitted once, so the check is that it ranks the training values rightly. The

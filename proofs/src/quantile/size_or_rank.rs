@@ -18,7 +18,7 @@
 //! Four more see only a group, and each must land near the statistic that its loss defines. The two
 //! with squared error must also differ, as their statistics do.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The Quantile field is that of P067, and the absolute error has one term, as P079 describes. That
 //! the two optima lie apart does not depend on the seed, so it is a unit test.

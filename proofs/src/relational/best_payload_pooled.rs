@@ -13,7 +13,7 @@
 //! Moving each payload to the next item keeps all six numbers and removes all skill, so the summary
 //! carries the payload that stood beside the best score.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - To keep the suite cheap, the model is 32 wide, where relflow's is 48.
 //! - The loss is a plain absolute error. relflow adds a second term on the scale of the signed

@@ -13,7 +13,7 @@
 //! This is the control for P022. The decoder can read each item directly, so a failure here lies in
 //! comparing scores or in binding fields, not in pooling.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - To keep the suite cheap, the model is 32 wide, where relflow's is 48.
 //! - The loss is a plain absolute error. relflow adds a second term on the scale of the signed

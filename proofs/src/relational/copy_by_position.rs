@@ -14,7 +14,7 @@
 //! is no evidence of lookup: it survives exchanging the keys. In the `no-positions` ablation
 //! attention cannot tell where an item stands, and the shortcut is gone.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - To keep the suite cheap, the model is 32 wide and takes 500 steps. relflow's is 64 wide and
 //!   takes 800.

@@ -12,7 +12,7 @@
 //! This is the control for P032, P033 and P035: a small difference of two large numbers, with an
 //! answer for each item and nothing to aggregate.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! To keep the suite cheap, the model is 32 wide and takes 300 steps. relflow's is 48 wide and
 //! takes 600.

@@ -12,7 +12,7 @@
 //! Pooling a list for its parent does not cost its own items their answers, and those answers
 //! depend on the labels.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! To keep the suite cheap, the model is 32 wide, where relflow's is 48.
 //!

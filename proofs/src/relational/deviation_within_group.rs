@@ -14,7 +14,7 @@
 //! Moving a whole group leaves the answers right and moving the labels makes them wrong, so an item
 //! is compared with its own peers. Answers follow their items when the list is reordered.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! To keep the suite cheap, the model is 32 wide, where relflow's is 48.
 //!

@@ -14,7 +14,7 @@
 //! value. Moving the whole list leaves the answers right, and they follow their items when it is
 //! reordered.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! To keep the suite cheap, the model is 32 wide and takes 400 steps. relflow's is 48 wide and
 //! takes 900.

@@ -17,7 +17,7 @@
 //! `untied-matching` ablation gives the matching a projection each for queries and keys, and two
 //! hops are then not learned.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The root has `matching_lists`, which relflow lacks; relflow keeps these checks as a goal that it
 //! has not reached.

@@ -13,7 +13,7 @@
 //! The list is pooled into one summary, so the request has to reach the items or the summary has to
 //! keep all three means. Each group is scored apart, and each is hurt by shuffling the labels.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The order of the batches follows the run's seed. relflow fixes it.
 //!

@@ -19,7 +19,7 @@
 //! whether the left one is the longer. It must learn that, so the trainer works, and the model reads
 //! both lists.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! relflow has no positive control within this proof. It comes after every other measurement, and
 //! moves none of them.

@@ -13,7 +13,7 @@
 //! Position says nothing here, and exchanging the queries' keys makes the answers wrong. The model
 //! follows the keys.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - To keep the suite cheap, the model is 32 wide, where relflow's is 64.
 //! - The model was tuned until this proof passed within its budget, so it is no independent test of

@@ -13,7 +13,7 @@
 //! Each pairing is scored apart, against its own baseline, so the easy ones cannot carry a hard
 //! one.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - To keep the suite cheap, the model is 32 wide and takes 600 steps. relflow's is 64 wide and
 //!   takes 1200.

@@ -15,7 +15,7 @@
 //! get one answer and most of them become poor, so the request is what chooses. Under the planted
 //! fault `visible-targets` the four answers differ.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - To keep the suite cheap, the model is 32 wide, where relflow's is 64.
 //! - The order of the batches follows the run's seed. relflow fixes it.

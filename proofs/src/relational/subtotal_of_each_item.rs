@@ -14,7 +14,7 @@
 //! The same predictions score far worse against subtotals dealt out at random within the row, so
 //! each answer is tied to its item and not just to its row.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! To keep the suite cheap, the model is 32 wide and takes 400 steps. relflow's is 64 wide and
 //! takes 800.

@@ -14,7 +14,7 @@
 //! the answers wrong. With a fixed pair of keys even one summary has room for both values. This is
 //! the control for P037.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! To keep the suite cheap, both models are 32 wide and take 400 steps. relflow's are 64 wide and
 //! take 600.

@@ -19,7 +19,7 @@
 //! rows leaves none with any skill. The `no-log-scale` ablation takes the logarithm out of the Number
 //! field, and the heaviest tails then cost the ordinary rows some of their accuracy.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! relflow's absolute error adds a term on the plain scale to one on the signed-log scale. Here a
 //! Number target picks one of the two from its training values. Both are least at the median. The

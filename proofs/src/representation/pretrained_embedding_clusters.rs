@@ -17,7 +17,7 @@
 //! class, and the embeddings have not collapsed to a point. Scores are means
 //! over three runs of the whole experiment.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The three runs draw from named streams of one seed, where relflow takes three consecutive seeds,
 //! so that two seeds of a matrix share no run. Distances are summed in 32 bits, and k-means stops

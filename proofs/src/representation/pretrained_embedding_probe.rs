@@ -17,7 +17,7 @@
 //! belong together shows that the gain comes from their agreement, and shuffling the examples'
 //! classes shows what the probe gets by luck.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The model was tuned until this proof passed, so it is no independent test of that choice. A field
 //! of the root that is masked at random is answered from the root's summary alone. When its decoder

@@ -14,7 +14,7 @@
 //! coin decides. Whether the value is there is the only signal, and it arrives. The
 //! `null-as-value` ablation gives a null no state of its own, and then it does not.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! One step of training already meets all of relflow's checks. A check that relflow lacks asks that
 //! the right answer also gets a high probability.

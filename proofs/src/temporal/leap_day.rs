@@ -14,7 +14,7 @@
 //! reaches the model but the parts that the schema names. Under the planted fault `whole-dates`
 //! the other parts get through, and the first model leaves chance.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The second model is the positive control, and one step of training already gives it every label.
 //! A check that relflow lacks asks that it also gives the right label a high probability.

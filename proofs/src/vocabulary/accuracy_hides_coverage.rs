@@ -16,7 +16,7 @@
 //! shows that the accuracy on known labels is earned. Under the planted fault `stateful-evaluation`
 //! the test rows add their labels, and the coverage is no longer a half.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The model keeps no accuracy of its own and shows no index for an unknown answer, so relflow's
 //! two checks of those are left out. An answer is always a candidate, so no unknown label is ever

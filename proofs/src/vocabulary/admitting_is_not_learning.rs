@@ -14,7 +14,7 @@
 //! New labels go after the old ones, which keep their indices through admission, training and two
 //! trips through a file. Being asked about a label does not admit it.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - The scale of `x` stays as the first phase fitted it, so the new values lie about three
 //!   deviations out. relflow's keeps moving.

@@ -14,7 +14,7 @@
 //! This is P062 with eight labels in eight clusters. Training drops every code that is shown, so the
 //! labels are learned as answers only.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - With a cluster for each of its eight labels, this Cluster answers exactly as a Category does.
 //!   relflow's answers through a learned assignment.

@@ -15,7 +15,7 @@
 //! Its accuracy over all rows falls with the coverage. Scoring does not depend on the order of the
 //! rows, and teaches the model no label, as it does under the planted fault `stateful-evaluation`.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The scores are worked out here from the model's candidates and probabilities, where relflow's
 //! validation loop keeps them. Two of relflow's checks then hold whatever the model does, and are

@@ -14,7 +14,7 @@
 //! cold and hot exchanges the answers, so they come from the label. Under the planted fault
 //! `short-vocabulary` there is room for two labels, and the rare ones do crowd the others out.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The vocabulary is fitted on all the training rows before the first step. relflow grows it as
 //! batches arrive, which is the harder case, and the one that its proof was written for.

@@ -18,7 +18,7 @@
 //! taught it. After training, permuting the identities shows that it uses them. Under the planted
 //! fault `forgetful-edits` admission does move the answers.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! The model was tuned on this proof, so it is no independent test of that choice. All of relflow's
 //! label rows start at zero. Here only those of a vocabulary with more labels than the model is wide

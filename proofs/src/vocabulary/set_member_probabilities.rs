@@ -12,7 +12,7 @@
 //! Rows with unknown members are then scored in two orders, to show that what counts as known is
 //! fixed by training alone.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - relflow trains a second model whose head has spare room. A head here has none.
 //! - The decoder has two heads, like the root, and not four.

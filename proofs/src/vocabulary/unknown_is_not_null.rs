@@ -16,7 +16,7 @@
 //! label gets that answer, and null keeps its own. Under the planted fault `aliased-unknowns` a new
 //! label is read as left or right, by its name.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! relflow also looks at the index that an unknown label is given. Here the two things that follow
 //! from it are checked: all unknown labels are alike, and they differ from null.

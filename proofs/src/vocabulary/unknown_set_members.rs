@@ -17,7 +17,7 @@
 //! moves neither answer, and permuting the sets among the rows ruins the number. Under the planted
 //! fault `aliased-unknowns` an unknown member is read as a known one, and the answers move.
 //!
-//! # Departures
+//! # How it departs from relflow's experiment
 //!
 //! - A null `labels` adds no loss. In relflow it trains a head for the state, which no check reads.
 //! - relflow also compares how the empty and the unknown set are encoded. Here only the answers to

@@ -1,5 +1,16 @@
 //! The arithmetic that a command gets under `same_bits`: a shared library that takes the calls for
 //! products and elementary functions, and variables that keep the rest from choosing by processor.
+//!
+//! | Work | Is done by |
+//! |---|---|
+//! | Real matrix products, MKL's other real products and vector maths, and the C library's elementary functions | `libproof_blas.so`, which is put first in `LD_PRELOAD`. Its products follow the order of our kernels. It uses AVX-512 where there is some, with the same bits |
+//! | PyTorch's other kernels, and NumPy's ufuncs | Their own AVX2 code, held there by `ATEN_CPU_CAPABILITY` and `NPY_DISABLE_CPU_FEATURES` |
+//! | LAPACK, the FFT, complex and sparse products, and NumPy's other products | MKL's compatible path or OpenBLAS's Haswell kernels, held there by `MKL_CBWR` and `OPENBLAS_CORETYPE` |
+//! | Convolutions, recurrent layers, and products in half precision | PyTorch's plain code, since the wheel's start-up hook switches oneDNN and NNPACK off. Grouped convolutions and half precision are slow there |
+//!
+//! The C library's functions are replaced because they differ between its versions: 8 of 24 did
+//! between glibc 2.36 and 2.41. Our vector maths is within 0.51 ulp in single precision, and within
+//! 3 ulp of the `libm` crate in double.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;

@@ -7,9 +7,9 @@ use crate::project::{Project, Ran};
 
 #[test]
 fn bisect_finds_the_commit_that_lost_a_behaviour() {
-    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/thresholds.md");
+    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/guides/thresholds.md");
     let page = std::fs::read_to_string(page).unwrap();
-    let (_, section) = page.split_once("## Finding the commit").unwrap();
+    let (_, section) = page.split_once("## Find the commit").unwrap();
     let mut blocks = section.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let (script, session) = (blocks.next().unwrap(), blocks.next().unwrap());
 

@@ -1,4 +1,4 @@
-//! The Standing table of `docs/records.md` and the rules of `docs/expectations.md`, written as plainly
+//! The rules of `docs/concepts/verdicts.md` and `docs/concepts/controls.md`, written as plainly
 //! as they read, to hold the product to.
 
 use std::collections::BTreeSet;

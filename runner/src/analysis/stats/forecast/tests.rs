@@ -60,7 +60,7 @@ fn values_that_fit_no_curve_are_counted() {
 
 type Shape = fn(&mut Draws) -> f64;
 
-/// The table in `docs/thresholds.md`, which `--nocapture` prints.
+/// `docs/reference/statistics.md` quotes this table, which `--nocapture` prints.
 #[test]
 fn fresh_seeds_meet_the_proposed_bound() {
     const TRIALS: usize = 1000;

@@ -1,4 +1,4 @@
-//! Keeps `docs/record.schema.json` and `docs/records.md` in step with real records of both kinds of proof.
+//! Keeps `docs/record.schema.json` in step with real records of both kinds of proof.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use crate::project::score;
 
 const SCHEMA: &str = include_str!("../../../../../docs/record.schema.json");
-const MANUAL: &str = include_str!("../../../../../docs/records.md");
 
 /// The published schema allows keys that it does not describe. Today's records may have none.
 fn forbid_other_keys(schema: &mut Value) {
@@ -39,7 +38,7 @@ fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
 #[test]
 fn records_of_every_kind_conform_and_each_key_is_documented() {
     let project = crate::project();
-    let leaves = r#"echo diverged; : > "$PROOF_ARTIFACTS/plot"; echo '{"inputs": ["X002.sh"]}' > "$PROOF_META";"#;
+    let leaves = r#"echo diverged; : > "$PROOF_ARTIFACTS/plot"; echo '{"inputs": ["X002.sh"], "links": {"a": "http://a"}}' > "$PROOF_META";"#;
     let example = r#"echo '{"id": 1, "correct": true}' >> "$PROOF_EXAMPLES";"#;
     project.add_proof("X001", &(leaves.to_owned() + example + &score("NaN")));
     let bounds = ["at_most", "above", "below", "equals"]
@@ -73,7 +72,7 @@ fn records_of_every_kind_conform_and_each_key_is_documented() {
         }
     }
     assert_eq!(BTreeSet::from_iter(&written), described);
-    for key in described {
-        assert!(MANUAL.contains(&format!("`{key}`")), "docs/records.md does not mention `{key}`");
+    for (key, property) in entries(&schema["properties"]) {
+        assert!(property["description"].is_string(), "the schema does not say what `{key}` holds");
     }
 }

@@ -110,7 +110,7 @@ impl Unchanged {
     }
 }
 
-/// The table in `docs/thresholds.md`, which `--nocapture` prints.
+/// `docs/reference/statistics.md` quotes this table, which `--nocapture` prints.
 #[test]
 fn unchanged_models_are_called_worse_in_at_most_one_trial_of_twenty() {
     let plain = Unchanged { seeds: 1, repeats: 1, cluster_size: 1, by_cluster: 0.0, by_seed: 0.0 };

@@ -134,7 +134,7 @@ fn simulate(
     })
 }
 
-/// The table in `docs/thresholds.md`, which `--nocapture` prints.
+/// `docs/reference/statistics.md` quotes this table, which `--nocapture` prints.
 #[test]
 fn unchanged_noisy_code_is_called_worse_in_at_most_one_trial_of_twenty() {
     let normal: Measure = |d| d.normal(0.8, 0.03);
