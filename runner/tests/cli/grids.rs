@@ -21,7 +21,7 @@ const GRID: &str = "[matrix.search]\ncount = 2\ngrid = { lr = [1, 0.01], width =
 fn variants(steps: &Value) -> Vec<&str> {
     let mut names =
         Vec::from_iter(steps.as_array().unwrap().iter().map(|it| it["variant"].as_str().unwrap()));
-    names.sort_unstable();
+    names.sort();
     names.dedup();
     names
 }
