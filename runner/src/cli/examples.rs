@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::flags::DeviceFlags;
 use super::{App, selection};
 use crate::analysis::change::Pair;
-use crate::evidence::{Evidence, EvidenceByProof, Flips, State, failing};
+use crate::evidence::{Evidence, EvidenceByProof, Flips, State, checks_to_look_at, failing};
 use crate::execute::baseline::Baseline;
 use crate::execute::load;
 use crate::present::terminal;
@@ -28,7 +28,7 @@ const ROWS_SHOWN: usize = 20;
 pub(super) struct Args {
     /// The proof
     id: String,
-    /// Only the examples whose own value misses a check that is on them
+    /// Only the examples whose own value misses a check. If the run missed, only the columns that missed count
     #[arg(long)]
     failing: bool,
     /// Only the examples with this value in a column; repeat it to narrow them further
@@ -95,7 +95,7 @@ impl Args {
         let table = examples.table().map_err(|error| Fault(format!("{error:#}")))?;
 
         let slice = self.slice(&table)?;
-        let rows = self.select(&table, &slice, &proof.checks)?;
+        let rows = self.select(&table, &slice, &checks_to_look_at(proof, &stored.record))?;
         let before =
             self.baseline.as_ref().map(|name| earlier_table(&project, &today, &cell, name));
         let before = before.transpose()?;

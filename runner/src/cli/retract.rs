@@ -6,10 +6,13 @@ use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
 use super::App;
+use crate::execute::load;
 use crate::present::terminal;
 use crate::project::exit::Exit;
 use crate::project::secrets::Secrets;
 use crate::project::text::{self, plain};
+use crate::record::Outcome;
+use crate::record::project::Project;
 use crate::record::results::{Retraction, Stored};
 
 #[derive(clap::Args)]
@@ -54,6 +57,18 @@ impl Args {
         } else {
             say!("Retracted {}: {}", plain(&path), plain(&reason));
         }
+        if let Some(other) = project.ok().and_then(|project| other_miss(&project, &self.record)) {
+            note!("Another run of this cell still counts as a miss: {}", text::path(&other));
+        }
         Ok(Exit::Pass)
     }
+}
+
+/// The record that keeps the cell of a retracted one from being met.
+fn other_miss(project: &Project, retracted: &Path) -> Option<PathBuf> {
+    let cell = Stored::open(retracted).ok()?.record.cell();
+    let evidence = load::evidence(project, project.registry.proof(&cell.proof).ok()?).ok()?;
+    let status = evidence.status(&cell);
+    let miss = status.judged.filter(|_| status.outcome == Some(Outcome::NotMet))?;
+    Some(miss.stored.path.clone())
 }

@@ -237,8 +237,14 @@ fn present(
         && let Ok(evidence) = load::evidence(project, proof)
     {
         evidence.damaged.iter().for_each(|damaged| warn!("{damaged}"));
-        if evidence.is_disputed(record) {
-            warn!("{cell} is unstable: its current records disagree, so it is not met");
+        if evidence.is_disputed(record)
+            && let Some(miss) = evidence.status(&cell).judged
+        {
+            warn!(
+                "{cell} is unstable: its current records disagree, so it is not met. The miss in {} \
+                 counts until the code changes, or you `retract` it",
+                text::path(&miss.stored.path)
+            );
         }
         if grade.outcome != Some(Outcome::Error) && evidence.is_current(record) {
             grade = evidence.grade(&cell, &evidence.status(&cell));

@@ -3,7 +3,34 @@
 //! Checks bound means, and no verdict depends on this. It only says where to look.
 
 use crate::project::examples::Table;
-use crate::project::registry::{Better, Check};
+use crate::project::registry::{Better, Check, Proof};
+use crate::record::Record;
+
+/// Each slice that misses, as a check on that slice alone. Known misses count only if nothing else does.
+pub(crate) fn missed_slices(proof: &Proof, record: &Record) -> Vec<Check> {
+    let mut missed = Vec::new();
+    for check in proof.checks.iter().filter(|check| check.over.is_seed()) {
+        let readings = record.readings(check);
+        let misses = readings.iter().filter(|reading| !check.bound.admits(reading.held(check)));
+        for slice in misses.filter_map(|reading| reading.slice()) {
+            let mut own = check.clone();
+            own.query.filter = slice.clone();
+            missed.push(own);
+        }
+    }
+    if missed.iter().any(Check::is_ordinary) {
+        missed.retain(Check::is_ordinary);
+    }
+    missed
+}
+
+/// The checks that say which of a run's examples to look at: those on the columns that missed, or all
+/// if none did. A met check on another column, such as a control, would bury the rows that matter.
+pub(crate) fn checks_to_look_at(proof: &Proof, record: &Record) -> Vec<Check> {
+    let missed = missed_slices(proof, record);
+    let has_missed = |check: &Check| missed.iter().any(|it| it.measurement == check.measurement);
+    proof.checks.iter().filter(|check| missed.is_empty() || has_missed(check)).cloned().collect()
+}
 
 /// For each row, whether it fails one of the checks that are on it. `None` if none can tell.
 ///

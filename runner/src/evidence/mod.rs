@@ -32,7 +32,7 @@ pub(crate) use self::counting::{
     CellStatus, Evidence, EvidenceByProof, InputsToday, JudgedRecord, Retracted, SeedState, State,
     is_emulated,
 };
-pub(crate) use self::failing::{Flips, failing};
+pub(crate) use self::failing::{Flips, checks_to_look_at, failing, missed_slices};
 pub(crate) use self::freshness::{Unchecked, changes_unseen_by, counts_against};
 pub(crate) use self::gate::{Gate, GatedGroup};
 pub(crate) use self::grade::CellGrade;

@@ -149,6 +149,24 @@ fn a_run_that_failed_is_never_a_pass_whatever_the_checks_become() {
 }
 
 #[test]
+fn each_miss_that_still_counts_is_named_until_none_is_left() {
+    let project = puppet();
+    run(&project, &score("0.1"), "").exits(1);
+    run(&project, &score("0.2"), "").exits(1);
+    let named = |ran: Ran| {
+        let mut words = ran.stderr.split_whitespace();
+        words.find(|word| word.ends_with(".json")).map(str::to_owned)
+    };
+    let mut miss = named(run(&project, &score("1"), "").exits(1));
+    for _ in 0..2 {
+        project.run("gate").exits(1);
+        miss = named(project.run(&format!("retract {} --reason flaky", miss.unwrap())).exits(0));
+    }
+    assert_eq!(miss, None);
+    Ran::of(project.command("gate").env("SCRIPT", score("1"))).exits(0);
+}
+
+#[test]
 fn what_is_not_known_to_fail_stays_an_error() {
     let wrong_device = score("0") + &meta(r#"{"accelerator": "gpu"}"#);
     for script in [output(r#"{"score": 0"#), output(r#"{"score": "0.1"}"#), wrong_device] {

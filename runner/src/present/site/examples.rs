@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::file_name;
 use super::folder::{Content, File};
-use crate::evidence::failing;
+use crate::evidence::{checks_to_look_at, failing};
 use crate::project::examples::{Cell, Column, Table};
 use crate::project::limits;
 use crate::project::registry::{BASE_VARIANT, Check, Proof};
@@ -102,7 +102,7 @@ impl Examples {
                 continue;
             }
             let table = examples.table()?;
-            let verdicts = failing(&table, &proof.checks);
+            let verdicts = failing(&table, &checks_to_look_at(proof, run));
             let rows = rows_to_show(&table, &verdicts);
             if page.tables.is_empty() {
                 let first = rows.iter().take(FIRST_ROWS);

@@ -8,7 +8,7 @@ use crate::analysis::spread::Spread;
 use crate::evidence::{Ablation, GateVerdict, Mean, State};
 use crate::present::{findings, inputs};
 use crate::project::cell::{Budget, Cell, Mode};
-use crate::project::registry::BASE_VARIANT;
+use crate::project::registry::{BASE_VARIANT, UNTRAINED_VARIANT};
 use crate::project::seeds;
 use crate::project::text::{count, number, signed, some_of};
 use crate::record::Outcome;
@@ -233,7 +233,8 @@ fn notices(row: &Row, rerun: &Rerun) -> Vec<Notice> {
     notices.extend(
         row.no_ablation.map(|why| format!("{name}: {}", findings::no_ablation(why)).into()),
     );
-    if row.seeds_repeat {
+    // A model that starts from zeros is rightly the same at every seed until it trains.
+    if row.seeds_repeat && row.variant != UNTRAINED_VARIANT {
         let why = "every seed gave the same values, so they count as one; if the proof uses its seed, a cache may be answering for all";
         notices.push(format!("{name}: {why}").into());
     }

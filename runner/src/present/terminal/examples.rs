@@ -1,7 +1,7 @@
 //! Examples as rows of a table: the first few of a miss, and those that `examples` lists.
 
 use super::Table as Sheet;
-use crate::evidence::{JudgedRecord, failing};
+use crate::evidence::{JudgedRecord, failing, missed_slices};
 use crate::project::cell::Mode;
 use crate::project::device::Accelerator;
 use crate::project::examples::{Cell, Table};
@@ -51,24 +51,6 @@ fn cell_flags(proof: &Proof, record: &Record) -> String {
         proof.module().map(|_| format!(" --backend {}", environment.backend)),
     ];
     flags.into_iter().flatten().collect()
-}
-
-/// Each slice that misses, as a check on that slice alone. Known misses count only if nothing else does.
-fn missed_slices(proof: &Proof, record: &Record) -> Vec<Check> {
-    let mut missed = Vec::new();
-    for check in proof.checks.iter().filter(|check| check.over.is_seed()) {
-        let readings = record.readings(check);
-        let misses = readings.iter().filter(|reading| !check.bound.admits(reading.held(check)));
-        for slice in misses.filter_map(|reading| reading.slice()) {
-            let mut own = check.clone();
-            own.query.filter = slice.clone();
-            missed.push(own);
-        }
-    }
-    if missed.iter().any(Check::is_ordinary) {
-        missed.retain(Check::is_ordinary);
-    }
-    missed
 }
 
 pub(crate) fn place(record: &Record) {

@@ -37,6 +37,18 @@ fn examples_are_selected_by_failure_and_by_value() {
 }
 
 #[test]
+fn a_control_that_is_met_does_not_bury_the_examples_that_missed() {
+    let rows =
+        [(true, true), (false, false), (true, false), (false, false)].into_iter().enumerate();
+    let rows =
+        rows.map(|(id, (correct, lucky))| json!({"id": id, "correct": correct, "lucky": lucky}));
+    let control = r#"{ measurement = "lucky", at_most = 0.5 }"#;
+    let project = reporting(&lines(rows), "", &[OVERALL, control]);
+    project.run("run X001").exits(1);
+    assert_eq!(ids(&project, "--failing"), json!([1, 3]));
+}
+
+#[test]
 fn a_baseline_tells_what_broke_what_was_fixed_and_what_is_gone() {
     let losses = |losses: &[f64]| {
         lines(losses.iter().enumerate().map(|(id, loss)| json!({"id": id, "loss": loss})))
