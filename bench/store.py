@@ -23,6 +23,7 @@ seed = 1
 checks = [{ measurement = "score", at_least = 0.5 }]
 """
 SCRIPT = """cp curves.json "$PROOF_META"; echo '{"score": 1}' > "$PROOF_OUTPUT"\n"""
+TURNS = 3
 # Started apart, so that the tests and the benchmark have one definition of the server.
 SERVER = Path(__file__).resolve().parent.parent / "ci/s3_server.py"
 
@@ -42,7 +43,7 @@ def make_project(binary: str, root: Path, records: int) -> int:
     return len(text)
 
 
-def measure(binary: str, root: Path, records: int, variables: dict[str, str]) -> None:
+def measure(binary: str, root: Path, records: int, variables: dict[str, str], *, with_peer: bool) -> None:
     size = make_project(binary, root, records)
     os.sync()
 
@@ -52,10 +53,18 @@ def measure(binary: str, root: Path, records: int, variables: dict[str, str]) ->
         print(f"{records:>7} of {size} B  {what:26} {seconds:7.2f} s {timings[0].peak_megabytes:6.0f} MB", flush=True)
         return seconds
 
-    ours, theirs = (f"evidence/{records}-{name}" for name in ("ours", "rclone"))
-    peer = show("rclone copy", ["rclone", "copy", "results", f"s3:{theirs}"])
-    own = show("push", [binary, "push", f"s3://{ours}"])
-    print(f"{records:>7} push takes {own / peer:.2f} of rclone's time")
+    ours = "evidence/ours"
+    # The server takes many seconds over its first writes, whoever makes them.
+    timed(["rclone", "copy", "results", "s3:evidence/warm", "--include=*0.json"], cwd=root, env=variables)
+    show("push", [binary, "push", f"s3://{ours}"])
+    if with_peer:
+        # Alternating spreads any drift of the machine over both.
+        ratios = [
+            show("push", [binary, "push", f"s3://evidence/ours-{turn}"])
+            / show("rclone copy", ["rclone", "copy", "results", f"s3:evidence/rclone-{turn}"])
+            for turn in range(TURNS)
+        ]
+        print(f"{records:>7} push takes {statistics.median(ratios):.2f} of rclone's time")
     show("push, with nothing new", [binary, "push", f"s3://{ours}"], repeats=3)
     pull = [binary, "pull", f"s3://{ours}", "--results", "pulled"]
     show("pull", pull)
@@ -67,7 +76,7 @@ def measure(binary: str, root: Path, records: int, variables: dict[str, str]) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("--records", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--records", type=int, nargs="+", default=[10_000, 100_000], help="rclone gets the first")
     arguments = parser.parse_args()
     for records in arguments.records:
         with (
@@ -75,7 +84,8 @@ def main() -> None:
             subprocess.Popen([sys.executable, SERVER], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server,
         ):
             variables = json.loads(server.stdout.readline() if server.stdout else "")
-            measure(str(arguments.binary.resolve()), Path(folder) / "project", records, variables)
+            with_peer = records == arguments.records[0]
+            measure(str(arguments.binary.resolve()), Path(folder) / "project", records, variables, with_peer=with_peer)
 
 
 if __name__ == "__main__":
