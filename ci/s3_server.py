@@ -29,6 +29,8 @@ def variables(endpoint: str) -> dict[str, str]:
         "AWS_ACCESS_KEY_ID": KEY,
         "AWS_SECRET_ACCESS_KEY": SECRET,
         "AWS_REGION": "us-east-1",
+        # On a busy machine, the server has kept one of many writes waiting past the default of 30 s.
+        "AWS_TIMEOUT": "120s",
         "AWS_CONFIG_FILE": "/dev/null",
         "AWS_SHARED_CREDENTIALS_FILE": "/dev/null",
         "NO_PROXY": "127.0.0.1",

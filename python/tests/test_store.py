@@ -208,7 +208,8 @@ def test_a_miss_on_the_last_page_counts_and_a_page_that_fails_is_no_pass(
     shutil.copytree(writer.root / "results", reader.root / "results")
     multiply(writer, 1100)
     writer.shell("proof-runner run X001 --seed 12", exits=1)
-    writer.shell("proof-runner push $STORE", AWS_ENDPOINT_URL=server)
+    # This only fills the store. If the server stalls on a write, the second push goes on from there.
+    writer.shell("proof-runner push $STORE || proof-runner push $STORE", AWS_ENDPOINT_URL=server)
 
     for fault in (403, 404, 500, CUT_SHORT):
         proxy.fail("continuation-token", fault)
